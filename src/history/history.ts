@@ -1,0 +1,36 @@
+import type { PassageIndex } from '../recall/passage-index.ts'
+import type { Item, NewItem } from './item.ts'
+import type { Checkpoint, Cut, PinMark, TurnRecall } from './records.ts'
+
+/** One branch of a conversation, as the ladder sees it. Writes are durable on return. */
+export interface History {
+  readonly length: number
+  /** Changes when work in progress becomes void: an item was erased or another head came into force. */
+  readonly revision: number
+  readonly index: PassageIndex
+
+  /** Items `from` up to but not including `to`, in order. Callers must not change them. */
+  read(from: number, to: number): Item[]
+  /** The sum of the items' raw token counts, without reading them. */
+  tokens(from: number, to: number): number
+  append(item: NewItem): Item
+
+  checkpoint(id: string): Checkpoint | undefined
+  /** Writes nothing if the history changed after `revision`. With `prepared`, the next run continues from it. */
+  appendCheckpoint(checkpoint: Checkpoint, revision: number, prepared: boolean): 'saved' | 'stale'
+  /** The newest checkpoint that continues the head and is not in force yet. */
+  prepared(): Checkpoint | undefined
+
+  /** The cut with this id or, without one, the cut in force. */
+  cut(id?: string): Cut | undefined
+  /** A cut that changes the head also forgets what was prepared. */
+  appendCut(cut: Cut): void
+
+  /** Marks on items of this branch, oldest first. */
+  pinMarks(): PinMark[]
+  /** Replaces the mark with this id, or removes it. */
+  setPinMark(id: string, mark: PinMark | undefined): void
+
+  recall(): TurnRecall | undefined
+  setRecall(recall: TurnRecall): void
+}

@@ -1,0 +1,155 @@
+import type { Failure } from '../failures/failure.ts'
+import type { Passage, Trigger } from './records.ts'
+
+export type Json = null | boolean | number | string | Json[] | { [key: string]: Json | undefined }
+
+/** Opaque data that a provider wants back unchanged, such as a signature. Keyed by provider. */
+export type ProviderData = Record<string, { [key: string]: Json | undefined }>
+
+interface Row {
+  /** Never changes. */
+  id: string
+  /** Position from 0, without gaps, and the same on every branch that holds the item. */
+  seq: number
+  text: string
+  /** Raw count of the item sent whole, reasoning aside. Calibration scales it when read. */
+  tokens: number
+  /** ISO 8601. Absent when an imported message had no date. */
+  createdAt?: string
+  /** The id that the message had where it was imported from. */
+  externalId?: string
+  /** Fields of an imported message that only an export needs, such as `content: null`. */
+  imported?: { [key: string]: Json }
+}
+
+/** A file that came with a user message. An image's bytes are stored apart, under `id`. */
+export type Attachment = { id: string; name: string; mediaType: string; bytes: number } & (
+  | { kind: 'text'; text: string }
+  | { kind: 'image'; width: number; height: number }
+)
+
+export interface ToolCall {
+  id: string
+  name: string
+  /** JSON text, exactly as the model wrote it. */
+  arguments: string
+  providerData?: ProviderData
+}
+
+export interface Reasoning {
+  text: string
+  providerData?: ProviderData
+}
+
+/** What a provider reported for one call. `input` includes the cached tokens. */
+export interface Usage {
+  input: number
+  output: number
+  cacheRead?: number
+  cacheWrite?: number
+  /** US dollars, when the model's price is known. */
+  cost?: number
+}
+
+export interface SystemItem extends Row {
+  role: 'system'
+}
+
+export interface UserItem extends Row {
+  role: 'user'
+  attachments?: Attachment[]
+}
+
+export interface AssistantItem extends Row {
+  role: 'assistant'
+  /** Absent once the reply is complete. */
+  status?: 'streaming' | 'stopped' | 'cut-off' | 'failed'
+  failure?: Failure
+  toolCalls?: ToolCall[]
+  reasoning?: Reasoning[]
+  /** Reasoning is only replayed to the model, and for some only under the prefix, that produced it. */
+  origin?: { modelKey: string; prefix: string; reasoningTokens: number }
+  /** The model's display name. */
+  model?: string
+  usage?: Usage
+  /** What was recalled for this reply. */
+  recalled?: Passage[]
+}
+
+export interface ToolItem extends Row {
+  role: 'tool'
+  callId: string
+  toolName: string
+  isError?: boolean
+}
+
+export interface Stage {
+  /** From 1. */
+  index: number
+  maxStages: number
+  final: boolean
+}
+
+export interface CompactionProgress {
+  status: 'running' | 'completed' | 'failed' | 'cancelled'
+  trigger: Trigger
+  stage?: Stage
+  tokensBefore: number
+  tokensAfter?: number
+  /** Set when completed: what `getCompaction` takes. */
+  cutId?: string
+  /** Who wrote the summary. Absent when only cards were made or nothing is folded. */
+  author?: 'model' | 'quick' | 'user'
+  /** Messages that this compaction folded, and results or attachments that it made into cards. */
+  foldedItems?: number
+  newCards?: number
+  failure?: Failure
+}
+
+/** The one row that a compaction shows in the thread. It is never sent to a model. */
+export interface CompactionItem extends Row {
+  role: 'compaction'
+  compaction: CompactionProgress
+}
+
+/** Holds the place of a deleted message, so that positions never shift. */
+export interface ErasedItem extends Row {
+  role: 'erased'
+}
+
+/** An item that a model can be sent. */
+export type Message = SystemItem | UserItem | AssistantItem | ToolItem
+
+/** One row of a conversation. */
+export type Item = Message | CompactionItem | ErasedItem
+
+type Without<T, K extends PropertyKey> = T extends unknown ? Omit<T, K> : never
+
+/** An item that has no position yet. */
+export type NewItem = Without<Item, 'seq'>
+
+/** A message as an importer or host describes it, before it is given an id and counted. */
+export type MessageDraft = Without<Message, 'id' | 'seq' | 'tokens'>
+
+export function isMessage(item: Item): item is Message {
+  return item.role !== 'compaction' && item.role !== 'erased'
+}
+
+/** All that can be searched, recalled or read back of an item. It starts with `text`; passages are offsets into it. */
+export function bodyOf(item: Item | MessageDraft): string {
+  let body = item.text
+  if (item.role === 'user') {
+    for (const file of item.attachments ?? []) {
+      body += `\n\n[Attachment: ${file.name}]${file.kind === 'text' ? `\n${file.text}` : ''}`
+    }
+  }
+  if (item.role === 'assistant') {
+    for (const call of item.toolCalls ?? []) body += `\n[Called ${call.name}: ${call.arguments}]`
+  }
+  return body
+}
+
+/** The day of an item as written, `YYYY-MM-DD`. */
+export function dayOf(item: { createdAt?: string }): string | undefined {
+  return item.createdAt?.slice(0, 10)
+}

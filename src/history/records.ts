@@ -1,0 +1,130 @@
+import type { WindowSource } from '../budget/model-profile.ts'
+import type { Range } from './ranges.ts'
+
+/** Why a cut was made. */
+export type Trigger =
+  /** The context passed its threshold, and the request still fitted. */
+  | 'threshold'
+  /** The request did not fit, by our count or the provider's. */
+  | 'overflow'
+  | 'manual'
+  | 'undo'
+  | 'edit'
+  | 'redo'
+  /** A larger window made room for originals again. */
+  | 'restore'
+  /** A pin on a folded message was added or removed. */
+  | 'pins'
+  /** A deleted message took its summaries with it. */
+  | 'erase'
+
+/** Text kept word for word once its item is folded. */
+export interface Pin {
+  id: string
+  itemId: string
+  seq: number
+  /** `automatic` is a standing instruction, quoted from what the user typed. */
+  source: 'user' | 'host' | 'automatic'
+  /** Whose words these are. A host's pin carries its own text. */
+  speaker: 'system' | 'user' | 'assistant' | 'tool' | 'host'
+  text: string
+  createdAt?: string
+  /** Set on a cut's pin that did not fit the pin budget: it is shown, but not sent. */
+  suspended?: boolean
+}
+
+/** What a user or host did to a pin: placed it, or dismissed an automatic one. */
+export interface PinMark extends Pin {
+  dismissed?: boolean
+}
+
+/** The short stand-in for a bulky tool result, or for a user message's attachments. */
+export interface Card {
+  itemId: string
+  seq: number
+  text: string
+  /** Raw tokens of the item with this card in place, and how many fewer that is than whole. */
+  tokens: number
+  saved: number
+}
+
+/** Part of a folded item that comes back for one turn: offsets into the item's body. */
+export interface Passage {
+  itemId: string
+  seq: number
+  from: number
+  to: number
+}
+
+/** How a summary came to be, and what the size bound did to it. */
+export interface Provenance {
+  author: 'model' | 'quick' | 'user'
+  /** The model's display name. */
+  model?: string
+  /** Why the quick summary was used. */
+  reason?: 'no-model' | 'asked' | 'outage' | 'turn-too-large' | 'too-long' | 'unresolved'
+  focus?: string
+  bound: { outcome: 'within' | 'compressed' | 'truncated'; before: number; after: number; budget: number }
+}
+
+/** An immutable summary of folded items. Writing one changes no request until a cut names it. */
+export interface Checkpoint {
+  id: string
+  previousId?: string
+  /** The items newly folded: its `sourceItemIds`, as positions. */
+  sources: Range[]
+  /** The sources of the whole chain, so that no request has to walk it. */
+  folded: Range[]
+  /** Dated records, one to a line, oldest first. */
+  summary: string
+  /** Records that the user wrote. Later summaries carry them unchanged. */
+  userRecords: string[]
+  /** Standing instructions found in `folded` and not revoked there. */
+  instructions: Pin[]
+  provenance: Provenance
+  /** The oldest checkpoints in the chain that a model could redo: on request, and by itself after an outage. */
+  firstQuickId?: string
+  firstOutageId?: string
+  createdAt: string
+}
+
+/** The figures of one cut. It holds no conversation or summary text. */
+export interface CutMetrics {
+  trigger: Trigger
+  /** The request could not have been sent without this cut. */
+  forced: boolean
+  outcome: 'cards' | 'model' | 'quick' | 'user' | 'unfolded'
+  inputTokens: number
+  retainedTokens: number
+  summaryTokens: number
+  tokensAfter: number
+  summaryBudget: number
+  overBudget: boolean
+  window: number
+  windowSource: WindowSource
+  thresholds: { prepare: number; cut: number; source: 'default' | 'summary-model' }
+  summaryCalls: number
+  durationMs: number
+  at: string
+}
+
+/** Names the checkpoint, cards and pins that apply to a branch from now on. */
+export interface Cut {
+  id: string
+  headId?: string
+  /** The end of the last folded range: only a branch that forks there or later can inherit this cut. */
+  foldedEnd: number
+  cards: Card[]
+  pins: Pin[]
+  /** The cut whose state an undo returns to. Absent: nothing folded. */
+  undoToId?: string
+  /** After an undo, automatic compaction waits until the request would not fit. */
+  held?: boolean
+  metrics: CutMetrics
+}
+
+/** The recall chosen for a turn, best first. It is chosen once, so every round and restart sends the same. */
+export interface TurnRecall {
+  userItemId: string
+  passages: Passage[]
+}

@@ -1,0 +1,63 @@
+import type { WindowSource } from '../budget/model-profile.ts'
+import type { Failure } from '../failures/failure.ts'
+
+export interface ModelRef {
+  providerId: string
+  modelId: string
+}
+
+/** A kind of provider that can be set up. */
+export interface ProviderPreset {
+  id: string
+  name: string
+  baseUrl: string
+  local: boolean
+  /** The environment variable that its key is read from. */
+  keyVariable?: string
+}
+
+export interface ModelInfo {
+  id: string
+  window?: number
+  windowSource: WindowSource
+  maxOutput?: number
+}
+
+/** A provider that the user set up. Its key never leaves the service. */
+export interface Provider {
+  id: string
+  presetId: string
+  name: string
+  baseUrl: string
+  key: 'none' | 'stored' | 'memory' | 'environment'
+  models: ModelInfo[]
+}
+
+export interface ToolServer {
+  name: string
+  /** Its command line or address, without secrets. */
+  target: string
+  status: 'connecting' | 'ready' | 'failed'
+  failure?: Failure
+  /** `name` is what the model calls; an `allowed` tool runs without asking. */
+  tools: { name: string; description: string; allowed: boolean }[]
+}
+
+export interface Settings {
+  presets: ProviderPreset[]
+  providers: Provider[]
+  defaultModel?: ModelRef
+  /** Writes summaries in place of the chat model. */
+  summaryModel?: ModelRef
+  /** The name of a model that the host set. It overrides every choice here. */
+  hostModel?: string
+  /** Whether a key that is entered outlasts this run. */
+  keysPersist: boolean
+  toolServers: ToolServer[]
+}
+
+export interface LocalServer {
+  presetId: string
+  baseUrl: string
+  models: ModelInfo[]
+}

@@ -1,0 +1,12 @@
+import { defaultClientConditions, defaultServerConditions } from 'vite'
+import { defineConfig } from 'vitest/config'
+
+export default defineConfig({
+  resolve: { conditions: ['pleat-source', ...defaultClientConditions] },
+  ssr: { resolve: { conditions: ['pleat-source', ...defaultServerConditions] } },
+  test: {
+    include: ['test/**/*.test.{ts,tsx}'],
+    exclude: ['test/browser/**', 'test/live/**', 'test/package/**'],
+    testTimeout: 60_000,
+  },
+})
