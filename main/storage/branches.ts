@@ -1,0 +1,118 @@
+import { PleatError } from '../../src/failures/failure.ts'
+import type { Cut } from '../../src/history/records.ts'
+import type { Fork } from '../../src/protocol/views.ts'
+import { POSITIONS_PER_BRANCH } from './items.ts'
+import { type Segment, SqliteHistory, type Tables } from './sqlite-history.ts'
+
+export interface Branch {
+  id: number
+  conversationId: string | null
+  parentId: number | null
+  fork: number
+  shownAt: number
+}
+
+const COLUMNS = 'id, conversation_id AS conversationId, parent_id AS parentId, fork, shown_at AS shownAt'
+
+/** The tree of branches. A branch refers to the items before its fork and owns the rest. */
+export class Branches {
+  readonly #tables: Tables
+
+  constructor(tables: Tables) {
+    this.#tables = tables
+  }
+
+  get(id: number): Branch | undefined {
+    return this.#tables.db.all<Branch>(`SELECT ${COLUMNS} FROM branches WHERE id = ?`, id)[0]
+  }
+
+  /** Oldest first, so a branch comes after its parent. */
+  of(conversationId: string | null): Branch[] {
+    const sql = `SELECT ${COLUMNS} FROM branches WHERE conversation_id IS ? ORDER BY id`
+    return this.#tables.db.all<Branch>(sql, conversationId)
+  }
+
+  history(id: number): SqliteHistory {
+    const segments: Segment[] = []
+    let to = POSITIONS_PER_BRANCH
+    for (let next: number | null = id; next !== null;) {
+      const branch = this.get(next)
+      if (!branch) throw new PleatError('not-found')
+      segments.push({ branchId: branch.id, from: branch.fork, to })
+      to = branch.fork
+      next = branch.parentId
+    }
+    return new SqliteHistory(this.#tables, segments.toReversed())
+  }
+
+  /**
+   * Starts a branch: empty, or continuing the first `at` items of `from`. It inherits the newest cut that folds
+   * nothing from `keepFrom` on (H4).
+   */
+  create(
+    conversationId: string,
+    source?: { from: SqliteHistory; at: number; keepFrom?: number },
+  ): SqliteHistory {
+    const { db, folds } = this.#tables
+    const at = source?.at ?? 0
+    // Hanging it on the owner of the item before the fork keeps a thousand regenerations one level deep.
+    const parentId = source && at > 0 ? source.from.ownerOf(at - 1) : null
+    return db.transaction(() => {
+      const sql = 'INSERT INTO branches (conversation_id, parent_id, fork) VALUES (?, ?, ?)'
+      const id = db.run(sql, conversationId, parentId, at)
+      const cut = source && at > 0 ? this.#inheritedCut(source.from, source.keepFrom ?? at) : undefined
+      if (cut) folds.addCut(id, { ...cut, cards: cut.cards.filter((card) => card.seq < at) })
+      return this.history(id)
+    })
+  }
+
+  /** Remembers the order in which branches were shown, which a clock could get wrong. */
+  markShown(conversationId: string, id: number): void {
+    const latest = '(SELECT max(shown_at) FROM branches WHERE conversation_id = ?)'
+    this.#tables.db.run(`UPDATE branches SET shown_at = ${latest} + 1 WHERE id = ?`, conversationId, id)
+  }
+
+  /** Every branch that holds the item at `seq` of `ownerId`, the owner first. */
+  holding(ownerId: number, seq: number): Branch[] {
+    const sql = `
+      WITH RECURSIVE holders(holder) AS (
+        VALUES (?) UNION ALL SELECT id FROM branches JOIN holders ON parent_id = holder WHERE fork > ?
+      )
+      SELECT ${COLUMNS} FROM holders JOIN branches ON id = holder`
+    return this.#tables.db.all<Branch>(sql, ownerId, seq)
+  }
+
+  /** The places on a branch where its conversation could have gone another way, with the owner of each way. */
+  forksOn(conversationId: string, history: SqliteHistory): (Fork & { owners: number[] })[] {
+    const branches = this.of(conversationId)
+    const ours = new Set(branches.map((branch) => branch.id))
+    const ways = new Map<number, number[]>()
+    for (const { id, parentId, fork } of branches) {
+      if (parentId !== (fork > 0 ? history.ownerOf(fork - 1) : null)) continue
+      let owners = ways.get(fork)
+      if (!owners) {
+        const parentGoesOn =
+          parentId !== null && ours.has(parentId) && this.#tables.items.end(parentId)! > fork
+        ways.set(fork, (owners = parentGoesOn ? [parentId] : []))
+      }
+      owners.push(id)
+    }
+    return [...ways]
+      .map(([seq, owners]) => ({
+        seq,
+        owners,
+        index: owners.indexOf(history.ownerOf(seq)),
+        count: owners.length,
+      }))
+      .filter((fork) => fork.count > 1 && fork.index >= 0)
+  }
+
+  #inheritedCut(from: SqliteHistory, before: number): Cut | undefined {
+    for (const segment of from.segments.toReversed()) {
+      const cut = this.#tables.folds.newestCut(segment.branchId, Math.min(before, segment.to))
+      // An ancestor's own cards past the segment belong to items that this branch does not hold.
+      if (cut) return { ...cut, cards: cut.cards.filter((card) => card.seq < segment.to) }
+    }
+    return undefined
+  }
+}

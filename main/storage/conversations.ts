@@ -1,0 +1,126 @@
+import { randomUUID } from 'node:crypto'
+import { PleatError } from '../../src/failures/failure.ts'
+import type { Conversation } from '../../src/protocol/views.ts'
+import type { Branches } from './branches.ts'
+import type { Database } from './database.ts'
+import type { SqliteHistory } from './sqlite-history.ts'
+
+export interface StoredConversation extends Omit<Conversation, 'busy'> {
+  /** The branch on show. */
+  branchId: number
+  /** The item whose words made the title. Erasing it clears the title. */
+  titleItemId?: string
+  /** Identifies an imported conversation, so that a second import finds it. */
+  sourceKey?: string
+}
+
+export interface NewConversation extends Partial<Omit<StoredConversation, 'branchId'>> {
+  /** Hidden until `publish`, and removed at the next start if that never comes. */
+  staged?: boolean
+  /** Continues the first `at` items of another branch. */
+  source?: { from: SqliteHistory; at: number }
+}
+
+const LIST_PAGE = 200
+
+export class Conversations {
+  readonly #db: Database
+  readonly #branches: Branches
+
+  constructor(db: Database, branches: Branches) {
+    this.#db = db
+    this.#branches = branches
+  }
+
+  create({ staged = false, source, ...fields }: NewConversation = {}): StoredConversation {
+    const id = fields.id ?? randomUUID()
+    const createdAt = fields.createdAt ?? new Date().toISOString()
+    return this.#db.transaction(() => {
+      const conversation: StoredConversation = {
+        ...fields,
+        id,
+        title: fields.title ?? '',
+        createdAt,
+        updatedAt: fields.updatedAt ?? createdAt,
+        archived: fields.archived ?? false,
+        systemPrompt: fields.systemPrompt ?? '',
+        autoCompact: fields.autoCompact ?? true,
+        branchId: this.#branches.create(id, source).branchId,
+      }
+      const sql = `INSERT INTO conversations (branch_id, parent_id, archived, source_key, updated_at, data, id, staged)
+        VALUES (?, ?, ?, ?, ?, ?, ?, ?)`
+      this.#db.run(sql, ...columnsOf(conversation), Number(staged))
+      return conversation
+    })
+  }
+
+  find(id: string): StoredConversation | undefined {
+    return this.#db.records<StoredConversation>('SELECT data FROM conversations WHERE id = ?', id)[0]
+  }
+
+  get(id: string): StoredConversation {
+    const found = this.find(id)
+    if (!found) throw new PleatError('not-found', `(No conversation has the id ${id}.)`)
+    return found
+  }
+
+  /** Includes staged ones, so that one import finds its own duplicates. */
+  findBySource(sourceKey: string): StoredConversation[] {
+    return this.#db.records('SELECT data FROM conversations WHERE source_key = ?', sourceKey)
+  }
+
+  isStaged(id: string): boolean {
+    return this.#db.value<number>('SELECT staged FROM conversations WHERE id = ?', id) === 1
+  }
+
+  update(id: string, changes: Partial<Omit<StoredConversation, 'id'>>): StoredConversation {
+    const conversation = { ...this.get(id), ...changes }
+    const sql = `UPDATE conversations SET branch_id = ?, parent_id = ?, archived = ?, source_key = ?, updated_at = ?,
+      data = ? WHERE id = ?`
+    this.#db.run(sql, ...columnsOf(conversation))
+    return conversation
+  }
+
+  /** Makes staged conversations visible, all at once. */
+  publish(ids: readonly string[]): void {
+    const sql = 'UPDATE conversations SET staged = 0 WHERE id IN (SELECT value FROM json_each(?))'
+    this.#db.run(sql, JSON.stringify(ids))
+  }
+
+  /** Full conversations, most recently used first. */
+  list(archived: boolean, after = '~'): { conversations: StoredConversation[]; next?: string } {
+    const [updatedAt = '', id = ''] = after.split(' ')
+    const sql = `SELECT data FROM conversations
+      WHERE parent_id IS NULL AND staged = 0 AND archived = ? AND (updated_at, id) < (?, ?)
+      ORDER BY updated_at DESC, id DESC LIMIT ${LIST_PAGE}`
+    const conversations = this.#db.records<StoredConversation>(sql, Number(archived), updatedAt, id)
+    const last = conversations[LIST_PAGE - 1]
+    return { conversations, next: last && `${last.updatedAt} ${last.id}` }
+  }
+
+  sidesOf(id: string): StoredConversation[] {
+    return this.#db.records('SELECT data FROM conversations WHERE parent_id = ? ORDER BY rowid', id)
+  }
+
+  draft(id: string): string {
+    return this.#db.value<string>('SELECT text FROM drafts WHERE conversation_id = ?', id) ?? ''
+  }
+
+  saveDraft(id: string, text: string): void {
+    if (text) this.#db.run('REPLACE INTO drafts VALUES (?, ?)', id, text)
+    else this.#db.run('DELETE FROM drafts WHERE conversation_id = ?', id)
+  }
+}
+
+function columnsOf(conversation: StoredConversation): (string | number | null)[] {
+  const { id, branchId, side, archived, sourceKey = null, updatedAt } = conversation
+  return [
+    branchId,
+    side?.parentId ?? null,
+    Number(archived),
+    sourceKey,
+    updatedAt,
+    JSON.stringify(conversation),
+    id,
+  ]
+}

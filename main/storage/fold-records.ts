@@ -1,0 +1,89 @@
+import { LRUCache } from 'lru-cache'
+import { endOf } from '../../src/history/ranges.ts'
+import type { Card, Checkpoint, Cut } from '../../src/history/records.ts'
+import type { Database } from './database.ts'
+
+/** Checkpoints and cuts. Both are immutable, except that erasing an item takes its text out of them. */
+export class FoldRecords {
+  readonly #db: Database
+  readonly #checkpoints: LRUCache<string, Checkpoint>
+  readonly #cuts: LRUCache<number, Cut>
+
+  constructor(db: Database) {
+    this.#db = db
+    this.#checkpoints = db.track(new LRUCache({ max: 64 }))
+    this.#cuts = db.track(new LRUCache({ max: 64 }))
+  }
+
+  checkpoint(id: string): Checkpoint | undefined {
+    const found =
+      this.#checkpoints.get(id) ??
+      this.#db.records<Checkpoint>('SELECT data FROM checkpoints WHERE id = ?', id)[0]
+    this.#checkpoints.set(id, found)
+    return found
+  }
+
+  addCheckpoint(checkpoint: Checkpoint, writtenOn: number, lastSourceOwner: number): void {
+    const { id, previousId = null, folded } = checkpoint
+    const values = [id, previousId, writtenOn, lastSourceOwner, endOf(folded), JSON.stringify(checkpoint)]
+    this.#db.run('INSERT INTO checkpoints VALUES (?, ?, ?, ?, ?, ?)', ...values)
+  }
+
+  /** The newest cut on a branch that folds nothing at or after `before`. */
+  newestCut(branchId: number, before = Number.MAX_SAFE_INTEGER): Cut | undefined {
+    const sql = 'SELECT n FROM cuts WHERE branch_id = ? AND folded_end <= ? ORDER BY n DESC LIMIT 1'
+    return this.#cutAt(this.#db.value<number>(sql, branchId, before))
+  }
+
+  /** An inherited cut is stored again on the new branch under the same id; that copy comes first. */
+  cutById(id: string, branchId: number): Cut | undefined {
+    const sql = 'SELECT n FROM cuts WHERE id = ? ORDER BY branch_id = ? DESC, n LIMIT 1'
+    return this.#cutAt(this.#db.value<number>(sql, id, branchId))
+  }
+
+  /** Oldest first. */
+  cutsOn(branchId: number): Cut[] {
+    return this.#db.records<Cut>('SELECT data FROM cuts WHERE branch_id = ? ORDER BY n', branchId)
+  }
+
+  addCut(branchId: number, cut: Cut): void {
+    const values = [cut.id, branchId, cut.headId ?? null, cut.foldedEnd, JSON.stringify(cut)]
+    this.#db.run('INSERT INTO cuts VALUES (NULL, ?, ?, ?, ?, ?)', ...values)
+  }
+
+  /** Removes from a branch every summary that reaches past `end`, and the cards that `isGone` names. */
+  erase(branchId: number, end: number, isGone: (card: Card) => boolean): void {
+    this.#db.run('DELETE FROM checkpoints WHERE branch_id = ? AND folded_end > ?', branchId, end)
+    this.#db.run('DELETE FROM cuts WHERE branch_id = ? AND folded_end > ?', branchId, end)
+    const carded = `SELECT n, data FROM cuts WHERE branch_id = ? AND NOT instr(data, '"cards":[]')`
+    for (const { n, data } of this.#db.all<{ n: number; data: string }>(carded, branchId)) {
+      const cut = JSON.parse(data) as Cut
+      if (!cut.cards.some(isGone)) continue
+      const cards = cut.cards.filter((card) => !isGone(card))
+      this.#db.run('UPDATE cuts SET data = ? WHERE n = ?', JSON.stringify({ ...cut, cards }), n)
+    }
+    this.#checkpoints.clear()
+    this.#cuts.clear()
+  }
+
+  /** Removes the checkpoints written on a deleted branch that no other branch inherited. */
+  collect(writtenOn: number): void {
+    const newestFirst = 'SELECT id FROM checkpoints WHERE written_on = ? ORDER BY rowid DESC'
+    for (const id of this.#db.column<string>(newestFirst, writtenOn)) {
+      this.#db.run(
+        `DELETE FROM checkpoints WHERE id = ?1
+           AND NOT EXISTS (SELECT 1 FROM cuts WHERE head_id = ?1)
+           AND NOT EXISTS (SELECT 1 FROM checkpoints WHERE previous_id = ?1)`,
+        id,
+      )
+    }
+    this.#checkpoints.clear()
+  }
+
+  #cutAt(n: number | undefined): Cut | undefined {
+    if (n === undefined) return undefined
+    const found = this.#cuts.get(n) ?? this.#db.records<Cut>('SELECT data FROM cuts WHERE n = ?', n)[0]
+    this.#cuts.set(n, found)
+    return found
+  }
+}

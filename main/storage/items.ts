@@ -1,0 +1,111 @@
+import { LRUCache } from 'lru-cache'
+import { type Item, isMessage } from '../../src/history/item.ts'
+import type { SearchIndex } from '../search/search-index.ts'
+import type { Database } from './database.ts'
+
+export const POSITIONS_PER_BRANCH = 2 ** 26
+
+/** Room for the tail of a million-token window, in characters. */
+const CACHE_SIZE = 8_000_000
+
+export function itemKey(branchId: number, seq: number): number {
+  return branchId * POSITIONS_PER_BRANCH + seq
+}
+
+function isRunning(item: Item): boolean {
+  if (item.role === 'compaction') return item.compaction.status === 'running'
+  return item.role === 'assistant' && item.status === 'streaming'
+}
+
+function isIndexed(item: Item): boolean {
+  return isMessage(item) && !isRunning(item)
+}
+
+/** Items under the branch that owns them, with the search index and attachment links kept in step. */
+export class Items {
+  readonly #db: Database
+  readonly #index: SearchIndex
+  readonly #cache: LRUCache<number, Item>
+
+  constructor(db: Database, index: SearchIndex) {
+    this.#db = db
+    this.#index = index
+    this.#cache = db.track(new LRUCache({ maxSize: CACHE_SIZE }))
+  }
+
+  read(branchId: number, from: number, to: number): Item[] {
+    const items: Item[] = []
+    const end = itemKey(branchId, to)
+    let key = itemKey(branchId, from)
+    for (let item; key < end && (item = this.#cache.get(key)); key++) items.push(item)
+    if (key >= end) return items
+    const sql = 'SELECT key, data FROM items WHERE key >= ? AND key < ?'
+    for (const row of this.#db.all<{ key: number; data: string }>(sql, key, end)) {
+      const item = this.#cache.get(row.key) ?? (JSON.parse(row.data) as Item)
+      this.#cache.set(row.key, item, { size: row.data.length })
+      items.push(item)
+    }
+    return items
+  }
+
+  tokens(branchId: number, from: number, to: number): number {
+    const sql = 'SELECT total(tokens) FROM items INDEXED BY items_tokens WHERE key >= ? AND key < ?'
+    return this.#db.value<number>(sql, itemKey(branchId, from), itemKey(branchId, to)) ?? 0
+  }
+
+  /** One past the last position that the branch owns, if it owns any. */
+  end(branchId: number): number | undefined {
+    const first = itemKey(branchId, 0)
+    const sql = 'SELECT max(key) FROM items WHERE key >= ? AND key < ?'
+    const last = this.#db.value<number>(sql, first, first + POSITIONS_PER_BRANCH)
+    return last === undefined ? undefined : last - first + 1
+  }
+
+  /** Writes a new item, or the next state of one that is still running. */
+  put(branchId: number, item: Item): void {
+    const key = itemKey(branchId, item.seq)
+    const data = JSON.stringify(item)
+    this.#db.transaction(() => {
+      this.#db.run('REPLACE INTO items VALUES (?, ?, ?, ?)', key, item.tokens, Number(isRunning(item)), data)
+      if (isIndexed(item)) this.#index.add(branchId, item)
+      if (item.role !== 'user') return
+      for (const { id } of item.attachments ?? []) {
+        this.#db.run('INSERT OR IGNORE INTO attachment_uses VALUES (?, ?)', key, id)
+      }
+    })
+    this.#cache.set(key, item, { size: data.length })
+  }
+
+  /** Removes items with their index entries, pin marks and the attachments that nothing else uses. */
+  remove(branchId: number, from: number, to: number): void {
+    const keys = [itemKey(branchId, from), itemKey(branchId, to)]
+    this.#db.transaction(() => {
+      for (const item of this.read(branchId, from, to)) {
+        if (isIndexed(item)) this.#index.remove(branchId, item)
+        this.#cache.delete(itemKey(branchId, item.seq))
+      }
+      this.#db.run('DELETE FROM items WHERE key >= ? AND key < ?', ...keys)
+      this.#db.run('DELETE FROM pin_marks WHERE item_key >= ? AND item_key < ?', ...keys)
+      const unlink =
+        'DELETE FROM attachment_uses WHERE item_key >= ? AND item_key < ? RETURNING attachment_id'
+      for (const id of this.#db.column<string>(unlink, ...keys)) {
+        this.#db.run(
+          'DELETE FROM attachments WHERE id = ?1 AND NOT EXISTS (SELECT 1 FROM attachment_uses WHERE attachment_id = ?1)',
+          id,
+        )
+      }
+    })
+  }
+
+  /** Replies and compaction rows that have not ended. */
+  running(): { branchId: number; item: Item }[] {
+    return this.#db
+      .all<{ key: number; data: string }>(
+        'SELECT key, data FROM items INDEXED BY items_running WHERE running = 1',
+      )
+      .map((row) => ({
+        branchId: Math.floor(row.key / POSITIONS_PER_BRANCH),
+        item: JSON.parse(row.data) as Item,
+      }))
+  }
+}

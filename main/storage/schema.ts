@@ -1,0 +1,89 @@
+import { SEARCH_SCHEMA } from '../search/search-index.ts'
+
+/** Each entry takes the database one version further. Released entries never change. */
+export const MIGRATIONS: readonly string[] = [
+  `
+  CREATE TABLE conversations (
+    id TEXT PRIMARY KEY,
+    branch_id INTEGER NOT NULL,
+    parent_id TEXT,
+    archived INTEGER NOT NULL,
+    -- An import that has not finished. It is removed at the next start.
+    staged INTEGER NOT NULL,
+    source_key TEXT,
+    updated_at TEXT NOT NULL,
+    data TEXT NOT NULL
+  );
+  CREATE INDEX conversations_listed ON conversations (archived, updated_at, id)
+    WHERE parent_id IS NULL AND staged = 0;
+  CREATE INDEX conversations_by_parent ON conversations (parent_id) WHERE parent_id IS NOT NULL;
+  CREATE INDEX conversations_by_source ON conversations (source_key) WHERE source_key IS NOT NULL;
+  CREATE TABLE drafts (conversation_id TEXT PRIMARY KEY, text TEXT NOT NULL);
+
+  CREATE TABLE branches (
+    id INTEGER PRIMARY KEY AUTOINCREMENT,
+    -- Null once its conversation is deleted: it then holds only what other branches refer to.
+    conversation_id TEXT,
+    -- The branch that owns the item just before the fork.
+    parent_id INTEGER,
+    fork INTEGER NOT NULL,
+    shown_at INTEGER NOT NULL DEFAULT 0,
+    revision INTEGER NOT NULL DEFAULT 0,
+    prepared_id TEXT,
+    recall TEXT
+  );
+  CREATE INDEX branches_by_conversation ON branches (conversation_id);
+  CREATE INDEX branches_by_parent ON branches (parent_id, fork);
+
+  -- The key packs the owning branch and the position, so a range of items is a range of keys.
+  CREATE TABLE items (
+    key INTEGER PRIMARY KEY,
+    tokens INTEGER NOT NULL,
+    running INTEGER NOT NULL,
+    data TEXT NOT NULL
+  );
+  CREATE INDEX items_tokens ON items (key, tokens);
+  CREATE INDEX items_running ON items (key) WHERE running = 1;
+
+  CREATE TABLE checkpoints (
+    id TEXT NOT NULL UNIQUE,
+    previous_id TEXT,
+    written_on INTEGER NOT NULL,
+    -- The branch that owns the last folded item.
+    branch_id INTEGER NOT NULL,
+    folded_end INTEGER NOT NULL,
+    data TEXT NOT NULL
+  );
+  CREATE INDEX checkpoints_by_previous ON checkpoints (previous_id);
+  CREATE INDEX checkpoints_by_writer ON checkpoints (written_on);
+  CREATE INDEX checkpoints_by_branch ON checkpoints (branch_id, folded_end);
+
+  CREATE TABLE cuts (
+    n INTEGER PRIMARY KEY,
+    id TEXT NOT NULL,
+    branch_id INTEGER NOT NULL,
+    head_id TEXT,
+    folded_end INTEGER NOT NULL,
+    data TEXT NOT NULL
+  );
+  CREATE INDEX cuts_by_id ON cuts (id);
+  CREATE INDEX cuts_by_branch ON cuts (branch_id);
+  CREATE INDEX cuts_by_head ON cuts (head_id);
+
+  CREATE TABLE pin_marks (id TEXT NOT NULL UNIQUE, item_key INTEGER NOT NULL, data TEXT NOT NULL);
+  CREATE INDEX pin_marks_by_item ON pin_marks (item_key);
+
+  CREATE TABLE attachments (id TEXT PRIMARY KEY, data TEXT NOT NULL, bytes BLOB);
+  CREATE TABLE attachment_uses (
+    item_key INTEGER NOT NULL,
+    attachment_id TEXT NOT NULL,
+    PRIMARY KEY (item_key, attachment_id)
+  ) WITHOUT ROWID;
+  CREATE INDEX attachment_uses_by_attachment ON attachment_uses (attachment_id);
+
+  CREATE TABLE outbox (n INTEGER PRIMARY KEY, id TEXT NOT NULL, conversation_id TEXT NOT NULL, data TEXT NOT NULL);
+  CREATE TABLE receipts (n INTEGER PRIMARY KEY, command_id TEXT NOT NULL UNIQUE, result TEXT);
+  CREATE TABLE settings (key TEXT PRIMARY KEY, value TEXT NOT NULL);
+  ${SEARCH_SCHEMA}
+  `,
+]

@@ -1,0 +1,150 @@
+import type { History } from '../../src/history/history.ts'
+import type { Item, NewItem } from '../../src/history/item.ts'
+import { endOf, type Range } from '../../src/history/ranges.ts'
+import type { Checkpoint, Cut, PinMark, TurnRecall } from '../../src/history/records.ts'
+import type { PassageIndex } from '../../src/recall/passage-index.ts'
+import type { SearchIndex } from '../search/search-index.ts'
+import type { Database } from './database.ts'
+import type { FoldRecords } from './fold-records.ts'
+import { itemKey, type Items } from './items.ts'
+
+/** A stretch of a branch, with the branch that owns its items. */
+export interface Segment extends Range {
+  branchId: number
+}
+
+export interface Tables {
+  db: Database
+  items: Items
+  folds: FoldRecords
+  index: SearchIndex
+}
+
+/** A branch in the database. It holds no state of its own, so any number of them agree. */
+export class SqliteHistory implements History {
+  readonly branchId: number
+  /** Oldest first. The last is this branch's own, and is open-ended. */
+  readonly segments: readonly Segment[]
+  readonly #tables: Tables
+  #index: PassageIndex | undefined
+
+  constructor(tables: Tables, segments: readonly Segment[]) {
+    this.#tables = tables
+    this.segments = segments
+    this.branchId = segments.at(-1)!.branchId
+  }
+
+  get length(): number {
+    return this.#tables.items.end(this.branchId) ?? this.segments.at(-1)!.from
+  }
+
+  get revision(): number {
+    return this.#tables.db.value<number>('SELECT revision FROM branches WHERE id = ?', this.branchId) ?? -1
+  }
+
+  get index(): PassageIndex {
+    return (this.#index ??= this.#tables.index.forBranch(() => this.#within(0, this.length)))
+  }
+
+  ownerOf(seq: number): number {
+    return this.segments.find((segment) => seq < segment.to)!.branchId
+  }
+
+  read(from: number, to: number): Item[] {
+    const { items } = this.#tables
+    return this.#within(from, to).flatMap((part) => items.read(part.branchId, part.from, part.to))
+  }
+
+  tokens(from: number, to: number): number {
+    const { items } = this.#tables
+    return this.#within(from, to).reduce(
+      (sum, part) => sum + items.tokens(part.branchId, part.from, part.to),
+      0,
+    )
+  }
+
+  append(item: NewItem): Item {
+    const placed = { ...item, seq: this.length }
+    this.#tables.items.put(this.branchId, placed)
+    return placed
+  }
+
+  /** Stores the next state of a streaming reply or a running compaction row. */
+  update(item: Item): void {
+    this.#tables.items.put(this.ownerOf(item.seq), item)
+  }
+
+  checkpoint(id: string): Checkpoint | undefined {
+    return this.#tables.folds.checkpoint(id)
+  }
+
+  appendCheckpoint(checkpoint: Checkpoint, revision: number, prepared: boolean): 'saved' | 'stale' {
+    if (revision !== this.revision) return 'stale'
+    const { db, folds } = this.#tables
+    db.transaction(() => {
+      folds.addCheckpoint(checkpoint, this.branchId, this.ownerOf(endOf(checkpoint.folded) - 1))
+      if (prepared) db.run('UPDATE branches SET prepared_id = ? WHERE id = ?', checkpoint.id, this.branchId)
+    })
+    return 'saved'
+  }
+
+  prepared(): Checkpoint | undefined {
+    const id = this.#tables.db.value<string>('SELECT prepared_id FROM branches WHERE id = ?', this.branchId)
+    return id === undefined ? undefined : this.checkpoint(id)
+  }
+
+  cut(id?: string): Cut | undefined {
+    const { folds } = this.#tables
+    return id === undefined ? folds.newestCut(this.branchId) : folds.cutById(id, this.branchId)
+  }
+
+  appendCut(cut: Cut): void {
+    const { db, folds } = this.#tables
+    db.transaction(() => {
+      if (cut.headId !== this.cut()?.headId) this.voidWork()
+      folds.addCut(this.branchId, cut)
+    })
+  }
+
+  /** Makes prepared and running summary work stale. */
+  voidWork(): void {
+    const sql = 'UPDATE branches SET revision = revision + 1, prepared_id = NULL WHERE id = ?'
+    this.#tables.db.run(sql, this.branchId)
+  }
+
+  pinMarks(): PinMark[] {
+    const sql = 'SELECT data FROM pin_marks WHERE item_key >= ? AND item_key < ? ORDER BY item_key, rowid'
+    return this.segments.flatMap(({ branchId, from, to }) =>
+      this.#tables.db.records<PinMark>(sql, itemKey(branchId, from), itemKey(branchId, to)),
+    )
+  }
+
+  setPinMark(id: string, mark: PinMark | undefined): void {
+    const { db } = this.#tables
+    if (!mark) return void db.run('DELETE FROM pin_marks WHERE id = ?', id)
+    db.run(
+      'REPLACE INTO pin_marks VALUES (?, ?, ?)',
+      id,
+      itemKey(this.ownerOf(mark.seq), mark.seq),
+      JSON.stringify(mark),
+    )
+  }
+
+  recall(): TurnRecall | undefined {
+    const sql = 'SELECT recall FROM branches WHERE id = ? AND recall IS NOT NULL'
+    return this.#tables.db.records<TurnRecall>(sql, this.branchId)[0]
+  }
+
+  setRecall(recall: TurnRecall): void {
+    this.#tables.db.run('UPDATE branches SET recall = ? WHERE id = ?', JSON.stringify(recall), this.branchId)
+  }
+
+  #within(from: number, to: number): Segment[] {
+    const parts: Segment[] = []
+    for (const segment of this.segments) {
+      const part = { ...segment, from: Math.max(from, segment.from), to: Math.min(to, segment.to) }
+      if (part.from < part.to) parts.push(part)
+    }
+    return parts
+  }
+}
