@@ -1,0 +1,46 @@
+import { defineConfig, type UserConfig } from 'tsdown'
+
+// Nothing is cleaned, so a build never takes files from under a running Pleat. Packing starts from nothing.
+const shared = { clean: false, fixedExtension: false, report: false, logLevel: 'warn' } satisfies UserConfig
+
+// The desktop app carries no node_modules: all but Electron itself is bundled.
+const desktop = {
+  ...shared,
+  outDir: 'out',
+  dts: false,
+  deps: { neverBundle: ['electron'], alwaysBundle: (id) => id !== 'electron', onlyBundle: false },
+  inputOptions: { resolve: { conditionNames: ['pleat-source', 'node', 'import', 'default'] } },
+} satisfies UserConfig
+
+export default defineConfig([
+  {
+    ...shared,
+    name: 'library',
+    entry: {
+      index: 'src/index.ts',
+      main: 'main/index.ts',
+      store: 'renderer/store/index.ts',
+      react: 'renderer/react/index.ts',
+      electron: 'main/electron/index.ts',
+      testing: 'main/testing/index.ts',
+    },
+    platform: 'neutral',
+    target: 'node22',
+    dts: true,
+    deps: { neverBundle: true },
+    copy: ['renderer/react/styles.css'],
+  },
+  {
+    ...shared,
+    name: 'cli',
+    entry: { pleat: 'app/cli/pleat.ts' },
+    outDir: 'dist/cli',
+    // An old Node has to get as far as the message that says it is too old.
+    target: 'node16',
+    dts: false,
+    deps: { neverBundle: [/^pleat-chat/] },
+  },
+  { ...desktop, name: 'desktop', entry: 'app/electron/main.ts', target: 'node24' },
+  // A sandboxed preload is one CommonJS file.
+  { ...desktop, name: 'preload', entry: 'app/electron/preload.ts', format: 'cjs' },
+])
