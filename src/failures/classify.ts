@@ -1,0 +1,128 @@
+import { isOverRateCap, statedOutputCap, statedPrompt, statedWait, statedWindow } from './classify-numbers.ts'
+import { type ErrorReport, quoteOf, readError } from './classify-report.ts'
+import { type Failure, type FailureCode, failure, PleatError } from './failure.ts'
+
+/** A failed model call. The numbers are as the provider stated them, and may be wrong. */
+export interface ProviderFault {
+  failure: Failure
+  /** The window, with `overflow`. */
+  limit?: number
+  /** The size of the request without its reserved output, with `overflow`. */
+  promptTokens?: number
+  /** The cap on one reply, with `output-limit`. */
+  maxOutput?: number
+  retryAfterMs?: number
+}
+
+const anyOf = (...patterns: RegExp[]) => new RegExp(patterns.map((pattern) => pattern.source).join('|'))
+
+const OUT_OF_CREDIT = anyOf(
+  /insufficient (?:quota|balance|credits?|funds)|(?:more|no|out of|enough|available) credits|credit balance/,
+  /spend(?:ing)? (?:limit|cap)|budget (?:has been )?exceeded|exceeded (?:\w+ )?budget|billing (?:hard|not|error)/,
+  /payment required|can only afford|api usage limits|余额不足|欠费/,
+)
+const MONEY = /billing|credits|subscription|upgrade (?:to a paid|your plan)/
+const PACE = anyOf(
+  /rate ?limit|too many requests|throttl|resource (?:has been )?exhausted|\b[tr]p[md]\b|please wait/,
+  /(?:tokens?|requests?) ?(?:per|\/) ?(?:sec|min|hour|day|month)|per ?(?:minute|day)|(?:daily|hourly|weekly|monthly) /,
+  /retry in \d|限流|频率/,
+)
+const BAD_KEY = anyOf(
+  /(?:invalid|incorrect|missing|expired|wrong|no|valid) (?:\w+ ){0,2}(?:api ?key|credentials)|unauthori[sz]ed|unauthenticated/,
+  /api ?key (?:\w+ ){0,3}(?:invalid|not valid|expired|missing|leaked|disabled|revoked)|authentication ?(?:error|fail)/,
+)
+const NO_MODEL = anyOf(
+  /\bmodels?\b.{0,120}(?:not found|not exist|decommissioned|no longer (?:available|supported))/,
+  /(?:invalid|unknown|no such|not a valid) model|no models? (?:is |are )?loaded|unexpected endpoint/,
+)
+
+const TOO_MUCH =
+  /exceed|too (?:long|large|big|many|small)|(?:longer|larger|greater|more) than|overflow|not enough|no room|not fit|reached|is full|\d > \d/
+const WINDOW =
+  /context ?(?:length|window|size|limit)|\bn ctx\b|model len|sequence length|(?:the|of) context\b/
+const STATES_WINDOW = anyOf(
+  /maximum (?:context|prompt) length is|configured context size|context overflow|range of input length/,
+  /inputs tokens \+ max new tokens|inputs must have less than|max tokens must be at least 1, got (?:-|0)/,
+  /(?:prompt|input|conversation|messages?)(?: is| are| was)? too long|reduce the length of the (?:input )?(?:messages|prompt)/,
+  /上下文.{0,12}(?:超|长度)|超.{0,12}上下文|(?:prompt|输入|tokens?).{0,8}(?:超长|过长|超过|超出)/,
+)
+const INPUT_TOKENS =
+  /(?:input|prompt|total|message|request|model) tokens?|token (?:count|limit)|(?:input|prompt) (?:length|exceeds)|many tokens|number of tokens|tokens limit|max size: \d+ tokens/
+const OUTPUT_PARAMETER =
+  /max ?(?:completion |output |new )?tokens|max ?output ?tokens|(?:output|completion) tokens?/
+const COUNTS_INPUT =
+  /inputs? (?:tokens?|length)|\bprompt\b|\bmessages\b|(?:text|your) input|\d \+ \d|model len|got (?:-|0)/
+const UPPER_BOUND = /less than|at most|<=|range|between|above|limited|maximum|超|范围/
+const BYTES = anyOf(
+  /(?:entity|payload|body|content|request|image|file) (?:size )?(?:is )?too (?:large|big)|string (?:too long|above max)/,
+  /\d ?(?:[kmg]i?b|bytes)\b.{0,40}(?:max|limit)|(?:exceed|max|limit).{0,60}\d ?(?:[kmg]i?b|bytes)\b/,
+  /too (?:many images|much media)|(?:at most|up to|maximum of) \d+ image/,
+)
+const TEMPLATE = /jinja|template|roles must alternate|(?:image|audio) input is not supported/
+
+const TIMED_OUT = /timed? ?out|deadline exceeded/
+const UNREACHABLE =
+  /econnrefused|enotfound|eai again|e(?:host|net)unreach|connect ?timeout|cannot connect|fetch failed|failed to fetch|certificate|invalid url|net::err/
+const BROKEN =
+  /terminated|premature close|without a finish|process successful response|parseerror|validationerror|invalidresponse|nooutputgenerated|stream (?:ended|closed)/
+const DROPPED = /econnreset|epipe|other side closed|socket/
+
+function isOutputLimit(text: string): boolean {
+  return (
+    OUTPUT_PARAMETER.test(text) && !COUNTS_INPUT.test(text) && (TOO_MUCH.test(text) || UPPER_BOUND.test(text))
+  )
+}
+
+/** The order is the point: money and pace are ruled out before size, and size before the bare status. */
+function kindOf(text: string, status = 0): FailureCode {
+  if (status === 402 || OUT_OF_CREDIT.test(text)) return 'billing'
+  if (status === 401 || BAD_KEY.test(text)) return 'key-rejected'
+  if (PACE.test(text)) return isOverRateCap(text) ? 'over-rate-cap' : 'rate-limited'
+  if (MONEY.test(text)) return 'billing'
+  if (text.includes('quota')) return 'rate-limited'
+
+  if (status !== 429 && isOutputLimit(text) && !/context length is|length exceeded/.test(text))
+    return 'output-limit'
+  if (STATES_WINDOW.test(text) || (WINDOW.test(text) && TOO_MUCH.test(text))) return 'overflow'
+  if (status === 429) return 'rate-limited'
+  if (INPUT_TOKENS.test(text) && TOO_MUCH.test(text)) return 'overflow'
+  if (status === 413 || BYTES.test(text)) return 'too-many-bytes'
+
+  // OpenRouter answers 404 when a model exists but cannot take images or tools.
+  if (TEMPLATE.test(text) || text.includes('that support')) return 'request-refused'
+  if (status === 404 || NO_MODEL.test(text)) return 'model-not-found'
+  if (status === 403 && !/moderation|flagged|region|country|location/.test(text)) return 'key-rejected'
+  if (status === 408 || status === 504 || status === 524) return 'timed-out'
+  if (status >= 500) return 'server-error'
+  if (status >= 400 || /invalid request|bad ?request|invalid ?prompt|unsupported/.test(text))
+    return 'request-refused'
+
+  if (TIMED_OUT.test(text) && !/connect ?timeout|connect etimedout/.test(text)) return 'timed-out'
+  if (text.includes('aborterror')) return 'cancelled'
+  if (BROKEN.test(text) || DROPPED.test(text)) return 'stream-broken'
+  return UNREACHABLE.test(text) ? 'unreachable' : 'server-error'
+}
+
+/** Links go, since a rate limit often links to a billing page. */
+function normalise({ sentences, labels }: ErrorReport): string {
+  return [...new Set([...sentences, ...labels])]
+    .join(' | ')
+    .toLowerCase()
+    .replace(/https?:\/\/\S+|[`'"]/g, '')
+    .replace(/(?<=\d),(?=\d{3}\b)/g, '')
+    .replace(/[_\s]+/g, ' ')
+}
+
+/** Names the kind of whatever a model call threw or put into its stream. */
+export function classifyError(error: unknown): ProviderFault {
+  const own = [error, error instanceof Error && error.cause].find((each) => each instanceof PleatError)
+  if (own) return { failure: own.failure }
+
+  const report = readError(error)
+  const text = normalise(report)
+  const kind = kindOf(text, report.status)
+  const fault = { failure: failure(kind, kind === 'cancelled' ? undefined : quoteOf(report)) }
+  if (kind === 'overflow') return { ...fault, limit: statedWindow(text), promptTokens: statedPrompt(text) }
+  if (kind === 'output-limit') return { ...fault, maxOutput: statedOutputCap(text) }
+  return { ...fault, retryAfterMs: statedWait(text, report.headers) }
+}
