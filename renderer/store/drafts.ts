@@ -1,0 +1,69 @@
+import { newId } from './client.ts'
+import type { StoreCore } from './state.ts'
+
+const SAVE_AFTER_MS = 300
+
+/** Puts text that was handed back before what has been typed since, so that neither is lost. */
+export function mergeDrafts(returned: string, typed: string): string {
+  if (!returned) return typed
+  return !typed || returned.endsWith(`\n${typed}`) ? returned : `${returned}\n\n${typed}`
+}
+
+export interface Drafts {
+  setDraft(conversationId: string, text: string): void
+  send(conversationId: string, text?: string): Promise<void>
+  /** Saves at once what is waiting to be saved. */
+  saveDrafts(): void
+}
+
+/** What the user is typing: shown at once, saved after a pause, and given back if sending it fails. */
+export function createDrafts(core: StoreCore): Drafts {
+  const unsaved = new Map<string, string>()
+  let timer: ReturnType<typeof setTimeout> | undefined
+
+  function saveDrafts(): void {
+    clearTimeout(timer)
+    timer = undefined
+    // The text is still in the composer if this fails, and sending it will name the cause.
+    for (const [conversationId, text] of unsaved)
+      core.call('saveDraft', { conversationId, text }).catch(() => {})
+    unsaved.clear()
+  }
+
+  function setDraft(conversationId: string, text: string): void {
+    core.updateThread(conversationId, (thread) => void (thread.draft = text))
+    unsaved.set(conversationId, text)
+    timer ??= setTimeout(saveDrafts, SAVE_AFTER_MS)
+  }
+
+  async function send(conversationId: string, given?: string): Promise<void> {
+    const { draft = '', attachments = [] } = core.get().threads[conversationId] ?? {}
+    const message = { id: newId(), text: given ?? draft, attachments }
+    // The service clears its copy of the draft, so one that is not being sent has to be saved again.
+    const kept = given === undefined || given === draft ? '' : draft
+    if (kept) setDraft(conversationId, kept)
+    else unsaved.delete(conversationId)
+    core.updateThread(conversationId, (thread) => {
+      thread.draft = kept
+      thread.attachments = []
+      thread.unacknowledged.push(message)
+    })
+    try {
+      await core.call('send', {
+        conversationId,
+        text: message.text,
+        attachmentIds: attachments.map(({ id }) => id),
+      })
+    } catch (error) {
+      setDraft(conversationId, mergeDrafts(message.text, core.get().threads[conversationId]?.draft ?? ''))
+      core.updateThread(conversationId, (thread) => void thread.attachments.unshift(...attachments))
+      throw error
+    } finally {
+      core.updateThread(conversationId, (thread) => {
+        thread.unacknowledged = thread.unacknowledged.filter(({ id }) => id !== message.id)
+      })
+    }
+  }
+
+  return { setDraft, send, saveDrafts }
+}

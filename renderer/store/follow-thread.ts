@@ -1,0 +1,77 @@
+import type { ThreadEvent } from '../../src/protocol/events.ts'
+import type { ThreadSnapshot } from '../../src/protocol/views.ts'
+import { batchDeltas } from './delta-batch.ts'
+import { mergeDrafts } from './drafts.ts'
+import { type Follower, followStream } from './follow-stream.ts'
+import type { ReplyView, StoreCore } from './state.ts'
+import { ThreadPages } from './thread-pages.ts'
+
+export interface ThreadFollower extends Follower<ThreadEvent> {
+  pages: ThreadPages
+}
+
+/** Keeps `threads[conversationId]` equal to what the service holds. */
+export function followThread(core: StoreCore, conversationId: string, batchMs: number): ThreadFollower {
+  const pages = new ThreadPages(core, conversationId)
+  const deltas = batchDeltas(core, conversationId, batchMs)
+
+  function replace({ conversation, branchId, length, items, state }: ThreadSnapshot): void {
+    deltas.flush()
+    const before = core.get().threads[conversationId]
+    const streaming = items.findLast(
+      (item): item is ReplyView => item.role === 'assistant' && item.status === 'streaming',
+    )
+    core.update((root) => {
+      delete root.unavailable[conversationId]
+      root.threads[conversationId] = {
+        ...state,
+        conversation,
+        branchId,
+        length,
+        pages: pages.reset(items),
+        ...(streaming && { streaming }),
+        // What is being typed here is newer than what was saved.
+        draft: before?.draft || (before?.unacknowledged.length ? '' : state.draft),
+        attachments: before?.attachments ?? [],
+        unacknowledged: before?.unacknowledged ?? [],
+      }
+    })
+    pages.loadHeld()
+  }
+
+  function apply(event: ThreadEvent): 'resync' | void {
+    if (event.type === 'delta') {
+      if (deltas.add(event) === 'placed') return
+      const settled =
+        pages.has(event.itemId) && core.get().threads[conversationId]?.streaming?.id !== event.itemId
+      return settled ? undefined : 'resync'
+    }
+    deltas.flush()
+    if (event.type === 'reset') return 'resync'
+    if (event.type === 'item') return pages.place(event.item)
+    core.updateThread(conversationId, (thread) => {
+      Object.assign(thread, event.state, { draft: mergeDrafts(event.state.draft ?? '', thread.draft) })
+    })
+  }
+
+  const follower = followStream({
+    fetch: async () => pages.complete(await core.call('open', { conversationId })),
+    replace,
+    apply,
+    fail: (failure) =>
+      core.update((root) => {
+        delete root.threads[conversationId]
+        root.unavailable[conversationId] = failure
+      }),
+  })
+
+  return {
+    ...follower,
+    pages,
+    stop() {
+      follower.stop()
+      deltas.flush()
+      pages.reset([])
+    },
+  }
+}
