@@ -1,0 +1,134 @@
+import type { DatabaseSync, StatementSync } from 'node:sqlite'
+import type { Item } from '../../src/history/item.ts'
+import { entriesOf, KEYS_PER_ITEM, type PassageIndex } from '../../src/recall/passage-index.ts'
+import { searchExpression, allOf } from './expression.ts'
+
+/**
+ * Erasing for good means rewriting an FTS5 table: its `secure-delete` is slow for many rows and leaves the starts of
+ * words among its page keys. Branches are spread over several tables, so that a rewrite touches a small part.
+ */
+const SHARDS = 16
+
+/** A row id is a branch id followed by a passage key, so that one branch, or a run of its items, is a range. */
+const KEY_BITS = 43
+
+const MOST_HITS = 200
+const PASSAGES_PER_STEP = 64
+
+const TABLES = Array.from({ length: SHARDS }, (_, shard) => `passages_${shard}`)
+
+/** The tables hold terms that `entriesOf` made, and no text. */
+export const SEARCH_SCHEMA = TABLES.map(
+  (table) =>
+    `CREATE VIRTUAL TABLE IF NOT EXISTS ${table} USING fts5(terms, content='', contentless_delete=1, detail=none, tokenize="ascii tokenchars '_'");`,
+).join('\n')
+
+/** The items `from` up to but not including `to`, stored under the branch that owns them. */
+export interface Segment {
+  branchId: number
+  from: number
+  to: number
+}
+
+const tableOf = (branchId: number): string => `passages_${branchId % SHARDS}`
+const rowIdOf = (branchId: number, key: number): bigint =>
+  (BigInt(Math.floor(branchId / SHARDS)) << BigInt(KEY_BITS)) + BigInt(key)
+const KEY_MASK = 2 ** KEY_BITS - 1
+
+/** The full-text index of every conversation: it finds candidates for recall, and serves search. */
+export class SearchIndex {
+  readonly #db: DatabaseSync
+  readonly #statements = new Map<string, StatementSync>()
+
+  constructor(db: DatabaseSync) {
+    this.#db = db
+  }
+
+  add(branchId: number, item: Item): void {
+    const steps = this.addInSteps(branchId, item)
+    while (!steps.next().done);
+  }
+
+  /** `add` for a very long item: each step takes a few milliseconds. Adding an item again does no harm. */
+  *addInSteps(branchId: number, item: Item): Generator<void> {
+    const insert = this.#prepared(`INSERT OR REPLACE INTO ${tableOf(branchId)} (rowid, terms) VALUES (?, ?)`)
+    let added = 0
+    for (const { key, terms } of entriesOf(item)) {
+      insert.run(rowIdOf(branchId, key), terms.join(' '))
+      if (++added % PASSAGES_PER_STEP === 0) yield
+    }
+  }
+
+  remove(branchId: number, item: Pick<Item, 'seq'>): void {
+    this.removeAll([{ branchId, from: item.seq, to: item.seq + 1 }])
+  }
+
+  /** Leaves no trace of the items' words. Each call rewrites the tables that it touches, so pass everything at once. */
+  removeAll(segments: readonly Segment[]): void {
+    const touched = new Set<string>()
+    for (const segment of segments) {
+      const table = tableOf(segment.branchId)
+      const { changes } = this.#prepared(`DELETE FROM ${table} WHERE rowid BETWEEN ? AND ?`).run(
+        ...rowIdsOf(segment),
+      )
+      if (changes > 0) touched.add(table)
+    }
+    for (const table of touched) this.#db.exec(`INSERT INTO ${table} (${table}) VALUES ('optimize')`)
+  }
+
+  /** The index of one branch, whose segments are listed oldest first. */
+  forBranch(segments: () => readonly Segment[]): PassageIndex {
+    return {
+      find: (terms, range, limit) => {
+        let found: number[] = []
+        for (const { branchId, ...owned } of segments().toReversed()) {
+          const segment = {
+            branchId,
+            from: Math.max(owned.from, range.from),
+            to: Math.min(owned.to, range.to),
+          }
+          if (segment.from >= segment.to || found.length >= limit) continue
+          const table = tableOf(branchId)
+          // One JSON value crosses into JavaScript several times faster than a row for each key.
+          const row = this.#prepared(
+            `SELECT json_group_array(key) AS keys FROM (SELECT rowid & ${KEY_MASK} AS key FROM ${table}
+             WHERE ${table} MATCH ? AND rowid BETWEEN ? AND ? ORDER BY rowid DESC LIMIT ?)`,
+          ).get(allOf(terms), ...rowIdsOf(segment), limit - found.length)
+          const keys: number[] = JSON.parse(String(row?.keys))
+          found = found.concat(keys)
+        }
+        return found
+      },
+    }
+  }
+
+  /** Items of any conversation with a passage that has every word of the query, newest branch and item first. */
+  search(query: string): Iterable<{ branchId: number; seq: number }> {
+    const expression = searchExpression(query)
+    if (!expression) return []
+    const hits = TABLES.flatMap((table, shard) =>
+      this.#prepared(
+        `SELECT DISTINCT id >> ${KEY_BITS} AS branch, (id & ${KEY_MASK}) / ${KEYS_PER_ITEM} AS seq
+         FROM (SELECT rowid AS id FROM ${table} WHERE ${table} MATCH ? ORDER BY rowid DESC LIMIT ${MOST_HITS * 50})
+         LIMIT ${MOST_HITS}`,
+      )
+        .all(expression)
+        .map((row) => ({ branchId: Number(row.branch) * SHARDS + shard, seq: Number(row.seq) })),
+    )
+    return hits.toSorted((a, b) => b.branchId - a.branchId || b.seq - a.seq).slice(0, MOST_HITS)
+  }
+
+  #prepared(sql: string): StatementSync {
+    const statement = this.#statements.get(sql) ?? this.#db.prepare(sql)
+    this.#statements.set(sql, statement)
+    return statement
+  }
+}
+
+/** The first and last row id that a segment can have. Its `to` may be `Infinity`. */
+function rowIdsOf({ branchId, from, to }: Segment): [bigint, bigint] {
+  return [
+    rowIdOf(branchId, from * KEYS_PER_ITEM),
+    rowIdOf(branchId, Math.min(KEY_MASK, to * KEYS_PER_ITEM - 1)),
+  ]
+}

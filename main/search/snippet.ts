@@ -1,0 +1,47 @@
+import { bodyOf, type Item } from '../../src/history/item.ts'
+import { stemOf } from '../../src/recall/terms.ts'
+import { searchWords } from './expression.ts'
+
+const LENGTH = 160
+const LEAD = 40
+const PLACES_TRIED = 50
+
+/** One line of an item, around the place where most of the query's words stand together. */
+export function snippetOf(item: Item, query: string): string {
+  const body = bodyOf(item)
+  const patterns = searchWords(query).map(patternOf)
+  let best = { from: 0, words: 0 }
+  for (const pattern of patterns) {
+    for (const { index } of body.matchAll(pattern).take(PLACES_TRIED)) {
+      const from = Math.max(0, index - LEAD)
+      const shown = body.slice(from, from + LENGTH)
+      const words = patterns.filter((other) => shown.search(other) >= 0).length
+      if (words > best.words) best = { from, words }
+      if (words === patterns.length) return lineAt(body, from)
+    }
+  }
+  return lineAt(body, best.from)
+}
+
+/** Finds a word as it was written, with its accents and ending. */
+function patternOf(word: string): RegExp {
+  const stem = stemOf(word)
+  const root = word.startsWith(stem) ? stem : stem.slice(0, -1)
+  const letters = Array.from(root, (letter) => `[${letter}${ACCENTED.get(letter)?.join('') ?? ''}]\\p{M}?`)
+  return new RegExp(`${/^[a-z]/.test(root) ? '(?<![a-z])' : ''}${letters.join('')}`, 'giu')
+}
+
+/** The accented Latin, Greek and Cyrillic letters, by the letter under the accent. */
+const ACCENTED = Map.groupBy(
+  Array.from({ length: 0x1f00 - 0xc0 }, (_, at) => String.fromCharCode(0xc0 + at)).filter((letter) =>
+    /^\p{L}[\u0300-\u036f]/u.test(letter.normalize('NFD')),
+  ),
+  (letter) => letter.normalize('NFD').charAt(0),
+)
+
+function lineAt(body: string, from: number): string {
+  let line = body.slice(from, from + LENGTH)
+  if (from > 0) line = `…${line.replace(/^\S{0,15}\s|^\p{Cs}/u, '')}`
+  if (from + LENGTH < body.length) line = `${line.replace(/\s\S{0,15}$|\p{Cs}$/u, '')}…`
+  return line.replace(/\s+/g, ' ').trim()
+}

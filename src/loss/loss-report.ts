@@ -1,0 +1,112 @@
+import { isMessage, type Item } from '../history/item.ts'
+import type { Pin } from '../history/records.ts'
+import { trackInstructions } from '../pins/instructions.ts'
+import type { Loss, LossReport } from '../protocol/views.ts'
+import { sentencesOf } from '../recall/sentences.ts'
+import { voicesOf, type Voice } from '../recall/voices.ts'
+import { detailsIn, withoutLabels, type Detail } from './details.ts'
+
+const MOST_LISTED = 60
+/** Past this many distinct details the weakest are only counted, so one that comes up again is counted again. */
+const MOST_TRACKED = 8000
+const LONGEST_READ = 20_000
+
+const BY_KIND: Record<Detail['kind'], number> = { link: 3, path: 3, number: 2, name: 1.5 }
+const BY_SPEAKER: Record<Voice['speaker'], number> = {
+  user: 4,
+  system: 2,
+  assistant: 1,
+  attachment: 0.6,
+  tool: 0.5,
+}
+
+interface Finding {
+  loss: Loss
+  weight: number
+  mentions: number
+}
+
+/** Finds the exact details of folded items that are not in `kept`: the summary and the pins. */
+export function createLossReport({ kept }: { kept: string }): {
+  add(items: readonly Item[]): void
+  finish(): LossReport
+} {
+  const isKept = finderIn(kept)
+  let findings = new Map<string, Finding>()
+  let instructions: Pin[] = []
+  let untracked = 0
+
+  function note(item: Item, detail: Detail, quote: string, weight: number): void {
+    const known = findings.get(detail.text)
+    if (known) known.mentions++
+    if (known && known.weight >= weight) return
+    const loss = { ...detail, quote, itemId: item.id, seq: item.seq }
+    findings.set(detail.text, { loss, weight, mentions: known?.mentions ?? 1 })
+    if (findings.size < MOST_TRACKED) return
+    const lost = mostTellingFirst()
+    untracked += Math.max(0, lost.length - MOST_TRACKED / 2)
+    findings = new Map(lost.slice(0, MOST_TRACKED / 2).map((finding) => [finding.loss.text, finding]))
+  }
+
+  function mostTellingFirst(): Finding[] {
+    const scoreOf = ({ weight, mentions }: Finding): number =>
+      weight * (1 + Math.min(1, Math.log2(mentions) / 4))
+    return [...findings.values()]
+      .filter(({ loss }) => !isKept(loss.text))
+      .toSorted((a, b) => scoreOf(b) - scoreOf(a) || b.loss.seq - a.loss.seq)
+  }
+
+  return {
+    add(items) {
+      instructions = trackInstructions(instructions, items)
+      for (const item of items.filter(isMessage)) {
+        for (const { speaker, text } of voicesOf(item)) {
+          for (const sentence of sentencesOf(text.slice(0, LONGEST_READ))) {
+            const isProse = sentence.kind !== 'code' && sentence.kind !== 'heading' && speaker !== 'tool'
+            for (const detail of detailsIn(withoutLabels(sentence.text))) {
+              if (detail.kind === 'name' && !isProse) continue
+              const weight = weightOf(detail) * BY_SPEAKER[speaker] * (sentence.kind === 'code' ? 0.2 : 1)
+              note(item, detail, sentence.text, weight)
+            }
+          }
+        }
+      }
+    },
+
+    finish() {
+      const rules = instructions
+        .filter((pin) => !isKept(pin.text))
+        .map(({ text, itemId, seq }): Loss => ({ kind: 'instruction', text, quote: text, itemId, seq }))
+      const lost = [...rules, ...mostTellingFirst().map((finding) => finding.loss)]
+      return {
+        losses: lost.slice(0, MOST_LISTED),
+        omitted: Math.max(0, lost.length - MOST_LISTED) + untracked,
+      }
+    },
+  }
+}
+
+/** A reference code says more than "3 days", and a full name more than one capitalised word. */
+function weightOf({ kind, text }: Detail): number {
+  const isCode = kind === 'number' && /^[A-Z+#]\S*\d{3}|^[$€£¥]/.test(text)
+  const isSmall = kind === 'number' && !/\d.*\d|\p{Lu}/u.test(text)
+  return BY_KIND[kind] * (isCode ? 1.6 : isSmall ? 0.5 : kind === 'name' && text.includes(' ') ? 1.3 : 1)
+}
+
+/** Whether a detail stands in a text by itself: "120" is not kept by "1200". */
+function finderIn(text: string): (detail: string) => boolean {
+  const plain = (words: string): string =>
+    words
+      .toLowerCase()
+      .replace(/\s+/g, ' ')
+      .replace(/(?<=\d),(?=\d{3})/g, '')
+  const kept = plain(text)
+  const joins = (a = '', b = ''): boolean => /^(?:\d\d|[a-z][a-z])$/.test(a + b)
+  return (detail) => {
+    const wanted = plain(detail)
+    for (let at = kept.indexOf(wanted); at >= 0; at = kept.indexOf(wanted, at + 1)) {
+      if (!joins(kept[at - 1], wanted[0]) && !joins(wanted.at(-1), kept[at + wanted.length])) return true
+    }
+    return false
+  }
+}

@@ -1,0 +1,94 @@
+import { dayOf, type Message } from '../history/item.ts'
+import { withoutLabels } from '../loss/details.ts'
+import { sentencesOf, type Sentence } from '../recall/sentences.ts'
+import { voicesOf, type Voice } from '../recall/voices.ts'
+import { worthOf } from './quick-worth.ts'
+
+/** One record of the summary. Its excerpts share the opening, such as `- [2025-03-01] User: `. */
+export interface Line {
+  opening: string
+  /** Which item or earlier record it comes from, counted from the oldest. */
+  position: number
+}
+
+export interface Excerpt {
+  line: Line
+  /** Its place among the sentences of its line. */
+  order: number
+  text: string
+  worth: number
+}
+
+const SPEAKERS: Record<Voice['speaker'], { label: string; weight: number; read: number; most: number }> = {
+  user: { label: 'User', weight: 1, read: 6000, most: 24 },
+  system: { label: 'System', weight: 0.8, read: 2000, most: 8 },
+  assistant: { label: 'Assistant', weight: 0.6, read: 1600, most: 8 },
+  tool: { label: 'Tool output', weight: 0.25, read: 600, most: 2 },
+  attachment: { label: 'Attachment', weight: 0.4, read: 1200, most: 3 },
+}
+const BY_KIND: Record<Sentence['kind'], number> = {
+  prose: 1,
+  listed: 0.9,
+  quoted: 0.5,
+  heading: 0.3,
+  code: 0.1,
+}
+/** A long message is worth more than a short one, but not in proportion. */
+const TYPICAL_LENGTH = 600
+
+const oneLine = (text: string): string => text.replace(/[\s\u0085]+/g, ' ')
+
+/** The sentences of a message that could go into a summary. The work is bounded, however long it is. */
+export function excerptsOf(item: Message, position: number): Excerpt[] {
+  const day = dayOf(item)
+  return voicesOf(item).flatMap(({ speaker, source, text }) => {
+    const { label, weight, read, most } = SPEAKERS[speaker]
+    const from = source === undefined ? label : `${label} (${oneLine(source).slice(0, 80)})`
+    const line = { opening: `- ${day ? `[${day}] ` : ''}${from}: `, position }
+    if (speaker === 'attachment' && text.trim() === '') return { line, order: 0, text: 'attached.', worth: 1 }
+    const share = weight * Math.min(1, TYPICAL_LENGTH / text.length) ** (speaker === 'user' ? 0.1 : 0.35)
+    return sentencesAtEnds(text, read)
+      .map((sentence, order) => ({
+        line,
+        order,
+        text: `${sentence.kind === 'quoted' ? '> ' : ''}${oneLine(sentence.text.replaceAll('**', ''))}`,
+        worth: share * BY_KIND[sentence.kind] * worthOf(withoutLabels(sentence.text)),
+      }))
+      .toSorted((a, b) => b.worth - a.worth)
+      .slice(0, most)
+  })
+}
+
+/** The start of a long text, and its last paragraph: that is where a request or a conclusion stands. */
+function sentencesAtEnds(text: string, length: number): Sentence[] {
+  if (text.length <= length) return [...sentencesOf(text)]
+  const start = [...sentencesOf(text.slice(0, length))]
+  const end = text.slice(Math.max(length, text.length - length / 3))
+  const paragraph = end.slice(end.trimEnd().lastIndexOf('\n\n') + 1)
+  const closing = paragraph.includes('```') ? [] : [...sentencesOf(paragraph)]
+  // The sentences on either side of the gap are cut short.
+  return [...start.slice(0, Math.max(1, start.length - 1)), ...closing.slice(paragraph === end ? 1 : 0)]
+}
+
+const OPENING =
+  /^(?:[-*•] +)?(\[[^\]]{1,30}\] )?((?:User|Assistant|System|(?:Tool output|Attachment) \(.{0,80}?\)): )?/
+
+/** The records of an earlier summary. One that a model wrote is already condensed, so it counts for more. */
+export function excerptsOfSummary(summary: string): Excerpt[] {
+  return summary.split(/[\r\n]+/).flatMap((record, position) => {
+    const [marks = '', day = '', from = ''] = OPENING.exec(record.trim()) ?? []
+    const line = { opening: `- ${day}${from}`, position }
+    const text = record.trim().slice(marks.length)
+    const weight = Object.values(SPEAKERS).find(({ label }) => from.startsWith(label))?.weight
+    const pieces =
+      text.length > TYPICAL_LENGTH ? [...sentencesOf(text)].map((sentence) => sentence.text) : [text]
+    return pieces
+      .filter(Boolean)
+      .map((piece, order) => ({
+        line,
+        order,
+        text: piece,
+        worth: weight ? weight * worthOf(piece) : 2 + worthOf(piece),
+      }))
+  })
+}
