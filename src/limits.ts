@@ -14,6 +14,9 @@ export const LIMITS = {
   nesting: 128,
   /** Bytes of one import, once unpacked. */
   importBytes: 4096 * MB,
+  /** Characters and JSON values of one imported conversation, which is held in memory whole. */
+  conversationLength: 512 * MB,
+  conversationValues: 8_000_000,
   queuedMessages: 100,
 } as const
 

@@ -1,0 +1,63 @@
+import type { ArchivedBranch, ArchivedConversation } from '../../src/formats/archive.ts'
+import type { Branch } from '../storage/branches.ts'
+import type { StoredConversation } from '../storage/conversations.ts'
+import type { SqliteHistory } from '../storage/sqlite-history.ts'
+import type { Store } from '../storage/store.ts'
+
+export interface OutlinedBranch extends Omit<ArchivedBranch, 'items' | 'checkpoints'> {
+  history: SqliteHistory
+  end: number
+}
+
+/** What an archive of a conversation holds, as of one moment, without the bulk. */
+export function outlineOf(
+  store: Store,
+  id: string,
+): { conversations: ArchivedConversation[]; branches: OutlinedBranch[] } {
+  // A side conversation that is exported alone becomes a full one.
+  const family: StoredConversation[] = [{ ...store.conversations.get(id), side: undefined }]
+  for (const member of family) family.push(...store.conversations.sidesOf(member.id))
+
+  const own = new Map(
+    family.flatMap((member) => store.branches.of(member.id)).map((branch) => [branch.id, branch]),
+  )
+  // A promoted conversation starts on branches of another. They come along as far as it refers to them.
+  const borrowedUpTo = new Map<number, number>()
+  const branches: Branch[] = [...own.values()]
+  for (const { parentId, fork } of branches) {
+    if (parentId === null || own.has(parentId)) continue
+    if (!borrowedUpTo.has(parentId)) branches.push(store.branches.get(parentId)!)
+    borrowedUpTo.set(parentId, Math.max(fork, borrowedUpTo.get(parentId) ?? 0))
+  }
+  branches.sort((a, b) => a.id - b.id)
+  const positions = new Map(branches.map((branch, index) => [branch.id, index]))
+
+  return {
+    conversations: family.map(({ branchId, ...fields }) => ({
+      ...fields,
+      draft: store.conversations.draft(fields.id),
+      shownBranch: positions.get(branchId)!,
+    })),
+    branches: branches.map((branch) => {
+      const history = store.branches.history(branch.id)
+      const isOwn = own.has(branch.id)
+      const end = borrowedUpTo.get(branch.id) ?? history.length
+      const within = <Record extends { seq: number }>(records: Record[]): Record[] =>
+        records.filter((record) => record.seq < end)
+      return {
+        history,
+        end,
+        conversationId: isOwn ? branch.conversationId! : id,
+        parent: branch.parentId === null ? null : positions.get(branch.parentId)!,
+        fork: branch.fork,
+        pinMarks: within(history.pinMarks()).filter((mark) => mark.seq >= branch.fork),
+        preparedId: isOwn ? history.prepared()?.id : undefined,
+        recall: isOwn ? history.recall() : undefined,
+        cuts: store.folds
+          .cutsOn(branch.id)
+          .filter((cut) => cut.foldedEnd <= end)
+          .map((cut) => ({ ...cut, cards: within(cut.cards), pins: within(cut.pins) })),
+      }
+    }),
+  }
+}

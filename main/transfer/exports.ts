@@ -1,0 +1,52 @@
+import { randomUUID } from 'node:crypto'
+import { setImmediate as pause } from 'node:timers/promises'
+import { LRUCache } from 'lru-cache'
+import { PleatError } from '../../src/failures/failure.ts'
+import type { CommandInput, CommandResult } from '../../src/protocol/commands.ts'
+import type { Store } from '../storage/store.ts'
+import { writers } from './export-text.ts'
+
+const PIECE_LENGTH = 256 * 1024
+const ABANDONED_AFTER_MS = 60_000
+
+/** Exports that a client is fetching in pieces. */
+export class Exports {
+  readonly #store: Store
+  /** By the `next` that asks for them. A piece is kept for a while after it is sent, in case it is asked for again. */
+  readonly #pieces = new LRUCache<string, () => CommandResult<'export'>>({
+    max: 32,
+    ttl: ABANDONED_AFTER_MS,
+    ttlAutopurge: true,
+  })
+
+  constructor(store: Store) {
+    this.#store = store
+  }
+
+  async piece({ conversationId, format, next }: CommandInput<'export'>): Promise<CommandResult<'export'>> {
+    // A caller in this process would otherwise fetch every piece without letting anything else run.
+    if (next !== undefined) await pause()
+    this.#store.conversations.get(conversationId)
+    if (next === undefined) return this.#take(writers[format](this.#store, conversationId))
+    const piece = this.#pieces.get(next)
+    if (!piece) throw new PleatError('stale', 'The export was interrupted.')
+    return piece()
+  }
+
+  close(): void {
+    this.#pieces.clear()
+  }
+
+  #take(records: Iterator<string>): CommandResult<'export'> {
+    let text = ''
+    while (text.length < PIECE_LENGTH) {
+      const record = records.next()
+      if (record.done) return { text }
+      text += record.value
+    }
+    const next = randomUUID()
+    let following: CommandResult<'export'> | undefined
+    this.#pieces.set(next, () => (following ??= this.#take(records)))
+    return { text, next }
+  }
+}

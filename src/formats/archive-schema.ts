@@ -1,0 +1,148 @@
+import * as z from 'zod/mini'
+import { LIMITS } from '../limits.ts'
+
+// These check the shape that code relies on. Labels are any text and unknown fields pass, so neither needs a version.
+
+const text = z.string()
+const id = text.check(z.minLength(1), z.maxLength(300))
+const count = z.int().check(z.nonnegative())
+const amount = z.number()
+const flag = z.optional(z.boolean())
+const date = z.iso.datetime({ offset: true })
+const opaque = z.optional(z.record(text, z.record(text, z.unknown())))
+const failure = z.optional(z.object({ code: text, message: text }))
+const ranges = z.array(z.object({ from: count, to: count }))
+const passages = z.array(z.looseObject({ itemId: id, seq: count, from: count, to: count }))
+
+const file = { id, name: text, bytes: count }
+const attachment = z.discriminatedUnion('kind', [
+  z.object({ ...file, kind: z.literal('text'), mediaType: text, text }),
+  z.object({ ...file, kind: z.literal('image'), mediaType: text, width: count, height: count }),
+])
+
+const row = {
+  id,
+  seq: count,
+  text,
+  tokens: count,
+  createdAt: z.optional(date),
+  externalId: z.optional(text),
+  imported: z.optional(z.record(text, z.unknown())),
+}
+
+export const itemSchema = z.discriminatedUnion('role', [
+  z.looseObject({ ...row, role: z.enum(['system', 'erased']) }),
+  z.looseObject({ ...row, role: z.literal('user'), attachments: z.optional(z.array(attachment)) }),
+  z.looseObject({ ...row, role: z.literal('tool'), callId: text, toolName: text, isError: flag }),
+  z.looseObject({
+    ...row,
+    role: z.literal('assistant'),
+    status: z.optional(z.enum(['stopped', 'cut-off', 'failed'])),
+    failure,
+    toolCalls: z.optional(z.array(z.object({ id: text, name: text, arguments: text, providerData: opaque }))),
+    reasoning: z.optional(z.array(z.object({ text, providerData: opaque }))),
+    origin: z.optional(z.looseObject({ modelKey: text, prefix: text, reasoningTokens: amount })),
+    model: z.optional(text),
+    usage: z.optional(z.record(text, amount)),
+    recalled: z.optional(passages),
+  }),
+  z.looseObject({
+    ...row,
+    role: z.literal('compaction'),
+    compaction: z.looseObject({
+      status: z.enum(['completed', 'failed', 'cancelled']),
+      trigger: text,
+      tokensBefore: amount,
+      tokensAfter: z.optional(amount),
+      cutId: z.optional(id),
+      failure,
+    }),
+  }),
+])
+
+const pins = z.array(
+  z.looseObject({
+    id,
+    itemId: id,
+    seq: count,
+    source: text,
+    speaker: z.enum(['system', 'user', 'assistant', 'tool', 'host']),
+    text,
+    createdAt: z.optional(date),
+  }),
+)
+
+export const checkpointSchema = z.looseObject({
+  id,
+  previousId: z.optional(id),
+  sources: ranges,
+  folded: ranges,
+  summary: text,
+  userRecords: z.array(text),
+  instructions: pins,
+  provenance: z.looseObject({
+    author: z.enum(['model', 'quick', 'user']),
+    model: z.optional(text),
+    focus: z.optional(text),
+    bound: z.looseObject({ outcome: text, before: amount, after: amount, budget: amount }),
+  }),
+  firstQuickId: z.optional(id),
+  firstOutageId: z.optional(id),
+  createdAt: date,
+})
+
+export const cutSchema = z.looseObject({
+  id,
+  headId: z.optional(id),
+  foldedEnd: count,
+  cards: z.array(z.looseObject({ itemId: id, seq: count, text, tokens: amount, saved: amount })),
+  pins,
+  undoToId: z.optional(id),
+  held: flag,
+  modelKey: text,
+  metrics: z.looseObject({
+    trigger: text,
+    outcome: text,
+    inputTokens: amount,
+    tokensAfter: amount,
+    thresholds: z.looseObject({ prepare: amount, cut: amount }),
+  }),
+})
+
+export const conversationSchema = z.object({
+  id,
+  title: text,
+  titleItemId: z.optional(id),
+  createdAt: date,
+  updatedAt: date,
+  archived: z.boolean(),
+  side: z.optional(z.object({ parentId: id, inherited: count })),
+  model: z.optional(z.object({ providerId: id, modelId: id })),
+  systemPrompt: text.check(z.maxLength(LIMITS.messageLength)),
+  autoCompact: z.boolean(),
+  window: z.optional(z.int().check(z.positive())),
+  draft: text.check(z.maxLength(LIMITS.messageLength)),
+  sourceKey: z.optional(id),
+  shownBranch: count,
+})
+
+/** The long lists are checked one entry at a time. */
+const unchecked = z.custom<unknown[]>(Array.isArray)
+
+export const branchSchema = z.object({
+  conversationId: id,
+  parent: z.nullable(count),
+  fork: count,
+  pinMarks: pins,
+  preparedId: z.optional(id),
+  recall: z.optional(z.looseObject({ userItemId: id, passages })),
+  checkpoints: unchecked,
+  cuts: unchecked,
+  items: unchecked,
+})
+
+export const outlineSchema = z.object({
+  conversations: z.array(conversationSchema).check(z.minLength(1)),
+  branches: unchecked,
+  images: z.array(z.object({ id, base64: text })),
+})

@@ -1,0 +1,169 @@
+import type * as z from 'zod/mini'
+import type { Item } from '../history/item.ts'
+import { endOf, type Range } from '../history/ranges.ts'
+import type { Checkpoint, Cut, PinMark, TurnRecall } from '../history/records.ts'
+import {
+  branchSchema,
+  checkpointSchema,
+  type conversationSchema,
+  cutSchema,
+  itemSchema,
+  outlineSchema,
+} from './archive-schema.ts'
+import type { Fields } from './fields.ts'
+import { at, Malformed, quoted } from './malformed.ts'
+import type { ReadContext } from './read-context.ts'
+
+export const ARCHIVE_HEADER = { format: 'pleat-archive', version: 1 } as const
+
+/** `shownBranch` is a position in `Archive.branches`. */
+export type ArchivedConversation = z.infer<typeof conversationSchema>
+
+export interface ArchivedBranch {
+  conversationId: string
+  /** The position of the earlier branch that owns the item before `fork`. */
+  parent: number | null
+  fork: number
+  pinMarks: PinMark[]
+  preparedId?: string
+  recall?: TurnRecall
+  /** Those that no earlier branch needed, each after the one that it continues. */
+  checkpoints: Checkpoint[]
+  cuts: Cut[]
+  items: Item[]
+}
+
+/** A conversation and its side conversations, with all that is stored about them. */
+export interface Archive {
+  kind: 'archive'
+  conversations: ArchivedConversation[]
+  branches: ArchivedBranch[]
+}
+
+export function isArchive(value: Fields): boolean {
+  return value.format === ARCHIVE_HEADER.format
+}
+
+/** Checks every record and every reference between them. Attachments come out under new ids. */
+export async function readArchive(source: Fields, context: ReadContext): Promise<Archive> {
+  if (source.version !== ARCHIVE_HEADER.version) {
+    const versions = `version ${quoted(source.version)}, and this Pleat reads version ${ARCHIVE_HEADER.version}`
+    throw new Malformed(`this archive has ${versions}. Upgrade to open it.`)
+  }
+  const outline = checked(outlineSchema, source)
+  const images = new Map(outline.images.map((image) => [image.id, image.base64]))
+  const ids = new Set<string>()
+  for (const { id, side } of outline.conversations) {
+    ensure(
+      !ids.has(id) && (side ? ids.has(side.parentId) : ids.size === 0),
+      'a side conversation has no parent',
+    )
+    ids.add(id)
+  }
+
+  const branches: ArchivedBranch[] = []
+  const checkpoints = new Map<string, Checkpoint>()
+  await eachOf('branch', outline.branches, context, async (value) => {
+    const branch = checked(branchSchema, value) as ArchivedBranch
+    const parent = branches[branch.parent ?? -1]
+    const forks = parent ? parent.fork < branch.fork && branch.fork <= endOfBranch(parent) : branch.fork === 0
+    ensure(forks && ids.has(branch.conversationId), 'it continues a branch that is not there')
+    await readItems(branch, images, context)
+    await checkFolds(branch, checkpoints, context)
+    branches.push(branch)
+  })
+  for (const { id, shownBranch, side } of outline.conversations) {
+    const shown = branches[shownBranch]
+    const fits = shown?.conversationId === id && (side?.inherited ?? 0) <= endOfBranch(shown)
+    ensure(fits, 'a conversation shows a branch that is not there')
+  }
+  return { kind: 'archive', conversations: outline.conversations, branches }
+}
+
+function readItems(branch: ArchivedBranch, images: Map<string, string>, context: ReadContext): Promise<void> {
+  const ids = new Set<string>()
+  return eachOf('item', branch.items, context, async (value, index) => {
+    const item = (branch.items[index] = checked(itemSchema, value) as Item)
+    ensure(item.seq === branch.fork + index && !ids.has(item.id), 'it is out of place')
+    ids.add(item.id)
+    if (item.role !== 'user' || !item.attachments) return
+    for (const [position, file] of item.attachments.entries()) {
+      const renewed =
+        file.kind === 'text'
+          ? { ...file, id: crypto.randomUUID() }
+          : await context.image(file.name, { base64: images.get(file.id) ?? '' })
+      ensure(renewed !== undefined, `the image ${quoted(file.name)} is missing or unreadable`)
+      item.attachments[position] = renewed
+    }
+  })
+}
+
+async function checkFolds(
+  branch: ArchivedBranch,
+  known: Map<string, Checkpoint>,
+  context: ReadContext,
+): Promise<void> {
+  const end = endOfBranch(branch)
+  const within = (records: readonly { seq: number }[]): boolean => records.every((record) => record.seq < end)
+  const foldedEnd = (id: string | undefined): number => {
+    const checkpoint = known.get(id ?? '')
+    ensure(id === undefined || checkpoint !== undefined, 'it names a checkpoint that is not there')
+    return endOf(checkpoint?.folded ?? [])
+  }
+  await eachOf('checkpoint', branch.checkpoints, context, (value) => {
+    const checkpoint = checked(checkpointSchema, value) as Checkpoint
+    const { id, previousId, sources, folded, instructions } = checkpoint
+    const fits = areRanges(sources, end) && areRanges(folded, end) && within(instructions)
+    ensure(
+      fits && !known.has(id) && foldedEnd(previousId) <= endOf(folded),
+      'it folds items that are not there',
+    )
+    known.set(id, checkpoint)
+  })
+  await eachOf('cut', branch.cuts, context, (value) => {
+    const cut = checked(cutSchema, value) as unknown as Cut
+    const fits = cut.foldedEnd === foldedEnd(cut.headId) && cut.foldedEnd <= end
+    ensure(fits && within(cut.cards) && within(cut.pins), 'it names items that are not there')
+  })
+  const isPreparedHere = branch.checkpoints.at(-1)?.id === branch.preparedId
+  ensure(branch.preparedId === undefined || isPreparedHere, 'its prepared checkpoint is not there')
+  ensure(
+    within(branch.pinMarks) && within(branch.recall?.passages ?? []),
+    'it names items that are not there',
+  )
+}
+
+function endOfBranch(branch: ArchivedBranch): number {
+  return branch.fork + branch.items.length
+}
+
+function areRanges(ranges: readonly Range[], end: number): boolean {
+  return ranges.every(({ from, to }, index) => from < to && to <= (ranges[index + 1]?.from ?? end))
+}
+
+async function eachOf(
+  name: string,
+  values: readonly unknown[],
+  context: ReadContext,
+  read: (value: unknown, index: number) => Promise<void> | void,
+): Promise<void> {
+  for (const [index, value] of values.entries()) {
+    try {
+      await read(value, index)
+    } catch (error) {
+      throw at(`${name} ${index + 1}`, error)
+    }
+    await context.pace()
+  }
+}
+
+function checked<Schema extends z.ZodMiniType>(schema: Schema, value: unknown): z.infer<Schema> {
+  const result = schema.safeParse(value)
+  const field = result.error?.issues[0]?.path.join('.')
+  ensure(result.success, `${field ? `"${field}"` : 'it'} is missing or has the wrong form`)
+  return result.data
+}
+
+function ensure(holds: boolean, cause: string): asserts holds {
+  if (!holds) throw new Malformed(`the archive is damaged: ${cause}. Export it again.`)
+}
