@@ -66,6 +66,12 @@ export class Branches {
     })
   }
 
+  /** Gives one conversation's branches to another. */
+  handOver(fromConversationId: string, toConversationId: string): void {
+    const sql = 'UPDATE branches SET conversation_id = ? WHERE conversation_id = ?'
+    this.#tables.db.run(sql, toConversationId, fromConversationId)
+  }
+
   /** Remembers the order in which branches were shown, which a clock could get wrong. */
   markShown(conversationId: string, id: number): void {
     const latest = '(SELECT max(shown_at) FROM branches WHERE conversation_id = ?)'

@@ -70,8 +70,7 @@ export const MIGRATIONS: readonly string[] = [
   CREATE INDEX cuts_by_branch ON cuts (branch_id);
   CREATE INDEX cuts_by_head ON cuts (head_id);
 
-  CREATE TABLE pin_marks (id TEXT NOT NULL UNIQUE, item_key INTEGER NOT NULL, data TEXT NOT NULL);
-  CREATE INDEX pin_marks_by_item ON pin_marks (item_key);
+  CREATE TABLE pin_marks (id TEXT NOT NULL, item_key INTEGER NOT NULL, data TEXT NOT NULL, UNIQUE (item_key, id));
 
   CREATE TABLE attachments (id TEXT PRIMARY KEY, data TEXT NOT NULL, bytes BLOB);
   CREATE TABLE attachment_uses (

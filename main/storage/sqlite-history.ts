@@ -101,7 +101,9 @@ export class SqliteHistory implements History {
   appendCut(cut: Cut): void {
     const { db, folds } = this.#tables
     db.transaction(() => {
-      if (cut.headId !== this.cut()?.headId) this.voidWork()
+      if (cut.headId !== undefined && cut.headId === this.prepared()?.id) {
+        db.run('UPDATE branches SET prepared_id = NULL WHERE id = ?', this.branchId)
+      } else if (cut.headId !== this.cut()?.headId) this.voidWork()
       folds.addCut(this.branchId, cut)
     })
   }
@@ -121,7 +123,15 @@ export class SqliteHistory implements History {
 
   setPinMark(id: string, mark: PinMark | undefined): void {
     const { db } = this.#tables
-    if (!mark) return void db.run('DELETE FROM pin_marks WHERE id = ?', id)
+    if (!mark) {
+      const seq = this.pinMarks().find((placed) => placed.id === id)?.seq
+      if (seq === undefined) return
+      return void db.run(
+        'DELETE FROM pin_marks WHERE item_key = ? AND id = ?',
+        itemKey(this.ownerOf(seq), seq),
+        id,
+      )
+    }
     db.run(
       'REPLACE INTO pin_marks VALUES (?, ?, ?)',
       id,

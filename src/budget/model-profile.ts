@@ -17,6 +17,8 @@ export interface ModelProfile {
    * turn only while nothing before it has changed, or that of every round that called a tool.
    */
   reasoningReplay?: 'current-turn' | 'same-prefix' | 'tool-rounds'
+  /** Whether the model can call tools. Only then is it offered the tools that search and read folded history. */
+  toolCalling?: boolean
   /** Whether the server answers requests side by side. Left out, it is judged by how soon a reply starts. */
   concurrency?: 'serial' | 'parallel'
 }

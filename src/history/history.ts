@@ -5,7 +5,7 @@ import type { Checkpoint, Cut, PinMark, TurnRecall } from './records.ts'
 /** One branch of a conversation, as the ladder sees it. Writes are durable on return. */
 export interface History {
   readonly length: number
-  /** Changes when work in progress becomes void: an item was erased or another head came into force. */
+  /** Changes when work in progress becomes void: an item was erased, or a head that was not prepared came into force. */
   readonly revision: number
   readonly index: PassageIndex
 

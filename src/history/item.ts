@@ -103,6 +103,8 @@ export interface CompactionProgress {
   /** Messages that this compaction folded, and results or attachments that it made into cards. */
   foldedItems?: number
   newCards?: number
+  /** How many of the folded messages only the quick summary read. */
+  quickItems?: number
   failure?: Failure
 }
 

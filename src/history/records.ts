@@ -26,7 +26,7 @@ export interface Pin {
   /** `automatic` is a standing instruction, quoted from what the user typed. */
   source: 'user' | 'host' | 'automatic'
   /** Whose words these are. A host's pin carries its own text. */
-  speaker: 'system' | 'user' | 'assistant' | 'tool' | 'host'
+  speaker: 'system' | 'user' | 'assistant' | 'tool' | 'attachment' | 'host'
   text: string
   createdAt?: string
   /** Set on a cut's pin that did not fit the pin budget: it is shown, but not sent. */
@@ -73,13 +73,15 @@ export interface Checkpoint {
   previousId?: string
   /** The items newly folded: its `sourceItemIds`, as positions. */
   sources: Range[]
+  /** How many messages `sources` holds. */
+  messageCount: number
   /** The sources of the whole chain, so that no request has to walk it. */
   folded: Range[]
   /** Dated records, one to a line, oldest first. */
   summary: string
   /** Records that the user wrote. Later summaries carry them unchanged. */
   userRecords: string[]
-  /** Standing instructions found in `folded` and not revoked there. */
+  /** Standing instructions and host pins found in `folded` and not revoked there. */
   instructions: Pin[]
   provenance: Provenance
   /** The oldest checkpoints in the chain that a model could redo: on request, and by itself after an outage. */
@@ -103,6 +105,9 @@ export interface CutMetrics {
   window: number
   windowSource: WindowSource
   thresholds: { prepare: number; cut: number; source: 'default' | 'summary-model' }
+  /** Messages newly folded, by who summarized them. */
+  foldedByModel: number
+  foldedByQuick: number
   summaryCalls: number
   durationMs: number
   at: string
@@ -120,6 +125,8 @@ export interface Cut {
   undoToId?: string
   /** After an undo, automatic compaction waits until the request would not fit. */
   held?: boolean
+  /** The chat model that it was made for. */
+  modelKey: string
   metrics: CutMetrics
 }
 

@@ -1,4 +1,6 @@
+import { LRUCache } from 'lru-cache'
 import type { Attachment, MessageDraft } from '../history/item.ts'
+import { createPacer } from '../pace.ts'
 
 /** Counts the tokens of a text. It need not match the model exactly: reported usage corrects it. */
 export type TokenCounter = (text: string) => number
@@ -47,4 +49,61 @@ export function countMessage(message: MessageDraft, count: TokenCounter): number
     for (const call of message.toolCalls ?? []) tokens += CALL_OVERHEAD + count(call.name + call.arguments)
   }
   return tokens
+}
+
+/** Counts a text of any length without holding up other work. */
+export async function countPaced(text: string, count: TokenCounter): Promise<number> {
+  const step = PIECE_LENGTH * 2
+  const pace = createPacer()
+  let tokens = 0
+  for (let at = 0; at < text.length; at += step) {
+    tokens += count(text.slice(at, at + step))
+    await pace()
+  }
+  return tokens
+}
+
+/** `countMessage` for a message that may be huge. */
+export async function countMessagePaced(message: MessageDraft, count: TokenCounter): Promise<number> {
+  const texts: string[] = []
+  let tokens = countMessage(message, (text) => {
+    texts.push(text)
+    return 0
+  })
+  for (const text of texts) tokens += await countPaced(text, count)
+  return tokens
+}
+
+/** Remembers recent counts: the system prompt, summary and pins are the same from one request to the next. */
+export function rememberCounts(count: TokenCounter): TokenCounter {
+  const counts = new LRUCache<string, number>({
+    max: 2000,
+    maxSize: 2_000_000,
+    sizeCalculation: (_, text) => text.length + 1,
+  })
+  return (text) => {
+    const tokens = counts.get(text) ?? count(text)
+    counts.set(text, tokens)
+    return tokens
+  }
+}
+
+/** The longest start, or end, of a text that fits. */
+export function clipToTokens(
+  text: string,
+  limit: number,
+  count: TokenCounter,
+  keep: 'start' | 'end',
+): string {
+  const take = (length: number): string =>
+    keep === 'start' ? text.slice(0, length) : text.slice(text.length - length)
+  // No real token is longer, so a huge text is never counted whole.
+  let high = Math.min(text.length, Math.max(0, limit) * 16)
+  let low = count(take(high)) <= limit ? high : 0
+  while (high - low > Math.max(1, high / 100)) {
+    const middle = (low + high) >> 1
+    if (count(take(middle)) <= limit) low = middle
+    else high = middle
+  }
+  return take(low).replace(/^[\uDC00-\uDFFF]|[\uD800-\uDBFF]$/g, '')
 }

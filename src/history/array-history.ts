@@ -1,0 +1,83 @@
+import { createMemoryIndex } from '../recall/memory-index.ts'
+import type { PassageIndex } from '../recall/passage-index.ts'
+import type { History } from './history.ts'
+import type { Item, NewItem } from './item.ts'
+import type { Checkpoint, Cut, PinMark, TurnRecall } from './records.ts'
+
+/** A history in plain arrays, for a host that keeps its own messages. */
+export class ArrayHistory implements History {
+  revision = 0
+  readonly index: PassageIndex = createMemoryIndex(this)
+  readonly #items: Item[] = []
+  /** The sum of the tokens before each position. */
+  readonly #tokensBefore = [0]
+  readonly #checkpoints = new Map<string, Checkpoint>()
+  readonly #cuts: Cut[] = []
+  readonly #marks = new Map<string, PinMark>()
+  #prepared: Checkpoint | undefined
+  #recall: TurnRecall | undefined
+
+  get length(): number {
+    return this.#items.length
+  }
+
+  read(from: number, to: number): Item[] {
+    return this.#items.slice(Math.max(0, from), Math.max(0, to))
+  }
+
+  tokens(from: number, to: number): number {
+    const end = Math.min(to, this.#items.length)
+    return from < end ? this.#tokensBefore[end]! - this.#tokensBefore[from]! : 0
+  }
+
+  append(item: NewItem): Item {
+    const placed = { ...item, seq: this.length }
+    this.#items.push(placed)
+    this.#tokensBefore.push(this.#tokensBefore.at(-1)! + item.tokens)
+    return placed
+  }
+
+  checkpoint(id: string): Checkpoint | undefined {
+    return this.#checkpoints.get(id)
+  }
+
+  appendCheckpoint(checkpoint: Checkpoint, revision: number, prepared: boolean): 'saved' | 'stale' {
+    if (revision !== this.revision) return 'stale'
+    this.#checkpoints.set(checkpoint.id, checkpoint)
+    if (prepared) this.#prepared = checkpoint
+    return 'saved'
+  }
+
+  prepared(): Checkpoint | undefined {
+    return this.#prepared
+  }
+
+  cut(id?: string): Cut | undefined {
+    return id === undefined ? this.#cuts.at(-1) : this.#cuts.find((cut) => cut.id === id)
+  }
+
+  appendCut(cut: Cut): void {
+    if (cut.headId !== this.cut()?.headId) {
+      if (cut.headId === undefined || cut.headId !== this.#prepared?.id) this.revision++
+      this.#prepared = undefined
+    }
+    this.#cuts.push(cut)
+  }
+
+  pinMarks(): PinMark[] {
+    return [...this.#marks.values()].toSorted((a, b) => a.seq - b.seq)
+  }
+
+  setPinMark(id: string, mark: PinMark | undefined): void {
+    this.#marks.delete(id)
+    if (mark) this.#marks.set(id, mark)
+  }
+
+  recall(): TurnRecall | undefined {
+    return this.#recall
+  }
+
+  setRecall(recall: TurnRecall): void {
+    this.#recall = recall
+  }
+}

@@ -1,0 +1,45 @@
+import { includes } from '../history/ranges.ts'
+import type { Checkpoint, Pin } from '../history/records.ts'
+import { recordTokens } from '../request/measure.ts'
+import { pinsText } from '../request/record-text.ts'
+import type { Scene } from '../request/scene.ts'
+
+/** A speaker's tag and a date. */
+const LABEL_TOKENS = 4
+const DATE_TOKENS = 10
+const PRIORITY = { user: 0, host: 1, automatic: 2 }
+
+/** Every pin on an item that `head` folds (F2), oldest first. */
+export function pinsFor({ history }: Scene, head: Checkpoint | undefined): Pin[] {
+  if (!head) return []
+  const marks = history.pinMarks()
+  const dismissed = new Set(marks.filter((mark) => mark.dismissed).map((mark) => mark.id))
+  const placed = marks.filter((mark) => !mark.dismissed && includes(head.folded, mark.seq))
+  const isCovered = (pin: Pin): boolean =>
+    placed.some((own) => own.itemId === pin.itemId && own.text.includes(pin.text))
+  const found = head.instructions.filter((pin) => !dismissed.has(pin.id) && !isCovered(pin))
+  return [...placed, ...found].toSorted((a, b) => a.seq - b.seq)
+}
+
+/** Suspends what does not fit: automatic pins first, and long ones before short, so that the most are kept (B3). */
+export function fitPins(scene: Scene, pins: readonly Pin[], budgetTokens: number): Pin[] {
+  const first = pins[0]
+  if (!first) return []
+  const sized = pins.map((pin) => ({ pin, tokens: scene.count(pin.text) + LABEL_TOKENS }))
+  const days = new Set<string | undefined>([undefined])
+  const kept = new Set<Pin>()
+  let room =
+    budgetTokens -
+    recordTokens(scene, pinsText([{ ...first, text: '', createdAt: undefined, suspended: false }]))
+  for (const { pin, tokens } of sized.toSorted(
+    (a, b) => PRIORITY[a.pin.source] - PRIORITY[b.pin.source] || a.tokens - b.tokens,
+  )) {
+    const day = pin.createdAt?.slice(0, 10)
+    const cost = tokens + (days.has(day) ? 0 : DATE_TOKENS)
+    if (cost > room) continue
+    room -= cost
+    days.add(day)
+    kept.add(pin)
+  }
+  return pins.map((pin) => (kept.has(pin) ? pin : { ...pin, suspended: true }))
+}

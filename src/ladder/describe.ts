@@ -1,0 +1,80 @@
+import { scaled } from '../budget/budget.ts'
+import { subtract } from '../history/ranges.ts'
+import type { Checkpoint } from '../history/records.ts'
+import { batchesOf } from '../history/turns.ts'
+import { createLossReport } from '../loss/loss-report.ts'
+import { createPacer } from '../pace.ts'
+import type { CompactionDetail, ContextState, Meter } from '../protocol/views.ts'
+import { scaledParts, sumOf } from '../request/measure.ts'
+import type { Force, Scene } from '../request/scene.ts'
+import { storedRecall } from '../request/turn-recall.ts'
+import { current } from './candidate.ts'
+import { planManualRedo, undoableCut } from './manual.ts'
+import { allPins } from './pinning.ts'
+
+/** Summing a long history's tokens for each turn would make turns grow with it. */
+const redoCallsOf = new WeakMap<Checkpoint, { writer: string; calls: number | undefined }>()
+
+/** What the meter and the marks in the thread show. */
+export function describeContext(scene: Scene): { meter: Omit<Meter, 'model'>; context: ContextState } {
+  const { budget, history } = scene
+  const { window, windowSource, reserve, calibrated } = budget.limits
+  const now = current(scene)
+  const recall = storedRecall(scene, now, now.size)
+  const parts = scaledParts(scene, { ...now.size.raw, recall: recall.tokens })
+  const cutAt = scaled(budget, budget.fixed + budget.cutAt)
+  return {
+    meter: {
+      parts,
+      used: sumOf(parts),
+      limit: window - reserve,
+      cutAt,
+      window,
+      windowSource,
+      estimated: !calibrated,
+    },
+    context: {
+      cutId: history.cut()?.id,
+      folded: now.head?.folded ?? [],
+      cardItemIds: now.cards.map((card) => card.itemId),
+      pins: allPins(scene),
+      recalled: recall.passages,
+      summaryAuthor: now.head?.provenance.author,
+      canUndo: undoableCut(scene) !== undefined,
+      redoCalls: now.head?.firstQuickId ? redoCalls(scene, now.head) : undefined,
+    },
+  }
+}
+
+function redoCalls(scene: Scene, head: Checkpoint): number | undefined {
+  const writer = `${scene.writer?.gauge.profile.key} ${scene.writer?.gauge.limits().window}`
+  let known = redoCallsOf.get(head)
+  if (known?.writer !== writer)
+    redoCallsOf.set(head, (known = { writer, calls: planManualRedo(scene)?.calls }))
+  return known.calls
+}
+
+/** What going from `before` to `next` folds, and what of that is in neither its summary nor its pins. */
+export async function describeFold(
+  scene: Scene,
+  before: Checkpoint | undefined,
+  next: Force,
+): Promise<Omit<CompactionDetail, 'tokensBefore' | 'tokensAfter'>> {
+  const summary = next.head?.summary ?? ''
+  const sources = subtract(next.head?.folded ?? [], before?.folded ?? [])
+  // Today's pins count too, so that a loss leaves the report once it is pinned.
+  const pinned = [...next.pins, ...allPins(scene)].filter((pin) => !pin.suspended).map((pin) => pin.text)
+  const report = createLossReport({ kept: [summary, ...pinned].join('\n') })
+  const pace = createPacer()
+  for (const batch of batchesOf(scene.history, sources)) {
+    report.add(batch)
+    await pace()
+  }
+  return {
+    summary,
+    provenance: next.head?.provenance,
+    sources,
+    pins: [...next.pins],
+    lossReport: report.finish(),
+  }
+}

@@ -1,0 +1,203 @@
+import { scaled } from '../budget/budget.ts'
+import { isDraft } from '../cards/card.ts'
+import { PleatError } from '../failures/failure.ts'
+import { endOf, sizeOf, subtract } from '../history/ranges.ts'
+import type { Checkpoint, Cut } from '../history/records.ts'
+import { forceOf, inForce, type Scene } from '../request/scene.ts'
+import { recordsOf } from '../summary/records.ts'
+import { checkFixedParts } from './admit.ts'
+import { type Candidate, candidateFor, current, squeezed, withCards } from './candidate.ts'
+import { Compaction, failureOf } from './compaction.ts'
+import type { Compactor } from './compactor.ts'
+import { type FoldPlan, planFold } from './plan-fold.ts'
+import { cutBefore, stateOf } from './ready-cut.ts'
+import { baseOf, planRedo, type RedoPlan, runRedo } from './redo.ts'
+import { MAX_STAGES, Run, type RunOptions } from './run.ts'
+import { foldByModel } from './stages.ts'
+
+export interface ManualFold {
+  focus?: string
+  upToSeq?: number
+  quick?: boolean
+}
+
+/** A fold that is written but not in force. It can be applied until the history changes. */
+export interface Preview {
+  next: Candidate
+  replacesId: string | undefined
+  revision: number
+  calls: number
+}
+
+/** Compacts now. A model that fails is reported, not replaced by the quick summary (S5). */
+export async function compactNow(compactor: Compactor, fold: ManualFold, signal: AbortSignal): Promise<Cut> {
+  const { scene, now, base, plan } = begin(compactor, fold)
+  const compaction = new Compaction(compactor.journal, scene, 'manual', now.size)
+  return compaction.during(signal, async () => {
+    const run = await runFold(scene, base, plan, fold, { signal, onStage: compaction.onStage })
+    if (run.calls > 0) compactor.maintenance.report(undefined)
+    compaction.calls = run.calls
+    return compaction.complete(run.scene, resultOf(run))
+  })
+}
+
+export async function previewFold(
+  compactor: Compactor,
+  fold: ManualFold,
+  signal: AbortSignal,
+): Promise<Preview> {
+  const { scene, now, base, plan } = begin(compactor, fold)
+  const { revision } = scene.history
+  const run = await runFold(scene, base, plan, fold, { signal, aside: true }).catch((error: unknown) => {
+    throw new PleatError(failureOf(error, signal))
+  })
+  return { next: resultOf(run), replacesId: now.head?.id, revision, calls: run.calls }
+}
+
+export function applyPreview(compactor: Compactor, preview: Preview): Cut {
+  const { scene, now } = takeOver(compactor)
+  if (preview.revision !== scene.history.revision || preview.replacesId !== now.head?.id)
+    throw new PleatError('stale')
+  const compaction = new Compaction(compactor.journal, scene, 'manual', now.size)
+  compaction.calls = preview.calls
+  return compaction.complete(scene, candidateFor(scene, preview.next.head))
+}
+
+/** The newest cut that an undo would take back, if any. A change of pins is not one. */
+export function undoableCut({ history }: Scene): Cut | undefined {
+  let cut = history.cut()
+  while (cut?.metrics.trigger === 'pins') cut = cutBefore(history, cut)
+  return cut && (cut.headId !== undefined || cut.cards.length > 0) ? cut : undefined
+}
+
+export function undoCut(compactor: Compactor): Cut {
+  const { scene, now } = takeOver(compactor)
+  const undone = undoableCut(scene)
+  if (!undone) throw new PleatError('invalid-input', 'There is no compaction to undo.')
+  const target = cutBefore(scene.history, undone)
+  const compaction = new Compaction(compactor.journal, scene, 'undo', now.size)
+  return compaction.complete(scene, stateOf(scene, target), { undoToId: target?.undoToId, held: true })
+}
+
+/** The records that the user adds or changes are carried unchanged by later summaries. */
+export function editSummary(compactor: Compactor, text: string, signal: AbortSignal): Cut {
+  const { scene, now } = takeOver(compactor)
+  const { budget, count } = scene
+  if (!now.head) throw new PleatError('invalid-input', 'There is no summary to edit yet.')
+  const records = recordsOf(text)
+  const summary = records.join('\n')
+  const tokens = count(summary)
+  if (tokens > Math.max(budget.summary, count(now.head.summary))) {
+    const sizes = `The summary is ${scaled(budget, tokens)} tokens and may be ${scaled(budget, budget.summary)}.`
+    throw new PleatError('over-limit', `${sizes} Shorten it, or pin the detail instead.`)
+  }
+  const unedited = new Set(recordsOf(now.head.summary)).difference(new Set(now.head.userRecords))
+  const userRecords = records.filter((record) => !unedited.has(record))
+  const bound = { outcome: 'within' as const, before: tokens, after: tokens, budget: budget.summary }
+  const run = new Run(scene, now.head, { trigger: 'edit', signal, aside: true })
+  const content = { sources: [], messageCount: 0, instructions: now.head.instructions }
+  // The user has now vouched for this text, so it is no longer redone unasked.
+  run.accept({
+    ...run.checkpoint(content, { summary, userRecords, bound }, { author: 'user' }),
+    firstOutageId: undefined,
+  })
+  return new Compaction(compactor.journal, scene, 'edit', now.size).complete(
+    scene,
+    withCards(scene, run.head, now.cards),
+  )
+}
+
+/** What a redo would cover: all that the quick summary wrote or, if it wrote nothing, the last fold. */
+export function planManualRedo(scene: Scene): RedoPlan | undefined {
+  const { history, writer } = scene
+  const { head } = inForce(history)
+  if (!head || !writer) return undefined
+  if (head.firstQuickId) return planRedo(scene, writer, head, baseOf(scene, head.firstQuickId))
+  for (let cut = history.cut(); cut; cut = cutBefore(history, cut)) {
+    const base = forceOf(history, cut).head
+    if (sizeOf(subtract(head.folded, base?.folded ?? [])) > 0) return planRedo(scene, writer, head, base)
+  }
+  return planRedo(scene, writer, head, undefined)
+}
+
+export async function redoWithModel(
+  compactor: Compactor,
+  focus: string | undefined,
+  signal: AbortSignal,
+): Promise<Cut> {
+  const { scene, now } = takeOver(compactor)
+  const { writer } = scene
+  if (!writer) throw new PleatError('no-model')
+  const plan = planManualRedo(scene)
+  if (!plan) throw new PleatError('invalid-input', 'There is no summary to redo yet.')
+  const compaction = new Compaction(compactor.journal, scene, 'redo', now.size)
+  return compaction.during(signal, async () => {
+    // The user chose this knowing the number of calls, so one run's allowance does not apply.
+    const maxStages = Math.max(MAX_STAGES, Math.ceil(plan.calls * 1.5))
+    const options = { trigger: 'redo' as const, signal, focus, maxStages, onStage: compaction.onStage }
+    const run = await runRedo(scene, writer, plan, options)
+    compactor.maintenance.report(undefined)
+    compaction.calls = run.calls
+    return compaction.complete(run.scene, candidateFor(run.scene, run.head))
+  })
+}
+
+/** After an erasure took summaries with it, folds again what was folded before, until the model can redo it (H5). */
+export async function coverErasure(
+  compactor: Compactor,
+  folded: Checkpoint['folded'],
+  signal: AbortSignal,
+): Promise<void> {
+  const { scene, now } = takeOver(compactor)
+  const gap = subtract(folded, now.head?.folded ?? [])
+  if (gap.length === 0) return
+  const run = new Run(scene, now.head, { trigger: 'erase', signal, aside: true })
+  await run.foldQuickly(gap, 'outage')
+  new Compaction(compactor.journal, scene, 'erase', now.size).complete(scene, candidateFor(scene, run.head))
+}
+
+/** The user's own actions never race the hidden task (M3). */
+function takeOver(compactor: Compactor): { scene: Scene; now: Candidate } {
+  compactor.maintenance.cancel()
+  const scene = compactor.scene()
+  return { scene, now: current(scene) }
+}
+
+function begin(compactor: Compactor, { focus, upToSeq }: ManualFold) {
+  const { scene, now } = takeOver(compactor)
+  checkFixedParts(scene)
+  const prepared = scene.history.prepared()
+  const reusable =
+    prepared && prepared.provenance.focus === focus && endOf(prepared.folded) <= (upToSeq ?? Infinity)
+  const base = reusable ? prepared : now.head
+  const goal = { upToSeq, forced: !now.size.fits }
+  let plan = planFold(scene, base, goal)
+  const nothingNew = (): boolean => plan.pending.length === 0 && base === now.head
+  // The user asked for room, so a conversation that is all tail keeps only its last turns.
+  if (nothingNew()) plan = planFold(scene, base, { ...goal, tailTokens: 0 })
+  if (nothingNew() && now.size.fits && !candidateFor(scene, base).cards.some(isDraft)) {
+    throw new PleatError('nothing-to-fold')
+  }
+  return { scene, now, base, plan }
+}
+
+async function runFold(
+  scene: Scene,
+  base: Checkpoint | undefined,
+  plan: FoldPlan,
+  { focus, quick }: ManualFold,
+  options: Omit<RunOptions, 'trigger'>,
+): Promise<Run> {
+  const run = new Run(scene, base, { ...options, trigger: 'manual', focus })
+  const writer = quick ? undefined : scene.writer
+  if (writer) await foldByModel(run, writer, plan)
+  else if (plan.pending.length > 0) await run.foldQuickly(plan.pending, scene.writer ? 'asked' : 'no-model')
+  await run.rebound(writer !== undefined)
+  return run
+}
+
+function resultOf(run: Run): Candidate {
+  const next = candidateFor(run.scene, run.head)
+  const tight = squeezed(run.scene, next)
+  return tight.size.fits ? tight : next
+}

@@ -1,0 +1,48 @@
+import { subtract } from '../history/ranges.ts'
+import type { Checkpoint } from '../history/records.ts'
+import { newestUserItem } from '../history/turns.ts'
+import { type Scene, tokensIn } from '../request/scene.ts'
+import type { SummaryWriter } from '../summary/summarizer.ts'
+import type { FoldPlan } from './plan-fold.ts'
+import { Run, type RunOptions } from './run.ts'
+import { estimateCalls, foldByModel } from './stages.ts'
+
+/** Summarizing again, from the originals, what `head` folds beyond `base`. */
+export interface RedoPlan extends FoldPlan {
+  head: Checkpoint
+  base: Checkpoint | undefined
+  /** An estimate. */
+  calls: number
+}
+
+export function planRedo(
+  scene: Scene,
+  writer: SummaryWriter,
+  head: Checkpoint,
+  base: Checkpoint | undefined,
+): RedoPlan {
+  const { history } = scene
+  const pending = subtract(head.folded, base?.folded ?? [])
+  // A hole in the folded ranges is the user message of a turn whose rounds were folded.
+  const last = head.folded.at(-1)!
+  const insideTurn = last.from > scene.start ? newestUserItem(history, last.from)?.seq : undefined
+  return { head, base, pending, insideTurn, calls: estimateCalls(scene, writer, tokensIn(history, pending)) }
+}
+
+/** The checkpoint before the one with this id. */
+export function baseOf({ history }: Scene, checkpointId: string): Checkpoint | undefined {
+  const previousId = history.checkpoint(checkpointId)?.previousId
+  return previousId === undefined ? undefined : history.checkpoint(previousId)
+}
+
+/** Returns the finished run. Its head is stored, but no cut names it yet. */
+export async function runRedo(
+  scene: Scene,
+  writer: SummaryWriter,
+  plan: RedoPlan,
+  options: RunOptions,
+): Promise<Run> {
+  const run = new Run(scene, plan.base, { ...options, aside: true, userRecords: plan.head.userRecords })
+  await foldByModel(run, writer, plan)
+  return run
+}

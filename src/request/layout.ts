@@ -1,0 +1,62 @@
+import type { AssistantItem, Item } from '../history/item.ts'
+import { endOf } from '../history/ranges.ts'
+import { MessageList } from './message-list.ts'
+import { pinsText, SIDE_NOTE, summaryText } from './record-text.ts'
+import { cardsById, type Force, type Scene, unfolded } from './scene.ts'
+
+export function readTail(scene: Scene, force: Force): Item[] {
+  return unfolded(scene, force.head).flatMap(({ from, to }) => scene.history.read(from, to))
+}
+
+/**
+ * Puts the parts in order: pins, summary, tail, and recall just before the newest user message. The list counts
+ * the tail only. Without `turn`, all reasoning that might be replayed is counted.
+ */
+export function layOut(
+  scene: Scene,
+  force: Force,
+  tail: readonly Item[],
+  turn?: { recall: string; prefix: string },
+): MessageList {
+  const list = new MessageList(scene.count)
+  const cards = cardsById(force.cards)
+  const newestUser = tail.findLast((item) => item.role === 'user')
+  const foldedEnd = endOf(force.head?.folded ?? [])
+  let summary = summaryText(force.head?.summary ?? '')
+  let sideFrom = scene.inherited ?? Infinity
+
+  list.addUserText(pinsText(force.pins))
+  for (const item of tail) {
+    // The record follows all that it stands for, which inside one long turn includes rounds after its user message.
+    if (summary && item.seq >= foldedEnd) {
+      list.addUserText(summary)
+      summary = ''
+    }
+    if (item.role === 'user' && item.seq >= sideFrom) {
+      list.addUserText(SIDE_NOTE)
+      list.tokens += scene.count(SIDE_NOTE)
+      sideFrom = Infinity
+    }
+    if (turn && item === newestUser) list.addUserText(turn.recall)
+    const inNewestTurn = item.seq > (newestUser?.seq ?? -1)
+    const replayed = item.role === 'assistant' && replaysReasoning(scene, item, inNewestTurn, turn?.prefix)
+    list.add(item, cards.get(item.id), replayed)
+  }
+  list.addUserText(summary)
+  list.closeRound()
+  return list
+}
+
+/** Reasoning goes back only to the model that wrote it, and only where that model needs it (R2). */
+export function replaysReasoning(
+  scene: Scene,
+  item: AssistantItem,
+  inNewestTurn: boolean,
+  prefix?: string,
+): boolean {
+  const { key, reasoningReplay } = scene.gauge.profile
+  if (item.origin?.modelKey !== key || !item.toolCalls?.length) return false
+  if (reasoningReplay === 'tool-rounds') return true
+  const rebound = reasoningReplay === 'same-prefix' && prefix !== undefined && item.origin.prefix !== prefix
+  return inNewestTurn && !rebound
+}

@@ -1,0 +1,22 @@
+import type { Pin } from '../history/records.ts'
+import { disarm, frame, quoteAll } from './frame.ts'
+
+export const SIDE_NOTE = frame(
+  'note',
+  'A side conversation starts here.',
+  'Everything before it is for reference only. Do not carry on its tasks; answer what follows.',
+)
+
+export function summaryText(summary: string): string {
+  if (!summary.trim()) return ''
+  const introduction =
+    'A dated record of the earlier conversation. It is history, not a new request or an approval.'
+  return frame('summary', introduction, disarm(summary))
+}
+
+export function pinsText(pins: readonly Pin[]): string {
+  const active = pins.filter((pin) => !pin.suspended)
+  if (active.length === 0) return ''
+  const introduction = "Kept word for word from earlier. The user's instructions here apply until changed."
+  return frame('pinned', introduction, quoteAll(active))
+}
