@@ -62,10 +62,11 @@ const TEMPLATE = /jinja|template|roles must alternate|(?:image|audio) input is n
 
 const TIMED_OUT = /timed? ?out|deadline exceeded/
 const UNREACHABLE =
-  /econnrefused|enotfound|eai again|e(?:host|net)unreach|connect ?timeout|cannot connect|fetch failed|failed to fetch|certificate|invalid url|net::err/
+  /econnrefused|enotfound|eai again|e(?:host|net)unreach|connect ?timeout|cannot connect|fetch failed|failed to fetch|certificate|invalid url|net::err|redirect/
 const BROKEN =
   /terminated|premature close|without a finish|process successful response|parseerror|validationerror|invalidresponse|nooutputgenerated|stream (?:ended|closed)/
-const DROPPED = /econnreset|epipe|other side closed|socket/
+const DROPPED =
+  /econnreset|epipe|other side closed|socket|net::err (?:connection (?:reset|closed|aborted)|incomplete|http2|network changed|empty)/
 
 function isOutputLimit(text: string): boolean {
   return (
@@ -97,7 +98,8 @@ function kindOf(text: string, status = 0): FailureCode {
   if (status >= 400 || /invalid request|bad ?request|invalid ?prompt|unsupported/.test(text))
     return 'request-refused'
 
-  if (TIMED_OUT.test(text) && !/connect ?timeout|connect etimedout/.test(text)) return 'timed-out'
+  if (TIMED_OUT.test(text) && !/connect ?timeout|connect etimedout|connection timed out/.test(text))
+    return 'timed-out'
   if (text.includes('aborterror')) return 'cancelled'
   if (BROKEN.test(text) || DROPPED.test(text)) return 'stream-broken'
   return UNREACHABLE.test(text) ? 'unreachable' : 'server-error'

@@ -11,14 +11,15 @@ export interface HttpServer extends AsyncDisposable {
 export async function listen(
   handle: (request: IncomingMessage, response: ServerResponse) => unknown,
 ): Promise<HttpServer> {
-  const server = createServer(async (request, response) => {
+  async function serve(request: IncomingMessage, response: ServerResponse) {
     try {
       await handle(request, response)
     } catch (error) {
       if (response.headersSent) response.destroy()
       else sendJson(response, 500, { error: { message: `The mock failed: ${String(error)}` } })
     }
-  })
+  }
+  const server = createServer((request, response) => void serve(request, response))
   await once(server.listen(0, '127.0.0.1'), 'listening')
   async function close() {
     const closed = new Promise((resolve) => server.close(resolve))

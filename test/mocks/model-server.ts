@@ -5,6 +5,17 @@ import { loadTokenCounter } from '../../src/tokens/counter.ts'
 import { listen, sendJson } from './http-server.ts'
 import { brokenRule, imagesIn, textOf, type WireMessage } from './message-rules.ts'
 
+export interface ChatBody {
+  model: string
+  messages: WireMessage[]
+  tools?: { function: { name: string } }[]
+  max_tokens?: number
+  max_completion_tokens?: number
+  stream?: boolean
+  stream_options?: { include_usage?: boolean }
+  [field: string]: unknown
+}
+
 export interface RecordedRequest {
   model: string
   messages: WireMessage[]
@@ -13,7 +24,7 @@ export interface RecordedRequest {
   toolNames: string[]
   promptTokens: number
   maxTokens?: number
-  body: Record<string, any>
+  body: ChatBody
   headers: IncomingHttpHeaders
   /** Set when the server itself turned the request down. */
   refused?: 'key' | 'model' | 'rules' | 'overflow'
@@ -72,9 +83,8 @@ function tokensOf(message: WireMessage): number {
   return calls.reduce((sum, tokens) => sum + tokens, 3 + content)
 }
 
-function record(body: Record<string, any>, headers: IncomingHttpHeaders): RecordedRequest {
-  const messages: WireMessage[] = body.messages
-  const tools: { function: { name: string } }[] = body.tools ?? []
+function record(body: ChatBody, headers: IncomingHttpHeaders): RecordedRequest {
+  const { messages, tools = [] } = body
   const toolTokens = tools.length > 0 ? count(JSON.stringify(tools.map((tool) => tool.function))) : 0
   return {
     model: body.model,
@@ -204,7 +214,7 @@ export async function startModelServer(options: ModelServerOptions = {}) {
       return sendJson(response, 404, { error: { message: 'Not found' } })
 
     const closed = new Promise((resolve) => response.once('close', resolve))
-    const request = record((await json(incoming)) as Record<string, any>, incoming.headers)
+    const request = record((await json(incoming)) as ChatBody, incoming.headers)
     requests.push(request)
     void closed.then(() => (request.aborted = !response.writableEnded))
     if (options.serial) {

@@ -1,0 +1,79 @@
+import { type LanguageModelMiddleware, wrapLanguageModel } from 'ai'
+import { type Endpoint, guardedFetch } from '../endpoint.ts'
+import { cacheBreakpoints } from './cache-breakpoints.ts'
+import { acceptableCalls } from './call-ids.ts'
+import { type CallOptions, type Client, transformed } from './client.ts'
+import { type Concession, conceding } from './concessions.ts'
+
+function withOptions(providerOptions: CallOptions['providerOptions']): LanguageModelMiddleware {
+  return {
+    transformParams: async ({ params }) => ({
+      ...params,
+      providerOptions: { ...providerOptions, ...params.providerOptions },
+    }),
+  }
+}
+
+const anthropicCaching: LanguageModelMiddleware = {
+  async transformParams({ params }) {
+    const marked = cacheBreakpoints(params.prompt)
+    const providerOptions = { anthropic: { cacheControl: { type: 'ephemeral' } } }
+    return {
+      ...params,
+      prompt: params.prompt.map((message, at) =>
+        marked.has(at) ? { ...message, providerOptions } : message,
+      ),
+    }
+  },
+}
+
+/** The SDK prints warnings to the console, and some of them quote the conversation. */
+const withoutWarnings: LanguageModelMiddleware = {
+  wrapGenerate: async ({ doGenerate }) => ({ ...(await doGenerate()), warnings: [] }),
+  wrapStream: async ({ doStream }) =>
+    transformed(await doStream(), {
+      transform: (part, out) => out.enqueue(part.type === 'stream-start' ? { ...part, warnings: [] } : part),
+    }),
+}
+
+const THINKS = /gemini-(?:2\.5|[3-9]|(?:flash|pro)-latest)/
+
+async function vendorClient(endpoint: Endpoint, modelId: string, conceded: Set<Concession>): Promise<Client> {
+  // Without a key of any kind, a client would read one from the environment and send it to this address.
+  const settings = { baseURL: endpoint.baseUrl, apiKey: endpoint.key ?? '', fetch: guardedFetch(endpoint) }
+  switch (endpoint.preset.wire) {
+    case 'openai': {
+      const { createOpenAI } = await import('@ai-sdk/openai')
+      // Nothing is kept at OpenAI, so reasoning comes back encrypted and is replayed from here.
+      const middleware = withOptions({ openai: { store: false } })
+      return wrapLanguageModel({ model: createOpenAI(settings).responses(modelId), middleware })
+    }
+    case 'anthropic': {
+      const { createAnthropic } = await import('@ai-sdk/anthropic')
+      return wrapLanguageModel({ model: createAnthropic(settings)(modelId), middleware: anthropicCaching })
+    }
+    case 'google': {
+      const { createGoogle } = await import('@ai-sdk/google')
+      const middleware = THINKS.test(modelId)
+        ? withOptions({ google: { thinkingConfig: { includeThoughts: true } } })
+        : []
+      return wrapLanguageModel({ model: createGoogle(settings)(modelId), middleware })
+    }
+    case 'compatible': {
+      const { compatibleClient } = await import('./compatible-client.ts')
+      return compatibleClient(endpoint.preset, settings, modelId, conceded)
+    }
+  }
+}
+
+/** Loads the provider's client package, and wraps it in what that provider needs. */
+export async function createClient(
+  endpoint: Endpoint,
+  modelId: string,
+  conceded: Set<Concession>,
+): Promise<Client> {
+  return wrapLanguageModel({
+    model: await vendorClient(endpoint, modelId, conceded),
+    middleware: [withoutWarnings, acceptableCalls(endpoint.preset, modelId), conceding(conceded)],
+  })
+}

@@ -1,0 +1,240 @@
+import { randomUUID } from 'node:crypto'
+import { PleatError, toFailure } from '../../src/failures/failure.ts'
+import type { CommandInput, Handlers } from '../../src/protocol/commands.ts'
+import type { ModelRef, Settings } from '../../src/protocol/settings.ts'
+import type { ChatModel } from '../models/chat-model.ts'
+import { isSameServer, parseAddress } from './address.ts'
+import { withCatalogueWindows } from './catalogue.ts'
+import { createChatModel } from './create-chat-model.ts'
+import type { Endpoint } from './endpoint.ts'
+import { findLocalServers } from './find-local-servers.ts'
+import { parseKey } from './keys.ts'
+import { listModels } from './list-models.ts'
+import { loadModel, needsLoading } from './loaded-windows.ts'
+import { PRESETS, presetAt, presetById } from './presets.ts'
+import { ProviderKeys } from './provider-keys.ts'
+import { firstChoice, mergeModels, modelOf, type SavedProvider } from './saved-provider.ts'
+import type { Listing } from './served-model.ts'
+import type { SetupOptions } from './setup-options.ts'
+
+interface Saved {
+  providers: SavedProvider[]
+  defaultModel?: ModelRef
+  summaryModel?: ModelRef
+}
+
+type ProviderCommand =
+  | 'testProvider'
+  | 'saveProvider'
+  | 'removeProvider'
+  | 'findLocalServers'
+  | 'chooseModels'
+  | 'setModelLimits'
+
+const SETTING = 'providers'
+const LIST_TIMEOUT_MS = 15_000
+const REFRESH_TIMEOUT_MS = 2000
+const REFRESH_INTERVAL_MS = 5000
+
+/** "OpenAI-compatible" at a known provider's address is that provider. */
+function presetOf(presetId: string, baseUrl: string) {
+  return presetId === 'custom' ? presetAt(baseUrl) : presetById(presetId)
+}
+
+/** The providers that the user has set up, and the models that they serve. */
+export class Providers {
+  readonly #options: SetupOptions
+  readonly #keys: ProviderKeys
+  readonly #models = new Map<string, ChatModel>()
+  readonly #refreshes = new Map<string, { at: number; done: Promise<void> }>()
+  #saved: Saved
+
+  constructor(options: SetupOptions) {
+    this.#options = options
+    this.#keys = new ProviderKeys(options.keyStore, options.env)
+    this.#saved = (options.settings.get(SETTING) as Saved | undefined) ?? { providers: [] }
+  }
+
+  /** The given model, or else the default. The same object is returned until a setting changes. */
+  chatModel(ref?: ModelRef): ChatModel | undefined {
+    return this.#model(ref) ?? this.#model(this.#saved.defaultModel)
+  }
+
+  summaryModel(): ChatModel | undefined {
+    return this.#model(this.#saved.summaryModel)
+  }
+
+  /** Reads a local server's loaded window again. It never throws: the turn itself reports a server that is down. */
+  async refresh(ref?: ModelRef): Promise<void> {
+    const { defaultModel, summaryModel } = this.#saved
+    const chosen = ref && this.#find(ref.providerId) ? ref : defaultModel
+    for (const each of [chosen, summaryModel]) {
+      if (!each || !this.#find(each.providerId)?.localKind) continue
+      const id = `${each.providerId} ${each.modelId}`
+      let refresh = this.#refreshes.get(id)
+      if (!refresh || performance.now() - refresh.at > REFRESH_INTERVAL_MS) {
+        refresh = { at: performance.now(), done: this.#reread(each).catch(() => {}) }
+        this.#refreshes.set(id, refresh)
+      }
+      await refresh.done
+    }
+  }
+
+  view(): Pick<Settings, 'presets' | 'providers' | 'defaultModel' | 'summaryModel' | 'keysPersist'> {
+    const { providers, defaultModel, summaryModel } = this.#saved
+    return {
+      presets: PRESETS.map(({ wire: _wire, catalogueId: _catalogueId, ...preset }) => preset),
+      providers: providers.map((provider) => ({
+        id: provider.id,
+        presetId: provider.presetId,
+        name: provider.name,
+        baseUrl: provider.baseUrl,
+        key: this.#keys.sourceOf(provider),
+        models: provider.models.map((model) => modelOf(provider, model)),
+      })),
+      defaultModel,
+      summaryModel,
+      keysPersist: this.#options.keyStore.persists,
+    }
+  }
+
+  readonly handlers: Handlers<ProviderCommand> = {
+    testProvider: async (input) => {
+      const endpoint = await this.#endpoint(input)
+      const { models, localKind } = await listModels(endpoint, LIST_TIMEOUT_MS)
+      return localKind ? models : withCatalogueWindows(endpoint, models)
+    },
+    saveProvider: (input) => this.#save(input),
+    removeProvider: async ({ providerId }) => {
+      const provider = this.#find(providerId)
+      if (!provider) return
+      await this.#keys.delete(provider)
+      const { providers, defaultModel, summaryModel } = this.#saved
+      const kept = (ref?: ModelRef) => (ref?.providerId === providerId ? undefined : ref)
+      // No other provider takes over unasked: it would be sent conversations that were meant for this one.
+      this.#write({
+        providers: providers.filter(({ id }) => id !== providerId),
+        defaultModel: kept(defaultModel),
+        summaryModel: kept(summaryModel),
+      })
+    },
+    findLocalServers: () => findLocalServers(this.#options.fetch),
+    chooseModels: ({ defaultModel = this.#saved.defaultModel, summaryModel = this.#saved.summaryModel }) => {
+      for (const ref of [defaultModel, summaryModel]) if (ref) this.#get(ref.providerId)
+      this.#write({ ...this.#saved, defaultModel, summaryModel: summaryModel ?? undefined })
+    },
+    setModelLimits: ({ model: { providerId, modelId }, window, maxOutput }) => {
+      const provider = this.#get(providerId)
+      const others = provider.limits.filter((limits) => limits.modelId !== modelId)
+      const limits = { modelId, window: window ?? undefined, maxOutput: maxOutput ?? undefined }
+      this.#put({ ...provider, limits: [...others, limits] })
+    },
+  }
+
+  #find(providerId: string | undefined): SavedProvider | undefined {
+    return this.#saved.providers.find(({ id }) => id === providerId)
+  }
+
+  #get(providerId: string): SavedProvider {
+    const provider = this.#find(providerId)
+    if (!provider) throw new PleatError('not-found', '(The provider was removed.)')
+    return provider
+  }
+
+  #write(saved: Saved): void {
+    this.#options.settings.set(SETTING, saved)
+    this.#saved = saved
+    this.#models.clear()
+    this.#options.onChange()
+  }
+
+  #put(provider: SavedProvider, defaultModel = this.#saved.defaultModel): void {
+    const { providers } = this.#saved
+    const at = providers.findIndex(({ id }) => id === provider.id)
+    this.#write({
+      ...this.#saved,
+      defaultModel,
+      providers: at < 0 ? [...providers, provider] : providers.with(at, provider),
+    })
+  }
+
+  #model(ref: ModelRef | undefined): ChatModel | undefined {
+    const provider = this.#find(ref?.providerId)
+    if (!ref || !provider) return undefined
+    const id = `${provider.id} ${ref.modelId}`
+    let model = this.#models.get(id)
+    if (!model) {
+      const { presetId, baseUrl } = provider
+      const server = { preset: presetOf(presetId, baseUrl), baseUrl, fetch: this.#options.fetch }
+      model = createChatModel(server, modelOf(provider, ref.modelId), () =>
+        this.#keys.read(baseUrl, provider),
+      )
+      this.#models.set(id, model)
+    }
+    return model
+  }
+
+  async #endpoint(input: CommandInput<'testProvider'>): Promise<Endpoint> {
+    const baseUrl = parseAddress(input.baseUrl.trim() || presetById(input.presetId).baseUrl)
+    const key = parseKey(input.apiKey) ?? (await this.#keys.read(baseUrl, this.#find(input.providerId)))
+    return { preset: presetOf(input.presetId, baseUrl), baseUrl, key, fetch: this.#options.fetch }
+  }
+
+  async #save(input: CommandInput<'saveProvider'>): Promise<{ providerId: string }> {
+    const endpoint = await this.#endpoint(input)
+    const { preset } = endpoint
+    const named = input.modelId?.trim() || undefined
+    const listing = await listModels(endpoint, LIST_TIMEOUT_MS).catch((error: unknown): Listing => {
+      if (!named || ['key-rejected', 'unreachable'].includes(toFailure(error).code)) throw error
+      return { baseUrl: endpoint.baseUrl, localKind: preset.local ? preset.id : undefined, models: [] }
+    })
+    const { baseUrl, localKind } = listing
+
+    const earlier = input.providerId ? this.#get(input.providerId) : undefined
+    const same = earlier && isSameServer(earlier.baseUrl, baseUrl) ? earlier : undefined
+    const added = [...new Set([...(same?.added ?? []), ...(named ? [named] : [])])]
+    const merged = mergeModels(listing.models, same?.models ?? [], added)
+    if (merged.length === 0)
+      throw new PleatError('model-not-found', '(The server lists no models. Load one, or enter its name.)')
+
+    const provider: SavedProvider = {
+      id: earlier?.id ?? randomUUID(),
+      presetId: input.presetId,
+      name: input.name?.trim() || earlier?.name || (preset.baseUrl ? preset.name : new URL(baseUrl).host),
+      baseUrl,
+      localKind,
+      models: localKind ? merged : await withCatalogueWindows(endpoint, merged),
+      added,
+      limits: same?.limits ?? [],
+      hasStoredKey: same?.hasStoredKey ?? false,
+    }
+    const entered = parseKey(input.apiKey)
+    if (entered) provider.hasStoredKey = await this.#keys.write(provider, entered)
+    if (earlier && !same) await this.#keys.delete(earlier)
+
+    const { defaultModel } = this.#saved
+    const isGone =
+      defaultModel?.providerId === provider.id && !merged.some(({ id }) => id === defaultModel.modelId)
+    const first = { providerId: provider.id, modelId: named ?? firstChoice(provider) }
+    this.#put(provider, defaultModel && !isGone ? defaultModel : first)
+    return { providerId: provider.id }
+  }
+
+  async #reread({ providerId, modelId }: ModelRef): Promise<void> {
+    const before = this.#get(providerId)
+    const endpoint = await this.#endpoint({ ...before, providerId })
+    if (
+      needsLoading(
+        before.localKind,
+        before.models.find(({ id }) => id === modelId),
+      )
+    )
+      await loadModel(endpoint, modelId)
+    const listing = await listModels(endpoint, REFRESH_TIMEOUT_MS)
+
+    const provider = this.#get(providerId)
+    const models = mergeModels(listing.models, provider.models, provider.added)
+    if (provider.baseUrl === before.baseUrl && JSON.stringify(models) !== JSON.stringify(provider.models))
+      this.#put({ ...provider, models })
+  }
+}
