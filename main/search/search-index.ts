@@ -1,6 +1,7 @@
 import type { DatabaseSync, StatementSync } from 'node:sqlite'
 import type { Item } from '../../src/history/item.ts'
-import { entriesOf, KEYS_PER_ITEM, type PassageIndex } from '../../src/recall/passage-index.ts'
+import { entriesOf, type PassageIndex } from '../../src/recall/passage-index.ts'
+import { KEYS_PER_ITEM } from '../../src/recall/passage-key.ts'
 import { searchExpression, allOf } from './expression.ts'
 
 /**
@@ -10,7 +11,7 @@ import { searchExpression, allOf } from './expression.ts'
 const SHARDS = 16
 
 /** A row id is a branch id followed by a passage key, so that one branch, or a run of its items, is a range. */
-const KEY_BITS = 43
+const KEY_BITS = 45
 
 const MOST_HITS = 200
 const PASSAGES_PER_STEP = 64

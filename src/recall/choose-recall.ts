@@ -4,7 +4,6 @@ import { endOf, includes, type Range } from '../history/ranges.ts'
 import type { Passage } from '../history/records.ts'
 import { quoteAll } from '../request/frame.ts'
 import { MESSAGE_OVERHEAD, type TokenCounter } from '../tokens/counter.ts'
-import { match } from './match.ts'
 import { passagesOf } from './passages.ts'
 import { queryOf } from './query.ts'
 import { rank, type Candidate } from './rank.ts'
@@ -39,7 +38,7 @@ export function chooseRecall(input: RecallInput): Passage[] {
   if (scope.length === 0 || budgetTokens < FRAME_TOKENS + SMALLEST_USEFUL) return []
   const history = readingOnce(input.history)
   const query = queryOf(input.question, previousTurn)
-  let candidates = rank(match(input.history.index, scope, query))
+  let candidates = rank(input.history.index, scope, query)
 
   const [last] = input.attachmentsOnly?.size ? history.read(endOf(scope) - 1) : []
   if (last && input.attachmentsOnly?.has(last.id)) {

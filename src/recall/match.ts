@@ -1,15 +1,11 @@
 import { endOf, includes, type Range } from '../history/ranges.ts'
-import { partOf, seqOf, type PassageIndex, type PassageKey } from './passage-index.ts'
+import type { PassageIndex } from './passage-index.ts'
+import { partOf, seqOf, type PassageKey } from './passage-key.ts'
 import type { Query } from './query.ts'
 
-/** The passages that match one clue, and how much that says: rare clues say more. */
-export interface Match {
-  keys: PassageKey[]
-  weight: number
-}
-
 export interface Matches {
-  clues: Match[]
+  /** For each passage, the sum over the clues that it matches. A rare clue counts for more. */
+  scores: Map<PassageKey, number>
   /** Items spoken by someone whom the query names. */
   spoken: Set<number>
 }
@@ -42,12 +38,15 @@ export function match(index: PassageIndex, scope: readonly Range[], query: Query
   }
 
   const total = span.to - span.from + laterPartsIn(scans)
-  const clues = scans.map(({ keys, weight, frequency }) => ({
-    keys: [...new Set(keys)].filter((key) => includes(scope, seqOf(key))),
-    weight: weight * Math.log(1 + (Math.max(0, total - frequency) + 0.5) / (frequency + 0.5)),
-  }))
+  const scores = new Map<PassageKey, number>()
+  for (const { keys, weight, frequency } of scans) {
+    const rarity = Math.log(1 + (Math.max(0, total - frequency) + 0.5) / (frequency + 0.5))
+    for (const key of new Set(keys)) {
+      if (includes(scope, seqOf(key))) scores.set(key, (scores.get(key) ?? 0) + weight * rarity)
+    }
+  }
   const spoken = query.speakers.flatMap((term) => index.find([term], span, PER_TERM))
-  return { clues, spoken: new Set(spoken.map(seqOf)) }
+  return { scores, spoken: new Set(spoken.map(seqOf)) }
 }
 
 /** How many passages have a term. When the scan was cut short, judged by how far back it got. */

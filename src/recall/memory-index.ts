@@ -1,5 +1,6 @@
 import type { History } from '../history/history.ts'
-import { entriesOf, KEYS_PER_ITEM, type PassageIndex, type PassageKey } from './passage-index.ts'
+import { entriesOf, type PassageIndex } from './passage-index.ts'
+import { KEYS_PER_ITEM, type PassageKey } from './passage-key.ts'
 
 /** An index for a history held in memory. It reads an item once, when a search first reaches it. */
 export function createMemoryIndex(history: Pick<History, 'length' | 'read'>): PassageIndex {

@@ -1,14 +1,9 @@
 import { isMessage, type Item } from '../history/item.ts'
 import type { Range } from '../history/ranges.ts'
 import { dateTermsOf } from './dates.ts'
+import { keyOf, type PassageKey } from './passage-key.ts'
 import { passagesOf } from './passages.ts'
 import { termsOf, wordsOf } from './terms.ts'
-
-/**
- * Names one passage of a branch and sorts in conversation order. It also carries the passage's rough size and
- * whether the user typed it, so that thousands can be ranked without reading an item.
- */
-export type PassageKey = number
 
 /** Finds candidates and nothing more. Ranking is done once, above it, so every index recalls the same. */
 export interface PassageIndex {
@@ -16,25 +11,20 @@ export interface PassageIndex {
   find(terms: readonly string[], range: Range, limit: number): PassageKey[]
 }
 
-const SIZES = 32
-const SIZES_PER_DOUBLING = 3
-const KEYS_PER_PART = SIZES * 2
-export const KEYS_PER_ITEM = 2 ** 15 * KEYS_PER_PART
+/** The first passage of every item has this term. No word starts with an underscore. */
+export const OPENING_TERM = '_'
 
-export const seqOf = (key: PassageKey): number => Math.floor(key / KEYS_PER_ITEM)
-export const partOf = (key: PassageKey): number => Math.floor((key % KEYS_PER_ITEM) / KEYS_PER_PART)
-export const isTyped = (key: PassageKey): boolean => key % 2 === 1
-export const roughTokensOf = (key: PassageKey): number =>
-  2 ** (((key % KEYS_PER_PART) >> 1) / SIZES_PER_DOUBLING)
-
-function keyOf(seq: number, part: number, tokens: number, typed: boolean): PassageKey {
-  const size = Math.min(SIZES - 1, Math.round(Math.log2(Math.max(1, tokens)) * SIZES_PER_DOUBLING))
-  return seq * KEYS_PER_ITEM + part * KEYS_PER_PART + size * 2 + Number(typed)
-}
-
-/** Group chats and transcripts name the speaker first: "Ana: ...". No word starts with an underscore. */
+/** Group chats and transcripts name the speaker first: "Ana: ...". */
 export const speakerTerm = (name: string): string => `_by${name}`
 const SPEAKER_LABEL = /^\p{Lu}\p{L}{1,20}(?=: )/u
+
+const FIRST_PERSON = /\b(?:i|me|my|we|our|ich|mein|yo|mi|je|mon)\b|[我私]/gi
+const SECOND_PERSON = /\b(?:you|your|du|dein|tu|vous)\b|[你您]/gi
+
+function personalShareOf(text: string): number {
+  const first = text.match(FIRST_PERSON)?.length ?? 0
+  return first && first / (1 + first + (text.match(SECOND_PERSON)?.length ?? 0))
+}
 
 /** What an index stores for an item, in order. */
 export function* entriesOf(item: Item): Generator<{ key: PassageKey; terms: string[] }> {
@@ -44,10 +34,12 @@ export function* entriesOf(item: Item): Generator<{ key: PassageKey; terms: stri
   const circumstances = [...dateTermsOf(item), ...speaker]
   for (let part = 0; part < passages.count; part++) {
     const { from, to } = passages.at(part)
-    const typed = item.role === 'user' && part < passages.firstAttached
-    yield {
-      key: keyOf(item.seq, part, (to - from) * passages.tokensPerCharacter, typed),
-      terms: [...termsOf(passages.body.slice(from, to)), ...circumstances],
-    }
+    const text = passages.body.slice(from, to)
+    const key = keyOf(item.seq, part, {
+      tokens: text.length * passages.tokensPerCharacter,
+      isTyped: item.role === 'user' && part < passages.firstAttached,
+      personal: personalShareOf(text),
+    })
+    yield { key, terms: [...termsOf(text), ...circumstances, ...(part === 0 ? [OPENING_TERM] : [])] }
   }
 }

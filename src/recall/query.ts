@@ -2,7 +2,7 @@ import type { Item } from '../history/item.ts'
 import { datesMentioned } from './dates.ts'
 import { speakerTerm } from './passage-index.ts'
 import { ideographsOf, isUnspaced, pairsOf, stemOf, wordsOf } from './terms.ts'
-import { formsOf, isCourtesy, pointsBack, subjectWords } from './vocabulary.ts'
+import { asksAssistant, formsOf, isCourtesy, pointsBack, subjectWords } from './vocabulary.ts'
 
 /** One thing to look for. A passage matches when it has any of the terms. */
 export interface Clue {
@@ -14,6 +14,8 @@ export interface Query {
   clues: Clue[]
   /** Terms for the people that it may be about. */
   speakers: string[]
+  /** It asks what the assistant said or did. */
+  asksAssistant: boolean
   isFollowUp: boolean
 }
 
@@ -27,7 +29,7 @@ const END_LENGTH = 1000
 /** What to look for on behalf of the newest message. Its size is bounded, whatever the message's. */
 export function queryOf(question: string, previousTurn: readonly Item[]): Query {
   const text = endsOf(question)
-  if (isCourtesy(text)) return { clues: [], speakers: [], isFollowUp: false }
+  if (isCourtesy(text)) return { clues: [], speakers: [], asksAssistant: false, isFollowUp: false }
   const words = subjectWords(wordsOf(text))
   const own = cluesOf(words, MOST_CLUES)
   const dates = datesMentioned(text).map((terms) => ({ terms, weight: 1 }))
@@ -37,7 +39,12 @@ export function queryOf(question: string, previousTurn: readonly Item[]): Query 
   if (isFollowUp) clues.push(...borrowedFrom(previousTurn))
   const names = new Set(wordsOf(text.match(/\p{Lu}\p{L}+/gu)?.join(' ') ?? ''))
   const speakers = [...new Set(words)].filter((word) => names.has(word)).slice(0, MOST_SPEAKERS)
-  return { clues: distinct(clues), speakers: speakers.map(speakerTerm), isFollowUp }
+  return {
+    clues: distinct(clues),
+    speakers: speakers.map(speakerTerm),
+    asksAssistant: asksAssistant(text),
+    isFollowUp,
+  }
 }
 
 function borrowedFrom(turn: readonly Item[]): Clue[] {

@@ -1,22 +1,87 @@
-import type { Matches } from './match.ts'
-import { isTyped, partOf, roughTokensOf, seqOf } from './passage-index.ts'
+import { clip, endOf, union, type Range } from '../history/ranges.ts'
+import { match } from './match.ts'
+import { OPENING_TERM, type PassageIndex } from './passage-index.ts'
+import { partOf, seqOf, traitsOf, type PassageKey } from './passage-key.ts'
+import type { Query } from './query.ts'
 
 export interface Candidate {
   seq: number
   part: number
 }
 
-export function rank({ clues, spoken }: Matches): Candidate[] {
-  const scores = new Map<number, number>()
-  for (const { keys, weight } of clues)
-    for (const key of keys) scores.set(key, (scores.get(key) ?? 0) + weight)
-  return [...scores]
-    .map(([key, score]) => ({
-      seq: seqOf(key),
-      part: partOf(key),
-      relevance:
-        (score * (isTyped(key) ? 1.2 : 1) * (spoken.has(seqOf(key)) ? 1.5 : 1)) /
-        Math.sqrt(roughTokensOf(key) + 20),
-    }))
-    .toSorted((a, b) => b.relevance - a.relevance || b.seq - a.seq || a.part - b.part)
+/** An answer rarely repeats the words of its question, so an item borrows from those one and two places away. */
+const FROM_NEIGHBOURS = [0.45, 0.3]
+/** It also borrows from the best match within a few places, since a subject lasts a while. */
+const FROM_SUBJECT = 0.5
+const SUBJECT_ITEMS = 4
+/** The matches that are ranked in full, and those whose neighbours join them without a match of their own. */
+const SHORTLIST = 200
+const SEEDS = 10
+/** Facts mostly come from the user, unless the question names who said them. */
+const FOR_USER = 2.5
+const FOR_NAMED_SPEAKER = 2
+/** Below this share of the best value, a passage would only distract. */
+const FLOOR = 0.15
+
+/** The passages that bear on a query, by what they give for their size. No item is read. */
+export function rank(index: PassageIndex, scope: readonly Range[], query: Query): Candidate[] {
+  const { scores, spoken } = match(index, scope, query)
+  const scoreOf = (key: PassageKey): number => scores.get(key) ?? 0
+
+  function favourOf(key: PassageKey): number {
+    const { tokens, isTyped, personal } = traitsOf(key)
+    const favour = Math.cbrt(1 + 3 * personal) / Math.sqrt(tokens + 5)
+    if (spoken.size > 0) return spoken.has(seqOf(key)) ? favour * FOR_NAMED_SPEAKER : favour
+    return isTyped && !query.asksAssistant ? favour * FOR_USER : favour
+  }
+
+  // A long passage matches more by chance, so it lends less.
+  const lent = new Map<number, number>()
+  for (const [key, score] of scores) {
+    const share = Math.sqrt(Math.sqrt(Math.min(1, 60 / (traitsOf(key).tokens + 20))))
+    lent.set(seqOf(key), Math.max(lent.get(seqOf(key)) ?? 0, score * share))
+  }
+  const lentBy = (seq: number): number => lent.get(seq) ?? 0
+
+  function valueOf(key: PassageKey): number {
+    const seq = seqOf(key)
+    let borrowed = 0
+    let subject = lentBy(seq)
+    for (let away = 1; away <= SUBJECT_ITEMS; away++) {
+      const before = lentBy(seq - away)
+      const after = lentBy(seq + away)
+      borrowed += (FROM_NEIGHBOURS[away - 1] ?? 0) * (before + after)
+      subject = Math.max(subject, before, after)
+    }
+    return (scoreOf(key) + borrowed + FROM_SUBJECT * subject) * favourOf(key)
+  }
+
+  const shortlist = bestOf(scores.keys(), (key) => scoreOf(key) * favourOf(key), SHORTLIST)
+  const neighbours = openingsAround(bestOf(lent.keys(), lentBy, SEEDS), index, endOf(scope))
+  const ranked = bestOf(new Set([...shortlist, ...neighbours]), valueOf, Infinity)
+  const floor = FLOOR * valueOf(ranked[0] ?? 0)
+  // Whatever its size or author, the fullest match comes first. It may be one passage of a tool result or a file.
+  const fullest = bestOf(scores.keys(), scoreOf, 1)
+  const keys = new Set([...fullest, ...ranked.filter((key) => valueOf(key) >= floor)])
+  return Array.from(keys, (key) => ({ seq: seqOf(key), part: partOf(key) }))
+}
+
+function openingsAround(seqs: readonly number[], index: PassageIndex, end: number): PassageKey[] {
+  const spans = seqs.map((seq) => ({ from: seq - SUBJECT_ITEMS, to: seq + SUBJECT_ITEMS + 1 }))
+  return clip(union(spans, []), 0, end).flatMap((span) =>
+    index.find([OPENING_TERM], span, span.to - span.from),
+  )
+}
+
+/** Best first, and of equals the newest. */
+function bestOf(keys: Iterable<number>, valueOf: (key: number) => number, most: number): number[] {
+  const all = [...keys]
+  const values = Float64Array.from(all, valueOf)
+  // Sorting bare numbers to find the cut-off is far cheaper than sorting thousands of pairs.
+  const least = values.toSorted()[all.length - most] ?? 0
+  return all
+    .flatMap((key, at) => ((values[at] ?? 0) >= least ? { key, value: values[at] ?? 0 } : []))
+    .toSorted((a, b) => b.value - a.value || b.key - a.key)
+    .slice(0, most)
+    .map(({ key }) => key)
 }

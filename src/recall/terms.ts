@@ -8,6 +8,8 @@ const HAN = /\p{sc=Han}/u
 const BEYOND_ASCII_LETTERS =
   /[\u00aa-\u1fff\u2070-\ud7ff\uf900-\ufdff\ufe70-\uffff\ud800-\ud83b\ud840-\ud8bf]/
 
+const CYRILLIC_ENDING = /(?<=[а-я]{3})(?:[ая]ми|[ое]го|[ое]му|[аяоеыи][мх]|[ое]в|[аеиоуыьэюя]{1,2})$/
+
 const LONGEST_TERM = 32
 const STEMS_CACHED = 50_000
 const stems = new Map<string, string>()
@@ -33,7 +35,7 @@ export function stemOf(word: string): string {
     if (stems.size >= STEMS_CACHED) stems.clear()
     // Copied, because a slice would keep the whole text that it came from alive.
     const own = word.split('').join('')
-    stem = stemmer(own)
+    stem = stemmer(own).replace(CYRILLIC_ENDING, '')
     stems.set(own, stem)
   }
   return stem

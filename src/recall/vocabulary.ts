@@ -82,6 +82,13 @@ export function pointsBack(text: string): boolean {
   return CONTINUES.test(text) || wordsOf(text).some((word) => POINTERS.has(word))
 }
 
+const ABOUT_THE_ASSISTANT =
+  /\b(?:(?:did|have) you|you (?:\w{2,}[^e\W]ed|said|told|gave|wrote|found|ran|made)|your (?:earlier|previous|last))\b|你.{0,4}(?:说|推荐|建议|提到)/i
+
+export function asksAssistant(text: string): boolean {
+  return ABOUT_THE_ASSISTANT.test(text)
+}
+
 /** English forms that no stemmer joins. A question asks "did I buy" about "I bought". */
 const IRREGULAR = `begin began begun,break broke broken,bring brought,build built,buy bought,catch caught,child children kid,
   choose chose chosen,come came,draw drew drawn,drink drank,drive drove driven,eat ate eaten,fall fell,feel felt,
