@@ -1,0 +1,119 @@
+import { type ReactNode, useState } from 'react'
+import { sizeOf } from '../../../src/history/ranges.ts'
+import type { CompactionPreview } from '../../../src/protocol/views.ts'
+import { Dialog } from '../controls/dialog.tsx'
+import { FailureNotice } from '../controls/notice.tsx'
+import { useChatStore, useThread } from '../hooks.ts'
+import { useAttempt } from '../use-attempt.ts'
+import { countOf, formatNumber } from '../wording.ts'
+import { LossReportView } from './loss-report.tsx'
+import { Summary } from './summary.tsx'
+
+/** Compacts with a focus, or up to the turn at `upToSeq`, and shows the result first if the user wants. */
+export function CompactDialog({
+  conversationId,
+  upToSeq,
+  onClose,
+}: {
+  conversationId: string
+  upToSeq?: number
+  onClose: () => void
+}): ReactNode {
+  const store = useChatStore()
+  const hasModel = useThread(conversationId, (thread) => !!thread.meter.model)
+  const { run, pending, failure } = useAttempt()
+  const [focus, setFocus] = useState('')
+  const [quick, setQuick] = useState(false)
+  const [preview, setPreview] = useState<CompactionPreview>()
+  const fold = { conversationId, upToSeq, quick, focus: focus.trim() || undefined }
+
+  async function apply(): Promise<void> {
+    setPreview(undefined)
+    if (preview) await store.call('applyPreview', { conversationId, previewId: preview.previewId })
+    else await store.call('compact', fold)
+    onClose()
+  }
+
+  return (
+    <Dialog
+      title={upToSeq === undefined ? 'Compact' : 'Compact up to here'}
+      className="pleat-wide"
+      onClose={onClose}
+    >
+      <form
+        className="pleat-stack"
+        onChange={() => setPreview(undefined)}
+        onSubmit={(event) => {
+          event.preventDefault()
+          run(apply)
+        }}
+      >
+        <p className="pleat-quiet">
+          Older turns are folded into a summary for the model. The transcript stays whole, and you can undo
+          it.
+        </p>
+        <label className="pleat-field">
+          Focus (optional)
+          <input
+            className="pleat-input"
+            data-autofocus
+            maxLength={2000}
+            readOnly={pending}
+            placeholder="What the summary should take most care of"
+            value={focus}
+            onChange={(event) => setFocus(event.target.value)}
+          />
+        </label>
+        {hasModel && (
+          <label className="pleat-check">
+            <input
+              type="checkbox"
+              checked={quick}
+              disabled={pending}
+              onChange={(event) => setQuick(event.target.checked)}
+            />
+            Use the quick summary, which calls no model
+          </label>
+        )}
+        {preview && (
+          <>
+            <strong role="status">
+              Would fold {countOf(sizeOf(preview.sources), 'message')}: {formatNumber(preview.tokensBefore)} →{' '}
+              {formatNumber(preview.tokensAfter)} tokens
+            </strong>
+            <Summary detail={preview} />
+            <LossReportView conversationId={conversationId} report={preview.lossReport} links={false} />
+          </>
+        )}
+        <FailureNotice failure={failure} />
+        <div className="pleat-buttons" data-end data-sticky>
+          {pending && (
+            <>
+              <span className="pleat-quiet" role="status">
+                Summarising…
+              </span>
+              <button
+                type="button"
+                className="pleat-button"
+                onClick={() => run(() => store.call('stop', { conversationId }))}
+              >
+                Cancel
+              </button>
+            </>
+          )}
+          <button
+            type="button"
+            className="pleat-button"
+            disabled={pending}
+            onClick={() => run(async () => setPreview(await store.call('previewCompaction', fold)))}
+          >
+            Preview
+          </button>
+          <button type="submit" className="pleat-button" data-kind="primary" disabled={pending}>
+            {preview ? 'Apply' : 'Compact'}
+          </button>
+        </div>
+      </form>
+    </Dialog>
+  )
+}

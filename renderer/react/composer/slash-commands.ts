@@ -1,0 +1,58 @@
+import { compactNow } from '../compaction/compact-now.ts'
+import { useThread } from '../hooks.ts'
+import { useChat } from '../provider.tsx'
+
+interface SlashCommand {
+  name: string
+  usage: string
+  run(argument: string): Promise<void>
+}
+
+/** The commands that the draft could become, and the one that it is. Any other text with a slash is a message. */
+export function useSlashCommands(
+  conversationId: string,
+  draft: string,
+): { hints: SlashCommand[]; commandFor: () => (() => Promise<void>) | undefined } {
+  const { store, onOpenSide } = useChat()
+  const inSide = useThread(conversationId, (thread) => !!thread.conversation.side)
+
+  const commands: SlashCommand[] = [
+    {
+      name: '/compact',
+      usage: '[focus] folds older turns into a summary',
+      run: (focus) => compactNow(store, conversationId, focus || undefined),
+    },
+  ]
+  if (onOpenSide && !inSide) {
+    commands.push({
+      name: '/side',
+      usage: 'question asks in a side conversation',
+      async run(question) {
+        const side = await store.call('startSide', { conversationId })
+        if (question) await store.send(side.id, question)
+        onOpenSide(side.id)
+      },
+    })
+  }
+
+  function commandFor(): (() => Promise<void>) | undefined {
+    const [, name = '', argument = ''] = /^\s*(\/\w+)(?:\s([^]*))?$/.exec(draft) ?? []
+    const command = commands.find((each) => each.name === name.toLowerCase())
+    if (!command) return undefined
+    return async () => {
+      store.setDraft(conversationId, '')
+      try {
+        await command.run(argument.trim())
+      } catch (error) {
+        if (argument && !store.getState().threads[conversationId]?.draft)
+          store.setDraft(conversationId, draft)
+        throw error
+      }
+    }
+  }
+
+  return {
+    hints: draft.startsWith('/') ? commands.filter(({ name }) => name.startsWith(draft)) : [],
+    commandFor,
+  }
+}

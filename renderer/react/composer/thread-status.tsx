@@ -1,0 +1,136 @@
+import { Undo2 } from 'lucide-react'
+import type { ReactNode } from 'react'
+import type { ToolCall } from '../../../src/history/item.ts'
+import type { QueuedMessage } from '../../../src/protocol/views.ts'
+import { mergeDrafts } from '../../store/drafts.ts'
+import type { OpenThread } from '../../store/index.ts'
+import { IconButton } from '../controls/icon-button.tsx'
+import { LongText } from '../controls/long-text.tsx'
+import { FailureNotice } from '../controls/notice.tsx'
+import { useChatState, useChatStore, useThread } from '../hooks.ts'
+import { TurnFailure } from '../thread/retry.tsx'
+import { useAttempt } from '../use-attempt.ts'
+import { countOf } from '../wording.ts'
+
+const ACTIVITIES: Record<OpenThread['activity'], string> = {
+  idle: 'Ready',
+  replying: 'Replying',
+  'running-tools': 'Running tools',
+  compacting: 'Compacting',
+}
+
+const ANSWERS = [
+  ['deny', 'Deny'],
+  ['always', 'Always allow'],
+  ['once', 'Allow once'],
+] as const
+
+function excerpt({ text, attachments }: QueuedMessage): string {
+  return text.slice(0, 200) || attachments.map(({ name }) => name).join(', ')
+}
+
+/** All that waits for the user, or that the user waits for. */
+export function ThreadStatus({ conversationId }: { conversationId: string }): ReactNode {
+  const store = useChatStore()
+  const { run, failure: refusal, dismiss } = useAttempt()
+  const activity = useThread(conversationId, (thread) => thread.activity)
+  const failure = useThread(conversationId, (thread) => thread.failure)
+  const notice = useThread(conversationId, (thread) => thread.notice)
+  const maintenance = useThread(conversationId, (thread) => thread.maintenance)
+  const approvals = useThread(conversationId, (thread) => thread.approvals)
+  const outbox = useThread(conversationId, (thread) => thread.outbox)
+  const unacknowledged = useThread(conversationId, (thread) => thread.unacknowledged)
+  const suspended = useThread(conversationId, (thread) => thread.context.pins)?.filter(
+    (pin) => pin.suspended,
+  ).length
+  const disconnected = useChatState((state) => state.connection === 'closed')
+
+  async function withdraw(message: QueuedMessage): Promise<void> {
+    await store.call('withdraw', { conversationId, queuedId: message.id })
+    store.setDraft(
+      conversationId,
+      mergeDrafts(message.text, store.getState().threads[conversationId]?.draft ?? ''),
+    )
+  }
+
+  return (
+    <div className="pleat-status">
+      <span className="pleat-hidden" role="status">
+        {activity && ACTIVITIES[activity]}
+      </span>
+      {failure && <TurnFailure conversationId={conversationId} failure={failure} />}
+      {notice && (
+        <p className="pleat-notice" role="status">
+          {notice}
+        </p>
+      )}
+      {!!suspended && (
+        <p className="pleat-notice" role="status">
+          {countOf(suspended, 'pin')} suspended for lack of room, and not sent. Remove other pins, or use a
+          larger window.
+        </p>
+      )}
+      {approvals?.map((call) => (
+        <Approval
+          key={call.id}
+          call={call}
+          onAnswer={(answer) =>
+            run(() => store.call('answerApproval', { conversationId, callId: call.id, answer }))
+          }
+        />
+      ))}
+      {activity === 'running-tools' && !approvals?.length && <p className="pleat-quiet">Running tools…</p>}
+      {maintenance?.status === 'slow' && (
+        <p className="pleat-quiet">Preparing a summary in the background…</p>
+      )}
+      {maintenance?.status === 'failed' && (
+        <p className="pleat-quiet">The background summary failed. {maintenance.failure.message}</p>
+      )}
+      {outbox?.map((message) => (
+        <div key={message.id} className="pleat-queued">
+          <b>Queued</b> <span>{excerpt(message)}</span>
+          <IconButton icon={Undo2} label="Withdraw" onClick={() => run(() => withdraw(message))} />
+        </div>
+      ))}
+      {disconnected &&
+        unacknowledged?.map((message) => (
+          <div key={message.id} className="pleat-queued">
+            <b>Sending when reconnected</b> <span>{excerpt(message)}</span>
+          </div>
+        ))}
+      <FailureNotice failure={refusal} onDismiss={dismiss} />
+    </div>
+  )
+}
+
+function Approval({
+  call,
+  onAnswer,
+}: {
+  call: ToolCall
+  onAnswer: (answer: (typeof ANSWERS)[number][0]) => void
+}): ReactNode {
+  return (
+    <div className="pleat-approval" role="group" aria-label={`Approve ${call.name}`}>
+      <strong role="alert">
+        The model wants to run <code>{call.name}</code>
+      </strong>
+      <div className="pleat-arguments" tabIndex={0}>
+        <LongText text={call.arguments} code />
+      </div>
+      <div className="pleat-buttons" data-end>
+        {ANSWERS.map(([answer, label]) => (
+          <button
+            key={answer}
+            type="button"
+            className="pleat-button"
+            data-kind={answer === 'once' ? 'primary' : undefined}
+            onClick={() => onAnswer(answer)}
+          >
+            {label}
+          </button>
+        ))}
+      </div>
+    </div>
+  )
+}

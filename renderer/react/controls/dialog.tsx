@@ -1,0 +1,78 @@
+import { X } from 'lucide-react'
+import { type ReactNode, useEffect, useRef } from 'react'
+import { createPortal } from 'react-dom'
+import { useAttempt } from '../use-attempt.ts'
+import { IconButton } from './icon-button.tsx'
+import { FailureNotice } from './notice.tsx'
+
+/** Props of `Dialog`. */
+export interface DialogProps {
+  title: string
+  onClose: () => void
+  className?: string
+  children: ReactNode
+}
+
+/** A modal dialog, open for as long as it is rendered. Focus starts at `data-autofocus` and returns on close. */
+export function Dialog({ title, onClose, className = '', children }: DialogProps): ReactNode {
+  const element = useRef<HTMLDialogElement>(null)
+  useEffect(() => {
+    const dialog = element.current
+    const opener = document.activeElement
+    dialog?.showModal()
+    dialog?.querySelector<HTMLElement>('[data-autofocus]')?.focus()
+    return () => {
+      dialog?.close()
+      if (opener instanceof HTMLElement && document.activeElement === document.body) opener.focus()
+    }
+  }, [])
+
+  return createPortal(
+    <dialog
+      ref={element}
+      className={`pleat pleat-dialog ${className}`}
+      aria-label={title}
+      onCancel={(event) => {
+        // A file picker that is dismissed sends the same event.
+        if (event.target === event.currentTarget) onClose()
+      }}
+    >
+      <div className="pleat-dialog-head">
+        <h2>{title}</h2>
+        <IconButton icon={X} label="Close" onClick={onClose} />
+      </div>
+      <div className="pleat-dialog-body">{children}</div>
+    </dialog>,
+    document.body,
+  )
+}
+
+/** Asks before something that cannot be undone. `action` names the button; a failure is shown in the dialog. */
+export function ConfirmDialog({
+  action,
+  onConfirm,
+  children,
+  ...dialog
+}: DialogProps & { action: string; onConfirm: () => Promise<unknown> }): ReactNode {
+  const { run, pending, failure } = useAttempt()
+  return (
+    <Dialog {...dialog}>
+      <p>{children}</p>
+      <FailureNotice failure={failure} />
+      <div className="pleat-buttons" data-end>
+        <button type="button" className="pleat-button" data-autofocus onClick={dialog.onClose}>
+          Cancel
+        </button>
+        <button
+          type="button"
+          className="pleat-button"
+          data-kind="danger"
+          disabled={pending}
+          onClick={() => run(() => onConfirm().then(dialog.onClose))}
+        >
+          {action}
+        </button>
+      </div>
+    </Dialog>
+  )
+}

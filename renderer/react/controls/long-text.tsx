@@ -1,0 +1,22 @@
+import { type ReactNode, useState } from 'react'
+import { countOf } from '../wording.ts'
+
+const FIRST_SHOWN = 3000
+const STEP = 50_000
+
+/** Plain text, shown a part at a time when there is more than a page can lay out at once. */
+export function LongText({ text, code = false }: { text: string; code?: boolean }): ReactNode {
+  const [shown, setShown] = useState(FIRST_SHOWN)
+  return (
+    <>
+      <div className="pleat-plain" data-code={code || undefined} dir="auto">
+        {text.slice(0, shown)}
+      </div>
+      {text.length > shown && (
+        <button type="button" className="pleat-link" data-expands onClick={() => setShown(shown + STEP)}>
+          Show more ({countOf(text.length - shown, 'character')} left)
+        </button>
+      )}
+    </>
+  )
+}

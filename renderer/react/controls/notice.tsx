@@ -1,0 +1,24 @@
+import { X } from 'lucide-react'
+import type { ReactNode } from 'react'
+import type { Failure } from '../../store/index.ts'
+import { IconButton } from './icon-button.tsx'
+
+/** Shows a failure's cause and next step, with `children` as the buttons that take it. Nothing without a failure. */
+export function FailureNotice({
+  failure,
+  onDismiss,
+  children,
+}: {
+  failure: Failure | null | undefined
+  onDismiss?: () => void
+  children?: ReactNode
+}): ReactNode {
+  if (!failure) return null
+  return (
+    <div className="pleat-notice" data-kind="failure" role="alert">
+      <span>{failure.message}</span>
+      {children}
+      {onDismiss && <IconButton icon={X} label="Dismiss" onClick={onDismiss} />}
+    </div>
+  )
+}

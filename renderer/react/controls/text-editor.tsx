@@ -1,0 +1,45 @@
+import { type ReactNode, useState } from 'react'
+import { useAttempt } from '../use-attempt.ts'
+import { isComposing } from './keys.ts'
+import { FailureNotice } from './notice.tsx'
+
+interface TextEditorProps {
+  label: string
+  initial: string
+  action: string
+  onSave: (text: string) => Promise<unknown>
+  onClose: () => void
+}
+
+/** Edits a text in place. It stays open, with the text, if saving fails. */
+export function TextEditor({ label, initial, action, onSave, onClose }: TextEditorProps): ReactNode {
+  const [text, setText] = useState(initial)
+  const { run, pending, failure } = useAttempt()
+  const ready = !pending && text.trim() !== ''
+  const save = (): void => run(() => onSave(text).then(onClose))
+  return (
+    <div className="pleat-editor">
+      <textarea
+        className="pleat-input"
+        aria-label={label}
+        autoFocus
+        value={text}
+        onChange={(event) => setText(event.target.value)}
+        onKeyDown={(event) => {
+          if (isComposing(event)) return
+          if (event.key === 'Escape') onClose()
+          if (event.key === 'Enter' && (event.ctrlKey || event.metaKey) && ready) save()
+        }}
+      />
+      <FailureNotice failure={failure} />
+      <div className="pleat-buttons" data-end>
+        <button type="button" className="pleat-button" onClick={onClose}>
+          Cancel
+        </button>
+        <button type="button" className="pleat-button" data-kind="primary" disabled={!ready} onClick={save}>
+          {action}
+        </button>
+      </div>
+    </div>
+  )
+}

@@ -1,0 +1,80 @@
+import { FoldVertical, MessagesSquare, Pencil, Pin as PinIcon, PinOff, RefreshCw, Trash2 } from 'lucide-react'
+import { type ReactNode, useState } from 'react'
+import type { Pin } from '../../../src/history/records.ts'
+import { CompactDialog } from '../compaction/compact-dialog.tsx'
+import { CopyButton } from '../controls/copy-button.tsx'
+import { ConfirmDialog } from '../controls/dialog.tsx'
+import { IconButton } from '../controls/icon-button.tsx'
+import { useThread } from '../hooks.ts'
+import { useChat } from '../provider.tsx'
+import type { Attempt } from '../use-attempt.ts'
+import type { FooterProps } from './message-footer.tsx'
+import { quoteFromSource } from './quote-from-source.ts'
+
+export function MessageActions({
+  conversationId,
+  item,
+  folded,
+  body,
+  onEdit,
+  ownPin,
+  run,
+}: FooterProps & { ownPin: Pin | undefined; run: Attempt['run'] }): ReactNode {
+  const { store, onOpenSide } = useChat()
+  const inSide = useThread(conversationId, (thread) => !!thread.conversation.side)
+  const [dialog, setDialog] = useState<'compact' | 'delete'>()
+  const at = { conversationId, seq: item.seq }
+  const close = (): void => setDialog(undefined)
+
+  function togglePin(): Promise<void> {
+    const selection = getSelection()
+    const selected = selection && body.current?.contains(selection.anchorNode) ? String(selection).trim() : ''
+    if (selected) return store.call('pin', { ...at, quote: quoteFromSource(item.text, selected) })
+    return ownPin ? store.call('unpin', { conversationId, pinId: ownPin.id }) : store.call('pin', at)
+  }
+
+  return (
+    <span className="pleat-actions">
+      <CopyButton label="Copy" text={item.role === 'tool' ? () => store.call('readItem', at) : item.text} />
+      {item.role === 'user' && <IconButton icon={Pencil} label="Edit" onClick={onEdit} />}
+      {item.role === 'assistant' && (
+        <IconButton
+          icon={RefreshCw}
+          label="Regenerate"
+          onClick={() => run(() => store.call('regenerate', at))}
+        />
+      )}
+      <IconButton
+        icon={ownPin ? PinOff : PinIcon}
+        label={ownPin ? 'Unpin' : 'Pin message or selection'}
+        // A press would otherwise clear the selection.
+        onMouseDown={(event) => event.preventDefault()}
+        onClick={() => run(togglePin)}
+      />
+      {onOpenSide && !inSide && (
+        <IconButton
+          icon={MessagesSquare}
+          label="Start a side conversation"
+          onClick={() => run(async () => onOpenSide((await store.call('startSide', at)).id))}
+        />
+      )}
+      {!folded && (
+        <IconButton icon={FoldVertical} label="Compact up to here" onClick={() => setDialog('compact')} />
+      )}
+      <IconButton icon={Trash2} label="Delete" onClick={() => setDialog('delete')} />
+      {dialog === 'compact' && (
+        <CompactDialog conversationId={conversationId} upToSeq={item.seq} onClose={close} />
+      )}
+      {dialog === 'delete' && (
+        <ConfirmDialog
+          title="Delete this message?"
+          action="Delete"
+          onConfirm={() => store.call('deleteItem', at)}
+          onClose={close}
+        >
+          It is erased for good, also from pins, search and every summary that drew on it.
+        </ConfirmDialog>
+      )}
+    </span>
+  )
+}

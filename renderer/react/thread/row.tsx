@@ -1,0 +1,65 @@
+import { memo, type ReactNode, useEffect, useRef } from 'react'
+import { includes } from '../../../src/history/ranges.ts'
+import type { ItemView } from '../../store/index.ts'
+import { CompactionRow } from '../compaction/compaction-row.tsx'
+import { useItem, useThread } from '../hooks.ts'
+import { SPEAKERS } from '../wording.ts'
+import { Message } from './message.tsx'
+
+/** Frames to wait for the virtualiser, which hides a row until it has measured it. */
+const FOCUS_TRIES = 30
+
+interface RowProps {
+  conversationId: string
+  seq: number
+  /** A new object asks the row to take focus. */
+  focusRequest?: { revealed: boolean }
+}
+
+export const Row = memo(function Row({ conversationId, seq, focusRequest }: RowProps): ReactNode {
+  const item = useItem(conversationId, seq)
+  const folded = useThread(conversationId, (thread) => includes(thread.context.folded, seq)) ?? false
+  const last = useThread(conversationId, (thread) => thread.length === seq + 1)
+  const element = useRef<HTMLElement>(null)
+
+  useEffect(() => {
+    if (!focusRequest) return
+    let tries = 0
+    let frame = requestAnimationFrame(function focus() {
+      element.current?.focus({ preventScroll: true })
+      if (document.activeElement !== element.current && ++tries < FOCUS_TRIES)
+        frame = requestAnimationFrame(focus)
+    })
+    return () => cancelAnimationFrame(frame)
+  }, [focusRequest])
+
+  return (
+    <article
+      ref={element}
+      className="pleat-row"
+      tabIndex={-1}
+      aria-label={item ? SPEAKERS[item.role] : 'Loading'}
+      data-seq={seq}
+      data-role={item?.role ?? 'loading'}
+      data-folded={folded || undefined}
+      data-last={last || undefined}
+      data-revealed={focusRequest?.revealed || undefined}
+    >
+      {item && <Content key={item.id} conversationId={conversationId} item={item} folded={folded} />}
+    </article>
+  )
+})
+
+function Content({
+  item,
+  folded,
+  conversationId,
+}: {
+  conversationId: string
+  item: ItemView
+  folded: boolean
+}): ReactNode {
+  if (item.role === 'erased') return <p className="pleat-quiet">{SPEAKERS.erased}</p>
+  if (item.role === 'compaction') return <CompactionRow conversationId={conversationId} item={item} />
+  return <Message conversationId={conversationId} item={item} folded={folded} />
+}
