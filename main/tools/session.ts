@@ -37,6 +37,7 @@ export class Session {
   readonly #config: ServerConfig
   readonly #events: SessionEvents
   #link?: GuardedTransport
+  #abandonStart?: (reason: Error) => void
   #hasFlooded = false
   #listing?: Promise<void>
   #isListStale = false
@@ -55,15 +56,17 @@ export class Session {
       this.#client.setNotificationHandler(ToolListChangedNotificationSchema, () =>
         this.#list().catch(() => {}),
       )
+      const cutShort = Promise.withResolvers<never>()
+      this.#abandonStart = cutShort.reject
       // The client's own timeout starts only once the transport is open.
-      const deadline = setTimeout(() => void this.close(), START_TIMEOUT_MS + 1000).unref()
-      const closed = new Promise<never>(
-        (_, reject) => (this.#client.onclose = () => reject(new Error('It stopped.'))),
+      const deadline = setTimeout(
+        () => cutShort.reject(new Error('It did not start in time.')),
+        START_TIMEOUT_MS,
       )
-      const started = this.#client
-        .connect(this.#link.transport, { timeout: START_TIMEOUT_MS })
-        .then(() => this.#list())
-      await Promise.race([started, closed]).finally(() => clearTimeout(deadline))
+      const connected = this.#client.connect(this.#link.transport, { timeout: 2 * START_TIMEOUT_MS })
+      await Promise.race([connected.then(() => this.#list()), cutShort.promise]).finally(() =>
+        clearTimeout(deadline),
+      )
       this.#client.onclose = () => this.#events.onLost(this.#explain(new Error('It stopped.')))
     } catch (error) {
       await this.close()
@@ -87,6 +90,7 @@ export class Session {
   }
 
   async close(): Promise<void> {
+    this.#abandonStart?.(new Error('It was stopped.'))
     await this.#client.close()
   }
 

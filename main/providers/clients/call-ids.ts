@@ -1,7 +1,6 @@
 import { createHash } from 'node:crypto'
-import type { LanguageModelMiddleware } from 'ai'
 import type { Preset } from '../presets.ts'
-import type { Prompt } from './client.ts'
+import type { Middleware, Prompt } from './client.ts'
 
 const MISTRAL_FAMILY = /(?:mi[sx]|minis|magis|devs|codes|pix)tral/i
 
@@ -17,7 +16,7 @@ function replacementFor(id: string): string {
 }
 
 /** Rewrites call ids and tool names that another provider made, or an import brought, and this one would refuse. */
-export function acceptableCalls(preset: Preset, modelId: string): LanguageModelMiddleware {
+export function acceptableCalls(preset: Preset, modelId: string): Middleware {
   const accepted = acceptedIds(preset, modelId)
   function rewrite<Part extends { type: string }>(part: Part): Part {
     if (!('toolCallId' in part && 'toolName' in part)) return part

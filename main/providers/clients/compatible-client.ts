@@ -1,7 +1,6 @@
 import { createOpenAICompatible, type OpenAICompatibleProviderSettings } from '@ai-sdk/openai-compatible'
-import { wrapLanguageModel } from 'ai'
 import type { Preset } from '../presets.ts'
-import type { Client } from './client.ts'
+import { type Client, wrap } from './client.ts'
 import type { Concession } from './concessions.ts'
 import { type ChatBody, openRouterBody, reasoningDetails } from './openrouter.ts'
 import { leadingThinkTag } from './think-tag.ts'
@@ -65,6 +64,5 @@ export function compatibleClient(
       return isOpenRouter ? openRouterBody(body) : body
     },
   })
-  const middleware = isOpenRouter ? [leadingThinkTag, reasoningDetails] : leadingThinkTag
-  return wrapLanguageModel({ model: provider.chatModel(modelId), middleware })
+  return wrap(provider.chatModel(modelId), leadingThinkTag, isOpenRouter ? reasoningDetails : {})
 }

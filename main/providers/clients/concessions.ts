@@ -1,9 +1,8 @@
 // No list says which features a given server and model take. When one is refused by name, the request goes again
 // without it, so that the chat is not stuck on something that it can do without.
-import type { LanguageModelMiddleware } from 'ai'
 import { classifyError } from '../../../src/failures/classify.ts'
 import { readError } from '../../../src/failures/classify-report.ts'
-import type { CallOptions, Prompt } from './client.ts'
+import type { CallOptions, Middleware, Prompt } from './client.ts'
 
 const REFUSALS = {
   'no-tools':
@@ -54,7 +53,7 @@ function concede(params: CallOptions, conceded: Set<Concession>): CallOptions {
 }
 
 /** `conceded` is kept from call to call. The compatible client applies those that concern its request body. */
-export function conceding(conceded: Set<Concession>): LanguageModelMiddleware {
+export function conceding(conceded: Set<Concession>): Middleware {
   async function call<Result>(
     params: CallOptions,
     send: (params: CallOptions) => PromiseLike<Result>,

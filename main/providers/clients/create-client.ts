@@ -1,11 +1,10 @@
-import { type LanguageModelMiddleware, wrapLanguageModel } from 'ai'
 import { type Endpoint, guardedFetch } from '../endpoint.ts'
 import { cacheBreakpoints } from './cache-breakpoints.ts'
 import { acceptableCalls } from './call-ids.ts'
-import { type CallOptions, type Client, transformed } from './client.ts'
+import { type CallOptions, type Client, type Middleware, transformed, wrap } from './client.ts'
 import { type Concession, conceding } from './concessions.ts'
 
-function withOptions(providerOptions: CallOptions['providerOptions']): LanguageModelMiddleware {
+function withOptions(providerOptions: CallOptions['providerOptions']): Middleware {
   return {
     transformParams: async ({ params }) => ({
       ...params,
@@ -14,7 +13,7 @@ function withOptions(providerOptions: CallOptions['providerOptions']): LanguageM
   }
 }
 
-const anthropicCaching: LanguageModelMiddleware = {
+const anthropicCaching: Middleware = {
   async transformParams({ params }) {
     const marked = cacheBreakpoints(params.prompt)
     const providerOptions = { anthropic: { cacheControl: { type: 'ephemeral' } } }
@@ -28,7 +27,7 @@ const anthropicCaching: LanguageModelMiddleware = {
 }
 
 /** The SDK prints warnings to the console, and some of them quote the conversation. */
-const withoutWarnings: LanguageModelMiddleware = {
+const withoutWarnings: Middleware = {
   wrapGenerate: async ({ doGenerate }) => ({ ...(await doGenerate()), warnings: [] }),
   wrapStream: async ({ doStream }) =>
     transformed(await doStream(), {
@@ -46,18 +45,18 @@ async function vendorClient(endpoint: Endpoint, modelId: string, conceded: Set<C
       const { createOpenAI } = await import('@ai-sdk/openai')
       // Nothing is kept at OpenAI, so reasoning comes back encrypted and is replayed from here.
       const middleware = withOptions({ openai: { store: false } })
-      return wrapLanguageModel({ model: createOpenAI(settings).responses(modelId), middleware })
+      return wrap(createOpenAI(settings).responses(modelId), middleware)
     }
     case 'anthropic': {
       const { createAnthropic } = await import('@ai-sdk/anthropic')
-      return wrapLanguageModel({ model: createAnthropic(settings)(modelId), middleware: anthropicCaching })
+      return wrap(createAnthropic(settings)(modelId), anthropicCaching)
     }
     case 'google': {
       const { createGoogle } = await import('@ai-sdk/google')
       const middleware = THINKS.test(modelId)
         ? withOptions({ google: { thinkingConfig: { includeThoughts: true } } })
-        : []
-      return wrapLanguageModel({ model: createGoogle(settings)(modelId), middleware })
+        : {}
+      return wrap(createGoogle(settings)(modelId), middleware)
     }
     case 'compatible': {
       const { compatibleClient } = await import('./compatible-client.ts')
@@ -72,8 +71,6 @@ export async function createClient(
   modelId: string,
   conceded: Set<Concession>,
 ): Promise<Client> {
-  return wrapLanguageModel({
-    model: await vendorClient(endpoint, modelId, conceded),
-    middleware: [withoutWarnings, acceptableCalls(endpoint.preset, modelId), conceding(conceded)],
-  })
+  const client = await vendorClient(endpoint, modelId, conceded)
+  return wrap(client, withoutWarnings, acceptableCalls(endpoint.preset, modelId), conceding(conceded))
 }

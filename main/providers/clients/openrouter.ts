@@ -1,6 +1,6 @@
-import type { JSONValue, LanguageModelMiddleware } from 'ai'
+import type { JSONValue } from 'ai'
 import { cacheBreakpoints } from './cache-breakpoints.ts'
-import { type Prompt, transformed } from './client.ts'
+import { type Middleware, type Prompt, transformed } from './client.ts'
 
 /** A chat-completions request. */
 export interface ChatBody {
@@ -48,7 +48,7 @@ function withDetails(message: Prompt[number]): Prompt[number] {
 }
 
 /** Carries the upstream model's signed reasoning, which the compatible client drops, as a reasoning part with no text. */
-export const reasoningDetails: LanguageModelMiddleware = {
+export const reasoningDetails: Middleware = {
   transformParams: async ({ params }) => ({
     ...params,
     includeRawChunks: true,

@@ -1,5 +1,4 @@
-import type { LanguageModelMiddleware } from 'ai'
-import { type StreamPart, transformed } from './client.ts'
+import { type Middleware, type StreamPart, transformed } from './client.ts'
 
 const OPEN = '<think>'
 const CLOSE = '</think>'
@@ -51,6 +50,6 @@ function splitStream(): Transformer<StreamPart, StreamPart> {
  * Some servers leave a model's reasoning at the start of its text, from where it would get into summaries. The SDK's
  * own middleware would also take the tag out of the middle of an answer that merely mentions it.
  */
-export const leadingThinkTag: LanguageModelMiddleware = {
+export const leadingThinkTag: Middleware = {
   wrapStream: async ({ doStream }) => transformed(await doStream(), splitStream()),
 }
