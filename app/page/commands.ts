@@ -1,0 +1,110 @@
+import { type Attempt, useChatState, useChatStore } from 'pleat-chat/react'
+import type { ChatStore } from 'pleat-chat/store'
+import { useEffect, useEffectEvent } from 'react'
+import { openSample } from './sample.ts'
+import {
+  focusComposer,
+  openDialog,
+  openSide,
+  showConversation,
+  toggleInspector,
+  toggleSidebar,
+  useView,
+} from './view.ts'
+
+const ON_APPLE = /Mac|iPad/.test(navigator.userAgent)
+
+export interface Command {
+  label: string
+  /** Such as `Mod+Shift+O`, where `Mod` is Ctrl or, on a Mac, ⌘. */
+  keys?: string
+  run: () => void
+}
+
+export type Commands = Record<'create' | 'search' | 'import' | 'settings', Command> & Record<string, Command>
+
+export function describeKeys(keys: string): string {
+  return keys
+    .replace('Mod+', ON_APPLE ? '⌘' : 'Ctrl+')
+    .replace('ArrowUp', '↑')
+    .replace('ArrowDown', '↓')
+}
+
+/** An untitled conversation has no messages yet, so it is used again instead of piling up. */
+export async function startConversation(store: ChatStore): Promise<void> {
+  const unused = store
+    .getState()
+    .lists.active?.conversations.find(({ title, updatedAt, createdAt }) => !title && updatedAt === createdAt)
+  showConversation((unused ?? (await store.call('createConversation', {}))).id)
+  focusComposer()
+}
+
+function step(store: ChatStore, by: number): void {
+  const conversations = store.getState().lists.active?.conversations ?? []
+  const next =
+    conversations[conversations.findIndex(({ id }) => id === useView.getState().conversationId) + by]
+  if (next) showConversation(next.id)
+}
+
+/** All that the palette lists and the shortcuts reach. */
+export function useCommands(run: Attempt['run']): Commands {
+  const store = useChatStore()
+  const conversationId = useView((view) => view.conversationId)
+  const conversation = useChatState(({ threads }) => threads[conversationId ?? '']?.conversation)
+
+  return {
+    create: {
+      label: 'New conversation',
+      keys: 'Mod+Shift+O',
+      run: () => run(() => startConversation(store)),
+    },
+    search: { label: 'Search', keys: 'Mod+K', run: () => openDialog({ name: 'palette' }) },
+    ...(conversation && {
+      compact: {
+        label: 'Compact with focus or preview',
+        keys: 'Mod+.',
+        run: () => openDialog({ name: 'compact' }),
+      },
+      inspect: { label: 'Show or hide the inspector', keys: 'Mod+I', run: toggleInspector },
+      side: {
+        label: 'Start a side conversation',
+        keys: 'Mod+;',
+        run: () =>
+          run(async () => openSide((await store.call('startSide', { conversationId: conversation.id })).id)),
+      },
+      write: { label: 'Go to the message box', keys: 'Shift+Escape', run: focusComposer },
+      edit: {
+        label: 'Rename, or set the system prompt',
+        run: () => openDialog({ name: 'conversation', conversation }),
+      },
+      export: { label: 'Export this conversation', run: () => openDialog({ name: 'export', conversation }) },
+      delete: { label: 'Delete this conversation', run: () => openDialog({ name: 'delete', conversation }) },
+    }),
+    previous: { label: 'Previous conversation', keys: 'Mod+Alt+ArrowUp', run: () => step(store, -1) },
+    next: { label: 'Next conversation', keys: 'Mod+Alt+ArrowDown', run: () => step(store, 1) },
+    sidebar: { label: 'Show or hide the conversation list', keys: 'Mod+B', run: toggleSidebar },
+    import: { label: 'Import', run: () => openDialog({ name: 'import' }) },
+    sample: { label: 'Open the sample conversation', run: () => run(() => openSample(store)) },
+    settings: { label: 'Settings', keys: 'Mod+,', run: () => openDialog({ name: 'settings' }) },
+  }
+}
+
+export function useShortcuts(commands: Commands): void {
+  const onKeyDown = useEffectEvent((event: KeyboardEvent) => {
+    if (event.isComposing || document.querySelector('dialog[open]')) return
+    const held = [
+      (ON_APPLE ? event.metaKey : event.ctrlKey) && 'Mod',
+      event.altKey && 'Alt',
+      event.shiftKey && 'Shift',
+    ]
+    const pressed = [...held.filter(Boolean), event.key].join('+').toLowerCase()
+    const command = Object.values(commands).find(({ keys }) => keys?.toLowerCase() === pressed)
+    if (!command) return
+    event.preventDefault()
+    command.run()
+  })
+  useEffect(() => {
+    addEventListener('keydown', onKeyDown)
+    return () => removeEventListener('keydown', onKeyDown)
+  }, [])
+}

@@ -1,0 +1,56 @@
+import { PanelLeft, ScanEye } from 'lucide-react'
+import { type Attempt, IconButton, Thread, useThread } from 'pleat-chat/react'
+import { type ReactNode, useEffect } from 'react'
+import { Tour } from '../tour.tsx'
+import { titleOf, toggleInspector, toggleSidebar, useView } from '../view.ts'
+import { ConversationMenu } from './conversation-menu.tsx'
+import { ConversationModel } from './conversation-model.tsx'
+import { MeteredComposer } from './metered-composer.tsx'
+
+export function ConversationView({
+  conversationId,
+  run,
+}: {
+  conversationId: string
+  run: Attempt['run']
+}): ReactNode {
+  const conversation = useThread(conversationId, (thread) => thread.conversation)
+  const inspecting = useView((view) => view.panel?.name === 'inspector')
+  const touring = useView((view) => view.tourId === conversationId)
+  const title = conversation && titleOf(conversation)
+
+  useEffect(() => {
+    document.title = title ? `${title} – Pleat` : 'Pleat'
+    return () => {
+      document.title = 'Pleat'
+    }
+  }, [title])
+
+  return (
+    <main className="conversation">
+      <div className="bar">
+        <IconButton icon={PanelLeft} label="Show or hide the conversation list" onClick={toggleSidebar} />
+        <h1>{title}</h1>
+        <ConversationModel conversationId={conversationId} run={run} />
+        <IconButton icon={ScanEye} label="Inspector" aria-pressed={inspecting} onClick={toggleInspector} />
+        {conversation && <ConversationMenu conversation={conversation} label="Conversation menu" run={run} />}
+      </div>
+      <Thread
+        conversationId={conversationId}
+        empty={
+          <div className="hint">
+            <span className="logo" />
+            <h2>What is on your mind?</h2>
+            <p>
+              Go on for as long as you like. Older turns are folded away when the window fills, and come back
+              when they matter.
+            </p>
+          </div>
+        }
+      />
+      <MeteredComposer conversationId={conversationId} autoFocus>
+        {touring && <Tour conversationId={conversationId} />}
+      </MeteredComposer>
+    </main>
+  )
+}

@@ -1,0 +1,18 @@
+import { ConfirmDialog, useChatStore } from 'pleat-chat/react'
+import type { Conversation } from 'pleat-chat/store'
+import type { ReactNode } from 'react'
+import { closeDialog, titleOf } from '../view.ts'
+
+export function DeleteDialog({ conversation }: { conversation: Conversation }): ReactNode {
+  const store = useChatStore()
+  return (
+    <ConfirmDialog
+      title="Delete this conversation?"
+      action="Delete"
+      onConfirm={() => store.call('deleteConversation', { conversationId: conversation.id })}
+      onClose={closeDialog}
+    >
+      “{titleOf(conversation)}” is erased for good, with its side conversations, summaries and files.
+    </ConfirmDialog>
+  )
+}

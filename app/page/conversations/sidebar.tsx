@@ -1,0 +1,38 @@
+import { Archive, Download, Search, Settings, SquarePen } from 'lucide-react'
+import { type Attempt, IconButton } from 'pleat-chat/react'
+import { type ReactNode, useState } from 'react'
+import { type Commands, describeKeys } from '../commands.ts'
+import { ConversationList } from './conversation-list.tsx'
+
+export function Sidebar({ commands, run }: { commands: Commands; run: Attempt['run'] }): ReactNode {
+  const [archived, setArchived] = useState(false)
+  const list = archived ? 'archived' : 'active'
+  return (
+    <nav className="sidebar" aria-label="Conversations">
+      <div className="brand">
+        <span className="logo" /> Pleat
+      </div>
+      <button type="button" className="nav-item" onClick={commands.create.run}>
+        <SquarePen size={16} /> {commands.create.label}
+      </button>
+      <button type="button" className="nav-item" onClick={commands.search.run}>
+        <Search size={16} /> {commands.search.label}{' '}
+        <kbd aria-hidden>{describeKeys(commands.search.keys ?? '')}</kbd>
+      </button>
+      <p className="list-name">{archived ? 'Archived' : 'Recent'}</p>
+      <ConversationList key={list} list={list} run={run} />
+      <div className="sidebar-foot">
+        <button type="button" className="nav-item" onClick={commands.settings.run}>
+          <Settings size={16} /> {commands.settings.label}
+        </button>
+        <IconButton icon={Download} label={commands.import.label} onClick={commands.import.run} />
+        <IconButton
+          icon={Archive}
+          label="Show archived"
+          aria-pressed={archived}
+          onClick={() => setArchived(!archived)}
+        />
+      </div>
+    </nav>
+  )
+}

@@ -1,0 +1,33 @@
+import 'pleat-chat/styles.css'
+import './page.css'
+import { ChatProvider } from 'pleat-chat/react'
+import { createChatStore } from 'pleat-chat/store'
+import { StrictMode } from 'react'
+import { createRoot } from 'react-dom/client'
+import { App } from './app.tsx'
+import { connect } from './connect.ts'
+import { openDialog, openSide, useView } from './view.ts'
+
+const store = createChatStore(connect())
+addEventListener('pagehide', () => store.saveDrafts())
+
+// A file that is dropped beside the composer would otherwise replace the page.
+for (const type of ['dragover', 'drop'] as const) {
+  addEventListener(type, (event) => {
+    if (event.dataTransfer?.types.includes('Files')) event.preventDefault()
+  })
+}
+
+function applyTheme(): void {
+  document.documentElement.dataset.theme = useView.getState().theme
+}
+applyTheme()
+useView.subscribe(applyTheme)
+
+createRoot(document.getElementById('root')!).render(
+  <StrictMode>
+    <ChatProvider store={store} onOpenSide={openSide} onOpenSettings={() => openDialog({ name: 'settings' })}>
+      <App />
+    </ChatProvider>
+  </StrictMode>,
+)

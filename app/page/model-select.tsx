@@ -1,0 +1,43 @@
+import { useChatState } from 'pleat-chat/react'
+import type { ModelRef } from 'pleat-chat/store'
+import type { ComponentProps, ReactNode } from 'react'
+
+interface ModelSelectProps extends Omit<ComponentProps<'select'>, 'value' | 'onChange'> {
+  value: ModelRef | undefined
+  /** What no choice is called. Without it, there is no way back to none. */
+  none?: string
+  onChange: (model: ModelRef | null) => void
+}
+
+const keyOf = ({ providerId, modelId }: ModelRef): string => JSON.stringify({ providerId, modelId })
+
+/** Every model of every provider that is set up. */
+export function ModelSelect({ value, none, onChange, ...select }: ModelSelectProps): ReactNode {
+  const providers = useChatState((state) => state.settings?.providers) ?? []
+  const listed = providers.some(
+    ({ id, models }) => id === value?.providerId && models.some((model) => model.id === value.modelId),
+  )
+  return (
+    <select
+      {...select}
+      value={value ? keyOf(value) : 'null'}
+      onChange={(event) => onChange(JSON.parse(event.target.value))}
+    >
+      {(none ?? !value) && (
+        <option value="null" disabled={!none}>
+          {none ?? 'Choose a model'}
+        </option>
+      )}
+      {value && !listed && <option value={keyOf(value)}>{value.modelId} (not listed)</option>}
+      {providers.map((provider) => (
+        <optgroup key={provider.id} label={provider.name}>
+          {provider.models.map(({ id }) => (
+            <option key={id} value={keyOf({ providerId: provider.id, modelId: id })}>
+              {id}
+            </option>
+          ))}
+        </optgroup>
+      ))}
+    </select>
+  )
+}

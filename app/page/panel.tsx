@@ -1,0 +1,117 @@
+import { CornerDownLeft, Maximize2, ScanEye, Trash2, X } from 'lucide-react'
+import {
+  ConfirmDialog,
+  FailureNotice,
+  IconButton,
+  Inspector,
+  Thread,
+  useAttempt,
+  useChatState,
+  useChatStore,
+  useThread,
+} from 'pleat-chat/react'
+import { itemAt, type OpenThread } from 'pleat-chat/store'
+import { type ReactNode, useState } from 'react'
+import { MeteredComposer } from './conversations/metered-composer.tsx'
+import { ConversationModel } from './conversations/conversation-model.tsx'
+import { closePanel, showConversation, useView } from './view.ts'
+
+export function Panel({ conversationId }: { conversationId: string }): ReactNode {
+  const panel = useView((view) => view.panel)
+  if (!panel) return null
+  if (panel.name === 'side')
+    return <SidePanel key={panel.sideId} sideId={panel.sideId} parentId={conversationId} />
+  return (
+    <aside className="panel" aria-label="Inspector">
+      <div className="bar">
+        <h2>What the model sees</h2>
+        <IconButton icon={X} label="Close the inspector" onClick={closePanel} />
+      </div>
+      <Inspector conversationId={conversationId} />
+    </aside>
+  )
+}
+
+/** The newest finished reply of the side conversation's own. */
+function conclusionOf(thread: OpenThread): string | undefined {
+  for (let seq = thread.length - 1; seq >= (thread.conversation.side?.inherited ?? 0); seq--) {
+    const item = itemAt(thread, seq)
+    if (!item) return undefined
+    if (item.role === 'assistant' && item.text && item.status !== 'streaming') return item.text
+  }
+  return undefined
+}
+
+function SidePanel({ sideId, parentId }: { sideId: string; parentId: string }): ReactNode {
+  const store = useChatStore()
+  const conclusion = useThread(sideId, conclusionOf)
+  const gone = useChatState((state) => !!state.unavailable[sideId])
+  const { run, failure, dismiss } = useAttempt()
+  const [discarding, setDiscarding] = useState(false)
+  const [inspecting, setInspecting] = useState(false)
+
+  function conclude(): void {
+    const draft = store.getState().threads[parentId]?.draft
+    store.setDraft(parentId, [draft, conclusion].filter(Boolean).join('\n\n'))
+    closePanel()
+  }
+
+  return (
+    <aside className="panel" aria-label="Side conversation">
+      <div className="bar">
+        <h2>Side conversation</h2>
+        <IconButton
+          icon={CornerDownLeft}
+          label="Put the last reply in the main message box"
+          disabled={!conclusion}
+          onClick={conclude}
+        />
+        <IconButton
+          icon={ScanEye}
+          label="Inspect the side conversation"
+          aria-pressed={inspecting}
+          onClick={() => setInspecting(!inspecting)}
+        />
+        <IconButton
+          icon={Maximize2}
+          label="Make it a full conversation"
+          onClick={() =>
+            run(async () =>
+              showConversation((await store.call('promoteSide', { conversationId: sideId })).id),
+            )
+          }
+        />
+        <IconButton icon={Trash2} label="Discard the side conversation" onClick={() => setDiscarding(true)} />
+        <IconButton icon={X} label="Close the side conversation" onClick={closePanel} />
+      </div>
+      <div className="panel-model">
+        <ConversationModel conversationId={sideId} run={run} />
+      </div>
+      <FailureNotice failure={failure} onDismiss={dismiss} />
+      {inspecting ? (
+        <Inspector conversationId={sideId} />
+      ) : (
+        <Thread
+          conversationId={sideId}
+          empty={
+            <p className="hint">
+              Ask something on the side. The model knows the conversation up to here, and the main thread
+              stays as it is.
+            </p>
+          }
+        />
+      )}
+      {!gone && <MeteredComposer conversationId={sideId} autoFocus />}
+      {discarding && (
+        <ConfirmDialog
+          title="Discard this side conversation?"
+          action="Discard"
+          onConfirm={() => store.call('deleteConversation', { conversationId: sideId }).then(closePanel)}
+          onClose={() => setDiscarding(false)}
+        >
+          Its messages are erased for good. The main conversation is not changed.
+        </ConfirmDialog>
+      )}
+    </aside>
+  )
+}

@@ -1,0 +1,104 @@
+import { countOf, FailureNotice, useAttempt, useChatStore, WINDOW_SOURCES } from 'pleat-chat/react'
+import type { ModelRef, Settings } from 'pleat-chat/store'
+import { type ReactNode, useState } from 'react'
+import { Field, Form } from '../form.tsx'
+import { ModelSelect } from '../model-select.tsx'
+
+export function DefaultModel({ settings }: { settings: Settings }): ReactNode {
+  const store = useChatStore()
+  const { run, failure } = useAttempt()
+  return (
+    <>
+      {settings.hostModel && (
+        <p className="pleat-notice">
+          Pleat was started with {settings.hostModel}, which answers in place of the choices here.
+        </p>
+      )}
+      <label className="pleat-field">
+        Default model
+        <ModelSelect
+          className="pleat-input"
+          value={settings.defaultModel}
+          onChange={(model) => run(() => store.call('chooseModels', { defaultModel: model ?? undefined }))}
+        />
+      </label>
+      <FailureNotice failure={failure} />
+    </>
+  )
+}
+
+export function Models({ settings }: { settings: Settings }): ReactNode {
+  const store = useChatStore()
+  const { run, failure } = useAttempt()
+  const [chosen, setChosen] = useState<ModelRef | null>(null)
+  const limited = chosen ?? settings.defaultModel
+  if (settings.providers.length === 0) return <p className="pleat-quiet">Add a provider first.</p>
+  return (
+    <>
+      <DefaultModel settings={settings} />
+      <label className="pleat-field">
+        Summary model
+        <ModelSelect
+          className="pleat-input"
+          none="The conversation's own model"
+          value={settings.summaryModel}
+          onChange={(summaryModel) => run(() => store.call('chooseModels', { summaryModel }))}
+        />
+        <span className="pleat-quiet">Writes the summaries. A smaller model does it for less.</span>
+      </label>
+      <FailureNotice failure={failure} />
+      <div className="card pleat-stack">
+        <label className="pleat-field">
+          Limits of
+          <ModelSelect className="pleat-input" value={limited} onChange={setChosen} />
+        </label>
+        {limited && <Limits key={JSON.stringify(limited)} model={limited} settings={settings} />}
+      </div>
+    </>
+  )
+}
+
+function Limits({ model, settings }: { model: ModelRef; settings: Settings }): ReactNode {
+  const store = useChatStore()
+  const { run, pending, failure } = useAttempt()
+  const info = settings.providers
+    .find(({ id }) => id === model.providerId)
+    ?.models.find(({ id }) => id === model.modelId)
+  if (!info) return null
+  const save = (window: number | null, maxOutput: number | null): void =>
+    run(() => store.call('setModelLimits', { model, window, maxOutput }))
+  return (
+    <Form
+      key={`${info.window} ${info.maxOutput}`}
+      onSubmit={(field) => save(Number(field('window')) || null, Number(field('maxOutput')) || null)}
+    >
+      <div className="pair">
+        <Field
+          label="Window"
+          name="window"
+          type="number"
+          min={512}
+          placeholder={String(info.window ?? '')}
+          defaultValue={info.windowSource === 'user' ? info.window : undefined}
+        />
+        <Field label="Longest reply" name="maxOutput" type="number" min={1} defaultValue={info.maxOutput} />
+      </div>
+      <FailureNotice failure={failure} />
+      <div className="pleat-spread">
+        <span className="pleat-quiet" role="status">
+          {info.window
+            ? `The window is ${countOf(info.window, 'token')}, ${WINDOW_SOURCES[info.windowSource]}.`
+            : 'The window is not known, so a small one is assumed.'}
+        </span>
+        <div className="pleat-buttons">
+          <button type="button" className="pleat-button" disabled={pending} onClick={() => save(null, null)}>
+            Reset
+          </button>
+          <button type="submit" className="pleat-button" disabled={pending}>
+            Save limits
+          </button>
+        </div>
+      </div>
+    </Form>
+  )
+}

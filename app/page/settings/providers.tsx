@@ -1,0 +1,116 @@
+import { countOf, FailureNotice, useAttempt, useChatStore } from 'pleat-chat/react'
+import type { Provider, Settings } from 'pleat-chat/store'
+import { type ReactNode, useState } from 'react'
+import { closeDialog } from '../view.ts'
+import { DefaultModel } from './models.tsx'
+import { ProviderForm } from './provider-form.tsx'
+
+const KEYS: Record<Provider['key'], string> = {
+  none: 'no key',
+  stored: 'key stored by the system',
+  memory: 'key held until Pleat stops',
+  environment: 'key from the environment',
+}
+
+export function Providers({ settings }: { settings: Settings }): ReactNode {
+  const store = useChatStore()
+  const { run, failure } = useAttempt()
+  const [editing, setEditing] = useState<Provider | 'new'>()
+  const { providers } = settings
+
+  if (editing ?? providers.length === 0) {
+    return (
+      <>
+        <ProviderForm
+          settings={settings}
+          provider={editing === 'new' ? undefined : editing}
+          onDone={() => setEditing(undefined)}
+        />
+        {typeof editing !== 'object' && (
+          <LocalServers settings={settings} onAdded={() => setEditing(undefined)} />
+        )}
+      </>
+    )
+  }
+  return (
+    <>
+      {providers.map((provider) => (
+        <div key={provider.id} className="card pleat-spread" role="group" aria-label={provider.name}>
+          <div>
+            <b>{provider.name}</b>
+            <p className="pleat-quiet">
+              {provider.baseUrl} · {countOf(provider.models.length, 'model')} · {KEYS[provider.key]}
+            </p>
+          </div>
+          <div className="pleat-buttons">
+            <button type="button" className="pleat-button" onClick={() => setEditing(provider)}>
+              Edit
+            </button>
+            <button
+              type="button"
+              className="pleat-button"
+              onClick={() => run(() => store.call('removeProvider', { providerId: provider.id }))}
+            >
+              Remove
+            </button>
+          </div>
+        </div>
+      ))}
+      <FailureNotice failure={failure} />
+      <DefaultModel settings={settings} />
+      <div className="pleat-spread">
+        <button type="button" className="pleat-button" onClick={() => setEditing('new')}>
+          Add a provider
+        </button>
+        <button type="button" className="pleat-button" data-kind="primary" autoFocus onClick={closeDialog}>
+          Done
+        </button>
+      </div>
+    </>
+  )
+}
+
+function LocalServers({ settings, onAdded }: { settings: Settings; onAdded: () => void }): ReactNode {
+  const store = useChatStore()
+  const { run, pending, failure } = useAttempt()
+  const [found, setFound] = useState<{ presetId: string; baseUrl: string; models: unknown[] }[]>()
+  return (
+    <div className="card pleat-stack">
+      <div className="pleat-spread">
+        <span>Running Ollama, LM Studio, llama.cpp or vLLM?</span>
+        <button
+          type="button"
+          className="pleat-button"
+          disabled={pending}
+          onClick={() => run(async () => setFound(await store.call('findLocalServers', {})))}
+        >
+          Find local servers
+        </button>
+      </div>
+      {found?.length === 0 && (
+        <p className="pleat-quiet" role="status">
+          None answered on its usual port. Start one, or enter its address above.
+        </p>
+      )}
+      {found?.map(({ presetId, baseUrl, models }) => (
+        <div key={baseUrl} className="pleat-spread" role="status">
+          <span>
+            <b>{settings.presets.find(({ id }) => id === presetId)?.name}</b>{' '}
+            <span className="pleat-quiet">
+              {baseUrl} · {countOf(models.length, 'model')}
+            </span>
+          </span>
+          <button
+            type="button"
+            className="pleat-button"
+            data-kind="primary"
+            onClick={() => run(() => store.call('saveProvider', { presetId, baseUrl }).then(onAdded))}
+          >
+            Add
+          </button>
+        </div>
+      ))}
+      <FailureNotice failure={failure} />
+    </div>
+  )
+}

@@ -1,0 +1,49 @@
+import { Dialog, Tabs, useChatState } from 'pleat-chat/react'
+import type { ReactNode } from 'react'
+import { closeDialog, useView } from '../view.ts'
+import { Models } from './models.tsx'
+import { Providers } from './providers.tsx'
+import { ToolServers } from './tool-servers.tsx'
+
+const THEMES = [
+  ['system', 'Follow the system'],
+  ['light', 'Light'],
+  ['dark', 'Dark'],
+] as const
+
+export function SettingsDialog(): ReactNode {
+  const settings = useChatState((state) => state.settings)
+  if (!settings) return null
+  return (
+    <Dialog title="Settings" className="pleat-wide settings" onClose={closeDialog}>
+      <Tabs
+        label="Settings"
+        panels={{
+          Providers: <Providers settings={settings} />,
+          Models: <Models settings={settings} />,
+          Tools: <ToolServers servers={settings.toolServers} />,
+          Appearance: <Appearance />,
+        }}
+      />
+    </Dialog>
+  )
+}
+
+function Appearance(): ReactNode {
+  const chosen = useView((view) => view.theme)
+  return (
+    <div className="pleat-stack" role="radiogroup" aria-label="Theme">
+      {THEMES.map(([theme, name]) => (
+        <label key={theme} className="pleat-check">
+          <input
+            type="radio"
+            name="theme"
+            checked={theme === chosen}
+            onChange={() => useView.setState({ theme })}
+          />
+          {name}
+        </label>
+      ))}
+    </div>
+  )
+}

@@ -1,0 +1,42 @@
+import { BookOpen, Download, MessageSquarePlus, Plug } from 'lucide-react'
+import { type Attempt, useChatState, useChatStore } from 'pleat-chat/react'
+import type { ReactNode } from 'react'
+import { startConversation } from './commands.ts'
+import { openSample } from './sample.ts'
+import { openDialog } from './view.ts'
+
+export function Welcome({ run }: { run: Attempt['run'] }): ReactNode {
+  const store = useChatStore()
+  const hasModel = useChatState(({ settings }) => !!(settings?.hostModel ?? settings?.defaultModel))
+  return (
+    <main className="welcome">
+      <div>
+        <span className="logo" />
+        <h1>A chat that never runs out of room</h1>
+        <p>
+          When a conversation outgrows the model's window, Pleat folds the older turns into a summary. You
+          keep the whole transcript, you see what the model sees, and what was folded comes back when it
+          matters.
+        </p>
+        <button type="button" onClick={() => run(() => openSample(store))}>
+          <BookOpen size={20} /> <b>Try the sample</b>{' '}
+          <span>A long conversation to compact and inspect. It needs no key.</span>
+        </button>
+        {hasModel ? (
+          <button type="button" onClick={() => run(() => startConversation(store))}>
+            <MessageSquarePlus size={20} /> <b>Start a conversation</b> <span>Your model is connected.</span>
+          </button>
+        ) : (
+          <button type="button" onClick={() => openDialog({ name: 'settings' })}>
+            <Plug size={20} /> <b>Connect a model</b>{' '}
+            <span>A provider's API key, or a server on this computer.</span>
+          </button>
+        )}
+        <button type="button" onClick={() => openDialog({ name: 'import' })}>
+          <Download size={20} /> <b>Bring your history</b>{' '}
+          <span>Import an export from ChatGPT or Claude.</span>
+        </button>
+      </div>
+    </main>
+  )
+}
