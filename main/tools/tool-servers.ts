@@ -165,7 +165,7 @@ export class ToolServers {
 
   async #start(servers: SavedServer[]): Promise<void> {
     if (servers.length === 0) return
-    this.#jsonSchema ??= (await import('@ai-sdk/provider-utils')).jsonSchema
+    this.#jsonSchema ??= (await import('ai')).jsonSchema
     const starts = servers.map(async (server) => {
       if (this.#isClosed || !this.#saved.some(({ name }) => name === server.name)) return
       const { fetch } = this.#options

@@ -11,21 +11,21 @@ function firstNumber(text: string, patterns: RegExp[]): number | undefined {
 // From the most telling to the least. A number in brackets after a bare "limit" is MiniMax's error code.
 const WINDOW = [
   /\bn ctx ?[=:] ?(\d+)/,
-  /\d+ \+ \d+ > (\d+)/,
-  /(?:context (?:length|window|size|limit)|(?:prompt|input|sequence) length(?= is| of)|model len(?:gth)?)(?: (?:is|of|only|limit|for this model|for the model|in tokens))* ?[(:=]? ?(?:max total tokens=)?(\d+)(?! tokens? (?:exceeds|is ))/,
-  /(\d+) (?:maximum|(?:tokens? )?(?:context|limit))/,
-  /\d+(?: tokens)? > (\d+)/,
-  /(?:limit(?! \()|maximum|allowed|max size|context|max tokens for this model)(?: (?:is|of|length|tokens))* ?[(:]? ?(\d+)/,
-  /(?:<=|\[1,|at most|up to|less than|cannot exceed|must not exceed) ?(\d+)/,
+  /\d \+ \d+ > (\d+)/,
+  /(?:context (?:length|window|size|limit)|(?:prompt|input|sequence) length(?= is| of)|model len(?:gth)?|max length)(?: (?:is|of|only|limit|for this model|for the model|in tokens))* ?[(:=]? ?(?:max total tokens=)?(\d+)\b(?!\)?(?: tokens?)?\)? (?:exceeds|is ))/,
+  /\b(\d+) (?:maximum|(?:tokens? )?(?:context|limit))/,
+  /\d(?: tokens)? > (\d+)/,
+  /(?:limit(?! \()|maximum|allowed|max size|context(?= \()|max tokens for this model)(?: (?:is|of|length|tokens?|size))* ?[(:]? ?(\d+)/,
+  /(?:<=|\[1,|at most|up to|only|less than|cannot exceed|must not exceed) ?(\d+)/,
   /(?:最大|上限|限制)\D{0,12}(\d+)/,
 ]
 
 const PROMPT = [
   /\bn (?:prompt tokens|keep) ?[=:] ?(\d+)/,
-  /(\d+) \+ \d+ >/,
-  /(\d+) inputs? tokens/,
-  /(\d+)(?: tokens)? > \d/,
-  /(?:resulted in|contains|has|requested(?: about)?|keep the first|current length is|given|got):?(?: at least)? (\d+)/,
+  /\b(\d+) \+ \d+ >/,
+  /\b(\d+) inputs? tokens/,
+  /\b(\d+)(?: tokens)? > \d/,
+  /(?:resulted in|contains|has|have|needs|received|requested(?: about| a total of)?|keep the first|current length is|given|got):?(?: at least)? (\d+)/,
   /\b(?:input|prompt|request)(?: \(?(?:tokens?|count|length|of|is|too long:))* \(?(\d+)/,
 ]
 
@@ -36,7 +36,9 @@ export function statedWindow(text: string): number | undefined {
 /** Leaves out the reserved output wherever the error tells the two apart. */
 export function statedPrompt(text: string): number | undefined {
   const parts = [
-    ...text.matchAll(/(\d+) (?:in|of|from) (?:the |your )?(?:messages|prompt|functions|\w*\s?input)/g),
+    ...text.matchAll(
+      /\b(\d+) (?:tokens )?(?:in|of|from) (?:the |your )?(?:messages|prompt|functions|(?:\w+ )?input)/g,
+    ),
   ]
   if (parts.length > 0) return parts.reduce((sum, part) => sum + Number(part[1]), 0)
   const prompt = firstNumber(text, PROMPT)
@@ -45,7 +47,7 @@ export function statedPrompt(text: string): number | undefined {
 
 const OUTPUT_CAP = [
   /(?:<=|\[1,|at most|or equal to|between \d+ and|from \d+ \(inclusive\) to|not exceed|cannot exceed|up to) ?(\d+)/,
-  /\d+ > (\d+)/,
+  /\d > (\d+)/,
   /(?:limit|maximum|limited|allowed|less than)(?: (?:is|of|to|value|output|tokens|allowed))* ?[(:]? ?(\d+)/,
 ]
 

@@ -1,5 +1,6 @@
 import { isOverRateCap, statedOutputCap, statedPrompt, statedWait, statedWindow } from './classify-numbers.ts'
 import { type ErrorReport, quoteOf, readError } from './classify-report.ts'
+import { anyOf, sizeKindOf } from './classify-size.ts'
 import { type Failure, type FailureCode, failure, PleatError } from './failure.ts'
 
 /** A failed model call. The numbers are as the provider stated them, and may be wrong. */
@@ -14,12 +15,10 @@ export interface ProviderFault {
   retryAfterMs?: number
 }
 
-const anyOf = (...patterns: RegExp[]) => new RegExp(patterns.map((pattern) => pattern.source).join('|'))
-
 const OUT_OF_CREDIT = anyOf(
   /insufficient (?:quota|balance|credits?|funds)|(?:more|no|out of|enough|available) credits|credit balance/,
   /spend(?:ing)? (?:limit|cap)|budget (?:has been )?exceeded|exceeded (?:\w+ )?budget|billing (?:hard|not|error)/,
-  /payment required|can only afford|api usage limits|余额不足|欠费/,
+  /payment required|can only afford|api usage limits|key limit exceeded|quota.{0,200}limit: 0\b|余额不足|欠费/,
 )
 const MONEY = /billing|credits|subscription|upgrade (?:to a paid|your plan)/
 const PACE = anyOf(
@@ -36,28 +35,6 @@ const NO_MODEL = anyOf(
   /(?:invalid|unknown|no such|not a valid) model|no models? (?:is |are )?loaded|unexpected endpoint/,
 )
 
-const TOO_MUCH =
-  /exceed|too (?:long|large|big|many|small)|(?:longer|larger|greater|more) than|overflow|not enough|no room|not fit|reached|is full|\d > \d/
-const WINDOW =
-  /context ?(?:length|window|size|limit)|\bn ctx\b|model len|sequence length|(?:the|of) context\b/
-const STATES_WINDOW = anyOf(
-  /maximum (?:context|prompt) length is|configured context size|context overflow|range of input length/,
-  /inputs tokens \+ max new tokens|inputs must have less than|max tokens must be at least 1, got (?:-|0)/,
-  /(?:prompt|input|conversation|messages?)(?: is| are| was)? too long|reduce the length of the (?:input )?(?:messages|prompt)/,
-  /上下文.{0,12}(?:超|长度)|超.{0,12}上下文|(?:prompt|输入|tokens?).{0,8}(?:超长|过长|超过|超出)/,
-)
-const INPUT_TOKENS =
-  /(?:input|prompt|total|message|request|model) tokens?|token (?:count|limit)|(?:input|prompt) (?:length|exceeds)|many tokens|number of tokens|tokens limit|max size: \d+ tokens/
-const OUTPUT_PARAMETER =
-  /max ?(?:completion |output |new )?tokens|max ?output ?tokens|(?:output|completion) tokens?/
-const COUNTS_INPUT =
-  /inputs? (?:tokens?|length)|\bprompt\b|\bmessages\b|(?:text|your) input|\d \+ \d|model len|got (?:-|0)/
-const UPPER_BOUND = /less than|at most|<=|range|between|above|limited|maximum|超|范围/
-const BYTES = anyOf(
-  /(?:entity|payload|body|content|request|image|file) (?:size )?(?:is )?too (?:large|big)|string (?:too long|above max)/,
-  /\d ?(?:[kmg]i?b|bytes)\b.{0,40}(?:max|limit)|(?:exceed|max|limit).{0,60}\d ?(?:[kmg]i?b|bytes)\b/,
-  /too (?:many images|much media)|(?:at most|up to|maximum of) \d+ image/,
-)
 const TEMPLATE = /jinja|template|roles must alternate|(?:image|audio) input is not supported/
 
 const TIMED_OUT = /timed? ?out|deadline exceeded/
@@ -68,12 +45,6 @@ const BROKEN =
 const DROPPED =
   /econnreset|epipe|other side closed|socket|net::err (?:connection (?:reset|closed|aborted)|incomplete|http2|network changed|empty)/
 
-function isOutputLimit(text: string): boolean {
-  return (
-    OUTPUT_PARAMETER.test(text) && !COUNTS_INPUT.test(text) && (TOO_MUCH.test(text) || UPPER_BOUND.test(text))
-  )
-}
-
 /** The order is the point: money and pace are ruled out before size, and size before the bare status. */
 function kindOf(text: string, status = 0): FailureCode {
   if (status === 402 || OUT_OF_CREDIT.test(text)) return 'billing'
@@ -82,12 +53,9 @@ function kindOf(text: string, status = 0): FailureCode {
   if (MONEY.test(text)) return 'billing'
   if (text.includes('quota')) return 'rate-limited'
 
-  if (status !== 429 && isOutputLimit(text) && !/context length is|length exceeded/.test(text))
-    return 'output-limit'
-  if (STATES_WINDOW.test(text) || (WINDOW.test(text) && TOO_MUCH.test(text))) return 'overflow'
+  const size = sizeKindOf(text, status)
+  if (size) return size
   if (status === 429) return 'rate-limited'
-  if (INPUT_TOKENS.test(text) && TOO_MUCH.test(text)) return 'overflow'
-  if (status === 413 || BYTES.test(text)) return 'too-many-bytes'
 
   // OpenRouter answers 404 when a model exists but cannot take images or tools.
   if (TEMPLATE.test(text) || text.includes('that support')) return 'request-refused'
@@ -105,10 +73,15 @@ function kindOf(text: string, status = 0): FailureCode {
   return UNREACHABLE.test(text) ? 'unreachable' : 'server-error'
 }
 
+/** Of a very long error, the two ends are read. */
+const END_LENGTH = 2000
+
 /** Links go, since a rate limit often links to a billing page. */
 function normalise({ sentences, labels }: ErrorReport): string {
-  return [...new Set([...sentences, ...labels])]
-    .join(' | ')
+  const whole = [...new Set([...sentences, ...labels])].join(' | ')
+  const clipped =
+    whole.length > 2 * END_LENGTH ? `${whole.slice(0, END_LENGTH)} ${whole.slice(-END_LENGTH)}` : whole
+  return clipped
     .toLowerCase()
     .replace(/https?:\/\/\S+|[`'"]/g, '')
     .replace(/(?<=\d),(?=\d{3}\b)/g, '')

@@ -59,6 +59,16 @@ describe('R4: an overflow is recognised, with its numbers', () => {
     ],
     ['Range of input length should be [1, 9000]', 9000, undefined],
     ['Request body too large for this model. Max size: 9000 tokens.', 9000, undefined],
+    [
+      'Over the maximum context length of 9000 tokens. In total 9900 tokens: 7900 tokens from the input messages and 2000 tokens for the completion.',
+      9000,
+      7900,
+    ],
+    ['You passed 9500 input tokens, but the context length is only 9000 tokens', 9000, 9500],
+    ['The input token count is 9500 but the model only supports up to 9000', 9000, 9500],
+    ['This request has 9500 tokens; the model accepts at most 9000', 9000, 9500],
+    ['Context length 9500 exceeds the limit of 9000', 9000, undefined],
+    ['Input and maximum output tokens (9500) exceeded the context window limit (9000)', 9000, undefined],
     ['The context window exceeds limit (2013)', undefined, undefined],
     ['Prompt too long; exceeded max context length by 500 tokens', undefined, undefined],
     ['The input is too long for the requested model', undefined, undefined],
@@ -132,6 +142,11 @@ describe('fault 21, R4: a look-alike is never taken for an overflow', () => {
       'messages.0.content.1: image exceeds 5 MB maximum: 6000000 bytes > 5242880 bytes',
     ],
     ['too-many-bytes', 400, "Invalid 'messages[3].content': string too long. The maximum length is 1048576."],
+    ['too-many-bytes', 400, 'Too many total text bytes: 9500000 > 9000000'],
+    ['billing', 429, 'Quota exceeded for metric: requests, limit: 0. Please retry in 30s.'],
+    ['billing', 403, 'Key limit exceeded (monthly limit)'],
+    ['server-error', 500, 'Not enough memory for a context size of 131072'],
+    ['request-refused', 400, "Invalid 'call_id': string too long. Expected a string with maximum length 64."],
     ['key-rejected', 401, 'No'],
     ['key-rejected', 400, 'API key not valid'],
     ['key-rejected', 403, 'Forbidden'],
@@ -188,6 +203,8 @@ test('a failed connection is told from a broken one, a timeout and a stop', () =
   expect(kindOf(caused('fetch failed', 'UND_ERR_CONNECT_TIMEOUT'))).toBe('unreachable')
   expect(kindOf(caused('fetch failed', 'UND_ERR_HEADERS_TIMEOUT'))).toBe('timed-out')
   expect(kindOf(caused('terminated', 'UND_ERR_SOCKET'))).toBe('stream-broken')
+  expect(kindOf(new Error('net::ERR_CONNECTION_REFUSED'))).toBe('unreachable')
+  expect(kindOf(new Error('net::ERR_INCOMPLETE_CHUNKED_ENCODING'))).toBe('stream-broken')
   expect(kindOf(new DOMException('Late', 'TimeoutError'))).toBe('timed-out')
   expect(kindOf(AbortSignal.abort().reason)).toBe('cancelled')
 })
