@@ -88,29 +88,33 @@ export class Branches {
     return this.#tables.db.all<Branch>(sql, ownerId, seq)
   }
 
-  /** The places on a branch where its conversation could have gone another way, with the owner of each way. */
-  forksOn(conversationId: string, history: SqliteHistory): (Fork & { owners: number[] })[] {
+  /** The places where the conversation's other branches leave this one, with the branch to show for each way. */
+  forksOn(conversationId: string, history: SqliteHistory): (Fork & { branchIds: number[] })[] {
     const branches = this.of(conversationId)
-    const ours = new Set(branches.map((branch) => branch.id))
-    const ways = new Map<number, number[]>()
-    for (const { id, parentId, fork } of branches) {
-      if (parentId !== (fork > 0 ? history.ownerOf(fork - 1) : null)) continue
-      let owners = ways.get(fork)
-      if (!owners) {
-        const parentGoesOn =
-          parentId !== null && ours.has(parentId) && this.#tables.items.end(parentId)! > fork
-        ways.set(fork, (owners = parentGoesOn ? [parentId] : []))
+    const byId = new Map(branches.map((branch) => [branch.id, branch]))
+    const shared = new Map(history.segments.map((segment) => [segment.branchId, segment.to]))
+    const ways = new Map<number, Map<number, number>>()
+    for (const branch of branches.toSorted((a, b) => a.shownAt - b.shownAt)) {
+      if (branch.id === history.branchId) continue
+      // Climb to where its line meets ours. A way is named by the owner of its first item.
+      let way = { seq: Infinity, ownerId: branch.id }
+      let at: Branch | undefined = branch
+      for (
+        ;
+        at && !shared.has(at.id);
+        at = at.parentId === null ? undefined : (byId.get(at.parentId) ?? this.get(at.parentId))
+      ) {
+        way = { seq: at.fork, ownerId: at.id }
       }
-      owners.push(id)
+      if (at && shared.get(at.id)! < way.seq) way = { seq: shared.get(at.id)!, ownerId: at.id }
+      if ((this.#tables.items.end(way.ownerId) ?? 0) <= way.seq) continue
+      const ours = ways.get(way.seq) ?? new Map([[history.ownerOf(way.seq), history.branchId]])
+      ways.set(way.seq, ours.set(way.ownerId, branch.id))
     }
-    return [...ways]
-      .map(([seq, owners]) => ({
-        seq,
-        owners,
-        index: owners.indexOf(history.ownerOf(seq)),
-        count: owners.length,
-      }))
-      .filter((fork) => fork.count > 1 && fork.index >= 0)
+    return [...ways].map(([seq, shown]) => {
+      const branchIds = [...shown].toSorted(([a], [b]) => a - b).map(([, branchId]) => branchId)
+      return { seq, branchIds, index: branchIds.indexOf(history.branchId), count: branchIds.length }
+    })
   }
 
   #inheritedCut(from: SqliteHistory, before: number): Cut | undefined {

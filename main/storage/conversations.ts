@@ -10,6 +10,8 @@ export interface StoredConversation extends Omit<Conversation, 'busy'> {
   branchId: number
   /** The item whose words made the title. Erasing it clears the title. */
   titleItemId?: string
+  /** The newest message sent from here. If it has no reply after a restart, its turn was interrupted. */
+  lastSentId?: string
   /** Identifies an imported conversation, so that a second import finds it. */
   sourceKey?: string
 }

@@ -1,28 +1,37 @@
 import { setImmediate as pause } from 'node:timers/promises'
 import type { Item } from '../../src/history/item.ts'
 import type { Branch, Branches } from './branches.ts'
-import type { SqliteHistory, Tables } from './sqlite-history.ts'
+import type { Segment, SqliteHistory, Tables } from './sqlite-history.ts'
 
-const ITEMS_PER_STEP = 64
+const ITEMS_PER_STEP = 256
 const STEP_MS = 15
+
+/** An ownerless branch keeps its items before `keep`, if another branch needs any. */
+interface Trim {
+  id: number
+  keep: number
+  needed: boolean
+}
 
 /** The only code that destroys text (H5). */
 export class Eraser {
   readonly #tables: Tables
   readonly #branches: Branches
+  #scrubbing: Promise<void> = Promise.resolve()
 
   constructor(tables: Tables, branches: Branches) {
     this.#tables = tables
     this.#branches = branches
   }
 
-  /** Leaves a blank in each item's place, and removes every summary that could have seen one. */
+  /** Leaves a blank in each item's place, and removes every summary that could have seen one. Follow it with `scrub`. */
   eraseItems(history: SqliteHistory, erased: readonly Item[]): void {
     const { db, items, folds } = this.#tables
     db.transaction(() => {
       for (const { id, seq } of erased) {
         const ownerId = history.ownerOf(seq)
         items.remove(ownerId, seq, seq + 1)
+        db.run('INSERT INTO scrubs VALUES (NULL, ?, ?, ?)', ownerId, seq, seq + 1)
         items.put(ownerId, { id, seq, role: 'erased', text: '', tokens: 0 })
         for (const holder of this.#branches.holding(ownerId, seq)) {
           folds.erase(holder.id, seq, (card) => card.itemId === id)
@@ -30,7 +39,12 @@ export class Eraser {
         }
       }
     })
-    this.#emptyLog()
+  }
+
+  /** Takes erased words out of the search index and the write-ahead log, where old versions of pages stay. */
+  scrub(): Promise<void> {
+    const run = (): Promise<void> => this.#scrub()
+    return (this.#scrubbing = this.#scrubbing.then(run, run))
   }
 
   /** They are gone at once; their text is gone when the promise resolves, or else at the next start. */
@@ -60,38 +74,57 @@ export class Eraser {
   /** Removes from ownerless branches all that no other branch refers to, in steps that keep the service responsive. */
   async #sweep(): Promise<void> {
     const { db } = this.#tables
-    const ownerless = this.#branches.of(null)
-    if (ownerless.length === 0) return
-    for (let remaining = ownerless.length; remaining > 0; await pause()) {
+    const trims = this.#planTrims()
+    for (let done = 0; done < trims.length; await pause()) {
       if (!db.sqlite.isOpen) return
       const until = performance.now() + STEP_MS
       db.transaction(() => {
-        // Newest first, so that a branch goes before the one it refers to.
-        while (remaining > 0 && performance.now() < until)
-          if (this.#trim(ownerless[remaining - 1]!)) remaining--
+        while (done < trims.length && performance.now() < until) if (this.#trim(trims[done]!)) done++
       })
     }
-    if (db.sqlite.isOpen) this.#emptyLog()
+    await this.scrub()
+  }
+
+  /** Newest first, so that a branch goes before the one it refers to. */
+  #planTrims(): Trim[] {
+    const unneeded = new Set<number>()
+    return this.#branches
+      .of(null)
+      .toReversed()
+      .map(({ id, fork }) => {
+        const sql = 'SELECT id, fork FROM branches WHERE parent_id = ? ORDER BY fork DESC'
+        const last = this.#tables.db
+          .all<Pick<Branch, 'id' | 'fork'>>(sql, id)
+          .find((child) => !unneeded.has(child.id))
+        if (!last) unneeded.add(id)
+        return { id, keep: last?.fork ?? fork, needed: last !== undefined }
+      })
   }
 
   /** Takes one step, and says whether the branch is done. */
-  #trim({ id, fork }: Branch): boolean {
+  #trim({ id, keep, needed }: Trim): boolean {
     const { db, items, folds } = this.#tables
-    const needed = db.value<number>('SELECT max(fork) FROM branches WHERE parent_id = ?', id)
-    const keep = needed ?? fork
-    const end = items.end(id) ?? fork
+    const end = items.end(id) ?? keep
     if (end > keep) {
-      items.remove(id, Math.max(keep, end - ITEMS_PER_STEP), end)
+      const from = Math.max(keep, end - ITEMS_PER_STEP)
+      items.remove(id, from, end)
+      db.run('INSERT INTO scrubs VALUES (NULL, ?, ?, ?)', id, from, end)
       return false
     }
-    folds.erase(id, needed ?? -1, (card) => card.seq >= keep)
+    folds.erase(id, needed ? keep : -1, (card) => card.seq >= keep)
     folds.collect(id)
-    if (needed === undefined) db.run('DELETE FROM branches WHERE id = ?', id)
+    if (!needed) db.run('DELETE FROM branches WHERE id = ?', id)
     return true
   }
 
-  /** Old versions of pages stay in the write-ahead log until it is emptied. */
-  #emptyLog(): void {
-    this.#tables.db.all('PRAGMA wal_checkpoint(TRUNCATE)')
+  async #scrub(): Promise<void> {
+    const { db, index } = this.#tables
+    if (!db.sqlite.isOpen) return
+    const due = db.all<Segment & { n: number }>(
+      'SELECT n, branch_id AS branchId, first AS "from", end AS "to" FROM scrubs',
+    )
+    db.transaction(() => index.removeAll(due))
+    db.run('DELETE FROM scrubs WHERE n <= ?', due.at(-1)?.n ?? 0)
+    db.all('PRAGMA wal_checkpoint(TRUNCATE)')
   }
 }

@@ -1,5 +1,6 @@
 import { LRUCache } from 'lru-cache'
-import { type Item, isMessage } from '../../src/history/item.ts'
+import { bodyOf, type Item, isMessage } from '../../src/history/item.ts'
+import { createPacer } from '../../src/pace.ts'
 import type { SearchIndex } from '../search/search-index.ts'
 import type { Database } from './database.ts'
 
@@ -8,17 +9,25 @@ export const POSITIONS_PER_BRANCH = 2 ** 26
 /** Room for the tail of a million-token window, in characters. */
 const CACHE_SIZE = 8_000_000
 
+/** A longer item is indexed in steps, after it is stored. */
+const LONGEST_INDEXED_AT_ONCE = 32_000
+
+const FINISHED = 0
+const RUNNING = 1
+const UNINDEXED = 2
+
 export function itemKey(branchId: number, seq: number): number {
   return branchId * POSITIONS_PER_BRANCH + seq
 }
 
-function isRunning(item: Item): boolean {
+export function isRunning(item: Item): boolean {
   if (item.role === 'compaction') return item.compaction.status === 'running'
   return item.role === 'assistant' && item.status === 'streaming'
 }
 
-function isIndexed(item: Item): boolean {
-  return isMessage(item) && !isRunning(item)
+function progressOf(item: Item): number {
+  if (isRunning(item)) return RUNNING
+  return bodyOf(item).length > LONGEST_INDEXED_AT_ONCE ? UNINDEXED : FINISHED
 }
 
 /** Items under the branch that owns them, with the search index and attachment links kept in step. */
@@ -65,9 +74,10 @@ export class Items {
   put(branchId: number, item: Item): void {
     const key = itemKey(branchId, item.seq)
     const data = JSON.stringify(item)
+    const progress = progressOf(item)
     this.#db.transaction(() => {
-      this.#db.run('REPLACE INTO items VALUES (?, ?, ?, ?)', key, item.tokens, Number(isRunning(item)), data)
-      if (isIndexed(item)) this.#index.add(branchId, item)
+      this.#db.run('REPLACE INTO items VALUES (?, ?, ?, ?)', key, item.tokens, progress, data)
+      if (progress === FINISHED && isMessage(item)) this.#index.add(branchId, item)
       if (item.role !== 'user') return
       for (const { id } of item.attachments ?? []) {
         this.#db.run('INSERT OR IGNORE INTO attachment_uses VALUES (?, ?)', key, id)
@@ -76,14 +86,11 @@ export class Items {
     this.#cache.set(key, item, { size: data.length })
   }
 
-  /** Removes items with their index entries, pin marks and the attachments that nothing else uses. */
+  /** Removes items with their pin marks and the attachments that nothing else uses. The caller clears the index. */
   remove(branchId: number, from: number, to: number): void {
     const keys = [itemKey(branchId, from), itemKey(branchId, to)]
     this.#db.transaction(() => {
-      for (const item of this.read(branchId, from, to)) {
-        if (isIndexed(item)) this.#index.remove(branchId, item)
-        this.#cache.delete(itemKey(branchId, item.seq))
-      }
+      for (let seq = from; seq < to; seq++) this.#cache.delete(itemKey(branchId, seq))
       this.#db.run('DELETE FROM items WHERE key >= ? AND key < ?', ...keys)
       this.#db.run('DELETE FROM pin_marks WHERE item_key >= ? AND item_key < ?', ...keys)
       const unlink =
@@ -99,13 +106,32 @@ export class Items {
 
   /** Replies and compaction rows that have not ended. */
   running(): { branchId: number; item: Item }[] {
-    return this.#db
-      .all<{ key: number; data: string }>(
-        'SELECT key, data FROM items INDEXED BY items_running WHERE running = 1',
-      )
-      .map((row) => ({
-        branchId: Math.floor(row.key / POSITIONS_PER_BRANCH),
-        item: JSON.parse(row.data) as Item,
-      }))
+    return this.#unfinished(RUNNING).map((key) => this.#at(key))
+  }
+
+  /** Indexes the long items that `put` left for later. */
+  async finishIndexing(): Promise<void> {
+    const pace = createPacer()
+    for (const key of this.#unfinished(UNINDEXED)) {
+      // It may be erased, or the database closed, between any two steps.
+      const isDue = (): boolean =>
+        this.#db.sqlite.isOpen &&
+        this.#db.value('SELECT unfinished FROM items WHERE key = ?', key) === UNINDEXED
+      if (!isDue()) continue
+      const { branchId, item } = this.#at(key)
+      const steps = this.#index.addInSteps(branchId, item)
+      while (isDue() && !this.#db.transaction(() => steps.next().done)) await pace()
+      if (isDue()) this.#db.run('UPDATE items SET unfinished = 0 WHERE key = ?', key)
+    }
+  }
+
+  #unfinished(progress: number): number[] {
+    return this.#db.column('SELECT key FROM items WHERE unfinished > 0 AND unfinished = ?', progress)
+  }
+
+  #at(key: number): { branchId: number; item: Item } {
+    const branchId = Math.floor(key / POSITIONS_PER_BRANCH)
+    const seq = key % POSITIONS_PER_BRANCH
+    return { branchId, item: this.read(branchId, seq, seq + 1)[0]! }
   }
 }

@@ -39,11 +39,12 @@ export const MIGRATIONS: readonly string[] = [
   CREATE TABLE items (
     key INTEGER PRIMARY KEY,
     tokens INTEGER NOT NULL,
-    running INTEGER NOT NULL,
+    -- 1: a reply or compaction that has not ended. 2: a long item that is not fully indexed.
+    unfinished INTEGER NOT NULL,
     data TEXT NOT NULL
   );
   CREATE INDEX items_tokens ON items (key, tokens);
-  CREATE INDEX items_running ON items (key) WHERE running = 1;
+  CREATE INDEX items_unfinished ON items (unfinished) WHERE unfinished > 0;
 
   CREATE TABLE checkpoints (
     id TEXT NOT NULL UNIQUE,
@@ -82,6 +83,8 @@ export const MIGRATIONS: readonly string[] = [
 
   CREATE TABLE outbox (n INTEGER PRIMARY KEY, id TEXT NOT NULL, conversation_id TEXT NOT NULL, data TEXT NOT NULL);
   CREATE TABLE receipts (n INTEGER PRIMARY KEY, command_id TEXT NOT NULL UNIQUE, result TEXT);
+  -- Erased items whose words may still be in the search index.
+  CREATE TABLE scrubs (n INTEGER PRIMARY KEY AUTOINCREMENT, branch_id INTEGER NOT NULL, first INTEGER NOT NULL, end INTEGER NOT NULL);
   CREATE TABLE settings (key TEXT PRIMARY KEY, value TEXT NOT NULL);
   ${SEARCH_SCHEMA}
   `,

@@ -12,6 +12,9 @@ const HIGHEST_RATIO = 3
 /** No server cuts a request down to less, so a smaller reading is just wrong. */
 const SMALLEST_TRUNCATION = 900
 
+/** One request is made smaller and sent again at most this many times (R4). */
+export const MOST_REFUSALS = 6
+
 /** What a model's replies and errors have taught us. It is stored, since requests depend on it. */
 export interface Learned {
   /** The provider's tokens for each of ours. */

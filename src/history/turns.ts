@@ -1,5 +1,5 @@
 import type { History } from './history.ts'
-import type { Item, UserItem } from './item.ts'
+import { isMessage, type Item, type Message, type UserItem } from './item.ts'
 import type { Range } from './ranges.ts'
 
 const BATCH = 64
@@ -68,4 +68,16 @@ export function* unitsBackward(
 /** The newest user message before `end`. */
 export function newestUserItem(history: Reader, end: number): UserItem | undefined {
   return newestFirst(history, [{ from: 0, to: end }]).find((item) => item.role === 'user')
+}
+
+export function newestMessage(history: Pick<History, 'read' | 'length'>): Message | undefined {
+  return newestFirst(history, [{ from: 0, to: history.length }]).find(isMessage)
+}
+
+/** Whether the newest turn stops where the model should speak. */
+export function awaitsReply(history: Pick<History, 'read' | 'length'>): boolean {
+  const last = newestMessage(history)
+  return last?.role === 'assistant'
+    ? Boolean(last.toolCalls?.length)
+    : last?.role === 'user' || last?.role === 'tool'
 }

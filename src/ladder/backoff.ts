@@ -33,6 +33,11 @@ export class Backoff {
     this.#runs++
   }
 
+  /** A run that yielded to the user was no fault. */
+  runCancelled(): void {
+    this.#runs = Math.max(0, this.#runs - 1)
+  }
+
   failed({ code }: Failure): void {
     this.#pauseTurns = Math.min(LONGEST_PAUSE_TURNS, 2 ** this.#failures++)
     this.#hung = code === 'timed-out'

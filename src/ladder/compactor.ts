@@ -38,6 +38,14 @@ export class Compactor {
     return sceneOf(this.#host.setting())
   }
 
+  /** Call when the user asks for a reply. */
+  startTurn(): void {
+    const { gauge, writer } = this.#host.setting()
+    gauge.forgetOldLimit()
+    writer?.gauge.forgetOldLimit()
+    this.maintenance.backoff.turnStarted()
+  }
+
   /** The next request. It fits, or this throws a named failure; it waits only if it would not fit otherwise (M2). */
   async prepareRequest(signal: AbortSignal): Promise<Assembled> {
     for (let tries = 0; tries < MOST_TRIES; tries++) {
@@ -57,21 +65,26 @@ export class Compactor {
   /** Makes the cuts that need no wait. Call it only between rounds. Returns what is then in force. */
   cutIfReady(scene = this.scene()): Candidate {
     let now = current(scene)
-    const apply = (ready: ReadyCut | undefined): void => {
-      if (!ready) return
-      const journal = ready.trigger === 'pins' ? NO_JOURNAL : this.journal
-      const compaction = new Compaction(journal, scene, ready.trigger, now.size)
-      if (ready.next.head !== now.head) compaction.calls = this.#takeCalls()
-      compaction.complete(scene, ready.next, ready.links)
-      now = current(scene)
-    }
     if (scene.autoCompact) {
-      apply(this.#redoneCut(scene, now))
-      apply(restoringCut(scene))
-      apply(thresholdCut(scene, now, this.maintenance.task?.kind === 'prepare'))
+      now = this.#apply(scene, now, this.#redoneCut(scene, now))
+      now = this.#apply(scene, now, restoringCut(scene))
+      now = this.#apply(scene, now, thresholdCut(scene, now, this.maintenance.task?.kind === 'prepare'))
     }
-    apply(pinsCut(scene, now))
-    return now
+    return this.updatePins(scene, now)
+  }
+
+  /** Puts in force the pins that were placed or removed since the last cut. */
+  updatePins(scene = this.scene(), now = current(scene)): Candidate {
+    return this.#apply(scene, now, pinsCut(scene, now))
+  }
+
+  #apply(scene: Scene, now: Candidate, ready: ReadyCut | undefined): Candidate {
+    if (!ready) return now
+    const journal = ready.trigger === 'pins' ? NO_JOURNAL : this.journal
+    const compaction = new Compaction(journal, scene, ready.trigger, now.size)
+    if (ready.next.head?.id !== now.head?.id) compaction.calls = this.#takeCalls()
+    compaction.complete(scene, ready.next, ready.links)
+    return current(scene)
   }
 
   async #recover(scene: Scene, now: Candidate, signal: AbortSignal): Promise<void> {

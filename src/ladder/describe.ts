@@ -1,4 +1,5 @@
 import { scaled } from '../budget/budget.ts'
+import { PleatError } from '../failures/failure.ts'
 import { subtract } from '../history/ranges.ts'
 import type { Checkpoint } from '../history/records.ts'
 import { batchesOf } from '../history/turns.ts'
@@ -6,11 +7,12 @@ import { createLossReport } from '../loss/loss-report.ts'
 import { createPacer } from '../pace.ts'
 import type { CompactionDetail, ContextState, Meter } from '../protocol/views.ts'
 import { scaledParts, sumOf } from '../request/measure.ts'
-import type { Force, Scene } from '../request/scene.ts'
+import { type Force, forceOf, type Scene } from '../request/scene.ts'
 import { storedRecall } from '../request/turn-recall.ts'
 import { current } from './candidate.ts'
 import { planManualRedo, undoableCut } from './manual.ts'
 import { allPins } from './pinning.ts'
+import { headBefore } from './redo.ts'
 
 /** Summing a long history's tokens for each turn would make turns grow with it. */
 const redoCallsOf = new WeakMap<Checkpoint, { writer: string; calls: number | undefined }>()
@@ -52,6 +54,22 @@ function redoCalls(scene: Scene, head: Checkpoint): number | undefined {
   if (known?.writer !== writer)
     redoCallsOf.set(head, (known = { writer, calls: planManualRedo(scene)?.calls }))
   return known.calls
+}
+
+/** What a cut did, by its id. Without one, all that is folded now. */
+export async function describeCut(scene: Scene, cutId: string | undefined): Promise<CompactionDetail> {
+  const { history } = scene
+  const cut = history.cut(cutId)
+  if (!cut) throw new PleatError('not-found')
+  const next = forceOf(history, cut)
+  const before = cutId === undefined || !next.head ? undefined : headBefore(history, cut, next.head)
+  const { inputTokens: tokensBefore, tokensAfter, outcome } = cut.metrics
+  const foldsNothing = cutId !== undefined && (outcome === 'cards' || outcome === 'unfolded')
+  return {
+    ...(await describeFold(scene, foldsNothing ? next.head : before, next)),
+    tokensBefore,
+    tokensAfter,
+  }
 }
 
 /** What going from `before` to `next` folds, and what of that is in neither its summary nor its pins. */

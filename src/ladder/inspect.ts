@@ -1,7 +1,8 @@
 import type { UserItem } from '../history/item.ts'
+import type { Range } from '../history/ranges.ts'
 import { SketchHistory } from '../history/sketch-history.ts'
 import type { Assembled } from '../request/assemble.ts'
-import { sceneOf, type Setting } from '../request/scene.ts'
+import { inForce, sceneOf, type Setting } from '../request/scene.ts'
 import { checkMessageFits } from './admit.ts'
 import { NO_JOURNAL } from './compaction.ts'
 import { Compactor } from './compactor.ts'
@@ -10,7 +11,7 @@ import { Compactor } from './compactor.ts'
 export async function inspectRequest(
   setting: Setting,
   next?: Omit<UserItem, 'seq'>,
-): Promise<Assembled & { provisional: boolean }> {
+): Promise<Assembled & { provisional: boolean; folded: Range[] }> {
   const history = new SketchHistory(setting.history)
   const sketch: Setting = {
     ...setting,
@@ -35,5 +36,5 @@ export async function inspectRequest(
   })
   if (!sketch.autoCompact && !compactor.cutIfReady().size.fits) provisional = sketch.autoCompact = true
   const assembled = await compactor.prepareRequest(new AbortController().signal)
-  return { ...assembled, provisional }
+  return { ...assembled, provisional, folded: inForce(history).head?.folded ?? [] }
 }

@@ -18,6 +18,7 @@ export type MaintenanceStatus = ThreadState['maintenance']
 
 interface Task {
   kind: 'prepare' | 'redo'
+  startedAt: number
   controller: AbortController
   /** Never rejects. */
   done: Promise<Failure | undefined>
@@ -63,9 +64,11 @@ export class Maintenance {
 
   /** Finished stages are kept. */
   cancel(): void {
-    this.#task?.controller.abort()
-    if (this.#task) this.#onStatus({ status: 'quiet' })
+    if (!this.#task) return
+    this.#task.controller.abort()
     this.#task = undefined
+    this.backoff.runCancelled()
+    this.#onStatus({ status: 'quiet' })
     this.#askedAgain = false
   }
 
@@ -117,7 +120,7 @@ export class Maintenance {
         if (!controller.signal.aborted) this.report(failure)
         return failure
       })
-    return (this.#task = { kind, controller, done })
+    return (this.#task = { kind, startedAt: performance.now(), controller, done })
   }
 
   #redoDue(scene: Scene): RedoPlan | undefined {

@@ -1,17 +1,17 @@
 import { scaled } from '../budget/budget.ts'
 import { isDraft } from '../cards/card.ts'
 import { PleatError } from '../failures/failure.ts'
-import { endOf, sizeOf, subtract } from '../history/ranges.ts'
+import { endOf, subtract } from '../history/ranges.ts'
 import type { Checkpoint, Cut } from '../history/records.ts'
-import { forceOf, inForce, type Scene } from '../request/scene.ts'
-import { recordsOf } from '../summary/records.ts'
+import { inForce, type Scene } from '../request/scene.ts'
+import { recordsOf, withoutRecords } from '../summary/records.ts'
 import { checkFixedParts } from './admit.ts'
 import { type Candidate, candidateFor, current, squeezed, withCards } from './candidate.ts'
 import { Compaction, failureOf } from './compaction.ts'
 import type { Compactor } from './compactor.ts'
 import { type FoldPlan, planFold } from './plan-fold.ts'
 import { cutBefore, stateOf } from './ready-cut.ts'
-import { baseOf, planRedo, type RedoPlan, runRedo } from './redo.ts'
+import { baseOf, headBefore, planRedo, type RedoPlan, runRedo } from './redo.ts'
 import { MAX_STAGES, Run, type RunOptions } from './run.ts'
 import { foldByModel } from './stages.ts'
 
@@ -91,7 +91,7 @@ export function editSummary(compactor: Compactor, text: string, signal: AbortSig
     const sizes = `The summary is ${scaled(budget, tokens)} tokens and may be ${scaled(budget, budget.summary)}.`
     throw new PleatError('over-limit', `${sizes} Shorten it, or pin the detail instead.`)
   }
-  const unedited = new Set(recordsOf(now.head.summary)).difference(new Set(now.head.userRecords))
+  const unedited = new Set(recordsOf(withoutRecords(now.head.summary, now.head.userRecords)))
   const userRecords = records.filter((record) => !unedited.has(record))
   const bound = { outcome: 'within' as const, before: tokens, after: tokens, budget: budget.summary }
   const run = new Run(scene, now.head, { trigger: 'edit', signal, aside: true })
@@ -113,11 +113,7 @@ export function planManualRedo(scene: Scene): RedoPlan | undefined {
   const { head } = inForce(history)
   if (!head || !writer) return undefined
   if (head.firstQuickId) return planRedo(scene, writer, head, baseOf(scene, head.firstQuickId))
-  for (let cut = history.cut(); cut; cut = cutBefore(history, cut)) {
-    const base = forceOf(history, cut).head
-    if (sizeOf(subtract(head.folded, base?.folded ?? [])) > 0) return planRedo(scene, writer, head, base)
-  }
-  return planRedo(scene, writer, head, undefined)
+  return planRedo(scene, writer, head, headBefore(history, history.cut()!, head))
 }
 
 export async function redoWithModel(

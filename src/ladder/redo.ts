@@ -1,9 +1,11 @@
+import type { History } from '../history/history.ts'
 import { subtract } from '../history/ranges.ts'
-import type { Checkpoint } from '../history/records.ts'
+import type { Checkpoint, Cut } from '../history/records.ts'
 import { newestUserItem } from '../history/turns.ts'
-import { type Scene, tokensIn } from '../request/scene.ts'
+import { forceOf, type Scene, tokensIn } from '../request/scene.ts'
 import type { SummaryWriter } from '../summary/summarizer.ts'
 import type { FoldPlan } from './plan-fold.ts'
+import { cutBefore } from './ready-cut.ts'
 import { Run, type RunOptions } from './run.ts'
 import { estimateCalls, foldByModel } from './stages.ts'
 
@@ -33,6 +35,15 @@ export function planRedo(
 export function baseOf({ history }: Scene, checkpointId: string): Checkpoint | undefined {
   const previousId = history.checkpoint(checkpointId)?.previousId
   return previousId === undefined ? undefined : history.checkpoint(previousId)
+}
+
+/** The head that was in force before the last fold that `cut` holds. Edits and redos of that fold are passed over. */
+export function headBefore(history: History, cut: Cut, head: Checkpoint): Checkpoint | undefined {
+  for (let earlier = cutBefore(history, cut); earlier; earlier = cutBefore(history, earlier)) {
+    const base = forceOf(history, earlier).head
+    if (subtract(head.folded, base?.folded ?? []).length > 0) return base
+  }
+  return undefined
 }
 
 /** Returns the finished run. Its head is stored, but no cut names it yet. */

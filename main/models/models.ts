@@ -1,0 +1,75 @@
+import { withProfile } from '../../src/ai-sdk/model.ts'
+import { chooseWriters } from '../../src/ai-sdk/writers.ts'
+import { Gauge, type Learned, type LearnedStore } from '../../src/budget/gauge.ts'
+import type { ModelProfile } from '../../src/budget/model-profile.ts'
+import type { ModelRef } from '../../src/protocol/settings.ts'
+import type { Setting } from '../../src/request/scene.ts'
+import type { Providers } from '../providers/providers.ts'
+import type { ServiceOptions } from '../service/options.ts'
+import type { Store } from '../storage/store.ts'
+import type { ChatModel } from './chat-model.ts'
+
+const NO_MODEL: ModelProfile = { key: 'none', name: '' }
+
+export interface ModelChoice extends Pick<Setting, 'gauge' | 'writer' | 'compressor'> {
+  chat?: ChatModel
+}
+
+/** Which models serve a conversation: the host's choice, else the conversation's, else the user's default. */
+export class Models {
+  readonly #options: ServiceOptions
+  readonly #providers: Providers
+  readonly #learned: LearnedStore
+
+  constructor(options: ServiceOptions, providers: Providers, store: Store) {
+    this.#options = options
+    this.#providers = providers
+    this.#learned = learnedIn(store, options.readOnly ?? false)
+  }
+
+  get hostModelName(): string | undefined {
+    return this.#options.model && withProfile(this.#options.model).name
+  }
+
+  choose(ref: ModelRef | undefined): ModelChoice {
+    const { model, summaryModel, compressionModel, summarizer } = this.#options
+    const chosen = model ? withProfile(model) : this.#providers.chatModel(ref)
+    const chat = chosen && this.#limited(chosen)
+    const profile = chat ?? this.#limited(NO_MODEL)
+    // A host's model must not send the conversation to a summary model from the user's settings.
+    const summary = summaryModel
+      ? withProfile(summaryModel)
+      : model
+        ? undefined
+        : this.#providers.summaryModel()
+    const compression = compressionModel && withProfile(compressionModel)
+    const writers = chooseWriters({ chat: profile, summary, compression, summarizer }, this.#learned)
+    return { chat, gauge: new Gauge(profile, this.#learned), ...writers }
+  }
+
+  /** A local server may have loaded its model with another window since the last turn. */
+  async refresh(ref: ModelRef | undefined): Promise<void> {
+    if (!this.#options.model) await this.#providers.refresh(ref)
+  }
+
+  #limited<Profile extends ModelProfile>(profile: Profile): Profile {
+    const { window, maxOutput = profile.maxOutput } = this.#options.limits ?? {}
+    return { ...profile, maxOutput, ...(window !== undefined && { window, windowSource: 'user' }) }
+  }
+}
+
+function learnedIn(store: Store, readOnly: boolean): LearnedStore {
+  const known = new Map<string, Learned>()
+  const get = (key: string): Learned => {
+    if (!known.has(key)) known.set(key, (store.settings.get(`learned ${key}`) as Learned | undefined) ?? {})
+    return known.get(key)!
+  }
+  return {
+    get,
+    set(key, learned) {
+      if (JSON.stringify(learned) === JSON.stringify(get(key))) return
+      if (!readOnly) store.settings.set(`learned ${key}`, learned)
+      known.set(key, learned)
+    },
+  }
+}

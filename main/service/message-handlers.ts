@@ -1,0 +1,123 @@
+import { randomUUID } from 'node:crypto'
+import { PleatError } from '../../src/failures/failure.ts'
+import type { Attachment } from '../../src/history/item.ts'
+import { checkMessageFits } from '../../src/ladder/admit.ts'
+import { LIMITS } from '../../src/limits.ts'
+import type { CommandInput, Handlers } from '../../src/protocol/commands.ts'
+import { countMessagePaced } from '../../src/tokens/counter.ts'
+import type { QueuedItem } from '../storage/outbox.ts'
+import { deliver, deliverQueued } from '../turns/deliver.ts'
+import type { RightOfWay } from '../turns/right-of-way.ts'
+import { runTurn } from '../turns/run-turn.ts'
+import type { Thread } from './thread.ts'
+import type { Threads } from './threads.ts'
+
+export async function composeMessage(
+  thread: Thread,
+  text: string,
+  attachments: Attachment[] = [],
+): Promise<QueuedItem> {
+  if (!text.trim() && attachments.length === 0) throw new PleatError('invalid-input', 'The message is empty.')
+  const draft = { role: 'user' as const, text, ...(attachments.length > 0 && { attachments }) }
+  const tokens = await countMessagePaced(draft, thread.service.count)
+  return { ...draft, id: randomUUID(), tokens, createdAt: new Date().toISOString() }
+}
+
+/** Refuses, before it joins the branch, a message that no turn could answer. */
+export function admit(thread: Thread, message: QueuedItem): void {
+  if (!thread.models().chat) throw new PleatError('no-model')
+  checkMessageFits(thread.compactor.scene(), message)
+}
+
+/** Gives each message that a restart left in the outbox its place in the lane. */
+export function resumeOutbox(thread: Thread, way: RightOfWay): void {
+  if (thread.lane.busy || thread.service.options.readOnly) return
+  for (const { id } of thread.service.store.outbox.of(thread.id)) enqueue(thread, way, id)
+}
+
+function enqueue(thread: Thread, way: RightOfWay, id: string): void {
+  thread.lane.start(async (signal) => {
+    if (deliverQueued(thread, id)) await runTurn(thread, way, signal)
+  })
+}
+
+export function messageHandlers(threads: Threads, way: RightOfWay) {
+  /** Counting a long message takes a while, and a short one sent after it must not overtake it. */
+  const lastSend = new WeakMap<Thread, Promise<unknown>>()
+
+  async function accept(
+    thread: Thread,
+    input: CommandInput<'send'>,
+    commandId: string | undefined,
+  ): Promise<void> {
+    const { store } = thread.service
+    const { text, attachmentIds = [] } = input
+    const draft = store.conversations.draft(thread.id)
+    const attachments = attachmentIds.map((id) => {
+      const attachment = store.attachments.get(id)
+      if (!attachment) throw new PleatError('not-found', 'Attach the file again.')
+      return attachment
+    })
+    const message = await composeMessage(thread, text, attachments)
+    if (thread.lane.closed) throw new PleatError('not-found')
+    try {
+      admit(thread, message)
+    } catch (error) {
+      if (!draft) store.conversations.saveDraft(thread.id, text)
+      throw error
+    }
+    const acknowledge = (): void => {
+      if (commandId) store.receipts.save(commandId)
+      if (draft && store.conversations.draft(thread.id) === draft)
+        store.conversations.saveDraft(thread.id, '')
+    }
+
+    resumeOutbox(thread, way)
+    if (!thread.lane.busy) {
+      deliver(thread, message, acknowledge)
+      thread.lane.start((signal) => runTurn(thread, way, signal))
+    } else {
+      if (store.outbox.of(thread.id).length >= LIMITS.queuedMessages) {
+        throw new PleatError('over-limit', `At most ${LIMITS.queuedMessages} messages can wait.`)
+      }
+      store.transaction(() => {
+        store.outbox.add(thread.id, message)
+        acknowledge()
+      })
+      enqueue(thread, way, message.id)
+      thread.status.publishOutbox()
+    }
+    threads.peek(thread.conversation.side?.parentId)?.status.publishBranches()
+  }
+
+  const handlers: Handlers<'withdraw' | 'stop' | 'saveDraft' | 'answerApproval'> = {
+    withdraw({ conversationId, queuedId }) {
+      const thread = threads.get(conversationId)
+      if (!thread.service.store.outbox.remove(conversationId, queuedId)) {
+        throw new PleatError('invalid-input', 'That message has been sent already.')
+      }
+      thread.status.publishOutbox()
+    },
+    stop: ({ conversationId }) => threads.get(conversationId).lane.stop(),
+    saveDraft: ({ conversationId, text }) =>
+      threads.get(conversationId).service.store.conversations.saveDraft(conversationId, text),
+    answerApproval({ conversationId, callId, answer }) {
+      const thread = threads.get(conversationId)
+      const call = thread.approvals.answer(callId, answer)
+      if (!call) throw new PleatError('not-found')
+      if (answer === 'always') thread.service.toolbox.allow(call.name)
+    },
+  }
+
+  return {
+    ...handlers,
+    /** Its receipt is stored with the message, so that not even a crash between the two can send it twice (E4). */
+    send(input: CommandInput<'send'>, commandId?: string): Promise<void> {
+      const thread = threads.get(input.conversationId)
+      const run = (): Promise<void> => accept(thread, input, commandId)
+      const sending = lastSend.get(thread)?.then(run, run) ?? run()
+      lastSend.set(thread, sending)
+      return sending
+    },
+  }
+}

@@ -1,0 +1,150 @@
+import type { Item, NewItem } from '../../src/history/item.ts'
+import type { Journal } from '../../src/ladder/compaction.ts'
+import { Compactor } from '../../src/ladder/compactor.ts'
+import type { Preview } from '../../src/ladder/manual.ts'
+import type { ThreadEvent } from '../../src/protocol/events.ts'
+import type { Conversation } from '../../src/protocol/views.ts'
+import type { Setting } from '../../src/request/scene.ts'
+import type { ModelChoice } from '../models/models.ts'
+import type { StoredConversation } from '../storage/conversations.ts'
+import type { SqliteHistory } from '../storage/sqlite-history.ts'
+import { Approvals } from '../turns/approvals.ts'
+import type { ServiceContext } from './context.ts'
+import { Lane } from './lane.ts'
+import { ThreadStatus } from './thread-status.ts'
+import { conversationView, itemView } from './views.ts'
+
+/** A conversation that is in use: the branch on show, its compactor, and the work that runs on it. */
+export class Thread {
+  readonly id: string
+  readonly service: ServiceContext
+  readonly status: ThreadStatus = new ThreadStatus(this)
+  readonly lane = new Lane(() => this.announce())
+  readonly approvals = new Approvals((approvals) => this.status.set({ approvals }))
+  readonly compactor: Compactor
+  conversation: StoredConversation
+  history: SqliteHistory
+  /** The streaming reply as it is now. The stored item lags a little behind. */
+  streaming: (() => Item) | undefined
+  preview: (Preview & { id: string }) | undefined
+
+  constructor(service: ServiceContext, conversation: StoredConversation) {
+    this.id = conversation.id
+    this.service = service
+    this.conversation = conversation
+    this.history = service.store.branches.history(conversation.branchId)
+    this.compactor = new Compactor({
+      setting: () => this.setting(),
+      journal: this.#journal(),
+      onMaintenance: (maintenance) => this.status.set({ maintenance }),
+    })
+  }
+
+  models(): ModelChoice {
+    return this.service.models.choose(this.conversation.model)
+  }
+
+  setting(): Setting {
+    const { options, toolbox, count } = this.service
+    const { systemPrompt, autoCompact, window, side } = this.conversation
+    const { gauge, writer, compressor } = this.models()
+    const tools = toolbox.offer(gauge, window)
+    return {
+      history: this.history,
+      policy: { ...options, recoveryFooter: options.recoveryFooter ?? tools.recoveryFooter },
+      count,
+      gauge,
+      writer,
+      compressor,
+      systemPrompt: [options.systemPrompt, systemPrompt].filter(Boolean).join('\n\n'),
+      toolTokens: tools.tokens,
+      autoCompact,
+      window,
+      inherited: side?.inherited,
+    }
+  }
+
+  view(): Conversation {
+    return conversationView(this.conversation, this.lane.busy)
+  }
+
+  emit(event: ThreadEvent): void {
+    this.service.events.emit(this.id, event)
+  }
+
+  /** Tells the conversation list. */
+  announce(): void {
+    if (!this.lane.closed) this.service.events.toApp({ type: 'conversation', conversation: this.view() })
+  }
+
+  update(changes: Partial<StoredConversation>): void {
+    this.conversation = this.service.store.conversations.update(this.id, changes)
+  }
+
+  /** Stores the item, then shows it. */
+  append(item: NewItem): Item {
+    const placed = this.history.append(item)
+    this.show(placed)
+    return placed
+  }
+
+  /** Shows how a running item ended even if that cannot be stored: the next start would end it too. */
+  settle(item: Item): void {
+    try {
+      this.history.update(item)
+    } finally {
+      this.show(item)
+    }
+  }
+
+  show(item: Item): void {
+    this.emit({ type: 'item', item: itemView(item) })
+  }
+
+  /** Call while nothing runs on the branch that is left. */
+  showBranch(branchId: number, { keepFailure = false } = {}): void {
+    const { store } = this.service
+    store.transaction(() => {
+      store.branches.markShown(this.id, this.conversation.branchId)
+      this.update({ branchId })
+    })
+    if (!keepFailure) this.status.set({ failure: null })
+    this.reload()
+  }
+
+  /** Takes up what changed in storage, and has clients take a new snapshot. */
+  reload(): void {
+    const { store } = this.service
+    this.compactor.maintenance.cancel()
+    this.conversation = store.conversations.get(this.id)
+    this.history = store.branches.history(this.conversation.branchId)
+    this.preview = undefined
+    this.emit({ type: 'reset' })
+  }
+
+  async close(): Promise<void> {
+    this.compactor.maintenance.cancel()
+    await this.lane.close()
+  }
+
+  #journal(): Journal {
+    const running = new Map<string, Item>()
+    return {
+      record: (id, compaction, write) => {
+        const started = running.get(id)
+        const row = this.service.store.transaction(() => {
+          write?.()
+          const createdAt = started?.createdAt ?? new Date().toISOString()
+          const next = { id, role: 'compaction' as const, text: '', tokens: 0, createdAt, compaction }
+          if (!started) return this.history.append(next)
+          this.history.update({ ...next, seq: started.seq })
+          return { ...next, seq: started.seq }
+        })
+        if (compaction.status === 'running') running.set(id, row)
+        else running.delete(id)
+        this.show(row)
+        if (compaction.status === 'running') this.status.set({ activity: 'compacting' })
+      },
+    }
+  }
+}

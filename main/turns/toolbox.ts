@@ -1,0 +1,80 @@
+import type { Tool, ToolSet } from 'ai'
+import type { ToolDefinition } from '../../src/ai-sdk/model.ts'
+import { countTools, defineTools } from '../../src/ai-sdk/tool-definitions.ts'
+import type { Gauge } from '../../src/budget/gauge.ts'
+import type { TokenCounter } from '../../src/tokens/counter.ts'
+import type { ToolServers } from '../tools/tool-servers.ts'
+import { HISTORY_TOOLS, historyToolsFooter } from './history-tools.ts'
+
+/** In a smaller window the history tools would cost more room than they give back. */
+const LEAST_WINDOW_FOR_HISTORY_TOOLS = 8000
+
+/** What one model is told that it can call. */
+export interface ToolOffer {
+  definitions: ToolDefinition[]
+  tokens: number
+  recoveryFooter?: (handle: string) => string
+}
+
+/** The host's tools, those of the user's tool servers, and Pleat's own. */
+export class Toolbox {
+  readonly #hostTools: ToolSet
+  readonly #servers: ToolServers
+  readonly #count: TokenCounter
+  /** Host tools that the user allowed for this run. */
+  readonly #allowed = new Set<string>()
+  #tools: ToolSet = {}
+  #definitions: ToolDefinition[] = []
+  #offers = new Map<boolean, ToolOffer>()
+
+  constructor(hostTools: ToolSet, servers: ToolServers, count: TokenCounter) {
+    this.#hostTools = hostTools
+    this.#servers = servers
+    this.#count = count
+  }
+
+  /** Takes up the tools as they are now. With `start`, tool servers are started first. */
+  async refresh(start: boolean): Promise<void> {
+    if (start) await this.#servers.ready()
+    const tools = { ...this.#servers.tools(), ...this.#hostTools }
+    const names = Object.keys(tools)
+    const same =
+      names.length === this.#definitions.length && names.every((name) => tools[name] === this.#tools[name])
+    if (same) return
+    this.#definitions = await defineTools(tools)
+    this.#tools = tools
+    this.#offers = new Map()
+  }
+
+  offer(gauge: Gauge, windowCap: number | undefined): ToolOffer {
+    const { toolCalling = this.#definitions.length > 0 } = gauge.profile
+    if (!toolCalling) return { definitions: [], tokens: 0 }
+    const withHistory = gauge.limits(windowCap).window >= LEAST_WINDOW_FOR_HISTORY_TOOLS
+    let offer = this.#offers.get(withHistory)
+    if (!offer) {
+      const own = withHistory ? HISTORY_TOOLS.filter(({ name }) => !this.find(name)) : []
+      const definitions = [...own, ...this.#definitions]
+      const recoveryFooter = own.length === HISTORY_TOOLS.length ? historyToolsFooter : undefined
+      offer = { definitions, tokens: countTools(definitions, this.#count), recoveryFooter }
+      this.#offers.set(withHistory, offer)
+    }
+    return offer
+  }
+
+  find(name: string): Tool | undefined {
+    return Object.hasOwn(this.#tools, name) ? this.#tools[name] : undefined
+  }
+
+  /** A tool server's tools ask unless allowed; a host's only if it says so. */
+  async needsApproval(name: string, input: unknown, toolCallId: string): Promise<boolean> {
+    if (!Object.hasOwn(this.#hostTools, name)) return !this.#servers.isAllowed(name)
+    if (this.#allowed.has(name)) return false
+    const rule: unknown = this.#hostTools[name]?.needsApproval
+    return Boolean(typeof rule === 'function' ? await rule(input, { toolCallId, messages: [] }) : rule)
+  }
+
+  allow(name: string): void {
+    if (Object.hasOwn(this.#hostTools, name)) this.#allowed.add(name)
+    else this.#servers.allow(name, true)
+  }
+}

@@ -1,0 +1,52 @@
+import type { LanguageModel } from 'ai'
+import * as z from 'zod/mini'
+import type { ModelProfile } from '../budget/model-profile.ts'
+import { sizeOption } from '../options.ts'
+
+/** Never a string, which the AI SDK would send to a gateway. */
+export type ModelObject = Exclude<LanguageModel, string>
+
+export type CurrentModel = Extract<ModelObject, { specificationVersion: 'v4' }>
+export type CallOptions = Parameters<CurrentModel['doStream']>[0]
+export type Prompt = CallOptions['prompt']
+export type ToolDefinition = Extract<NonNullable<CallOptions['tools']>[number], { type: 'function' }>
+export type StreamPart =
+  Awaited<ReturnType<CurrentModel['doStream']>>['stream'] extends ReadableStream<infer Part> ? Part : never
+
+/** An AI SDK model with what is known of its limits. */
+export interface ModelOption extends Partial<ModelProfile> {
+  /** A model object from any AI SDK provider, such as `openai('gpt-5')`. */
+  languageModel: ModelObject
+}
+
+export const modelOption = z.optional(
+  z.looseObject(
+    {
+      languageModel: z.looseObject(
+        { doStream: z.custom((value) => typeof value === 'function', 'must be a function') },
+        'must be an AI SDK model object, not a name',
+      ),
+      window: sizeOption,
+      maxOutput: sizeOption,
+    },
+    'must be an object such as { languageModel, window }',
+  ),
+)
+
+/** Fills in what a host left out. */
+export function withProfile<Option extends ModelOption>(option: Option): Option & ModelProfile {
+  const { provider, modelId } = option.languageModel
+  const replay = provider.includes('anthropic')
+    ? 'same-prefix'
+    : provider.includes('deepseek')
+      ? 'tool-rounds'
+      : undefined
+  return { key: `${provider}:${modelId}`, name: modelId, reasoningReplay: replay, ...option }
+}
+
+/** The SDK adapts a model written for an earlier version. It is slow to load, so only such a model loads it. */
+export async function currentModel(model: ModelObject): Promise<CurrentModel> {
+  if (model.specificationVersion === 'v4') return model
+  const { wrapLanguageModel } = await import('ai')
+  return wrapLanguageModel({ model, middleware: [] })
+}

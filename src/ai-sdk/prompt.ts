@@ -1,0 +1,61 @@
+import type { RequestImage, RequestMessage } from '../request/request.ts'
+import type { Prompt } from './model.ts'
+
+type PromptMessage = Prompt[number]
+
+export function toPromptMessage(
+  message: RequestMessage,
+  imageBytes: (image: RequestImage) => Uint8Array | undefined,
+): Exclude<PromptMessage, { role: 'system' }> {
+  // Half of a surrogate pair, left by a stream that broke, makes some providers refuse the whole request.
+  const text = message.text.toWellFormed()
+  const textParts = text ? [{ type: 'text' as const, text }] : []
+  switch (message.role) {
+    case 'user': {
+      const images = message.images.flatMap((image) => {
+        const data = imageBytes(image)
+        return data
+          ? [{ type: 'file' as const, mediaType: image.mediaType, data: { type: 'data' as const, data } }]
+          : []
+      })
+      return { role: 'user', content: [...images, ...textParts] }
+    }
+    case 'assistant': {
+      const reasoning = message.reasoning.map((part) => ({
+        type: 'reasoning' as const,
+        text: part.text,
+        providerOptions: part.providerData,
+      }))
+      const calls = message.calls.map((call) => ({
+        type: 'tool-call' as const,
+        toolCallId: call.id,
+        toolName: call.name,
+        input: call.input,
+        providerOptions: call.providerData,
+      }))
+      return { role: 'assistant', content: [...reasoning, ...textParts, ...calls] }
+    }
+    case 'tool': {
+      const output = { type: message.isError ? ('error-text' as const) : ('text' as const), value: text }
+      return {
+        role: 'tool',
+        content: [{ type: 'tool-result', toolCallId: message.callId, toolName: message.toolName, output }],
+      }
+    }
+  }
+}
+
+/** A request as an AI SDK model takes it. The results of one round travel in one message. */
+export function toPrompt(
+  request: { system: string; messages: readonly RequestMessage[] },
+  imageBytes: (image: RequestImage) => Uint8Array | undefined,
+): Prompt {
+  const prompt: Prompt = request.system ? [{ role: 'system', content: request.system.toWellFormed() }] : []
+  for (const message of request.messages) {
+    const next = toPromptMessage(message, imageBytes)
+    const last = prompt.at(-1)
+    if (next.role === 'tool' && last?.role === 'tool') last.content.push(...next.content)
+    else prompt.push(next)
+  }
+  return prompt
+}

@@ -1,0 +1,60 @@
+import { Gauge, type LearnedStore } from '../budget/gauge.ts'
+import type { ModelProfile } from '../budget/model-profile.ts'
+import type { Setting } from '../request/scene.ts'
+import type { Summarizer, SummaryWriter } from '../summary/summarizer.ts'
+import { callModel } from './call-model.ts'
+import type { ModelObject } from './model.ts'
+
+/** A model may think for a minute, and a local one needs time to read, before its first word. */
+const SILENCE_MS = 60_000
+const READING_MS_PER_CHARACTER = 5
+
+type Model = ModelProfile & { languageModel: ModelObject }
+
+function isCallable(model: ModelProfile): model is Model {
+  return 'languageModel' in model
+}
+
+function modelSummarizer(model: ModelObject): Summarizer {
+  return async ({ instructions, prompt, maxOutputTokens, signal }) => {
+    let text = ''
+    const { reason, usage } = await callModel(
+      model,
+      {
+        prompt: [
+          { role: 'system', content: instructions },
+          { role: 'user', content: [{ type: 'text', text: prompt.toWellFormed() }] },
+        ],
+        maxOutputTokens,
+        abortSignal: signal,
+      },
+      SILENCE_MS + prompt.length * READING_MS_PER_CHARACTER,
+      (part) => {
+        if (part.type === 'text-delta') text += part.delta
+      },
+    )
+    return { text, cutOff: reason === 'cut-off', inputTokens: usage?.input }
+  }
+}
+
+/** Who writes and who compresses summaries: the host's summarizer, else the summary model, else the chat model. */
+export function chooseWriters(
+  choice: { chat: ModelProfile | Model; summary?: Model; compression?: Model; summarizer?: Summarizer },
+  learned: LearnedStore,
+): Pick<Setting, 'writer' | 'compressor'> {
+  const writerOf = (model: Model): SummaryWriter => ({
+    summarize: modelSummarizer(model.languageModel),
+    gauge: new Gauge(model, learned),
+  })
+  const model = choice.summary ?? choice.chat
+  const compressor = choice.compression && writerOf(choice.compression)
+  if (!choice.summarizer) return { writer: isCallable(model) ? writerOf(model) : undefined, compressor }
+  // It may call any model, so what its errors teach is kept apart from the chat model's limits.
+  const profile = {
+    ...model,
+    key: `summarizer ${model.key}`,
+    name: 'summarizer',
+    concurrency: 'parallel' as const,
+  }
+  return { writer: { summarize: choice.summarizer, gauge: new Gauge(profile, learned) }, compressor }
+}
