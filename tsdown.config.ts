@@ -27,7 +27,9 @@ export default defineConfig([
     platform: 'neutral',
     target: 'node22',
     dts: true,
-    deps: { neverBundle: true },
+    // A few icons are copied in, which spares every install a 50 MB package.
+    deps: { neverBundle: true, alwaysBundle: ['lucide-react'], onlyBundle: ['lucide-react'] },
+    banner: ({ fileName }) => (fileName === 'react.js' ? "'use client'" : undefined),
     copy: ['renderer/react/styles.css'],
   },
   {

@@ -6,7 +6,7 @@ export default defineConfig({
   ssr: { resolve: { conditions: ['pleat-source', ...defaultServerConditions] } },
   test: {
     include: ['test/**/*.test.{ts,tsx}'],
-    exclude: ['test/browser/**', 'test/live/**', 'test/package/**'],
+    exclude: ['test/browser/**', 'test/live/**', 'test/package/**', 'test/app/desktop/**'],
     testTimeout: 60_000,
   },
 })

@@ -1,0 +1,39 @@
+import { createInterface } from 'node:readline'
+import { PleatError } from 'pleat-chat'
+import type { Service } from 'pleat-chat/main'
+import { converse } from '../chat/converse.ts'
+import { runTurn } from '../chat/turn.ts'
+import { openConversation } from '../conversations.ts'
+import type { Flags } from '../flags.ts'
+import { withService } from '../open-service.ts'
+import { explain, fail, note } from '../terminal.ts'
+
+export function chat(id: string | undefined, flags: Flags): Promise<void> {
+  return withService('write', flags, async (service) => {
+    const known = id === undefined ? undefined : (await openConversation(service, id)).conversation
+    const { settings } = await service.call('hello', {})
+    if (!(settings.hostModel ?? known?.model ?? settings.defaultModel)) throw new PleatError('no-model')
+
+    let conversationId = known?.id
+    /** A new conversation is made for its first message, so that leaving at once leaves nothing behind. */
+    async function conversation(): Promise<string> {
+      if (conversationId) return conversationId
+      conversationId = (await service.call('createConversation', {})).id
+      note(`Conversation ${conversationId}`)
+      return conversationId
+    }
+
+    await (process.stdin.isTTY ? converse(service, conversation) : answerLines(service, conversation))
+  })
+}
+
+async function answerLines(service: Service, conversation: () => Promise<string>): Promise<void> {
+  let number = 0
+  for await (const line of createInterface({ input: process.stdin, crlfDelay: Infinity })) {
+    const text = ++number === 1 ? line.replace(/^\uFEFF/, '') : line
+    if (!text.trim()) continue
+    // Nobody is there to ask, and the next line of a script is no approval.
+    const failure = await runTurn(service, await conversation(), { text, approve: async () => 'deny' })
+    if (failure) fail(`line ${number}: ${explain(failure)}`)
+  }
+}

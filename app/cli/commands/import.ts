@@ -1,0 +1,35 @@
+import type { ImportReport } from 'pleat-chat'
+import type { Service } from 'pleat-chat/main'
+import type { JsonFlags } from '../flags.ts'
+import { withService } from '../open-service.ts'
+import { withProgress } from '../progress.ts'
+import { counted, figure, note, printJson, printTable, titleOf } from '../terminal.ts'
+
+export function importFiles(files: string[], flags: JsonFlags): Promise<void> {
+  return withService('write', { data: flags.data }, async (service) => {
+    const conversations = await importWithProgress(service, files)
+    const duplicates = conversations.filter(({ duplicate }) => duplicate).length
+    if (duplicates > 0) note(`Already imported, and left unchanged: ${counted(duplicates, 'conversation')}.`)
+    if (flags.json) return printJson(conversations.map(({ id, title, items }) => ({ id, title, items })))
+    printTable(
+      ['ID', 'ITEMS', 'TITLE'],
+      conversations.map((each) => [each.id, String(each.items), titleOf(each)]),
+    )
+  })
+}
+
+export async function importWithProgress(
+  service: Service,
+  files: string[],
+): Promise<ImportReport['conversations']> {
+  let status = 'Importing'
+  const unsubscribe = service.subscribe(({ event }) => {
+    if (event.type !== 'import') return
+    const { done, conversations } = event.progress
+    status = `Importing: ${Math.floor(done * 100)}%, ${counted(conversations, 'conversation')}`
+  })
+  const report = await withProgress(() => status, service.importFiles(files)).finally(unsubscribe)
+  for (const [reason, count] of Object.entries(report.skipped))
+    note(`Left out: ${reason} (${figure(count)}).`)
+  return report.conversations
+}

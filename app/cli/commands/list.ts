@@ -1,0 +1,20 @@
+import { allConversations } from '../conversations.ts'
+import type { JsonFlags } from '../flags.ts'
+import { withService } from '../open-service.ts'
+import { note, printJson, printTable, titleOf } from '../terminal.ts'
+
+export function list(flags: JsonFlags & { archived?: boolean }): Promise<void> {
+  return withService('read', { data: flags.data }, async (service) => {
+    const conversations = await allConversations(service, flags.archived ?? false)
+    if (flags.json) {
+      return printJson(
+        conversations.map(({ id, title, createdAt, updatedAt }) => ({ id, title, createdAt, updatedAt })),
+      )
+    }
+    if (conversations.length === 0) return note('No conversations. `pleat import` and `pleat chat` add some.')
+    printTable(
+      ['ID', 'UPDATED', 'TITLE'],
+      conversations.map((each) => [each.id, each.updatedAt.slice(0, 10), titleOf(each)]),
+    )
+  })
+}

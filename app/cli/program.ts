@@ -1,0 +1,131 @@
+import { createRequire, enableCompileCache } from 'node:module'
+import { Command, Option } from 'commander'
+import { wholeNumber, withSharedFlags } from './flags.ts'
+import { fail, stopWhenOutputCloses } from './terminal.ts'
+
+const { version } = createRequire(import.meta.url)('pleat-chat/package.json') as { version: string }
+const ID = 'a conversation id from `pleat list`, or the start of one'
+
+const program = withSharedFlags(new Command('pleat'))
+  .description(
+    'Chat that never runs out of context. Old turns fold into a summary; the transcript stays whole.',
+  )
+  .version(version)
+  .configureHelp({ showGlobalOptions: true })
+  .showHelpAfterError('Add --help to see what is expected.')
+  .addHelpText(
+    'after',
+    `
+Model flags apply to one command. Without them, the model chosen in the app is used.
+A key for --base-url is read from PLEAT_API_KEY, or from the provider's usual variable.
+
+Examples:
+  pleat compact chat.json --window 16000
+  pleat chat --base-url http://localhost:11434/v1 --model llama3.2
+  pleat context 3f2a --next "What did we decide?" --json`,
+  )
+
+// Each command is loaded when it runs, so that help does not wait for the service.
+
+program
+  .command('import')
+  .summary('import conversations')
+  .description(
+    'Imports chat-completions messages, ChatGPT and Claude exports, and Pleat archives: all or nothing.',
+  )
+  .argument('<file...>', 'JSON or zip files')
+  .option('--json', 'print [{ "id", "title", "items" }]')
+  .action(async (files: string[], _flags, command: Command) =>
+    (await import('./commands/import.ts')).importFiles(files, command.optsWithGlobals()),
+  )
+
+program
+  .command('list')
+  .summary('list conversations')
+  .description('Lists conversations, the most recently used first.')
+  .option('--archived', 'list the archived ones instead')
+  .option('--json', 'print an array')
+  .action(async (_flags, command: Command) =>
+    (await import('./commands/list.ts')).list(command.optsWithGlobals()),
+  )
+
+program
+  .command('chat')
+  .summary('chat in the terminal')
+  .description(
+    'Chats in the terminal. From a pipe, each line is one message, sent when the previous reply has ended. It goes on after a failed turn, and then exits with 1.',
+  )
+  .argument('[id]', `${ID} (default: a new one)`)
+  .action(async (id: string | undefined, _flags, command: Command) =>
+    (await import('./commands/chat.ts')).chat(id, command.optsWithGlobals()),
+  )
+
+program
+  .command('compact')
+  .summary('fold old turns into a summary now')
+  .description(
+    'Folds old turns into a summary and reports the size before and after. With no model, it uses the quick summary. Given a file, it stores nothing.',
+  )
+  .argument('<id|file>', 'a conversation id, or a file that `pleat import` reads')
+  .option('--focus <text>', 'what the summary should keep above all')
+  .option('--quick', 'use the quick summary even though a model is set')
+  .option('--json', 'print one JSON line for each conversation')
+  .action(async (target: string, _flags, command: Command) =>
+    (await import('./commands/compact.ts')).compact(target, command.optsWithGlobals()),
+  )
+
+program
+  .command('context')
+  .summary('show the request that would be sent')
+  .description(
+    'Shows the request that would be sent, and its size. It calls no model and stores nothing: a request that would not fit is folded in memory by the quick summary and marked provisional.',
+  )
+  .argument('<id>', ID)
+  .option(
+    '--next <text>',
+    'with this as the newest message; repeat it for independent requests',
+    (text, earlier: string[] = []) => [...earlier, text],
+  )
+  .option('--json', 'print one line of { "messages", "tokens" } for each request')
+  .action(async (id: string, _flags, command: Command) =>
+    (await import('./commands/context.ts')).context(id, command.optsWithGlobals()),
+  )
+
+program
+  .command('export')
+  .summary('print a whole transcript')
+  .description('Prints the whole transcript, folded messages included.')
+  .argument('<id>', ID)
+  .addOption(
+    new Option('--format <format>', 'an archive also holds branches, summaries and attachments')
+      .choices(['messages', 'markdown', 'archive'])
+      .default('messages'),
+  )
+  .action(async (id: string, _flags, command: Command) =>
+    (await import('./commands/export.ts')).exportTranscript(id, command.optsWithGlobals()),
+  )
+
+program
+  .command('stats')
+  .summary('show the figures of each compaction')
+  .description('Shows the figures of each compaction, oldest first. They hold no conversation text.')
+  .argument('<id>', ID)
+  .option('--json', 'print an array with every field')
+  .action(async (id: string, _flags, command: Command) =>
+    (await import('./commands/stats.ts')).stats(id, command.optsWithGlobals()),
+  )
+
+program
+  .command('serve')
+  .summary('run the app in a browser')
+  .description('Serves the app to this computer alone and prints its URL, which holds a token for this run.')
+  .option('--port <n>', 'the port (default: any free one)', wholeNumber(0, 65_535))
+  .action(async (_flags, command: Command) =>
+    (await import('./commands/serve.ts')).serve(command.optsWithGlobals()),
+  )
+
+export async function run(): Promise<void> {
+  enableCompileCache()
+  stopWhenOutputCloses()
+  await program.parseAsync().catch(fail)
+}
