@@ -36,6 +36,7 @@ class ImportRun {
   readonly staging: Staging
   readonly #parts: TransferParts
   readonly #staged: Staged[] = []
+  readonly #fruitful = new Set<string>()
   readonly #skipped: ImportReport['skipped'] = {}
   /** Bytes of JSON: in all, read, and read and stored. */
   readonly #bytes = { total: 0, read: 0, stored: 0 }
@@ -61,12 +62,8 @@ class ImportRun {
         this.#skip('files without conversations')
       }
     }
-    if (this.#staged.length === 0) {
-      throw new PleatError(
-        'import-failed',
-        `${this.sources.given.join(', ')}: ${new NoConversation().message}`,
-      )
-    }
+    const empty = this.sources.firstEmpty(this.#fruitful)
+    if (empty !== undefined) throw unreadable(empty, new NoConversation())
 
     for (const id of this.staging.publish()) reload(id)
     emit({ type: 'import', progress: { done: 1, conversations: this.#staged.length } })
@@ -90,17 +87,16 @@ class ImportRun {
       pace: staging.pace,
       image: staging.imageReader(source.assets),
     }
-    let found = 0
+    const before = this.#staged.length
     for await (const imported of readConversations(this.#textOf(source), context)) {
-      found++
       if (imported.kind === 'archive') this.#staged.push(await stageArchive(imported, staging))
       else if (imported.nodes.length === 0) this.#skip('empty conversations')
       else this.#staged.push(await stageChat(imported, staging, await this.#parts.counter()))
       staging.forgetImages()
+      await staging.store.items.finishIndexing()
       this.#bytes.stored = this.#bytes.read
     }
-    // A vendor's shard can be an empty list. A file that the user chose should not be.
-    if (found === 0 && !source.assets) throw new NoConversation()
+    if (this.#staged.length > before) this.#fruitful.add(source.given)
   }
 
   async *#textOf(source: Source): AsyncGenerator<string> {

@@ -18,13 +18,15 @@ export interface Entry {
 
 /** A JSON file to import. */
 export interface Source extends Entry {
+  /** The file, folder or zip that the user gave. */
+  given: string
   /** It came along with others, and may be about something else. */
   optional: boolean
   /** The other files of its export, by the id that a message knows them by. */
   assets?: ReadonlyMap<string, Entry>
 }
 
-const CONVERSATIONS = /(?:^|\/)conversations(?:[-_ ]?\(?\d+\)?)?\.jsonl?$/i
+const CONVERSATIONS = /(?:^|[\\/])conversations(?:[-_ ]?\(?\d+\)?)?\.jsonl?$/i
 const COMPANION =
   /(?:^|[\\/])(?:export_manifest|users?|user_settings|message_feedback|shared_conversations|model_comparisons|projects|memories)\.json$/i
 const SYSTEM_FILE = /(?:^|\/)(?:__MACOSX\/|\.)/
@@ -33,8 +35,7 @@ const ASSET_ID = /(?:^|\/)(file[-_][a-z\d]+)[^/]*$/i
 /** Finds the JSON files of one import, in the files, folders and zips that it was given. */
 export class Sources {
   readonly all: Source[] = []
-  /** The names that the user gave. */
-  readonly given: string[] = []
+  readonly #given: string[] = []
   readonly #files: FileHandle[] = []
   readonly #skip: (reason: SkipReason, count: number) => void
   #unpacked = 0
@@ -44,7 +45,7 @@ export class Sources {
   }
 
   async addPath(path: string): Promise<void> {
-    this.given.push(path)
+    this.#given.push(path)
     try {
       const stats = await stat(path)
       if (stats.isDirectory()) return await this.#addBundle(path, await listFolder(path), true)
@@ -65,8 +66,15 @@ export class Sources {
 
   /** The caller closes `file`, once the import is over. */
   async addUpload(name: string, file: FileHandle): Promise<void> {
-    this.given.push(name)
+    this.#given.push(name)
     await this.#addFile(name, file, true).catch((error: unknown) => Promise.reject(unreadable(name, error)))
+  }
+
+  /** The first thing that the user gave in vain. Part of an unpacked export may be empty, if not all of it is. */
+  firstEmpty(fruitful: ReadonlySet<string>): string | undefined {
+    const mayBeEmpty = (name: string): boolean =>
+      fruitful.size > 0 && (COMPANION.test(name) || CONVERSATIONS.test(name))
+    return this.#given.find((name) => !fruitful.has(name) && !mayBeEmpty(name))
   }
 
   async close(): Promise<void> {
@@ -80,9 +88,9 @@ export class Sources {
     this.#add({ name, size, read, optional: false })
   }
 
-  #add(source: Source): void {
+  #add(source: Omit<Source, 'given'>): void {
     this.#count(source.size)
-    this.all.push(source)
+    this.all.push({ ...source, given: this.#given.at(-1)! })
   }
 
   #count(bytes: number): void {

@@ -5,7 +5,7 @@ import { at, Malformed, quoted } from './malformed.ts'
 
 /** An attachment of the largest size, in base64. */
 const LONGEST_STRING = LIMITS.attachmentBytes * 1.5
-const BARE_WORD = /[^\s,:[\]{}"]*/y
+const BARE_WORD = /[^\s,:[\]{}"]+/y
 
 type Expected = 'value' | 'value or ]' | 'key' | 'key or }' | ':' | ', or ]' | ', or }'
 
@@ -25,13 +25,18 @@ export class JsonReader {
   /** Where the line starts, relative to `#text`. */
   #lineStart = 0
   #held = { characters: 0, values: 0 }
+  readonly #mostValues: number
+
+  constructor(mostValues: number = LIMITS.conversationValues) {
+    this.#mostValues = mostValues
+  }
 
   /** Returns the values that this piece completes. */
   push(piece: string): Json[] {
     this.#text += piece
     this.#held.characters += piece.length
-    if (this.#held.characters > LIMITS.conversationLength || this.#held.values > LIMITS.conversationValues) {
-      const limit = `${LIMITS.conversationLength / 2 ** 20} MB or ${LIMITS.conversationValues} JSON values`
+    if (this.#held.characters > LIMITS.conversationLength || this.#held.values > this.#mostValues) {
+      const limit = `${LIMITS.conversationLength / 2 ** 20} MB or ${this.#mostValues} JSON values`
       throw this.#fault(0, `one conversation is over the limit of ${limit}.`)
     }
     return this.#text.length < this.#retryAt ? [] : this.#scan(false)
@@ -102,7 +107,7 @@ export class JsonReader {
       else this.#add(container)
     } else {
       BARE_WORD.lastIndex = from
-      const to = from + Math.max(1, BARE_WORD.exec(text)![0].length)
+      const to = BARE_WORD.test(text) ? BARE_WORD.lastIndex : from + 1
       if (!wantsValue) throw this.#unexpected(text, from, to)
       if (to === text.length && !isLast) return -1
       this.#add(this.#parse(text, from, to))

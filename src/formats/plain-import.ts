@@ -150,7 +150,8 @@ async function readContent(
   const parts: Json[] = []
   for (const part of content) {
     const { text = fieldsOf(part).refusal ?? part, image_url } = fieldsOf(part)
-    const url = textOf(fieldsOf(image_url).url)
+    const url = fieldsOf(image_url).url ?? ''
+    if (typeof url !== 'string') throw new Malformed(`an image's url must be text, but is ${quoted(url)}.`)
     const header = role === 'user' ? /^data:(image\/\w+);base64,/.exec(url) : null
     const image = header && (await context.image('image', { base64: url.slice(header[0].length) }))
     if (typeof text === 'string') texts.push(text)

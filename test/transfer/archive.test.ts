@@ -1,0 +1,112 @@
+import { scriptedModel } from 'pleat-chat/testing'
+import { expect, test } from 'vitest'
+import { chat, png } from './samples.ts'
+import { workbench } from './workbench.ts'
+
+const options = () => ({
+  model: scriptedModel({ reply: () => 'A reply about parcels.' }),
+  limits: { window: 4096 },
+})
+
+/** A conversation with a pin, two compactions, an image, a second branch, a side conversation and a draft. */
+async function lived() {
+  const bench = await workbench(options())
+  const { service } = bench
+  const conversationId = await bench.importOne(chat(30))
+  const say = async (id: string, text: string, attachmentIds?: string[]) => {
+    await service.call('send', { conversationId: id, text, attachmentIds })
+    await service.settled(id)
+  }
+  await service.call('pin', { conversationId, seq: 2, quote: 'parcel P-1002' })
+  await service.call('compact', { conversationId, quick: true, upToSeq: 20 })
+  await service.call('compact', { conversationId, quick: true })
+  const image = await service.call('attach', { uploadId: await bench.upload(png()), name: 'map.png' })
+  await say(conversationId, 'Where is P-1010 on this map?', [image.id])
+  const side = await service.call('startSide', { conversationId })
+  await say(side.id, 'An aside')
+  const { length } = await service.call('open', { conversationId })
+  await service.call('regenerate', { conversationId, seq: length - 1 })
+  await service.settled(conversationId)
+  await say(conversationId, 'Only in the parent')
+  await service.call('saveDraft', { conversationId, text: 'Unsent' })
+  return { ...bench, conversationId, sideId: side.id }
+}
+
+async function observe(bench: Awaited<ReturnType<typeof workbench>>, conversationId: string) {
+  const { state, conversation } = await bench.service.call('open', { conversationId })
+  const { cutId: _, ...context } = state.context
+  return {
+    title: conversation.title,
+    messages: await bench.messages(conversationId),
+    request: (await bench.service.call('inspect', { conversationId, next: 'And P-1004?' })).messages,
+    stats: await bench.service.call('stats', { conversationId }),
+    sides: await Promise.all(state.sides.map((side) => bench.messages(side.id))),
+    forks: state.forks,
+    draft: state.draft,
+    context,
+  }
+}
+
+test('an archive restores everything, down to the next request and undo', async () => {
+  const original = await lived()
+  const restored = await workbench(options())
+  const conversationId = await restored.importOne(await original.exported(original.conversationId, 'archive'))
+  const before = await observe(original, original.conversationId)
+  expect(before).toMatchObject({
+    forks: [{ count: 2 }],
+    sides: [expect.anything()],
+    context: { canUndo: true },
+  })
+  expect(await observe(restored, conversationId)).toEqual(before)
+
+  await original.service.call('undoCompaction', { conversationId: original.conversationId })
+  await restored.service.call('undoCompaction', { conversationId })
+  const undone = (await observe(original, original.conversationId)).context
+  expect(undone.folded).not.toEqual(before.context.folded)
+  expect((await observe(restored, conversationId)).context).toEqual(undone)
+})
+
+test('an archive is a duplicate of its original, until that loses a message', async () => {
+  const bench = await lived()
+  const { conversationId } = bench
+  const archive = await bench.exported(conversationId, 'archive')
+  const before = await observe(bench, conversationId)
+  expect((await bench.imported(archive)).conversations).toMatchObject([
+    { id: conversationId, duplicate: true },
+  ])
+
+  await bench.service.call('deleteItem', { conversationId, seq: 5 })
+  const copyId = await bench.importOne(archive)
+  expect(copyId).not.toBe(conversationId)
+  expect(await bench.importOne(archive)).toBe(copyId)
+  expect((await observe(bench, conversationId)).context.pins).toEqual(before.context.pins)
+  await bench.service.call('deleteConversation', { conversationId })
+  expect(await observe(bench, copyId)).toEqual(before)
+})
+
+test('the archive of a promoted conversation holds what it inherited, and nothing else of its parent', async () => {
+  const original = await lived()
+  await original.service.call('promoteSide', { conversationId: original.sideId })
+  const archive = await original.exported(original.sideId, 'archive')
+  expect(archive).not.toContain('Only in the parent')
+  const restored = await workbench(options())
+  const { messages, request } = await observe(original, original.sideId)
+  expect(await observe(restored, await restored.importOne(archive))).toMatchObject({ messages, request })
+})
+
+const DAMAGE = [
+  ['"version":1', '"version":2', 'has version 2'],
+  ['"seq":3,', '"seq":4,', 'branch 1, item 4: the archive is damaged: it is out of place'],
+  ['"role":"user"', '"role":"owner"', 'item 1: the archive is damaged: "role"'],
+  ['"headId":"', '"headId":"x', 'cut 1: the archive is damaged: it names a checkpoint'],
+  ['"parent":0', '"parent":7', 'branch 2: the archive is damaged'],
+  ['"base64":"', '"base64":"AAAA', '"map.png" is missing'],
+] as const
+
+test('a damaged or newer archive is refused, with the place', async () => {
+  const original = await lived()
+  const archive = await original.exported(original.conversationId, 'archive')
+  for (const [from, to, message] of DAMAGE) {
+    await expect(original.imported(archive.replace(from, to))).rejects.toThrow(message)
+  }
+})

@@ -1,0 +1,65 @@
+import { scriptedModel } from 'pleat-chat/testing'
+import { expect, test } from 'vitest'
+import { pdf, png } from './samples.ts'
+import { workbench } from './workbench.ts'
+
+async function sent(content: unknown, name: string) {
+  const bench = await workbench({ model: scriptedModel({ reply: () => 'Seen' }) })
+  const { service } = bench
+  const view = await service.call('attach', { uploadId: await bench.upload(content), name })
+  const { id: conversationId } = await service.call('createConversation', {})
+  await service.call('send', { conversationId, text: 'Look', attachmentIds: [view.id] })
+  await service.settled(conversationId)
+  const [item] = (await service.call('open', { conversationId })).items
+  return {
+    service,
+    view,
+    tokens: item!.tokens,
+    body: await service.call('readItem', { conversationId, seq: 0 }),
+  }
+}
+
+test('an image is known by its content and counted by its dimensions', async () => {
+  const { service, view, tokens } = await sent(png(1400, 1400), 'photo.txt')
+  expect(view).toMatchObject({ kind: 'image', mediaType: 'image/png' })
+  expect(Math.round(tokens / 100)).toBe(25)
+  expect(await service.call('readImage', { attachmentId: view.id })).toBe(
+    `data:image/png;base64,${png(1400, 1400).toString('base64')}`,
+  )
+})
+
+test('code is attached as its text', async () => {
+  expect((await sent('\ufeffconst é = 1\r\n', 'a.ts')).body).toBe(
+    'Look\n\n[Attachment: a.ts]\nconst é = 1\r\n',
+  )
+})
+
+test('a PDF is attached as the text of its pages', async () => {
+  const { view, body } = await sent(pdf(['First page', '', 'Third page']), 'a.pdf')
+  expect(view).toMatchObject({ kind: 'text', mediaType: 'application/pdf' })
+  expect(body).toContain('[Page 1]\nFirst page\n\n[Page 3]\nThird page')
+})
+
+test.each([
+  ['an empty file', '', 'x is empty'],
+  ['a program', Buffer.from([0x7f, 0x45, 0, 1]), 'x cannot be attached'],
+  ['a cut-off image', png().subarray(0, 10), 'x is a damaged image'],
+  ['a damaged PDF', '%PDF-1.4 and no more', 'x is a damaged PDF'],
+  ['a scan', pdf(['']), 'x holds no text'],
+  ['a file past the limit', Buffer.alloc(32 * 2 ** 20 + 1, 'a'), 'x is over the 32 MB'],
+])('%s is refused with the cause', async (_, content, message) => {
+  const bench = await workbench()
+  await expect(
+    bench.service.call('attach', { uploadId: await bench.upload(content), name: 'x' }),
+  ).rejects.toThrow(message)
+})
+
+test('an upload takes a repeated piece, refuses a gap, and is gone once used', async () => {
+  const { service } = await workbench()
+  const piece = (uploadId: string, offset: number) =>
+    service.call('upload', { uploadId, offset, base64: btoa('abc') })
+  for (const offset of [0, 3, 3]) await piece('a', offset)
+  expect(await service.call('attach', { uploadId: 'a', name: 'x' })).toMatchObject({ bytes: 6 })
+  await expect(service.call('attach', { uploadId: 'a', name: 'x' })).rejects.toThrow('Choose the file again')
+  await expect(piece('b', 3)).rejects.toThrow('Part of the file was lost')
+})
