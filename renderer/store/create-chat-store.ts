@@ -2,6 +2,7 @@ import { produce } from 'immer'
 import { createStore, type StoreApi } from 'zustand/vanilla'
 import type { Channel } from '../../src/protocol/channel.ts'
 import { APP_STREAM, type AppEvent, type ThreadEvent } from '../../src/protocol/events.ts'
+import type { QueuedMessage } from '../../src/protocol/views.ts'
 import { type Call, createClient } from './client.ts'
 import { createDrafts } from './drafts.ts'
 import { createFileActions, type FileActions } from './files.ts'
@@ -32,6 +33,8 @@ export interface ChatStore extends Omit<StoreApi<ChatState>, 'setState'>, FileAc
   saveDrafts(): void
   /** Sends `text`, or else the draft, with the draft's files. If that fails, they are the draft again. */
   send(conversationId: string, text?: string): Promise<void>
+  /** Takes a message out of `outbox` and makes it the draft again, with its files. */
+  withdraw(conversationId: string, message: QueuedMessage): Promise<void>
   /** Stops listening and fails the calls that are waiting. */
   dispose(): void
 }

@@ -1,3 +1,4 @@
+import type { QueuedMessage } from '../../src/protocol/views.ts'
 import { newId } from './client.ts'
 import type { StoreCore } from './state.ts'
 
@@ -12,6 +13,7 @@ export function mergeDrafts(returned: string, typed: string): string {
 export interface Drafts {
   setDraft(conversationId: string, text: string): void
   send(conversationId: string, text?: string): Promise<void>
+  withdraw(conversationId: string, message: QueuedMessage): Promise<void>
   /** Saves at once what is waiting to be saved. */
   saveDrafts(): void
 }
@@ -36,6 +38,16 @@ export function createDrafts(core: StoreCore): Drafts {
     timer ??= setTimeout(saveDrafts, SAVE_AFTER_MS)
   }
 
+  function giveBack(conversationId: string, { text, attachments }: QueuedMessage): void {
+    setDraft(conversationId, mergeDrafts(text, core.get().threads[conversationId]?.draft ?? ''))
+    core.updateThread(conversationId, (thread) => void thread.attachments.unshift(...attachments))
+  }
+
+  async function withdraw(conversationId: string, message: QueuedMessage): Promise<void> {
+    await core.call('withdraw', { conversationId, queuedId: message.id })
+    giveBack(conversationId, message)
+  }
+
   async function send(conversationId: string, given?: string): Promise<void> {
     const { draft = '', attachments = [] } = core.get().threads[conversationId] ?? {}
     const message = { id: newId(), text: given ?? draft, attachments }
@@ -55,8 +67,7 @@ export function createDrafts(core: StoreCore): Drafts {
         attachmentIds: attachments.map(({ id }) => id),
       })
     } catch (error) {
-      setDraft(conversationId, mergeDrafts(message.text, core.get().threads[conversationId]?.draft ?? ''))
-      core.updateThread(conversationId, (thread) => void thread.attachments.unshift(...attachments))
+      giveBack(conversationId, message)
       throw error
     } finally {
       core.updateThread(conversationId, (thread) => {
@@ -65,5 +76,5 @@ export function createDrafts(core: StoreCore): Drafts {
     }
   }
 
-  return { setDraft, send, saveDrafts }
+  return { setDraft, send, withdraw, saveDrafts }
 }

@@ -2,7 +2,6 @@ import { Undo2 } from 'lucide-react'
 import type { ReactNode } from 'react'
 import type { ToolCall } from '../../../src/history/item.ts'
 import type { QueuedMessage } from '../../../src/protocol/views.ts'
-import { mergeDrafts } from '../../store/drafts.ts'
 import type { OpenThread } from '../../store/index.ts'
 import { IconButton } from '../controls/icon-button.tsx'
 import { LongText } from '../controls/long-text.tsx'
@@ -45,14 +44,6 @@ export function ThreadStatus({ conversationId }: { conversationId: string }): Re
   ).length
   const disconnected = useChatState((state) => state.connection === 'closed')
 
-  async function withdraw(message: QueuedMessage): Promise<void> {
-    await store.call('withdraw', { conversationId, queuedId: message.id })
-    store.setDraft(
-      conversationId,
-      mergeDrafts(message.text, store.getState().threads[conversationId]?.draft ?? ''),
-    )
-  }
-
   return (
     <div className="pleat-status">
       <span className="pleat-hidden" role="status">
@@ -89,7 +80,11 @@ export function ThreadStatus({ conversationId }: { conversationId: string }): Re
       {outbox?.map((message) => (
         <div key={message.id} className="pleat-queued">
           <b>Queued</b> <span>{excerpt(message)}</span>
-          <IconButton icon={Undo2} label="Withdraw" onClick={() => run(() => withdraw(message))} />
+          <IconButton
+            icon={Undo2}
+            label="Withdraw"
+            onClick={() => run(() => store.withdraw(conversationId, message))}
+          />
         </div>
       ))}
       {disconnected &&

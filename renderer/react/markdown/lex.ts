@@ -54,7 +54,9 @@ export function createGrowingLexer(): (text: string) => Token[] {
 
     const blocks = [...settled, ...rest]
     const firstOpen = rest.flatMap((token, index) => (token.type === 'space' ? [] : index)).at(-OPEN_BLOCKS)
-    const closed = rest.slice(0, firstOpen ?? 0)
+    // Only after a blank line does a block read the same without what came before it.
+    const lastBreak = rest.slice(0, firstOpen ?? 0).findLastIndex((token) => token.raw.endsWith('\n\n'))
+    const closed = rest.slice(0, lastBreak + 1)
     const closedText = closed.map((token) => token.raw).join('')
     if (closedText && text.startsWith(closedText, settledText.length)) {
       settled = [...settled, ...closed]

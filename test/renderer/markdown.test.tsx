@@ -1,0 +1,88 @@
+// @vitest-environment jsdom
+import { cleanup, render, waitFor } from '@testing-library/react'
+import * as fc from 'fast-check'
+import { Markdown } from 'pleat-chat/react'
+import { afterEach, expect, test } from 'vitest'
+import { quoteFromSource } from '../../renderer/react/thread/quote-from-source.ts'
+
+afterEach(cleanup)
+const show = (text) => render(<Markdown text={text} />).container
+
+test('a reply that streamed in looks the same as one that arrived whole', async () => {
+  const pieces = [
+    'word ',
+    '\n',
+    '\n\n',
+    '\r\n',
+    '# ',
+    '- ',
+    '1. ',
+    '2',
+    '> ',
+    '    ',
+    '```\n',
+    '**',
+    '---',
+    '| a | b |\n|-|-|\n',
+    '[x]',
+    '[x]: https://a.example\n',
+    '<div>',
+  ]
+  await fc.assert(
+    fc.property(fc.array(fc.constantFrom(...pieces), { maxLength: 30, size: 'max' }), (list) => {
+      const text = list.join('')
+      const streamed = render(<Markdown text="" streaming />)
+      for (let end = 1; end < text.length; end += 3)
+        streamed.rerender(<Markdown text={text.slice(0, end)} streaming />)
+      streamed.rerender(<Markdown text={text} />)
+      expect(streamed.container.innerHTML).toBe(show(text).innerHTML)
+      cleanup()
+    }),
+    { seed: 3, numRuns: 30 },
+  )
+})
+
+test('HTML stays text, images do not load, and only web and mail links are links', () => {
+  const page = show(
+    [
+      '<script>alert(1)</script>',
+      'a <img src=x onerror=alert(1)> &lt;b&gt; ![leak](https://example.com/?q=secret)',
+      '[a](javascript:alert(1)) [b](JaVa&#115;cript:alert(1)) [c](data:text/html,x) [d](//example.com) [e](file:///x) [f](mailto:a@example.com)',
+    ].join('\n\n'),
+  )
+  expect(page.querySelector('script, img, b')).toBeNull()
+  expect(page.textContent).toContain(
+    '<script>alert(1)</script>a <img src=x onerror=alert(1)> <b> [Image: leak]',
+  )
+  expect([...page.querySelectorAll('a')].map((link) => link.href)).toEqual([
+    'https://example.com/?q=secret',
+    'mailto:a@example.com',
+  ])
+})
+
+test('code is highlighted, maths is typeset, and prices are left alone', async () => {
+  const page = show(
+    '```js\nconst a = 1\n```\n\nFrom $5 to $10, or $x^2$ and \\(y\\).\n\n$$\n\\frac{a}{b}\n$$',
+  )
+  await waitFor(() => expect(page.querySelector('.hljs-keyword')?.textContent).toBe('const'), {
+    timeout: 20_000,
+  })
+  await waitFor(() => expect(page.querySelectorAll('math')).toHaveLength(3), { timeout: 20_000 })
+  expect(page.textContent).toContain('From $5 to $10, or ')
+})
+
+test('nesting without end is shown, not thrown', () => {
+  expect(show(`${'>'.repeat(20_000)} deep`).textContent).toContain('deep')
+})
+
+test.each([
+  ['The code is **TD-48213** today.', 'code is TD-48213 today', 'code is **TD-48213** today'],
+  [
+    'Read [the guide to trains](https://a.example/x) before you book a seat.',
+    'Read the guide to trains before you book a seat',
+    'Read [the guide to trains](https://a.example/x) before you book a seat',
+  ],
+  ['plain words', 'ain wo', 'ain wo'],
+])('a selection of rendered text is traced to its source: %s', (source, selected, quote) => {
+  expect(quoteFromSource(source, selected)).toBe(quote)
+})
