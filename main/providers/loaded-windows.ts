@@ -124,20 +124,23 @@ export async function withLoadedWindows(
   return read(endpoint, models, signal).catch(() => models)
 }
 
-/** Whether the window will be known once the server has been asked to load the model. */
-export function needsLoading(
+/**
+ * Has Ollama load a model whose window is unknown, and returns whether it did. With no prompt it writes nothing, and
+ * the next reply would have waited for the same load.
+ */
+export async function loadIfUnknown(
+  endpoint: Endpoint,
   localKind: string | undefined,
   model: ServedModel | undefined,
-): model is ServedModel {
-  return localKind === 'ollama' && model?.windowSource === 'assumed' && !isOllamaCloud(model.id)
-}
-
-/** With no prompt, Ollama loads the model and writes nothing. The first reply would wait for the same. */
-export async function loadModel(endpoint: Endpoint, modelId: string): Promise<void> {
-  const signal = AbortSignal.timeout(LOAD_TIMEOUT_MS)
-  await ask(
-    endpoint,
-    { path: '../api/generate', body: { model: modelId, stream: false }, signal },
-    z.unknown(),
+): Promise<boolean> {
+  if (localKind !== 'ollama' || model?.windowSource !== 'assumed' || isOllamaCloud(model.id)) return false
+  const question = {
+    path: '../api/generate',
+    body: { model: model.id, stream: false },
+    signal: AbortSignal.timeout(LOAD_TIMEOUT_MS),
+  }
+  return ask(endpoint, question, z.unknown()).then(
+    () => true,
+    () => false,
   )
 }

@@ -6,7 +6,7 @@ import { createChatModel } from './create-chat-model.ts'
 import type { Endpoint } from './endpoint.ts'
 import { environmentKey, parseKey } from './keys.ts'
 import { listModels } from './list-models.ts'
-import { loadModel, needsLoading } from './loaded-windows.ts'
+import { loadIfUnknown } from './loaded-windows.ts'
 import { presetAt } from './presets.ts'
 import { type Listing, type ServedModel, servedModel, withLimits } from './served-model.ts'
 
@@ -53,9 +53,8 @@ async function discover(given: Endpoint, { model: name, window }: OpenAiCompatib
   if (window) return { endpoint, model }
   if (!listing.localKind)
     return { endpoint, model: (await withCatalogueWindows(endpoint, [model]))[0] ?? model }
-  if (!needsLoading(listing.localKind, model)) return { endpoint, model }
-  const reloaded = loadModel(endpoint, model.id).then(() => listModels(endpoint, TIMEOUT_MS))
-  return { endpoint, model: pick(await reloaded.catch(() => listing), model.id) }
+  if (!(await loadIfUnknown(endpoint, listing.localKind, model))) return { endpoint, model }
+  return { endpoint, model: pick(await listModels(endpoint, TIMEOUT_MS).catch(() => listing), model.id) }
 }
 
 /**

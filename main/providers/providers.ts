@@ -10,7 +10,7 @@ import type { Endpoint } from './endpoint.ts'
 import { findLocalServers } from './find-local-servers.ts'
 import { parseKey } from './keys.ts'
 import { listModels } from './list-models.ts'
-import { loadModel, needsLoading } from './loaded-windows.ts'
+import { loadIfUnknown } from './loaded-windows.ts'
 import { PRESETS, presetAt, presetById } from './presets.ts'
 import { ProviderKeys } from './provider-keys.ts'
 import { firstChoice, mergeModels, modelOf, type SavedProvider } from './saved-provider.ts'
@@ -68,12 +68,12 @@ export class Providers {
   async refresh(ref?: ModelRef): Promise<void> {
     const { defaultModel, summaryModel } = this.#saved
     const chosen = ref && this.#find(ref.providerId) ? ref : defaultModel
-    for (const each of [chosen, summaryModel]) {
+    for (const each of [summaryModel, chosen]) {
       if (!each || !this.#find(each.providerId)?.localKind) continue
       const id = `${each.providerId} ${each.modelId}`
       let refresh = this.#refreshes.get(id)
       if (!refresh || performance.now() - refresh.at > REFRESH_INTERVAL_MS) {
-        refresh = { at: performance.now(), done: this.#reread(each).catch(() => {}) }
+        refresh = { at: performance.now(), done: this.#reread(each, each === chosen).catch(() => {}) }
         this.#refreshes.set(id, refresh)
       }
       await refresh.done
@@ -220,17 +220,14 @@ export class Providers {
     return { providerId: provider.id }
   }
 
-  async #reread({ providerId, modelId }: ModelRef): Promise<void> {
+  async #reread({ providerId, modelId }: ModelRef, answersNext: boolean): Promise<void> {
     const before = this.#get(providerId)
     const endpoint = await this.#endpoint({ ...before, providerId })
-    if (
-      needsLoading(
-        before.localKind,
-        before.models.find(({ id }) => id === modelId),
-      )
-    )
-      await loadModel(endpoint, modelId)
-    const listing = await listModels(endpoint, REFRESH_TIMEOUT_MS)
+    let listing = await listModels(endpoint, REFRESH_TIMEOUT_MS)
+    // Loading a summary model can push the chat model out, so for it the window that was last seen will do.
+    const model = (answersNext ? listing : before).models.find(({ id }) => id === modelId)
+    if (await loadIfUnknown(endpoint, listing.localKind, model))
+      listing = await listModels(endpoint, REFRESH_TIMEOUT_MS)
 
     const provider = this.#get(providerId)
     const models = mergeModels(listing.models, provider.models, provider.added)

@@ -47,6 +47,15 @@ function parseLoosely(pasted: string): unknown {
   }
 }
 
+/** Some apps take the whole command line as `command`. A path stays whole, since it may hold spaces. */
+function wordsOf(command: string): string[] {
+  if (!/^[\w.-]+\s/.test(command)) return [command]
+  return Array.from(
+    command.matchAll(/"([^"]*)"|'([^']*)'|\S+/g),
+    ([word, double, single]) => double ?? single ?? word,
+  )
+}
+
 function toConfig(name: string, value: unknown): ServerConfig | undefined {
   const refuse = (why: string) =>
     new PleatError('invalid-input', `The server "${name.slice(0, 200)}" ${why}.`)
@@ -57,7 +66,8 @@ function toConfig(name: string, value: unknown): ServerConfig | undefined {
 
   const { command, args, env, cwd, headers, type, transport, disabled, serverUrl, httpUrl } = parsed.data
   if (disabled) return undefined
-  if (command?.trim()) return { command: command.trim(), args: args ?? [], env: env ?? {}, cwd }
+  const [program, ...leading] = wordsOf(command?.trim() ?? '')
+  if (program) return { command: program, args: [...leading, ...(args ?? [])], env: env ?? {}, cwd }
   const url = (parsed.data.url ?? serverUrl ?? httpUrl)?.trim()
   if (!url) throw refuse('needs a "command" or a "url"')
   if (!/^(?:https?:\/\/|\$\{)/i.test(url)) throw refuse('needs a "url" that starts with http:// or https://')

@@ -1,3 +1,4 @@
+import { setTimeout as sleep } from 'node:timers/promises'
 import { Client } from '@modelcontextprotocol/sdk/client/index.js'
 import {
   type CallToolResult,
@@ -22,6 +23,7 @@ const CALL_TIMEOUTS = {
 }
 const MAX_TOOLS = 500
 const MAX_PAGES = 50
+const RELIST_PAUSE_MS = 500
 const QUOTE_LENGTH = 300
 const FLOODED = 'It sent too much, and was stopped.'
 
@@ -109,6 +111,7 @@ export class Session {
       while (this.#isListStale) {
         this.#isListStale = false
         this.#events.onTools(await this.#readTools())
+        if (this.#isListStale) await sleep(RELIST_PAUSE_MS)
       }
     })().finally(() => (this.#listing = undefined))
     return this.#listing

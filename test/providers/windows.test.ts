@@ -125,8 +125,9 @@ describe('fault 18: a local window is the one that the model is loaded with', ()
     expect(network.requests).toHaveLength(asked)
 
     state.loaded = false
-    expect(await later()).toMatchObject({ window: 16_384 })
-    Object.assign(state, { loaded: true, window: 8192 })
+    await providers.handlers.saveProvider({ providerId: ref.providerId, presetId: 'ollama', baseUrl: '' })
+    expect(providers.chatModel()).toMatchObject({ window: 16_384 })
+    state.window = 8192
     await providers.handlers.setModelLimits({ model: ref, window: 100_000, maxOutput: null })
     expect(await later()).toMatchObject({ window: 8192, windowSource: 'server' })
 

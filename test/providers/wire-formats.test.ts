@@ -197,7 +197,6 @@ describe('a feature that the server refuses by name is left out from then on', (
 
   test.each([
     ['tools', 'small:1b does not support tools'],
-    ['image_url', 'This model does not support image input'],
     ['reasoning_content', "Property 'reasoning_content' is unsupported"],
     ['stream_options', 'Unknown field: stream_options'],
     ['max_tokens', "Unsupported parameter 'max_tokens'. Use 'max_completion_tokens'."],
@@ -210,13 +209,23 @@ describe('a feature that the server refuses by name is left out from then on', (
     expect(requests.filter(({ body }) => body)).toHaveLength(3)
   })
 
-  test('but not an image that the user has just sent', async () => {
-    const { model } = await connect(
+  test('images become a note, for that call only', async () => {
+    const { model, requests } = await connect(
       'custom',
       'any',
       refusing('image_url', 'This model does not support image input'),
     )
-    expect((await step(model, [pictured])).fault?.failure.message).toContain('does not support image')
+    expect([(await step(model, messages)).text, (await step(model, messages)).text]).toEqual([
+      'Done.',
+      'Done.',
+    ])
+    const sent = requests.slice(1).map(({ body }) => body.messages[1].content)
+    expect(sent.slice(1, 3)).toEqual([expect.stringContaining('cannot see images'), expect.any(Array)])
+  })
+
+  test('a refusal that goes on is reported', async () => {
+    const { model } = await connect('custom', 'any', () => refusal(400, 'It does not support tools'))
+    expect((await step(model)).fault?.failure.code).toBe('request-refused')
   })
 })
 

@@ -11,6 +11,7 @@ test.each([
   `{"servers": {${entry}}, "inputs": []}`,
   `{"mcp": {"servers": {${entry}}}}`,
   `{${entry}}`,
+  `{"files": {"command": "run '//a/*' 8 b,]"}}`,
   `${entry},`,
   `"mcpServers": {${entry}}`,
   `\uFEFF{\r\n  // Mine\r\n  "mcpServers": { /* all */ ${entry},\r\n},\r\n}\r\n`,

@@ -7,7 +7,7 @@ import type { CallOptions, Middleware, Prompt } from './client.ts'
 const REFUSALS = {
   'no-tools':
     /(?:not|that) support (?:tools?|function)|(?:tools?|tool calling|function calling)\W{0,3} (?:is |are )?not (?:supported|enabled)|tool(?:s param| choice) requires/i,
-  'no-old-images':
+  'no-images':
     /(?:not|that) support (?:image|vision)|image\w*(?: input)?s? (?:is |are )?(?:not|only) supported|not a multimodal|unknown variant .image_url/i,
   'no-signed-reasoning':
     /signature.{0,20}thinking|thinking.{0,80}cannot be modified|encrypted.content|required following item/i,
@@ -26,14 +26,13 @@ function refusedIn(error: unknown): Concession | undefined {
   return (Object.keys(REFUSALS) as Concession[]).find((concession) => REFUSALS[concession].test(words))
 }
 
-/** An image in the newest message stays, so that the user learns that this model cannot see it. */
-function withoutOldImages(prompt: Prompt): Prompt {
-  const newest = prompt.findLastIndex(({ role }) => role === 'user')
-  const note = { type: 'text', text: '[An image that this model cannot see]' } as const
-  return prompt.map((message, at) => {
-    if (message.role !== 'user' || at === newest) return message
-    const parts = message.content.map((part) => (part.type === 'text' ? part : note))
-    return { ...message, content: [{ type: 'text', text: parts.map(({ text }) => text).join('\n') }] }
+const IMAGE_NOTE = '[An image was attached here, but you cannot see images. Say so if it matters.]'
+
+function withoutImages(prompt: Prompt): Prompt {
+  return prompt.map((message) => {
+    if (message.role !== 'user') return message
+    const text = message.content.map((part) => (part.type === 'text' ? part.text : IMAGE_NOTE)).join('\n')
+    return { ...message, content: [{ type: 'text', text }] }
   })
 }
 
@@ -47,27 +46,32 @@ function withoutReasoning(prompt: Prompt): Prompt {
 
 function concede(params: CallOptions, conceded: Set<Concession>): CallOptions {
   let { prompt } = params
-  if (conceded.has('no-old-images')) prompt = withoutOldImages(prompt)
+  if (conceded.has('no-images')) prompt = withoutImages(prompt)
   if (conceded.has('no-signed-reasoning')) prompt = withoutReasoning(prompt)
   return { ...params, prompt, ...(conceded.has('no-tools') && { tools: undefined, toolChoice: undefined }) }
 }
 
-/** `conceded` is kept from call to call. The compatible client applies those that concern its request body. */
-export function conceding(conceded: Set<Concession>): Middleware {
+/** These may be about one image or one signature, so the next call tries them again. */
+const FOR_ONE_CALL: Concession[] = ['no-images', 'no-signed-reasoning']
+
+/**
+ * `applied` is for one call, and the compatible client reads from it what concerns its request body.
+ * What made the call succeed goes into `remembered`.
+ */
+export function conceding(applied: Set<Concession>, remembered: Set<Concession>): Middleware {
   async function call<Result>(
     params: CallOptions,
     send: (params: CallOptions) => PromiseLike<Result>,
   ): Promise<Result> {
-    const applied = new Set(conceded)
     for (;;) {
       try {
-        return await send(concede(params, applied))
+        const result = await send(concede(params, applied))
+        for (const concession of applied) if (!FOR_ONE_CALL.includes(concession)) remembered.add(concession)
+        return result
       } catch (error) {
         const refused = refusedIn(error)
         if (!refused || applied.has(refused)) throw error
         applied.add(refused)
-        // A bad signature says nothing about later reasoning.
-        if (refused !== 'no-signed-reasoning') conceded.add(refused)
       }
     }
   }

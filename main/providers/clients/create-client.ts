@@ -65,12 +65,18 @@ async function vendorClient(endpoint: Endpoint, modelId: string, conceded: Set<C
   }
 }
 
-/** Loads the provider's client package, and wraps it in what that provider needs. */
+/** Loads the provider's client package, and wraps it in what that provider needs. It serves one call. */
 export async function createClient(
   endpoint: Endpoint,
   modelId: string,
-  conceded: Set<Concession>,
+  remembered: Set<Concession>,
 ): Promise<Client> {
-  const client = await vendorClient(endpoint, modelId, conceded)
-  return wrap(client, withoutWarnings, acceptableCalls(endpoint.preset, modelId), conceding(conceded))
+  const applied = new Set(remembered)
+  const client = await vendorClient(endpoint, modelId, applied)
+  return wrap(
+    client,
+    withoutWarnings,
+    acceptableCalls(endpoint.preset, modelId),
+    conceding(applied, remembered),
+  )
 }
