@@ -15,13 +15,20 @@ const KEY_BITS = 45
 
 const MOST_HITS = 200
 const PASSAGES_PER_STEP = 64
+const REMOVALS_PER_STEP = 250
+const PAGES_PER_STEP = 16
+const ROWS_READ_AT_ONCE = 5000
+
+/** FTS5 notes removed rows on pages with ids from here on, until a merge has dropped their words. */
+const FIRST_TOMBSTONE_PAGE = 2n ** 53n
 
 const TABLES = Array.from({ length: SHARDS }, (_, shard) => `passages_${shard}`)
 
-/** The tables hold terms that `entriesOf` made, and no text. */
+/** The tables hold terms that `entriesOf` made, and no text. Merging while rows are being removed is wasted work. */
 export const SEARCH_SCHEMA = TABLES.map(
   (table) =>
-    `CREATE VIRTUAL TABLE IF NOT EXISTS ${table} USING fts5(terms, content='', contentless_delete=1, detail=none, tokenize="ascii tokenchars '_'");`,
+    `CREATE VIRTUAL TABLE IF NOT EXISTS ${table} USING fts5(terms, content='', contentless_delete=1, detail=none, tokenize="ascii tokenchars '_'");
+     INSERT INTO ${table} (${table}, rank) VALUES ('deletemerge', 0);`,
 ).join('\n')
 
 /** The items `from` up to but not including `to`, stored under the branch that owns them. */
@@ -60,21 +67,50 @@ export class SearchIndex {
     }
   }
 
-  remove(branchId: number, item: Pick<Item, 'seq'>): void {
-    this.removeAll([{ branchId, from: item.seq, to: item.seq + 1 }])
+  removeAll(segments: readonly Segment[]): void {
+    Array.from(this.removeInSteps(segments))
+    Array.from(this.purgeInSteps())
   }
 
-  /** Leaves no trace of the items' words. Each call rewrites the tables that it touches, so pass everything at once. */
-  removeAll(segments: readonly Segment[]): void {
-    const touched = new Set<string>()
-    for (const segment of segments) {
-      const table = tableOf(segment.branchId)
-      const { changes } = this.#prepared(`DELETE FROM ${table} WHERE rowid BETWEEN ? AND ?`).run(
-        ...rowIdsOf(segment),
-      )
-      if (changes > 0) touched.add(table)
+  /** Takes the items out of the index. Their words stay in the file until `purgeInSteps` has run. */
+  *removeInSteps(segments: readonly Segment[]): Generator<void> {
+    for (const [table, own] of Map.groupBy(segments, ({ branchId }) => tableOf(branchId))) {
+      const slice = `SELECT id FROM ${table}_docsize WHERE id BETWEEN ? AND ? LIMIT ${REMOVALS_PER_STEP}`
+      const remove = this.#prepared(`DELETE FROM ${table} WHERE rowid IN (${slice})`)
+      let rows = this.#number(`SELECT count(*) FROM ${table}_docsize`)
+      let rowsWhenPurged = rows
+      for (const segment of own) {
+        for (let removed; (removed = Number(remove.run(...rowIdsOf(segment)).changes)) > 0;) {
+          yield
+          rows -= removed
+          // A merge step ends when it has written enough, so it would read a table of nothing but removed rows in one go.
+          if (rowsWhenPurged < ROWS_READ_AT_ONCE || rows * 8 > rowsWhenPurged) continue
+          yield* this.#purge(table)
+          rowsWhenPurged = rows
+        }
+      }
     }
-    for (const table of touched) this.#db.exec(`INSERT INTO ${table} (${table}) VALUES ('optimize')`)
+  }
+
+  /**
+   * Rewrites the tables that still hold words of removed items (H5). It needs no record of what was removed, so it
+   * also finishes after a crash, and costs next to nothing when there is nothing to do. Writes may come between steps.
+   */
+  *purgeInSteps(): Generator<void> {
+    for (const table of TABLES) yield* this.#purge(table)
+  }
+
+  *#purge(table: string): Generator<void> {
+    // A negative number of pages starts a merge of everything, and a positive one goes on with it.
+    let pages = -PAGES_PER_STEP
+    while (this.#number(`SELECT count(*) FROM ${table}_data WHERE id >= ${FIRST_TOMBSTONE_PAGE}`) > 0) {
+      const before = this.#number('SELECT total_changes()')
+      this.#db.exec(`INSERT INTO ${table} (${table}, rank) VALUES ('merge', ${pages})`)
+      const didWork = this.#number('SELECT total_changes()') - before > 1
+      if (!didWork && pages < 0) throw new Error('The search index could not be rewritten.')
+      pages = didWork ? PAGES_PER_STEP : -PAGES_PER_STEP
+      yield
+    }
   }
 
   /** The index of one branch, whose segments are listed oldest first. */
@@ -117,6 +153,10 @@ export class SearchIndex {
         .map((row) => ({ branchId: Number(row.branch) * SHARDS + shard, seq: Number(row.seq) })),
     )
     return hits.toSorted((a, b) => b.branchId - a.branchId || b.seq - a.seq).slice(0, MOST_HITS)
+  }
+
+  #number(sql: string): number {
+    return Number(Object.values(this.#prepared(sql).get() ?? {})[0])
   }
 
   #prepared(sql: string): StatementSync {

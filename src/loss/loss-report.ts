@@ -4,14 +4,15 @@ import { trackInstructions } from '../pins/instructions.ts'
 import type { Loss, LossReport } from '../protocol/views.ts'
 import { sentencesOf } from '../recall/sentences.ts'
 import { voicesOf, type Voice } from '../recall/voices.ts'
-import { detailsIn, withoutLabels, type Detail } from './details.ts'
+import { detailsIn, weightOf, withoutLabels, type Detail } from './details.ts'
 
-const MOST_LISTED = 60
-/** Past this many distinct details the weakest are only counted, so one that comes up again is counted again. */
+const MOST_LISTED = 100
+/** With these limits the work is bounded, and in a very large fold `omitted` is a lower bound. */
 const MOST_TRACKED = 8000
 const LONGEST_READ = 20_000
+/** Characters read of what others than the user wrote. By then the user's own details fill the list. */
+const MOST_READ_OF_OTHERS = 3_000_000
 
-const BY_KIND: Record<Detail['kind'], number> = { link: 3, path: 3, number: 2, name: 1.5 }
 const BY_SPEAKER: Record<Voice['speaker'], number> = {
   user: 4,
   system: 2,
@@ -34,7 +35,20 @@ export function createLossReport({ kept }: { kept: string }): {
   const isKept = finderIn(kept)
   let findings = new Map<string, Finding>()
   let instructions: Pin[] = []
-  let untracked = 0
+  let mostLost = 0
+  let readOfOthers = 0
+
+  function scan(item: Item, { speaker, text }: Voice): void {
+    if (speaker !== 'user') readOfOthers += Math.min(text.length, LONGEST_READ)
+    if (speaker !== 'user' && readOfOthers > MOST_READ_OF_OTHERS) return
+    for (const sentence of sentencesOf(text.slice(0, LONGEST_READ))) {
+      const isProse = sentence.kind !== 'code' && sentence.kind !== 'heading' && speaker !== 'tool'
+      const weight = BY_SPEAKER[speaker] * (sentence.kind === 'code' ? 0.2 : 1)
+      for (const detail of detailsIn(withoutLabels(sentence.text))) {
+        if (isProse || detail.kind !== 'name') note(item, detail, sentence.text, weight * weightOf(detail))
+      }
+    }
+  }
 
   function note(item: Item, detail: Detail, quote: string, weight: number): void {
     const known = findings.get(detail.text)
@@ -44,7 +58,7 @@ export function createLossReport({ kept }: { kept: string }): {
     findings.set(detail.text, { loss, weight, mentions: known?.mentions ?? 1 })
     if (findings.size < MOST_TRACKED) return
     const lost = mostTellingFirst()
-    untracked += Math.max(0, lost.length - MOST_TRACKED / 2)
+    mostLost = Math.max(mostLost, lost.length)
     findings = new Map(lost.slice(0, MOST_TRACKED / 2).map((finding) => [finding.loss.text, finding]))
   }
 
@@ -59,18 +73,7 @@ export function createLossReport({ kept }: { kept: string }): {
   return {
     add(items) {
       instructions = trackInstructions(instructions, items)
-      for (const item of items.filter(isMessage)) {
-        for (const { speaker, text } of voicesOf(item)) {
-          for (const sentence of sentencesOf(text.slice(0, LONGEST_READ))) {
-            const isProse = sentence.kind !== 'code' && sentence.kind !== 'heading' && speaker !== 'tool'
-            for (const detail of detailsIn(withoutLabels(sentence.text))) {
-              if (detail.kind === 'name' && !isProse) continue
-              const weight = weightOf(detail) * BY_SPEAKER[speaker] * (sentence.kind === 'code' ? 0.2 : 1)
-              note(item, detail, sentence.text, weight)
-            }
-          }
-        }
-      }
+      for (const item of items.filter(isMessage)) for (const voice of voicesOf(item)) scan(item, voice)
     },
 
     finish() {
@@ -80,17 +83,10 @@ export function createLossReport({ kept }: { kept: string }): {
       const lost = [...rules, ...mostTellingFirst().map((finding) => finding.loss)]
       return {
         losses: lost.slice(0, MOST_LISTED),
-        omitted: Math.max(0, lost.length - MOST_LISTED) + untracked,
+        omitted: Math.max(mostLost, lost.length, MOST_LISTED) - MOST_LISTED,
       }
     },
   }
-}
-
-/** A reference code says more than "3 days", and a full name more than one capitalised word. */
-function weightOf({ kind, text }: Detail): number {
-  const isCode = kind === 'number' && /^[A-Z+#]\S*\d{3}|^[$€£¥]/.test(text)
-  const isSmall = kind === 'number' && !/\d.*\d|\p{Lu}/u.test(text)
-  return BY_KIND[kind] * (isCode ? 1.6 : isSmall ? 0.5 : kind === 'name' && text.includes(' ') ? 1.3 : 1)
 }
 
 /** Whether a detail stands in a text by itself: "120" is not kept by "1200". */

@@ -1,13 +1,12 @@
 import type { History } from '../history/history.ts'
 import { dayOf, isMessage, type Item } from '../history/item.ts'
-import { endOf, includes, type Range } from '../history/ranges.ts'
+import { endOf, type Range } from '../history/ranges.ts'
 import type { Passage } from '../history/records.ts'
-import { quoteAll } from '../request/frame.ts'
-import { MESSAGE_OVERHEAD, type TokenCounter } from '../tokens/counter.ts'
+import type { TokenCounter } from '../tokens/counter.ts'
 import { passagesOf } from './passages.ts'
 import { queryOf } from './query.ts'
 import { rank, type Candidate } from './rank.ts'
-import { quotesOf, renderRecall } from './render-recall.ts'
+import { renderRecall } from './render-recall.ts'
 import { withOverview } from './overview.ts'
 
 export interface RecallInput {
@@ -27,7 +26,7 @@ export interface RecallInput {
 /** Estimates, to fill the budget without rendering at every step. The result is counted for real. */
 const FRAME_TOKENS = 28
 const DATE_TOKENS = 10
-const SPEAKER_TOKENS = 3
+const EXCERPT_TOKENS = 6
 const SMALLEST_USEFUL = 12
 /** After this many passages that did not fit, the room left is not worth more reading. */
 const MOST_MISSES = 12
@@ -48,12 +47,12 @@ export function chooseRecall(input: RecallInput): Passage[] {
   }
 
   const chosen = fill(candidates, history, input)
-  while (chosen.length > 0) {
-    const tokens = count(renderRecall(history, chosen))
-    if (tokens <= budgetTokens) break
-    chosen.length = Math.floor((chosen.length * budgetTokens) / tokens)
+  for (;;) {
+    const passages = chosen.map(({ passage }) => passage)
+    let excess = count(renderRecall(history, passages)) - budgetTokens
+    if (excess <= 0 || chosen.length === 0) return passages
+    while (excess > 0) excess -= chosen.pop()?.tokens ?? excess
   }
-  return chosen
 }
 
 interface Reader {
@@ -72,14 +71,20 @@ function readingOnce(history: Pick<History, 'read'>): Reader {
   }
 }
 
-function fill(candidates: readonly Candidate[], history: Reader, input: RecallInput): Passage[] {
-  const chosen: Passage[] = []
+interface Choice {
+  passage: Passage
+  /** An estimate of what it adds to the rendered text. */
+  tokens: number
+}
+
+function fill(candidates: readonly Candidate[], history: Reader, input: RecallInput): Choice[] {
+  const chosen: Choice[] = []
   const days = new Set<string | undefined>([undefined])
   let room = input.budgetTokens - FRAME_TOKENS
   let misses = 0
   for (const { seq, part } of candidates) {
     if (room < SMALLEST_USEFUL || misses >= MOST_MISSES) break
-    const [item] = includes(input.scope, seq) ? history.read(seq) : []
+    const [item] = history.read(seq)
     if (!item || !isMessage(item)) continue
     const passages = passagesOf(item)
     const isHeld = input.attachmentsOnly?.has(item.id)
@@ -88,19 +93,16 @@ function fill(candidates: readonly Candidate[], history: Reader, input: RecallIn
     if (isHeld || part >= passages.count) continue
 
     const range = passages.at(part)
-    const isPlainAndWhole =
-      item.role !== 'tool' && range.to - range.from === passages.body.length && range.to === item.text.length
-    const quoted = isPlainAndWhole
-      ? item.tokens - MESSAGE_OVERHEAD + SPEAKER_TOKENS
-      : input.count(quoteAll(quotesOf({ ...item, createdAt: undefined }, range)))
-    const tokens = Math.max(SPEAKER_TOKENS, quoted) + (days.has(dayOf(item)) ? 0 : DATE_TOKENS)
+    const words = Math.ceil((range.to - range.from) * passages.tokensPerCharacter)
+    const tokens =
+      words + (passages.count > 1 ? EXCERPT_TOKENS : 0) + (days.has(dayOf(item)) ? 0 : DATE_TOKENS)
     if (tokens > room) {
       misses++
       continue
     }
     room -= tokens
     days.add(dayOf(item))
-    chosen.push({ itemId: item.id, seq, ...range })
+    chosen.push({ passage: { itemId: item.id, seq, ...range }, tokens })
   }
   return chosen
 }

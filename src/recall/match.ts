@@ -11,9 +11,9 @@ export interface Matches {
 }
 
 /** Passages looked at for one term, and for a whole query. These keep the cost level as history grows. */
-const PER_TERM = 600
-const PER_QUERY = 6000
-const PER_COMBINATION = 60
+const PER_TERM = 400
+const PER_QUERY = 3000
+const PER_COMBINATION = 50
 const MOST_COMBINED = 4
 
 export function match(index: PassageIndex, scope: readonly Range[], query: Query): Matches {

@@ -11,8 +11,10 @@ export interface PassageIndex {
   find(terms: readonly string[], range: Range, limit: number): PassageKey[]
 }
 
-/** The first passage of every item has this term. No word starts with an underscore. */
-export const OPENING_TERM = '_'
+export const BLOCK_ITEMS = 32
+
+/** The first passage of an item has a term for its block of positions. No word starts with an underscore. */
+export const blockTerm = (seq: number): string => `_at${Math.floor(seq / BLOCK_ITEMS)}`
 
 /** Group chats and transcripts name the speaker first: "Ana: ...". */
 export const speakerTerm = (name: string): string => `_by${name}`
@@ -40,6 +42,6 @@ export function* entriesOf(item: Item): Generator<{ key: PassageKey; terms: stri
       isTyped: item.role === 'user' && part < passages.firstAttached,
       personal: personalShareOf(text),
     })
-    yield { key, terms: [...termsOf(text), ...circumstances, ...(part === 0 ? [OPENING_TERM] : [])] }
+    yield { key, terms: [...termsOf(text), ...circumstances, ...(part === 0 ? [blockTerm(item.seq)] : [])] }
   }
 }

@@ -1,6 +1,6 @@
-import { clip, endOf, union, type Range } from '../history/ranges.ts'
+import { includes, type Range } from '../history/ranges.ts'
 import { match } from './match.ts'
-import { OPENING_TERM, type PassageIndex } from './passage-index.ts'
+import { BLOCK_ITEMS, blockTerm, type PassageIndex } from './passage-index.ts'
 import { partOf, seqOf, traitsOf, type PassageKey } from './passage-key.ts'
 import type { Query } from './query.ts'
 
@@ -57,7 +57,7 @@ export function rank(index: PassageIndex, scope: readonly Range[], query: Query)
   }
 
   const shortlist = bestOf(scores.keys(), (key) => scoreOf(key) * favourOf(key), SHORTLIST)
-  const neighbours = openingsAround(bestOf(lent.keys(), lentBy, SEEDS), index, endOf(scope))
+  const neighbours = openingsAround(bestOf(lent.keys(), lentBy, SEEDS), index, scope)
   const ranked = bestOf(new Set([...shortlist, ...neighbours]), valueOf, Infinity)
   const floor = FLOOR * valueOf(ranked[0] ?? 0)
   // Whatever its size or author, the fullest match comes first. It may be one passage of a tool result or a file.
@@ -66,22 +66,31 @@ export function rank(index: PassageIndex, scope: readonly Range[], query: Query)
   return Array.from(keys, (key) => ({ seq: seqOf(key), part: partOf(key) }))
 }
 
-function openingsAround(seqs: readonly number[], index: PassageIndex, end: number): PassageKey[] {
-  const spans = seqs.map((seq) => ({ from: seq - SUBJECT_ITEMS, to: seq + SUBJECT_ITEMS + 1 }))
-  return clip(union(spans, []), 0, end).flatMap((span) =>
-    index.find([OPENING_TERM], span, span.to - span.from),
+/** The first passage of each item near one of `seqs`. */
+function openingsAround(seqs: readonly number[], index: PassageIndex, scope: readonly Range[]): PassageKey[] {
+  const steps = Array.from({ length: 2 * SUBJECT_ITEMS + 1 }, (_, at) => at - SUBJECT_ITEMS)
+  const near = new Set(
+    seqs.flatMap((seq) => steps.map((step) => seq + step)).filter((seq) => includes(scope, seq)),
   )
+  return [...Map.groupBy(near, blockTerm)]
+    .flatMap(([term, own]) =>
+      index.find([term], { from: Math.min(...own), to: Math.max(...own) + 1 }, BLOCK_ITEMS),
+    )
+    .filter((key) => near.has(seqOf(key)))
 }
 
 /** Best first, and of equals the newest. */
 function bestOf(keys: Iterable<number>, valueOf: (key: number) => number, most: number): number[] {
-  const all = [...keys]
-  const values = Float64Array.from(all, valueOf)
-  // Sorting bare numbers to find the cut-off is far cheaper than sorting thousands of pairs.
-  const least = values.toSorted()[all.length - most] ?? 0
-  return all
-    .flatMap((key, at) => ((values[at] ?? 0) >= least ? { key, value: values[at] ?? 0 } : []))
-    .toSorted((a, b) => b.value - a.value || b.key - a.key)
-    .slice(0, most)
-    .map(({ key }) => key)
+  let best: { key: number; value: number }[] = []
+  let least = 0
+  const trim = (): void => {
+    best = best.toSorted((a, b) => b.value - a.value || b.key - a.key).slice(0, most)
+    least = best.at(-1)?.value ?? 0
+  }
+  for (const key of keys) {
+    const value = valueOf(key)
+    if (value >= least && best.push({ key, value }) > 2 * most + 16) trim()
+  }
+  trim()
+  return best.map(({ key }) => key)
 }

@@ -14,6 +14,7 @@ const END =
 const ABBREVIATION =
   /(?:^|[\s(])(?:\p{Lu}|(?:\p{L}\.)+\p{L}|Mr|Mrs|Ms|Dr|Prof|St|Nr|No|vs|etc|approx|ca|bzw)$/u
 const LONGEST = 500
+const LAST_BREAK = /(?<=[,;，；])\s?[^,;，；]{0,200}$|\s\S{0,100}$|\p{Cs}$/u
 
 /** The sentences of a Markdown text, in any script. None spans lines, and a very long one comes in pieces. */
 export function* sentencesOf(text: string): Generator<Sentence> {
@@ -44,7 +45,7 @@ function piecesOf(text: string, at: number, kind: Sentence['kind']): Sentence[] 
   const pieces: Sentence[] = []
   for (let from = 0; from < text.length;) {
     let piece = text.slice(from, from + LONGEST)
-    if (from + LONGEST < text.length) piece = piece.replace(/\s\S{0,100}$|\p{Cs}$/u, '')
+    if (from + LONGEST < text.length) piece = piece.replace(LAST_BREAK, '')
     const trimmed = piece.trim()
     if (trimmed) pieces.push({ text: trimmed, at: at + from + piece.indexOf(trimmed), kind })
     from += piece.length

@@ -1,5 +1,6 @@
 import { dayOf, type Message } from '../history/item.ts'
 import { withoutLabels } from '../loss/details.ts'
+import { isInstruction, plain } from '../pins/wording.ts'
 import { sentencesOf, type Sentence } from '../recall/sentences.ts'
 import { voicesOf, type Voice } from '../recall/voices.ts'
 import { worthOf } from './quick-worth.ts'
@@ -16,11 +17,12 @@ export interface Excerpt {
   /** Its place among the sentences of its line. */
   order: number
   text: string
+  /** At zero, it is used only when there is nothing else. */
   worth: number
 }
 
 const SPEAKERS: Record<Voice['speaker'], { label: string; weight: number; read: number; most: number }> = {
-  user: { label: 'User', weight: 1, read: 6000, most: 24 },
+  user: { label: 'User', weight: 1, read: 6000, most: 40 },
   system: { label: 'System', weight: 0.8, read: 2000, most: 8 },
   assistant: { label: 'Assistant', weight: 0.6, read: 1600, most: 8 },
   tool: { label: 'Tool output', weight: 0.25, read: 600, most: 2 },
@@ -38,22 +40,34 @@ const TYPICAL_LENGTH = 600
 
 const oneLine = (text: string): string => text.replace(/[\s\u0085]+/g, ' ')
 
+const clipped = (text: string, length: number): string =>
+  oneLine(text.length > length ? `${text.slice(0, length).replace(/\p{Cs}$/u, '')}…` : text)
+
 /** The sentences of a message that could go into a summary. The work is bounded, however long it is. */
 export function excerptsOf(item: Message, position: number): Excerpt[] {
   const day = dayOf(item)
-  return voicesOf(item).flatMap(({ speaker, source, text }) => {
+  const calls = item.role === 'assistant' ? (item.toolCalls ?? []) : []
+  const voices = voicesOf(item.role === 'assistant' ? { ...item, toolCalls: [] } : item)
+  return voices.flatMap(({ speaker, source, text }) => {
     const { label, weight, read, most } = SPEAKERS[speaker]
-    const from = source === undefined ? label : `${label} (${oneLine(source).slice(0, 80)})`
+    const from = source === undefined ? label : `${label} (${clipped(source, 60)})`
     const line = { opening: `- ${day ? `[${day}] ` : ''}${from}: `, position }
-    if (speaker === 'attachment' && text.trim() === '') return { line, order: 0, text: 'attached.', worth: 1 }
     const share = weight * Math.min(1, TYPICAL_LENGTH / text.length) ** (speaker === 'user' ? 0.1 : 0.35)
-    return sentencesAtEnds(text, read)
-      .map((sentence, order) => ({
-        line,
-        order,
-        text: `${sentence.kind === 'quoted' ? '> ' : ''}${oneLine(sentence.text.replaceAll('**', ''))}`,
-        worth: share * BY_KIND[sentence.kind] * worthOf(withoutLabels(sentence.text)),
-      }))
+    const pieces = sentencesAtEnds(text, read).map((sentence) => ({
+      text: `${sentence.kind === 'quoted' ? '> ' : ''}${oneLine(sentence.text)}`,
+      // A pin carries an instruction. A copy here would outlive its revocation.
+      worth:
+        speaker === 'user' && isInstruction(plain(sentence.text))
+          ? 0
+          : share * BY_KIND[sentence.kind] * worthOf(withoutLabels(sentence.text)),
+    }))
+    for (const call of calls) {
+      const called = `Called ${clipped(`${call.name} ${call.arguments}`, 160)}`
+      pieces.push({ text: called, worth: SPEAKERS.tool.weight * worthOf(called) })
+    }
+    if (speaker === 'attachment' && pieces.length === 0) pieces.push({ text: 'attached.', worth: 2 })
+    return pieces
+      .map((piece, order) => ({ ...piece, line, order }))
       .toSorted((a, b) => b.worth - a.worth)
       .slice(0, most)
   })
@@ -82,13 +96,11 @@ export function excerptsOfSummary(summary: string): Excerpt[] {
     const weight = Object.values(SPEAKERS).find(({ label }) => from.startsWith(label))?.weight
     const pieces =
       text.length > TYPICAL_LENGTH ? [...sentencesOf(text)].map((sentence) => sentence.text) : [text]
-    return pieces
-      .filter(Boolean)
-      .map((piece, order) => ({
-        line,
-        order,
-        text: piece,
-        worth: weight ? weight * worthOf(piece) : 2 + worthOf(piece),
-      }))
+    return pieces.filter(Boolean).map((piece, order) => ({
+      line,
+      order,
+      text: piece,
+      worth: weight ? weight * worthOf(piece) : 2 + worthOf(piece),
+    }))
   })
 }

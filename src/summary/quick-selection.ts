@@ -28,11 +28,11 @@ export function createSelection(all: readonly Excerpt[], count: TokenCounter): S
 
   function valueOf(excerpt: Excerpt): number {
     const own = terms.get(excerpt) ?? []
-    let news = 0
+    let news = 1
     for (const term of own) {
       news += Math.log(1 + all.length / (uses.get(term) ?? 1)) * (said.has(term) ? REPEATED : 1)
     }
-    return (excerpt.worth * news) / (SIZE_FLOOR + Math.max(own.length, excerpt.text.length / 4))
+    return (excerpt.worth * news ** 0.8) / (SIZE_FLOOR + Math.max(own.length, excerpt.text.length / 4))
   }
 
   function take(excerpts: readonly Excerpt[], limit: number): void {
@@ -42,7 +42,7 @@ export function createSelection(all: readonly Excerpt[], count: TokenCounter): S
       .toSorted((a, b) => a.value - b.value)
     for (let next = queue.pop(); next && limit - used > 4; next = queue.pop()) {
       const { excerpt } = next
-      if (texts.has(excerpt.text)) continue
+      if (excerpt.worth === 0 || texts.has(excerpt.text)) continue
       const value = valueOf(excerpt)
       if (value < 0.95 * (queue.at(-1)?.value ?? 0)) {
         queue.splice(queue.findLastIndex((other) => other.value <= value) + 1, 0, { excerpt, value })

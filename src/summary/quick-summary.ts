@@ -1,4 +1,4 @@
-import { isMessage, type Item } from '../history/item.ts'
+import { isMessage, type Item, type Message } from '../history/item.ts'
 import { isUnspaced, pairsOf, stemOf, termsOf, wordsOf } from '../recall/terms.ts'
 import { subjectWords } from '../recall/vocabulary.ts'
 import type { TokenCounter } from '../tokens/counter.ts'
@@ -19,6 +19,10 @@ const PREVIOUS_SHARE = 0.6
 const RECENT_BONUS = 1
 const RECENT_ITEMS = 30
 const FOCUS_BONUS = 4
+/** The first message says what the conversation is for. */
+const OPENING_BONUS = 3
+/** In a very long fold, others than the user are heard only in this many messages at the start and at the end. */
+const HEARD = { first: 2000, last: 300 }
 
 /** A summary made of the conversation's own sentences, with no model. Feed it items oldest first. */
 export function createQuickSummary(options: QuickSummaryOptions): {
@@ -28,9 +32,12 @@ export function createQuickSummary(options: QuickSummaryOptions): {
   const { previous, budgetTokens, count } = options
   const focused = focusOn(options.focus ?? '')
   const earlier = excerptsOfSummary(previous).map(focused)
-  const poolSize = Math.min(1500, 200 + Math.ceil(budgetTokens / 4))
+  const poolSize = Math.min(1000, 200 + Math.ceil(budgetTokens / 4))
   let position = (earlier.at(-1)?.line.position ?? 0) + 1
   let pool: Excerpt[] = []
+  let added = 0
+  let hasOpened = previous !== ''
+  const waiting: { item: Message; at: number }[] = []
 
   const worthNow = ({ worth, line }: Excerpt): number =>
     worth * (1 + RECENT_BONUS / (1 + (position - line.position) / RECENT_ITEMS))
@@ -45,15 +52,26 @@ export function createQuickSummary(options: QuickSummaryOptions): {
     pool = pool.filter((excerpt) => best.has(excerpt))
   }
 
+  function read(item: Message, at: number): void {
+    const isOpening = !hasOpened && item.role === 'user'
+    hasOpened ||= isOpening
+    for (const excerpt of excerptsOf(item, at)) {
+      pool.push(focused(isOpening ? { ...excerpt, worth: excerpt.worth * OPENING_BONUS } : excerpt))
+    }
+    if (pool.length >= 2 * poolSize) prune()
+  }
+
   return {
     add(items) {
       for (const item of items.filter(isMessage)) {
-        pool.push(...excerptsOf(item, position++).map(focused))
-        if (pool.length >= 2 * poolSize) prune()
+        if (++added <= HEARD.first || item.role === 'user') read(item, position)
+        else if (waiting.push({ item, at: position }) > HEARD.last) waiting.shift()
+        position++
       }
     },
 
     finish() {
+      for (const { item, at } of waiting.splice(0)) read(item, at)
       prune()
       const aged = (excerpt: Excerpt): Excerpt => ({ ...excerpt, worth: worthNow(excerpt) })
       const [old, fresh] = [earlier.map(aged), pool.map(aged)]
@@ -68,8 +86,11 @@ export function createQuickSummary(options: QuickSummaryOptions): {
       }
       if (chosen.length > 0) return render(chosen)
       const [best] = [...fresh, ...old].toSorted((a, b) => b.worth - a.worth)
-      const isEmpty = position === 1
-      return startOf(best ? render([best]) : isEmpty ? '' : '- Messages without text.', budgetTokens, count)
+      return startOf(
+        best ? render([best]) : added === 0 ? '' : '- Messages without text.',
+        budgetTokens,
+        count,
+      )
     },
   }
 }
@@ -81,7 +102,9 @@ function focusOn(focus: string): (excerpt: Excerpt) => Excerpt {
   return (excerpt) => {
     const terms = termsOf(excerpt.text)
     const hits = wanted.filter((term) => terms.has(term)).length
-    return hits > 0 ? { ...excerpt, worth: (excerpt.worth + 1) * FOCUS_BONUS * Math.sqrt(hits) } : excerpt
+    return hits > 0 && excerpt.worth > 0
+      ? { ...excerpt, worth: (excerpt.worth + 1) * FOCUS_BONUS * Math.sqrt(hits) }
+      : excerpt
   }
 }
 

@@ -1,4 +1,4 @@
-import { detailsIn } from '../loss/details.ts'
+import { detailsIn, weightOf } from '../loss/details.ts'
 import { anyOf, plain } from '../pins/wording.ts'
 
 const { raw } = String
@@ -9,15 +9,15 @@ const SIGNS: readonly (readonly [weight: number, wording: RegExp])[] = [
   [
     2.5,
     anyOf(
-      raw`\b(?:correction|actually|instead|no longer|any ?more|changed|moved to|rescheduled|postponed|cancell?ed|updated|turns out|i meant|scratch that|forget (?:what|the|that)|is now|are now|korrektur|stattdessen|en realidad|en fait|na verdade)\b`,
-      '更正|改[成为到]|其实|不是.{1,20}而是|訂正|変更|на самом деле',
+      raw`\b(?:correction|mistake|instead|no longer|any ?more|changed (?:to|from|my|the)|moved to|rescheduled|postponed|cancell?ed|updated|turns out|i meant|scratch that|forget (?:what|the|that)|is now|are now|korrektur|stattdessen|en realidad|en fait|na verdade)\b`,
+      '^actually|更正|改[成为到]|不是.{1,20}而是|訂正|変更|на самом деле',
     ),
   ],
   // Decisions
   [
     2,
     anyOf(
-      raw`\b(?:decided|decision|agreed|chose|chosen|settled on|go(?:ing)? with|let's (?:use|go|do|keep)|we(?:'ll| will)|confirmed|approved|booked|signed|entschieden|beschlossen|decid[ií]\w*|décid\w*|deciso)§`,
+      raw`\b(?:decided|decision|agreed|chose|chosen|settled on|go(?:ing)? with|let's (?:use|go|do|keep)|we(?:'ll| will) (?:use|go|keep|take|need)|confirmed|approved|booked|signed|entschieden|beschlossen|decid[ií]\w*|décid\w*|deciso)§`,
       '决定|確定|确定|決め|決定|결정|решил',
     ),
   ],
@@ -33,8 +33,15 @@ const SIGNS: readonly (readonly [weight: number, wording: RegExp])[] = [
   [
     2,
     anyOf(
-      raw`\b(?:i (?:prefer|hate|dislike|can't|cannot|don't (?:like|want|eat))|allerg\w+|vegan|vegetarian|favou?rite|budget|must|my name|i(?: am|'m) an? |i (?:live|work)|bevorzuge|prefiero|préfère|prefiro)`,
-      '喜欢|过敏|预算|必须|我叫|我是|我住|好き|アレルギー|予算|предпочитаю',
+      raw`\b(?:i (?:prefer|hate|dislike|can't|cannot|don't (?:like|want|eat))|vegan|vegetarian|favou?rite|budget|must(?! have| be| feel)|my name|i(?: am|'m) an? |i (?:live|work)|bevorzuge|prefiero|préfère|prefiro)`,
+      '喜欢|预算|必须[^的]|我叫|我是|我住|好き|予算|предпочитаю',
+    ),
+  ],
+  // What it would do harm to forget
+  [
+    4,
+    anyOf(
+      raw`allerg|alerg|аллерг|过敏|アレルギー|\b(?:diagnosed|medication|wheelchair|(?:remember|note) that|important:)`,
     ),
   ],
   // Things that happened, and facts about the speaker
@@ -53,16 +60,20 @@ const FILLER = anyOf(
   raw`[:：]$`,
 )
 
-const BY_DETAIL = { link: 2.5, path: 2, number: 1.8, name: 0.9 }
-const MOST_FOR_DETAILS = 5
+/** Out of its context, such a sentence is about nobody knows what. */
+const LEANS_ON_CONTEXT = /^(?:it|they|he|she|this|that|these|those|the other|both|neither)\b/
+
+const MOST_FOR_DETAILS = 6
 
 /** How much a sentence is worth keeping, whoever said it and whenever. Always above zero. */
 export function worthOf(sentence: string): number {
   const text = plain(sentence)
-  const details = detailsIn(sentence).reduce((sum, detail) => sum + BY_DETAIL[detail.kind], 0)
+  const details = detailsIn(sentence).reduce((sum, detail) => sum + weightOf(detail), 0)
   let worth = 0.5 + Math.min(MOST_FOR_DETAILS, details)
   for (const [weight, wording] of SIGNS) if (wording.test(text)) worth += weight
   if (FILLER.test(text)) worth *= 0.4
+  if (LEANS_ON_CONTEXT.test(text)) worth *= 0.7
+  if (text.length < 12) worth *= 0.5
   if (/[?？]$/.test(text)) worth *= 0.6
   return worth
 }
