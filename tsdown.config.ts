@@ -1,7 +1,13 @@
 import { defineConfig, type UserConfig } from 'tsdown'
 
 // Nothing is cleaned, so a build never takes files from under a running Pleat. Packing starts from nothing.
-const shared = { clean: false, fixedExtension: false, report: false, logLevel: 'warn' } satisfies UserConfig
+const shared = {
+  clean: false,
+  fixedExtension: false,
+  report: false,
+  checks: { bundlerTimings: false, legacyCjs: false, moduleLevelDirective: false },
+  suppressWarnings: 'TypeScript Go is experimental',
+} satisfies UserConfig
 
 // The desktop app carries no node_modules: all but Electron itself is bundled.
 const desktop = {
@@ -30,7 +36,10 @@ export default defineConfig([
     // A few icons are copied in, which spares every install a 50 MB package.
     deps: { neverBundle: true, alwaysBundle: ['lucide-react'], onlyBundle: ['lucide-react'] },
     banner: ({ fileName }) => (fileName === 'react.js' ? "'use client'" : undefined),
-    copy: ['renderer/react/styles.css'],
+    copy: [
+      'renderer/react/styles.css',
+      { from: 'node_modules/lucide-react/LICENSE', to: 'dist/lucide-react' },
+    ],
   },
   {
     ...shared,

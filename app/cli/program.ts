@@ -84,7 +84,7 @@ program
   .option(
     '--next <text>',
     'with this as the newest message; repeat it for independent requests',
-    (text, earlier: string[] = []) => [...earlier, text],
+    (text, earlier?: string[]) => [...(earlier ?? []), text],
   )
   .option('--json', 'print one line of { "messages", "tokens" } for each request')
   .action(async (id: string, _flags, command: Command) =>

@@ -13,17 +13,17 @@ const BUILT_IN_KEY_MARK = 'v10'
 export function safeStorageKeyStore(safeStorage: Encryption, folder: string): KeyStore {
   const { mkdir, readFile, rename, rm, writeFile } = process.getBuiltinModule('node:fs/promises')
   const { createHash, randomUUID } = process.getBuiltinModule('node:crypto')
-  const { join } = process.getBuiltinModule('node:path')
+  const path = process.getBuiltinModule('node:path')
   const linux = process.platform === 'linux'
   // That method does not exist on other systems, whatever the typings say.
   const persists = !linux || !['basic_text', 'unknown'].includes(safeStorage.getSelectedStorageBackend())
   const memory = memoryKeyStore()
-  const fileOf = (name: string): string => join(folder, createHash('sha256').update(name).digest('hex'))
+  const fileOf = (name: string): string => path.join(folder, createHash('sha256').update(name).digest('hex'))
 
   async function store(name: string, secret: string): Promise<boolean> {
     const sealed = persists && (await safeStorage.encryptStringAsync(secret).catch(() => undefined))
     if (!sealed || (linux && sealed.toString('latin1').startsWith(BUILT_IN_KEY_MARK))) return false
-    const draft = join(folder, randomUUID())
+    const draft = path.join(folder, randomUUID())
     await mkdir(folder, { recursive: true, mode: 0o700 })
     await writeFile(draft, sealed, { mode: 0o600, flush: true })
     await rename(draft, fileOf(name))

@@ -1,0 +1,4 @@
+import { ipcRenderer } from 'electron'
+import { forwardPorts } from 'pleat-chat/electron'
+
+forwardPorts(ipcRenderer)
