@@ -1,7 +1,7 @@
 import { PleatError } from '../../src/failures/failure.ts'
 import { isMessage, type Item } from '../../src/history/item.ts'
 import { includes } from '../../src/history/ranges.ts'
-import { awaitsReply, newestMessage, newestUserItem, unitsForward } from '../../src/history/turns.ts'
+import { newestFirst, newestUserItem, unitsForward } from '../../src/history/turns.ts'
 import type { Handlers } from '../../src/protocol/commands.ts'
 import { inForce } from '../../src/request/scene.ts'
 import { deliver } from '../turns/deliver.ts'
@@ -88,11 +88,13 @@ export function branchHandlers(
     retry({ conversationId }) {
       const thread = threads.idle(conversationId)
       const { history } = thread
-      const last = newestMessage(history)
-      if (!last) throw new PleatError('invalid-input', 'There is no message to answer.')
-      // Finished rounds are kept, so that no tool runs twice.
-      if (awaitsReply(history)) answerAgain(thread, history.length, 'round')
-      else answerAgain(thread, last.seq, 'round')
+      // Finished rounds are kept, so that no tool runs twice. What the model said after them is said again.
+      let from = history.length
+      for (const item of newestFirst(history, [{ from: 0, to: from }]).filter(isMessage)) {
+        if (item.role !== 'assistant' || item.toolCalls?.length) break
+        from = item.seq
+      }
+      answerAgain(thread, from, 'round')
     },
 
     switchFork({ conversationId, seq, index }) {

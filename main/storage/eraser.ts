@@ -1,10 +1,9 @@
-import { setImmediate as pause } from 'node:timers/promises'
 import type { Item } from '../../src/history/item.ts'
+import { createPacer } from '../../src/pace.ts'
 import type { Branch, Branches } from './branches.ts'
 import type { Segment, SqliteHistory, Tables } from './sqlite-history.ts'
 
 const ITEMS_PER_STEP = 256
-const STEP_MS = 15
 
 /** An ownerless branch keeps its items before `keep`, if another branch needs any. */
 interface Trim {
@@ -75,12 +74,10 @@ export class Eraser {
   async #sweep(): Promise<void> {
     const { db } = this.#tables
     const trims = this.#planTrims()
-    for (let done = 0; done < trims.length; await pause()) {
-      if (!db.sqlite.isOpen) return
-      const until = performance.now() + STEP_MS
-      db.transaction(() => {
-        while (done < trims.length && performance.now() < until) if (this.#trim(trims[done]!)) done++
-      })
+    const pace = createPacer()
+    for (const trim of trims) {
+      do await pace()
+      while (db.sqlite.isOpen && !db.transaction(() => this.#trim(trim)))
     }
     await this.scrub()
   }
@@ -123,7 +120,13 @@ export class Eraser {
     const due = db.all<Segment & { n: number }>(
       'SELECT n, branch_id AS branchId, first AS "from", end AS "to" FROM scrubs',
     )
-    db.transaction(() => index.removeAll(due))
+    const pace = createPacer()
+    for (const steps of [index.removeInSteps(due), index.purgeInSteps()]) {
+      while (!db.transaction(() => steps.next().done)) {
+        await pace()
+        if (!db.sqlite.isOpen) return
+      }
+    }
     db.run('DELETE FROM scrubs WHERE n <= ?', due.at(-1)?.n ?? 0)
     db.all('PRAGMA wal_checkpoint(TRUNCATE)')
   }

@@ -25,7 +25,7 @@ export async function checkGuarantees(service: Service, conversationId: string):
     ...(stuck ? [`E2: the row at ${stuck.seq} is running in an idle conversation`] : []),
     ...checkChain(scene.history),
     ...checkFold(scene.history, items),
-    ...(await checkRequest(scene, items)),
+    ...(await checkRequest(scene, items, thread.history.segments.at(-1)!.from)),
   ]
 }
 
@@ -73,7 +73,7 @@ function* checkFold(history: History, items: Item[]): Generator<string> {
   }
 }
 
-async function checkRequest(scene: Scene, items: Item[]): Promise<string[]> {
+async function checkRequest(scene: Scene, items: Item[], fork: number): Promise<string[]> {
   const { head } = inForce(scene.history)
   // A request that cannot be made is a named failure, which breaks nothing.
   const next = await inspectRequest(scene).catch((error: unknown) => {
@@ -101,8 +101,7 @@ async function checkRequest(scene: Scene, items: Item[]): Promise<string[]> {
   const foldedBefore = newest !== undefined && includes(head?.folded ?? [], newest.seq)
   // A side conversation, or a deletion, can leave a branch whose last user message was folded while it was not the last.
   const excused =
-    foldedBefore &&
-    (newest.seq < (scene.inherited ?? 0) || items.slice(newest.seq).some(({ role }) => role === 'erased'))
+    foldedBefore && (newest.seq < fork || items.slice(newest.seq).some(({ role }) => role === 'erased'))
   if (newest?.text.trim() && !excused && !carrier?.text.includes(newest.text))
     broken.push('F4: the newest user message is not sent')
   for (const { seq, itemId } of recalled) {

@@ -128,7 +128,9 @@ export function createPrepareStep(options: PrepareStepOptions): PrepareStep {
         gauge.accepted(assembled.rawTokens, usage?.input)
         save()
       },
-      onStreamError: (error) => void (learnFrom(error) && save()),
+      onStreamError(error) {
+        if (learnFrom(error)) save()
+      },
       async onRefusal(error, call) {
         if (!learnFrom(error) || ++refusals > MOST_REFUSALS) throw error
         assembled = sent = await ladder.prepareRequest(call.abortSignal ?? NEVER).finally(save)

@@ -46,7 +46,7 @@ export function planBudget(limits: Limits, fixedTokens: number, summaryLimits: L
     tail,
     summary,
     pins: share(0.1),
-    recall: share(0.4, 4000),
+    recall: share(0.6, 4000),
   }
 }
 

@@ -131,7 +131,9 @@ export class Gauge {
   /** A chat template's fixed overhead must not pass for a ratio, so a small request counts for less. */
   #scaleFrom(raw: number, reported: number): number {
     const sample = Math.max(raw, Math.min(4000, this.limits().window / 4))
-    return Math.max(0.7, Math.ceil(100 + (100 * (reported - raw)) / sample) / 100)
+    const ratio = 1 + (reported - raw) / sample
+    // The next request holds other text, so the scale errs on the high side.
+    return Math.ceil(100 * (ratio > 1 ? ratio + Math.min(0.02, ratio - 1) : Math.min(1, ratio + 0.15))) / 100
   }
 
   #learned(): Learned {

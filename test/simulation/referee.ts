@@ -1,0 +1,211 @@
+import { readdirSync, readFileSync } from 'node:fs'
+import { join } from 'node:path'
+import { isDeepStrictEqual } from 'node:util'
+import type { EventFrame } from 'pleat-chat'
+import { itemAt } from 'pleat-chat/store'
+import { checkGuarantees, type ScriptedRequest } from 'pleat-chat/testing'
+import { bodyOf, isMessage, type Item } from '../../src/history/item.ts'
+import { batchesOf, newestUserItem } from '../../src/history/turns.ts'
+import { inForce } from '../../src/request/scene.ts'
+import { marksIn } from './actors.ts'
+import type { World } from './world.ts'
+
+/** Why a turn may end without a reply although the model is well. */
+const EXCUSED = new Set(['cancelled', 'interrupted', 'context-full', 'message-too-large'])
+const INJECTED = new Set(['key-rejected', 'empty-reply', 'stream-broken'])
+const asJson = (value: unknown) => JSON.parse(JSON.stringify(value ?? null))
+
+/** Watches a simulation and blames it for any broken guarantee. */
+export class Referee {
+  readonly #world: World
+  readonly #faults: string[] = []
+  /** Every item that was seen settled, as JSON, by branch and position. */
+  readonly #transcripts = new Map<number, (string | undefined)[]>()
+  readonly #rows = new Map<string, { status: string; createdAt?: string; seq: number }>()
+  readonly #lastRequest = new Map<string, { under: string; stable: string[] }>()
+  /** The marks of messages that the service acknowledged, in order, by conversation. */
+  readonly acknowledged = new Map<string, string[]>()
+  /** Marks that may be missing: withdrawn, or erased. */
+  readonly excused = new Set<string>()
+  #models: ({ requests: ScriptedRequest[]; name: string } | undefined)[] = []
+  #unsubscribe = () => {}
+  #watching = false
+
+  constructor(world: World) {
+    this.#world = world
+    world.actors.onChat = (request) => this.#sawRequest(request)
+  }
+
+  blame(fault: string) {
+    this.#faults.push(fault)
+  }
+
+  serviceStarted(models: ({ requests: ScriptedRequest[]; name: string } | undefined)[]) {
+    this.#models = models
+    this.#watching = true
+    this.#unsubscribe = this.#world.service.subscribe((frame) => this.#sawEvent(frame))
+  }
+
+  serviceStopped() {
+    this.#watching = false
+    this.#unsubscribe()
+    this.#lastRequest.clear()
+  }
+
+  sawMetrics(metrics: object) {
+    if (/zq\d|sum\d/.test(JSON.stringify(metrics))) this.blame('B4: metrics hold text')
+  }
+
+  /** What must hold at any moment. */
+  async checkStep() {
+    const world = this.#world
+    for (const id of world.conversations) {
+      this.#checkTranscript(id)
+      this.#checkSummaries(id)
+      this.#faults.push(...(await checkGuarantees(world.service, id)))
+    }
+    for (const model of this.#models) {
+      const [, claimed, real] = model?.name.split(' ') ?? []
+      for (const { refused } of model?.requests.splice(0) ?? []) {
+        if (refused && (claimed === real || !refused.includes('maximum context')))
+          this.blame(`R1, R2: ${refused}`)
+      }
+    }
+    if (this.#faults.length > 0) throw new Error([...new Set(this.#faults)].join('\n'))
+  }
+
+  /** What must hold once all is at rest. */
+  async checkRest() {
+    const { service, store, conversations } = this.#world
+    for (const id of conversations) {
+      const { items, length, state } = await service.call('open', { conversationId: id })
+      const shown = store.getState().threads[id]
+      const { draft: _draft, ...expected } = state
+      const same = (key: string, value: unknown) =>
+        isDeepStrictEqual(asJson(shown?.[key as 'meter']), asJson(value))
+      // A calibration learned in one conversation reaches the others' meters with their next change.
+      const wrong = Object.entries({ ...expected, length }).filter(
+        ([key, value]) => !['meter', 'context'].includes(key) && !same(key, value),
+      )
+      for (const [key] of wrong) this.blame(`E3: the store's ${key} is not the service's`)
+      if (shown?.context.cutId !== state.context.cutId) this.blame("E3: the store's cut is not the service's")
+      for (const item of shown ? items : []) {
+        if (!isDeepStrictEqual(asJson(itemAt(shown!, item.seq)), asJson(item)))
+          this.blame(`E3: the store's item ${item.seq} differs`)
+      }
+      if (state.outbox.length > 0) this.blame('M5: a message is stuck in the outbox')
+      this.#checkDelivery(id)
+    }
+    await this.checkStep()
+  }
+
+  checkErased(marks: string[]) {
+    const { dataDir } = this.#world
+    // Only the database and its log: closing the lock file would drop the service's lock.
+    const files = readdirSync(dataDir).filter((name) => name === 'pleat.db' || name.endsWith('-wal'))
+    const bytes = files.map((name) => readFileSync(join(dataDir, name), 'latin1')).join()
+    for (const mark of marks) if (bytes.includes(mark)) this.blame(`H5: ${mark} is still on disk`)
+  }
+
+  #sawEvent({ event, stream }: EventFrame) {
+    if (event.type === 'state' && event.state.failure) {
+      const { code, message } = event.state.failure
+      if (!EXCUSED.has(code) && !(INJECTED.has(code) && this.#world.actors.chatFaults > 0))
+        this.blame(`S5: a turn failed: ${message}`)
+    }
+    if (event.type === 'state' && event.state.draft)
+      for (const mark of marksIn(event.state.draft)) this.excused.add(mark)
+    if (event.type !== 'item' || event.item.role !== 'compaction') return
+    const { id, seq, createdAt, compaction } = event.item
+    const before = this.#rows.get(id)
+    if (before && before.status !== 'running') this.blame(`E2: a row of ${stream} changed after it ended`)
+    if (before && (before.seq !== seq || before.createdAt !== createdAt)) this.blame('E1: a row moved')
+    if ((compaction.stage?.index ?? 0) > (compaction.stage?.maxStages ?? 0)) this.blame('S4: too many stages')
+    if (compaction.failure?.code === 'internal') this.blame(compaction.failure.message)
+    this.#rows.set(id, { status: compaction.status, createdAt, seq })
+  }
+
+  #sawRequest({ texts, prompt }: ScriptedRequest) {
+    const id = texts[0]!
+    if (!this.#watching || !this.#world.conversations.has(id)) return
+    const { history, conversation } = this.#world.thread(id)
+    const newest = newestUserItem(history, history.length)!
+    const [mark] = marksIn(newest.text)
+    if (
+      marksIn(texts.join()).filter((found) => found === mark).length !== 1 ||
+      !texts.join().includes(newest.text)
+    ) {
+      this.blame('F4: the newest user message is not sent once, word for word')
+    }
+    const under = [
+      history.branchId,
+      history.revision,
+      history.cut()?.id,
+      conversation.window,
+      Boolean(conversation.side),
+    ].join()
+    const messages = prompt.map((message) => JSON.stringify(message))
+    const last = this.#lastRequest.get(id)
+    const sameTools = last?.under === under && last.stable.length > 0
+    if (sameTools && !last.stable.every((message, index) => message === messages[index]))
+      this.blame('R3: the prefix changed between cuts')
+    this.#lastRequest.set(id, {
+      under,
+      stable: messages.slice(
+        0,
+        texts.findIndex((text) => text.includes(newest.text)),
+      ),
+    })
+  }
+
+  #checkTranscript(id: string) {
+    const { history } = this.#world.thread(id)
+    const known = this.#transcripts.get(history.branchId) ?? []
+    this.#transcripts.set(history.branchId, known)
+    if (history.length < known.length) this.blame('H1, H3: the transcript lost items')
+    for (const item of history.read(0, history.length)) {
+      if (!isMessage(item) || (item.role === 'assistant' && item.status === 'streaming')) continue
+      const json = JSON.stringify(item)
+      if ((known[item.seq] ??= json) !== json) this.blame(`H1: the item at ${item.seq} changed`)
+    }
+  }
+
+  #checkSummaries(id: string) {
+    const { history } = this.#world.thread(id)
+    const marksOf = (items: Item[]) => items.flatMap((item) => marksIn(bodyOf(item)))
+    const { head } = inForce(history)
+    if (!head) return
+    if (head.summary.includes('BROKEN')) this.blame('F7: a failed reply was stored as a summary')
+    const seen =
+      head.provenance.author === 'model' &&
+      this.#world.actors.seenBy.get(/sum\d+mus/.exec(head.summary.split('\n').at(-1)!)?.[0] ?? '')
+    if (!seen || head.sources.length === 0) return
+    const sources = [...batchesOf(history, head.sources)].flat()
+    if (!marksOf(sources).every((mark) => seen.has(mark)))
+      this.blame('F7: the summarizer did not see every source')
+    // Before the end of what is folded, only the user message of a long turn can be unfolded: it is the reference.
+    const allowed = new Set(marksOf(history.read(0, head.folded.at(-1)!.to)))
+    if (![...seen].every((mark) => allowed.has(mark))) this.blame('F1: the summarizer saw the tail')
+  }
+
+  #checkDelivery(id: string) {
+    const { service } = this.#world.thread(id)
+    const delivered = service.store.branches
+      .of(id)
+      .flatMap((branch) =>
+        service.store.items.read(branch.id, branch.fork, 2 ** 20).filter((item) => item.role === 'user'),
+      )
+    const expected = (this.acknowledged.get(id) ?? []).filter((mark) => !this.excused.has(mark))
+    const marks = delivered.map((item) => marksIn(item.text)[0]!)
+    if (new Set(marks).size !== marks.length) this.blame('E4, M5: a message joined twice')
+    for (const mark of expected)
+      if (!marks.includes(mark)) this.blame(`H3, M5: the acknowledged message ${mark} is gone`)
+    const { history } = this.#world.thread(id)
+    const order = history
+      .read(0, history.length)
+      .flatMap((item) => (item.role === 'user' ? expected.indexOf(marksIn(item.text)[0]!) : -1))
+    const sent = order.filter((index) => index >= 0)
+    if (sent.some((index, at) => at > 0 && index < sent[at - 1]!))
+      this.blame('M5: messages joined out of order')
+  }
+}
