@@ -66,7 +66,7 @@ const pins = z.array(
     itemId: id,
     seq: count,
     source: text,
-    speaker: z.enum(['system', 'user', 'assistant', 'tool', 'host']),
+    speaker: text.check(z.regex(/^[a-z]+$/)),
     text,
     createdAt: z.optional(date),
   }),
@@ -78,6 +78,7 @@ export const checkpointSchema = z.looseObject({
   sources: ranges,
   folded: ranges,
   summary: text,
+  messageCount: count,
   userRecords: z.array(text),
   instructions: pins,
   provenance: z.looseObject({

@@ -22,7 +22,7 @@ test('it accepts, refuses and returns what JSON.parse does, wherever the pieces 
   const damage = fc.record({
     at: fc.nat(),
     cut: fc.nat(1),
-    insert: fc.constantFrom('', ...'",:{}[]\\ \n0e-'),
+    insert: fc.constantFrom('', ...'",:{}[]\\ \n0e-'.split('')),
   })
   await fc.assert(
     fc.asyncProperty(
