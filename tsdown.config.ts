@@ -29,6 +29,8 @@ export default defineConfig([
       react: 'renderer/react/index.ts',
       electron: 'main/electron/index.ts',
       testing: 'main/testing/index.ts',
+      // Not exported. In files of their own, the hooks can be bundled without the components.
+      'react/*': 'renderer/react/{hooks,provider,use-attempt,use-query}.{ts,tsx}',
     },
     platform: 'neutral',
     target: 'node22',
