@@ -10,7 +10,7 @@ import { Panel } from './panel.tsx'
 import { SettingsDialog } from './settings/settings-dialog.tsx'
 import { ExportDialog } from './transfer/export-dialog.tsx'
 import { ImportDialog } from './transfer/import-dialog.tsx'
-import { closeDialog, showConversation, useView } from './view.ts'
+import { closeDialog, useView } from './view.ts'
 import { Welcome } from './welcome.tsx'
 
 export function App(): ReactNode {
@@ -27,7 +27,8 @@ export function App(): ReactNode {
   useShortcuts(commands)
 
   useEffect(() => {
-    if (loaded && gone && newestId !== conversationId) showConversation(newestId)
+    if (loaded && gone && newestId !== conversationId)
+      useView.setState({ conversationId: newestId, ...(conversationId && { panel: undefined }) })
   }, [loaded, gone, newestId, conversationId])
 
   return (

@@ -2,7 +2,7 @@ import { Ellipsis } from 'lucide-react'
 import { type Attempt, IconButton, useChatStore } from 'pleat-chat/react'
 import type { Conversation } from 'pleat-chat/store'
 import { DropdownMenu as Menu } from 'radix-ui'
-import type { ReactNode } from 'react'
+import { type ReactNode, useState } from 'react'
 import { openDialog } from '../view.ts'
 
 export function ConversationMenu({
@@ -16,13 +16,15 @@ export function ConversationMenu({
 }): ReactNode {
   const store = useChatStore()
   const { id: conversationId, archived } = conversation
+  const [trigger, setTrigger] = useState<HTMLElement | null>(null)
   return (
     <Menu.Root modal={false}>
-      <Menu.Trigger asChild>
+      {' '}
+      <Menu.Trigger asChild ref={setTrigger}>
         <IconButton icon={Ellipsis} label={label} />
       </Menu.Trigger>
       {/* In a landmark, and outside the list, which would clip it. */}
-      <Menu.Portal container={document.querySelector('main')}>
+      <Menu.Portal container={trigger?.closest('nav, main')}>
         <Menu.Content className="menu" align="end" sideOffset={4} collisionPadding={8}>
           <Menu.Item onSelect={() => openDialog({ name: 'conversation', conversation })}>
             Title and system prompt…

@@ -1,0 +1,159 @@
+import { existsSync } from 'node:fs'
+import { delimiter, join } from 'node:path'
+import axe from 'axe-core'
+import { createService, type ServiceOptions } from 'pleat-chat/main'
+import { type Browser, chromium, type Locator, type Page } from 'playwright-core'
+import { afterAll, expect, onTestFinished } from 'vitest'
+import { startWebHost } from '../../app/web/web-host.ts'
+import { type ModelServerOptions, startModelServer } from '../mocks/model-server.ts'
+
+function findChromium() {
+  const names = ['chromium', 'chromium-browser', 'google-chrome']
+  const path = (process.env.PATH ?? '')
+    .split(delimiter)
+    .flatMap((folder) => names.map((name) => join(folder, name)))
+    .find(existsSync)
+  if (!path) throw new Error(`The browser tests need one of ${names.join(', ')} on PATH.`)
+  return path
+}
+
+let browser: Promise<Browser> | undefined
+afterAll(async () => (await browser)?.close())
+
+/** A chat in which turn N plants the code `ZX-(1000 + N)`. */
+export function transcript(turns: number) {
+  const filler =
+    'We went over the arrangements once more and agreed that nothing else needed to change for now.'
+  return Array.from({ length: turns }, (_, turn) => [
+    { role: 'user', content: `Question ${turn}: the code of locker${turn} is ZX-${1000 + turn}. ${filler}` },
+    { role: 'assistant', content: `Answer ${turn}. ${filler}` },
+  ]).flat()
+}
+
+interface Setup {
+  /** The mock model server's options, or false to leave it unconnected. */
+  model?: ModelServerOptions | false
+  /** The first conversation, or false for none. */
+  messages?: object[] | false
+  options?: ServiceOptions
+  colorScheme?: 'light' | 'dark'
+  viewport?: { width: number; height: number }
+}
+
+/** The built page in Chromium, on the real service and web host. A page error or an outside request fails the test. */
+export async function startApp({
+  model = {},
+  messages = [],
+  options,
+  colorScheme,
+  viewport = { width: 1280, height: 800 },
+}: Setup = {}) {
+  const server = await startModelServer({ window: 8192, listsWindow: true, ...model })
+  const service = await createService({ env: {}, ...options })
+  if (model) await service.call('saveProvider', { presetId: 'custom', baseUrl: server.baseUrl })
+
+  async function addConversation(title: string, list: object[]) {
+    if (list.length === 0) return (await service.call('createConversation', {})).id
+    const bytes = Buffer.from(JSON.stringify({ title, messages: list }))
+    for (let offset = 0; offset < bytes.length; offset += 2 ** 20) {
+      await service.call('upload', {
+        uploadId: 'seed',
+        offset,
+        base64: bytes.toString('base64', offset, offset + 2 ** 20),
+      })
+    }
+    return (await service.call('import', { uploadId: 'seed', name: 'seed.json' })).conversations[0].id
+  }
+  const conversationId = messages ? await addConversation('Lockers', messages) : ''
+
+  let host = await startWebHost(service)
+  const { origin, port, hash } = new URL(host.url)
+  browser ??= chromium.launch({ executablePath: findChromium() })
+  const context = await (
+    await browser
+  ).newContext({ viewport, colorScheme, permissions: ['clipboard-read', 'clipboard-write'] })
+  context.setDefaultTimeout(15_000)
+  const problems: string[] = []
+  context.on('weberror', (error) => problems.push(String(error.error().stack)))
+  context.on('dialog', (dialog) => problems.push(`A native dialog: ${dialog.message()}`))
+  context.on(
+    'console',
+    (line) => line.text().includes('Content Security Policy') && problems.push(line.text()),
+  )
+  context.on(
+    'request',
+    (request) => request.url().includes(origin) || problems.push(`Requested ${request.url()}`),
+  )
+  onTestFinished(async () => {
+    await context.close()
+    await host.close()
+    await service.close()
+    await server.close()
+    expect(problems).toEqual([])
+  })
+
+  async function openWindow() {
+    const page = await context.newPage()
+    await page.goto(host.url)
+    await page.getByRole(messages ? 'meter' : 'main').waitFor()
+    return page
+  }
+  const page = await openWindow()
+  return {
+    page,
+    server,
+    service,
+    conversationId,
+    addConversation,
+    openWindow,
+    main: chatIn(page.getByRole('main')),
+    side: chatIn(page.getByRole('complementary', { name: 'Side conversation' })),
+    inspector: page.getByRole('complementary', { name: 'Inspector' }),
+    dialog: page.getByRole('dialog'),
+    stopHost: () => host.close(),
+    async restartHost() {
+      host = await startWebHost(service, { port: Number(port), token: hash.replace('#token=', '') })
+    },
+  }
+}
+
+export const button = (scope: Page | Locator, name: string | RegExp) =>
+  scope.getByRole('button', { name, exact: true })
+export const see = (scope: Page | Locator, text: string | RegExp) => scope.getByText(text).first().waitFor()
+
+export function chatIn(area: Locator) {
+  const box = area.getByRole('textbox', { name: 'Message', exact: true })
+  const row = (text: string | RegExp) => area.getByRole('article').filter({ hasText: text }).last()
+  return {
+    area,
+    box,
+    row,
+    scroller: area.locator('.pleat-scroller'),
+    async send(text: string) {
+      await box.fill(text)
+      await box.press('Enter')
+    },
+    /** Presses one of the buttons that a message shows under the pointer. */
+    async act(text: string | RegExp, action: string) {
+      await row(text).hover()
+      await button(row(text), action).click()
+    },
+    idle: () => button(area, 'Stop').waitFor({ state: 'hidden' }),
+  }
+}
+
+/** A reply that the model server holds back until `release`. */
+export function heldReply(text: string) {
+  const { promise, resolve } = Promise.withResolvers<string>()
+  return { reply: () => promise, release: () => resolve(text) }
+}
+
+export async function expectAccessible(page: Page) {
+  await page.evaluate(axe.source)
+  const { violations } = await page.evaluate<axe.AxeResults>('axe.run()')
+  expect(
+    violations.flatMap(({ id, nodes }) =>
+      nodes.map(({ html, failureSummary }) => `${id}: ${html} ${failureSummary}`),
+    ),
+  ).toEqual([])
+}
