@@ -11,6 +11,7 @@ export async function pdfText(name: string, bytes: Uint8Array, closing: AbortSig
   const { workerUrl } = await import('./pdf-worker.ts')
   const worker = new Worker(new URL(workerUrl), {
     workerData: { pleatPdf: bytes },
+    execArgv: [],
     resourceLimits: { maxOldGenerationSizeMb: HEAP_LIMIT_MB },
   })
   const timeout = AbortSignal.timeout(TIME_LIMIT_MS)

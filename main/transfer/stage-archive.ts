@@ -5,6 +5,7 @@ import type { Store } from '../storage/store.ts'
 import { outlineOf } from './archive-outline.ts'
 import type { Staged } from './stage-chat.ts'
 import type { Staging } from './staging.ts'
+import { asTitle } from './title.ts'
 
 const UUID = /^[\da-f]{8}(?:-[\da-f]{4}){3}-[\da-f]{12}$/
 
@@ -42,6 +43,7 @@ export async function stageArchive(archive: Archive, staging: Staging): Promise<
     const created = staging.create({
       ...fields,
       id,
+      title: asTitle(fields.title, 2000),
       side: side && { ...side, parentId: renew(side.parentId) },
       sourceKey,
       source,

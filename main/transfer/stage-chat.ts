@@ -5,8 +5,8 @@ import { countMessagePaced, type TokenCounter } from '../../src/tokens/counter.t
 import type { NewConversation } from '../storage/conversations.ts'
 import type { Staging } from './staging.ts'
 import { itemsIn } from './stored-items.ts'
+import { asTitle } from './title.ts'
 
-const TITLE_LENGTH = 200
 const QUOTED_TITLE_LENGTH = 60
 
 /** Where an item is, and where a branch that continues it starts: past any compaction rows after it. */
@@ -135,15 +135,6 @@ function describe(chat: ImportedChat, items: ReadonlyMap<number, Item>): NewConv
   const opening = chat.title.trim()
     ? undefined
     : items.values().find((item) => item.role === 'user' && item.text.trim())
-  const title = oneLine(opening?.text ?? chat.title, opening ? QUOTED_TITLE_LENGTH : TITLE_LENGTH)
+  const title = opening ? asTitle(opening.text, QUOTED_TITLE_LENGTH) : asTitle(chat.title)
   return { title, titleItemId: opening?.id, createdAt, updatedAt, archived: chat.archived }
-}
-
-function oneLine(text: string, length: number): string {
-  const line = text
-    .trimStart()
-    .slice(0, length * 4)
-    .replace(/[\s\p{Cc}]+/gu, ' ')
-    .trim()
-  return line.length > length ? `${line.slice(0, length - 1).replace(/[\uD800-\uDBFF]$/, '')}…` : line
 }

@@ -22,8 +22,12 @@ export function markdownMessage(message: Message): string {
     message.role === 'tool'
       ? `Result of ${inline(message.toolName)}`
       : message.role[0]!.toUpperCase() + message.role.slice(1)
-  const time = message.createdAt ? ` · ${message.createdAt.slice(0, 16).replace('T', ' ')}` : ''
+  const time = message.createdAt ? ` · ${toMinute(message.createdAt)}` : ''
   return `\n${paragraphs([`## ${speaker}${time}`, ...sectionsOf(message)])}\n`
+}
+
+function toMinute(iso: string): string {
+  return `${iso.slice(0, 10)} ${iso.slice(11, 16)} ${iso.endsWith('Z') ? 'UTC' : iso.slice(-6)}`
 }
 
 function sectionsOf(message: Message): string[] {

@@ -108,7 +108,7 @@ test('Markdown keeps names as text and closes what a message left open', async (
   })
   expect((await bench.exported(id, 'markdown')).split('\n\n')).toEqual([
     String.raw`# \<b\>Plan\</b\>`,
-    '## User · 2026-03-15 09:30',
+    '## User · 2026-03-15 09:30 UTC',
     'Run it',
     '## Assistant',
     '```sh\nls\n```',
