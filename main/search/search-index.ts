@@ -67,11 +67,6 @@ export class SearchIndex {
     }
   }
 
-  removeAll(segments: readonly Segment[]): void {
-    Array.from(this.removeInSteps(segments))
-    Array.from(this.purgeInSteps())
-  }
-
   /** Takes the items out of the index. Their words stay in the file until `purgeInSteps` has run. */
   *removeInSteps(segments: readonly Segment[]): Generator<void> {
     for (const [table, own] of Map.groupBy(segments, ({ branchId }) => tableOf(branchId))) {

@@ -1,8 +1,9 @@
 import type { Item } from '../history/item.ts'
 import type { Pin } from '../history/records.ts'
+import { withoutRules } from './clauses.ts'
 import { isAllQuoted, ownSentencesOf, type OwnSentence } from './own-words.ts'
-import { mayRevoke, replacedBy, revokedBy } from './revocation.ts'
-import { isInstruction, isQuestion, plain } from './wording.ts'
+import { hasRevokingWords, mayRevoke, replacedBy, revokedBy } from './revocation.ts'
+import { isInstruction, isQuestion, plain, RULES_FOLLOW } from './wording.ts'
 
 /** Quotations that a summary model proposed. Nothing in them is trusted. */
 export interface Picked {
@@ -18,31 +19,38 @@ const SHORTEST_QUOTATION = 4
 
 /** The standing instructions in force once `items` are folded, oldest first. Each is the user's own typed words. */
 export function trackInstructions(current: readonly Pin[], items: readonly Item[], picked?: Picked): Pin[] {
-  const rules = quotationsIn(picked?.rules)
+  const proposed = quotationsIn(picked?.rules)
   const revoked = quotationsIn(picked?.revoked)
   let pins = [...current]
-  const remove = (gone: readonly Pin[]): void => {
-    if (gone.length > 0) pins = pins.filter((pin) => !gone.includes(pin))
-  }
 
   for (const item of items) {
     if (item.role !== 'user') continue
     const sentences = ownSentencesOf(item.text)
-    const quoted = rules.flatMap((rule) => sentencesQuoted(rule, item.text, sentences))
+    const quoted = proposed.flatMap((rule) => sentencesQuoted(rule, item.text, sentences))
+    let isListingRules = false
     for (const sentence of sentences) {
       const { text, unquoted, at } = sentence
       if (isAllQuoted(unquoted)) continue
-      const earlier = pins.length > 0 ? pins.filter((pin) => pin.seq < item.seq) : pins
-      const takenBack = earlier.length > 0 ? revokedBy(text, earlier) : []
-      remove(takenBack)
-      remove(
-        earlier.filter((pin) => revoked.some((quote) => pin.text.includes(quote)) && mayRevoke(text, pin)),
-      )
+      const before = pins
+      if (pins.length > 0 && hasRevokingWords(unquoted))
+        pins = withoutRules(pins, item.seq, (rules) => revokedBy(sentence, rules))
+      if (revoked.length > 0) {
+        const isProposed = (rule: Pin): boolean =>
+          revoked.some((quote) => rule.text.includes(quote) || quote.includes(rule.text))
+        pins = withoutRules(pins, item.seq, (rules) =>
+          rules.filter((rule) => isProposed(rule) && mayRevoke(sentence, rule)),
+        )
+      }
 
-      const isRule = isInstruction(plain(unquoted))
-      if (!isRule && (takenBack.length > 0 || !quoted.includes(sentence))) continue
+      const words = plain(unquoted)
+      const isListed = sentence.kind === 'listed'
+      const isRule: boolean = isInstruction(words) || (isListed && isListingRules && !isQuestion(words))
+      if (!isListed) isListingRules = RULES_FOLLOW.test(words) || (isRule && words.endsWith(':'))
+      if (!isRule && (pins !== before || !quoted.includes(sentence))) continue
       const id = `${item.id}:${at}`
-      remove([...replacedBy(text, earlier), ...pins.filter((pin) => pin.id === id)])
+      // The same words again replace the pin, whatever it holds.
+      pins = pins.filter((pin) => pin.id !== id && pin.text !== text)
+      pins = withoutRules(pins, item.seq, (rules) => replacedBy(text, rules))
       const { seq, createdAt } = item
       pins.push({
         id,

@@ -12,7 +12,7 @@ const LEAD_IN = raw`(?:(?:please|pls|and|also|but|so|oh|ok|okay|actually|now|jus
 const START = raw`(?:^|[:;] |, (?=and |but |so |please )| (?=please )| [-–—] )${LEAD_IN}`
 
 /** After "always" or "never", a word that shows a remark rather than an order: "Always good to hear", "Never been". */
-const REMARK = raw`(?:\w{2,}[^e\W]ed|\w{2,}ing|\w{3,}[^p\W]ly|\w+(?:ful|ous|ive(?<!give|archive)|able(?<!enable|disable))|\w+[^su\W]s|a|an|the|so|such|too|my|your|our|in|on|at|up|to|for|with|here|there|again|before|ever|once|i|we|you|it|is|was|has|had|have i|been|gonna|good|great|nice|fun|cool|happy|glad|easy|hard|tough|awesome|better|best|worth|welcome|ready|down|something|someone|one|enough|seen|done|heard|thought|knew|known|felt|got|gone|met|made|saw|said|did|would|will|could|mind|love|like|want|look forward|know|give up|give in|quit|lose|stop|forget (?:that|how|who|why|what|your|the)|remember (?:that|how|who|why|what|you|your|the)|underestimate|doubt|believe|hesitate|be afraid|let (?:go|anyone|anything|them)|stay|follow your|chase|keep (?:going|pushing|that|it up|up))§`
+const REMARK = raw`(?:\w{2,}[^e\W]ed(?<!embed|shred)|used|\w{2,}ing(?<!bring)|\w{3,}[^p\W]ly|\w+(?:ful|ous|ive(?<!give|archive)|able(?<!enable|disable))|\w+[^su\W]s|a|an|the|so|such|too|my|your|our|in|on|at|up|to|for|with|here|there|again|before|ever|once|i|we|you|it|is|was|has|had|have i|been|gonna|good|great|nice|fun|cool|happy|glad|easy|hard|tough|awesome|better|best|worth|welcome|ready|down|something|someone|one|enough|seen|done|heard|thought|knew|known|felt|got|gone|met|made|saw|said|did|would|will|could|mind|love|like|want|look forward|know|give up|give in|quit|lose|stop|forget (?:that|how|who|why|what|your|the)|remember (?:that|how|who|why|what|you|your|the)|underestimate|doubt|believe|hesitate|be afraid|let (?:go|anyone|anything|them)|stay|follow your|chase|keep (?:going|pushing|that|it up|up))§`
 const ALWAYS = raw`(?:always|never(?:,? ever)?|(?:don't|do not) ever) (?!${REMARK})\p{L}+ \S`
 
 const SPEAK = 'answer|reply|respond|speak|talk'
@@ -24,10 +24,15 @@ const NOT_JUST_NOW = raw`(?!.*\b(?:this|that|it|these|those|them|here|now|yet|to
 
 const STANDING = anyOf(
   `${START}${ALWAYS}`,
+  raw`^(?!.*\b(?:i|we|he|she|they)\b.*, (?:always|never) )[^,]{1,60}, ${LEAD_IN}${ALWAYS}`,
+  raw`^(?:when|whenever|if|before|after) [^,]{3,120}, ${LEAD_IN}${ALWAYS}`,
+  raw`^(?!.*\b(?:i|we|he|she|they|my)\b).{0,60}\b(?:must|should) (?:always|never) (?!have )`,
+  raw`${START}(?:don't|do not) .*(?:, ever\W*$|under any circumstances|no matter what|without (?:asking|my ))`,
+  raw`${START}(?:immer|nie|niemals|stets) .{0,60}(?:antworten|schreiben|verwenden|benutzen|erwähnen|angeben)\W*$`,
   raw`\b(?:(?:want|need|like|ask) you to|you (?:must|should|are to)|(?:can|could|would|will) you(?: please)?|make sure (?:to|you|that you)|be sure to|remember to) ${ALWAYS}`,
   raw`${FROM_NOW_ON}[,:]? ${LEAD_IN}(?:${ORDER}|no |stop |(?:can|could) you|you |all |every |i(?: want|'d like| would like| need| prefer) (?!to ))`,
   raw`${START}${ORDER}.*\b(?:${FROM_NOW_ON}|at all times|(?:in|with|to|of) (?:every|each|all)(?: of)?(?: your)? (?:answer|repl|response|message))`,
-  raw`${START}(?:whenever|(?:every|each|any) time|(?:when|if) (?=i (?:ask|say|mention)|you ))[^,]{3,120}, ${LEAD_IN}${ORDER}`,
+  raw`${START}(?:whenever|(?:every|each) time|any ?time (?=i )|(?:when|if) (?=i (?:ask|say|mention)|you ))[^,]{3,120}, ${LEAD_IN}${ORDER}`,
   raw`${START}${ORDER}.*\b(?:whenever|(?:every|each) time) (?:i|you)\b`,
   raw`${START}(?:only (?:${SPEAK})|(?:${SPEAK})(?: to me| with me)? only|(?:${SPEAK})(?: to me| with me)? in \p{L}+(?: only| please| instead|, please)?\W*$)`,
   raw`${START}(?:(?:keep|make) (?:all )?(?:of )?(?:your |the )?${REPLIES}|(?:start|begin|end|finish|sign|close) (?:every|each|all)(?: of)?(?: your)? (?:answer|repl|response|message)|under no circumstances)`,
@@ -72,11 +77,13 @@ export function isInstruction(sentence: string): boolean {
 
 const RULE = raw`(?:rules?|instructions?|restrictions?|what i (?:said|told you|asked)|my (?:earlier |previous |last )?request)§`
 
+export const NAMES_RULE = anyOf(RULE)
+
 /** Cancels an instruction, whichever way it pointed. */
 export const CANCELS = anyOf(
   raw`(?<!(?:n't|not|never|you) )\b(?:forget|ignore|disregard|drop|scrap|scratch|cancel|revoke|withdraw|lift|never ?mind)\b.{0,60}${RULE}`,
   raw`${RULE}.{0,80}\b(?:no longer (?:appl|hold|stand)|(?:doesn't|does not|don't) apply|(?:is|are) (?:cancell?ed|revoked|lifted|void))`,
-  raw`${START}(?:i take (?:that |it )?back|scratch that|forget (?:about )?(?!it))`,
+  raw`${START}(?:i take (?:that |it )?back|scratch that|i(?:'ve| have)? changed my mind|forget (?:about )?(?!it))`,
   raw`(?:vergiss|ignoriere|olvida|ignora|oublie|esqueça|esquece|dimentica|vergeet|забудь)§.{0,40}(?:regel|anweisung|gesagt|regla|instrucci|dije|règle|consigne|j'ai dit|regra|disse|regola|правило)`,
   raw`(?:忘[掉记了]|取消|忽略|撤销).{0,30}(?:规则|要求|指令|说的)|(?:ルール|指示).{0,10}(?:忘れて|取り消|無視して)`,
 )
@@ -93,7 +100,7 @@ export const PERMITS = anyOf(
 /** Ends what was required, without forbidding it. */
 export const RELEASES = anyOf(
   raw`\b(?:no (?:longer|more) need|no need (?:to|for)|(?:don't|do not|no longer) (?:need|have) to|needn't|you can (?:stop|drop|skip)|i no longer (?:want|need))\b`,
-  raw`${START}(?:stop \w+ing|no more)\b|\b(?:don't|do not)\b.*\bany ?more\b`,
+  raw`${START}(?:stop \w+ing|no more)\b|${START}(?:don't|do not|i don't (?:want|need))\b.*\bany ?more\b`,
   raw`(?:nicht mehr|hör auf|ya no|deja de|arrête de|plus besoin|pare de|não precisa|больше не)§|不用再?|不必|不需要再|なくて(?:も)?いい|やめて`,
 )
 
@@ -108,10 +115,20 @@ export const REPLACES = anyOf(
   '改[用为成]|代わりに',
 )
 
+/** Changes a setting for good, though it says neither "always" nor "never". */
+export const SWITCHES = anyOf(
+  raw`${START}(?:let's |you can |can you )?(?:(?:switch|go|change) (?:back )?to|back to|(?:${SPEAK}|use)\b.*\b(?:again|instead|now)\b)`,
+)
+
+/** Opens a list of rules. */
+export const RULES_FOLLOW = anyOf(
+  raw`(?:(?:ground|house|my|some|few|two|three|these|following) rules|rules for (?:you|this|our)|${FROM_NOW_ON}|^rules).{0,30}:$`,
+)
+
 /** Settings that hold one value at a time, so that a new one replaces the old. */
 export const SETTINGS = [
   anyOf(
-    raw`(?:${SPEAK}|write|antworte|schreib|sprich|resp[oó]nd|contesta|répond|rispondi|antwoord|отвечай|switch|go back).*(?<!\p{L})(?:english|french|german|spanish|italian|portuguese|dutch|russian|chinese|japanese|korean|arabic|hindi|polish|turkish|swedish|deutsch|englisch|französisch|spanisch|español|inglés|francés|alemán|français|anglais|allemand|espagnol|português|inglês|italiano|inglese|nederlands|engels|русск|английск)`,
+    raw`(?:${SPEAK}|write|antworte|schreib|sprich|resp[oó]nd|contesta|répond|rispondi|antwoord|отвечай|switch|back to).*(?<!\p{L})(?:english|french|german|spanish|italian|portuguese|dutch|russian|chinese|japanese|korean|arabic|hindi|polish|turkish|swedish|deutsch|englisch|französisch|spanisch|español|inglés|francés|alemán|français|anglais|allemand|espagnol|português|inglês|italiano|inglese|nederlands|engels|русск|английск)`,
     '[中英日法德韩][文语].{0,4}(?:回答|回复|回覆|交流)|(?:日本|英|中国)語で|(?:한국어|영어)로',
   ),
   anyOf(raw`\b(?:call me|address me as|refer to me as|nenne? mich|llámame|appelle-moi)\b|叫我`),

@@ -3,11 +3,11 @@ import { dayOf, isMessage, type Item } from '../history/item.ts'
 import { endOf, type Range } from '../history/ranges.ts'
 import type { Passage } from '../history/records.ts'
 import type { TokenCounter } from '../tokens/counter.ts'
-import { passagesOf } from './passages.ts'
-import { queryOf } from './query.ts'
-import { rank, type Candidate } from './rank.ts'
+import { candidatesFor, type Candidate } from './candidates.ts'
+import { narrow } from './narrow.ts'
+import { passagesOf, type Passages } from './passages.ts'
+import { queriesOf, type Query } from './query.ts'
 import { renderRecall } from './render-recall.ts'
-import { withOverview } from './overview.ts'
 
 export interface RecallInput {
   history: Pick<History, 'length' | 'read' | 'index'>
@@ -28,25 +28,26 @@ const FRAME_TOKENS = 28
 const DATE_TOKENS = 10
 const EXCERPT_TOKENS = 6
 const SMALLEST_USEFUL = 12
+/** One of the first few passages is cut down to fit, rather than passed over. */
+const LEADERS = 3
 /** After this many passages that did not fit, the room left is not worth more reading. */
 const MOST_MISSES = 12
 
 /** The passages that bear on a question, best first. Rendered, they fit the budget. */
 export function chooseRecall(input: RecallInput): Passage[] {
-  const { scope, budgetTokens, count, previousTurn } = input
+  const { scope, budgetTokens, count } = input
   if (scope.length === 0 || budgetTokens < FRAME_TOKENS + SMALLEST_USEFUL) return []
-  const history = readingOnce(input.history)
-  const query = queryOf(input.question, previousTurn)
-  let candidates = rank(input.history.index, scope, query)
+  // An item with a large attachment is costly to read, and many passages may come from it.
+  const history = { read: once((seq: number) => input.history.read(seq, seq + 1)) }
+  const queries = queriesOf(input.question, input.previousTurn)
+  const candidates = candidatesFor(
+    input.history.index,
+    scope,
+    queries,
+    justAttached(input, history.read, queries),
+  )
 
-  const [last] = input.attachmentsOnly?.size ? history.read(endOf(scope) - 1) : []
-  if (last && input.attachmentsOnly?.has(last.id)) {
-    const isNewest = last.seq > (previousTurn.at(-1)?.seq ?? -1)
-    const isMeant = isNewest || (query.isFollowUp && previousTurn.some((item) => item.id === last.id))
-    if (isMeant) candidates = withOverview(candidates, last)
-  }
-
-  const chosen = fill(candidates, history, input)
+  const chosen = fill(candidates, history.read, queries, input)
   for (;;) {
     const passages = chosen.map(({ passage }) => passage)
     let excess = count(renderRecall(history, passages)) - budgetTokens
@@ -55,20 +56,22 @@ export function chooseRecall(input: RecallInput): Passage[] {
   }
 }
 
-interface Reader {
-  read(seq: number): Item[]
+type Reader = (seq: number) => Item[]
+
+function once<Key, Value>(compute: (key: Key) => Value): (key: Key) => Value {
+  const known = new Map<Key, Value>()
+  return (key) => known.get(key) ?? known.set(key, compute(key)).get(key)!
 }
 
-/** An item with a large attachment is costly to read, and many passages may come from it. */
-function readingOnce(history: Pick<History, 'read'>): Reader {
-  const known = new Map<number, Item[]>()
-  return {
-    read(seq) {
-      const items = known.get(seq) ?? history.read(seq, seq + 1)
-      known.set(seq, items)
-      return items
-    },
-  }
+/** The message whose file a question is about without saying so: this one, or the last for a follow-up. */
+function justAttached(input: RecallInput, read: Reader, queries: readonly Query[]): Item | undefined {
+  const { attachmentsOnly, previousTurn, scope } = input
+  const [last] = attachmentsOnly?.size ? read(endOf(scope) - 1) : []
+  if (!last || !attachmentsOnly?.has(last.id)) return undefined
+  const isNewest = last.seq > (previousTurn.at(-1)?.seq ?? -1)
+  const isFollowed =
+    queries.some((query) => query.isFollowUp) && previousTurn.some(({ id }) => id === last.id)
+  return isNewest || isFollowed ? last : undefined
 }
 
 interface Choice {
@@ -77,25 +80,32 @@ interface Choice {
   tokens: number
 }
 
-function fill(candidates: readonly Candidate[], history: Reader, input: RecallInput): Choice[] {
+function fill(
+  candidates: readonly Candidate[],
+  read: Reader,
+  queries: readonly Query[],
+  input: RecallInput,
+): Choice[] {
+  const cut = once<Item, Passages>(passagesOf)
   const chosen: Choice[] = []
   const days = new Set<string | undefined>([undefined])
   let room = input.budgetTokens - FRAME_TOKENS
   let misses = 0
   for (const { seq, part } of candidates) {
     if (room < SMALLEST_USEFUL || misses >= MOST_MISSES) break
-    const [item] = history.read(seq)
+    const [item] = read(seq)
     if (!item || !isMessage(item)) continue
-    const passages = passagesOf(item)
-    const isHeld = input.attachmentsOnly?.has(item.id)
-      ? part < passages.firstAttached
-      : input.heldItemIds.has(item.id)
-    if (isHeld || part >= passages.count) continue
+    const { at, body, count, firstAttached, tokensPerCharacter } = cut(item)
+    const isHeld = input.attachmentsOnly?.has(item.id) ? part < firstAttached : input.heldItemIds.has(item.id)
+    if (isHeld || part >= count) continue
 
-    const range = passages.at(part)
-    const words = Math.ceil((range.to - range.from) * passages.tokensPerCharacter)
-    const tokens =
-      words + (passages.count > 1 ? EXCERPT_TOKENS : 0) + (days.has(dayOf(item)) ? 0 : DATE_TOKENS)
+    const marks = (count > 1 ? EXCERPT_TOKENS : 0) + (days.has(dayOf(item)) ? 0 : DATE_TOKENS)
+    const tokensOf = ({ from, to }: Range): number => marks + Math.ceil((to - from) * tokensPerCharacter)
+    let range = at(part)
+    if (misses === 0 && chosen.length < LEADERS && tokensOf(range) > room) {
+      range = narrow(body, range, queries, (0.8 * (room - marks)) / tokensPerCharacter) ?? range
+    }
+    const tokens = tokensOf(range)
     if (tokens > room) {
       misses++
       continue

@@ -1,6 +1,8 @@
 import type { Item } from '../history/item.ts'
+import { alternate } from './alternate.ts'
 import { datesMentioned } from './dates.ts'
 import { speakerTerm } from './passage-index.ts'
+import { sentencesOf } from './sentences.ts'
 import { ideographsOf, isUnspaced, pairsOf, stemOf, wordsOf } from './terms.ts'
 import { asksAssistant, formsOf, isCourtesy, pointsBack, subjectWords } from './vocabulary.ts'
 
@@ -20,42 +22,46 @@ export interface Query {
 }
 
 const MOST_CLUES = 32
-const MOST_BORROWED = 16
+const MOST_BORROWED = 14
+const FOLLOW_UP_WORDS = 4
 const MOST_DATES = 4
 const MOST_SPEAKERS = 3
 /** What is asked stands at the start or the end of a long message, around whatever was pasted. */
 const END_LENGTH = 1000
 
-/** What to look for on behalf of the newest message. Its size is bounded, whatever the message's. */
-export function queryOf(question: string, previousTurn: readonly Item[]): Query {
+/**
+ * What to look for on behalf of the newest message, bounded whatever its size. One that may be a follow-up is read
+ * both ways, so that the previous turn cannot drown out a change of subject.
+ */
+export function queriesOf(question: string, previousTurn: readonly Item[]): Query[] {
   const text = endsOf(question)
-  if (isCourtesy(text)) return { clues: [], speakers: [], asksAssistant: false, isFollowUp: false }
+  if (isCourtesy(text)) return []
   const words = subjectWords(wordsOf(text))
-  const own = cluesOf(words, MOST_CLUES)
   const dates = datesMentioned(text).map((terms) => ({ terms, weight: 1 }))
-  const clues = [...own, ...dates.slice(0, MOST_DATES)]
-
-  const isFollowUp = words.length === 0 || (words.length <= 3 && pointsBack(text))
-  if (isFollowUp) clues.push(...borrowedFrom(previousTurn))
   const names = new Set(wordsOf(text.match(/\p{Lu}\p{L}+/gu)?.join(' ') ?? ''))
   const speakers = [...new Set(words)].filter((word) => names.has(word)).slice(0, MOST_SPEAKERS)
-  return {
-    clues: distinct(clues),
+  const alone: Query = {
+    clues: distinct([...cluesOf(words, MOST_CLUES), ...dates.slice(0, MOST_DATES)]),
     speakers: speakers.map(speakerTerm),
     asksAssistant: asksAssistant(text),
-    isFollowUp,
+    isFollowUp: false,
   }
+  if (words.length > FOLLOW_UP_WORDS || (words.length > 0 && !pointsBack(text))) return [alone]
+  return [
+    { ...alone, clues: distinct([...alone.clues, ...borrowedFrom(previousTurn)]), isFollowUp: true },
+    alone,
+  ]
 }
 
 function borrowedFrom(turn: readonly Item[]): Clue[] {
-  const asked = turn.find((item) => item.role === 'user')
-  const answered = turn.findLast((item) => item.role === 'assistant' && item.text !== '')
-  const borrow = (item: Item | undefined, share: number): Clue[] =>
-    cluesOf(subjectWords(wordsOf(endsOf(item?.text ?? ''))), MOST_BORROWED).map(({ terms, weight }) => ({
-      terms,
-      weight: weight * share,
-    }))
-  return [...borrow(asked, 0.7), ...borrow(answered, 0.5)]
+  const borrow = (role: Item['role'], share: number): Clue[] => {
+    const text = endsOf(turn.findLast((item) => item.role === role && item.text !== '')?.text ?? '')
+    // The first words of every sentence come first, so that each entry of a list is heard.
+    const words = alternate(Array.from(sentencesOf(text), (sentence) => subjectWords(wordsOf(sentence.text))))
+    const clues = cluesOf([...new Set(words)].slice(0, MOST_BORROWED), MOST_BORROWED)
+    return clues.map(({ terms, weight }) => ({ terms, weight: weight * share }))
+  }
+  return [...borrow('user', 0.7), ...borrow('assistant', 0.5)]
 }
 
 function endsOf(text: string): string {

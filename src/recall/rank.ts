@@ -1,13 +1,8 @@
 import { includes, type Range } from '../history/ranges.ts'
 import { match } from './match.ts'
 import { BLOCK_ITEMS, blockTerm, type PassageIndex } from './passage-index.ts'
-import { partOf, seqOf, traitsOf, type PassageKey } from './passage-key.ts'
+import { seqOf, traitsOf, type PassageKey } from './passage-key.ts'
 import type { Query } from './query.ts'
-
-export interface Candidate {
-  seq: number
-  part: number
-}
 
 /** An answer rarely repeats the words of its question, so an item borrows from those one and two places away. */
 const FROM_NEIGHBOURS = [0.45, 0.3]
@@ -20,11 +15,12 @@ const SEEDS = 10
 /** Facts mostly come from the user, unless the question names who said them. */
 const FOR_USER = 2.5
 const FOR_NAMED_SPEAKER = 2
+const CLEARLY_FULLER = 1.4
 /** Below this share of the best value, a passage would only distract. */
 const FLOOR = 0.15
 
 /** The passages that bear on a query, by what they give for their size. No item is read. */
-export function rank(index: PassageIndex, scope: readonly Range[], query: Query): Candidate[] {
+export function rank(index: PassageIndex, scope: readonly Range[], query: Query): PassageKey[] {
   const { scores, spoken } = match(index, scope, query)
   const scoreOf = (key: PassageKey): number => scores.get(key) ?? 0
 
@@ -60,10 +56,10 @@ export function rank(index: PassageIndex, scope: readonly Range[], query: Query)
   const neighbours = openingsAround(bestOf(lent.keys(), lentBy, SEEDS), index, scope)
   const ranked = bestOf(new Set([...shortlist, ...neighbours]), valueOf, Infinity)
   const floor = FLOOR * valueOf(ranked[0] ?? 0)
-  // Whatever its size or author, the fullest match comes first. It may be one passage of a tool result or a file.
-  const fullest = bestOf(scores.keys(), scoreOf, 1)
-  const keys = new Set([...fullest, ...ranked.filter((key) => valueOf(key) >= floor)])
-  return Array.from(keys, (key) => ({ seq: seqOf(key), part: partOf(key) }))
+  // A match that is clearly fuller than the leaders comes first, whatever its size or author.
+  const clearly = CLEARLY_FULLER * Math.max(...ranked.slice(0, 2).map(scoreOf))
+  const fullest = bestOf(scores.keys(), scoreOf, 2).filter((key) => scoreOf(key) > clearly)
+  return [...new Set([...fullest, ...ranked.filter((key) => valueOf(key) >= floor)])]
 }
 
 /** The first passage of each item near one of `seqs`. */

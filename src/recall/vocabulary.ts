@@ -43,6 +43,8 @@ const COURTESIES =
   hey bye goodbye morning evening night good great nice cool perfect awesome excellent wonderful brilliant amazing
   fine lovely lot lots bunch million appreciate appreciated help helped helps helpful understood makes sense sounds
   looks works worked wow oh ah hmm haha lol sorry see later well exactly indeed noted
+  tip tips advice info answer explanation explaining clarifying everything useful clear agreed problem worries welcome
+  hilfe ayuda aide ajuda aiuto помощь
   danke dankeschön vielen dank schön sehr gut super hallo tschüss ja nein alles klar prima
   gracias muchas vale hola adiós perfecto genial bien sí merci beaucoup bonjour salut oui parfait accord
   obrigado obrigada muito olá sim ótimo valeu grazie mille ciao perfetto bedankt dankjewel

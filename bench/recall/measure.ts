@@ -1,0 +1,70 @@
+import { loadTokenCounter } from '../../src/tokens/counter.ts'
+import { figure, median, type Bench, type Measure, type Result, type Verdict } from '../harness/measure.ts'
+import { baselinesFor } from './baselines.ts'
+import { answerable, dataSetsIn } from './data-set.ts'
+import { afterCompaction, afterReplay } from './pleat.ts'
+import { recallTimes } from './speed.ts'
+
+const TARGETS: Record<string, number> = { locomo: 87, beam: 63 }
+const COMPACTED = 'Pleat, straight after a compaction'
+const SLOWEST_MS = 20
+
+/** The share of questions whose evidence is all in a 4,000-token request, for each data set. */
+export async function measureEvidence({ data }: Bench): Promise<Result> {
+  const count = await loadTokenCounter()
+  const sets = dataSetsIn(data)
+  const columns = ['Evidence in the request, %']
+  const rows: Record<string, number[]> = {}
+  const verdicts: Verdict[] = []
+  for (const [name, conversations] of sets) {
+    const outcomes: Record<string, boolean[]> = {}
+    const note = (method: string, results: boolean[]): number => (outcomes[method] ??= []).push(...results)
+    for (const conversation of conversations) {
+      for (const [method, ask] of Object.entries(baselinesFor(conversation, count))) {
+        note(method, await answerable(conversation, ask))
+      }
+      note(COMPACTED, await afterCompaction(conversation))
+      note('Pleat, after a replay turn by turn', await afterReplay(conversation, count))
+    }
+    columns.push(`${name} (${outcomes[COMPACTED]!.length} questions)`)
+    for (const [method, results] of Object.entries(outcomes)) {
+      ;(rows[method] ??= []).push((100 * results.filter(Boolean).length) / results.length)
+    }
+    const [target, reached] = [TARGETS[name], rows[COMPACTED]!.at(-1)!]
+    if (target)
+      verdicts.push({
+        target: `${target}% on ${name}`,
+        measured: `${figure(reached)}%`,
+        met: reached >= target,
+      })
+  }
+  return { tables: [{ columns, rows }], verdicts }
+}
+
+export async function measureSpeed(bench: Bench): Promise<Result> {
+  const conversations = [...dataSetsIn(bench.data).values()].flat()
+  const questions = conversations.flatMap((one) => one.questions.map(({ question }) => question))
+  const sizes = [bench.sizes[1], bench.sizes[3]]
+  const medians: number[] = []
+  const slowest: number[] = []
+  for (const items of sizes) {
+    const times = await recallTimes(bench, items, questions)
+    medians.push(median(times))
+    slowest.push(times[Math.floor(times.length * 0.95)]!)
+  }
+  const columns = ['Request with recall, ms', ...sizes.map((items) => `${figure(items)} items`)]
+  const target = `Under ${SLOWEST_MS} ms at the 95th percentile with ${columns.at(-1)}`
+  const largest = slowest.at(-1)!
+  return {
+    tables: [{ columns, rows: { Median: medians, '95th percentile': slowest } }],
+    verdicts: [{ target, measured: `${figure(largest)} ms`, met: largest < SLOWEST_MS }],
+  }
+}
+
+export const measure: Measure = async (bench) => {
+  const results = [await measureEvidence(bench), await measureSpeed(bench)]
+  return {
+    tables: results.flatMap(({ tables }) => tables),
+    verdicts: results.flatMap(({ verdicts }) => verdicts),
+  }
+}

@@ -1,0 +1,40 @@
+import { DatabaseSync } from 'node:sqlite'
+import { SEARCH_SCHEMA, SearchIndex } from '../../main/search/search-index.ts'
+import type { Item, MessageDraft } from '../../src/history/item.ts'
+import { countMessage, loadTokenCounter } from '../../src/tokens/counter.ts'
+
+export const count = await loadTokenCounter()
+
+export const user = (text: string, createdAt?: string): MessageDraft => ({ role: 'user', text, createdAt })
+export const assistant = (text: string): MessageDraft => ({ role: 'assistant', text })
+export const tool = (text: string): MessageDraft => ({ role: 'tool', text, callId: 'c', toolName: 'fetch' })
+export const withFile = (text: string, content: string): MessageDraft => ({
+  role: 'user',
+  text,
+  attachments: [
+    { id: 'f', name: 'notes.txt', mediaType: 'text/plain', bytes: 1, kind: 'text', text: content },
+  ],
+})
+
+export function itemsOf(drafts: readonly MessageDraft[]): Item[] {
+  return drafts.map((draft, seq) => ({ ...draft, id: `i${seq}`, seq, tokens: countMessage(draft, count) }))
+}
+
+const SUBJECTS = ['garden', 'weather', 'bicycle', 'recipe', 'library', 'holiday', 'painting']
+
+export function smallTalk(turns: number): MessageDraft[] {
+  return Array.from({ length: turns }, (_, turn) => [
+    user(`Some thoughts on the ${SUBJECTS[turn % 7]} and the ${SUBJECTS[turn % 5]}, if there is time.`),
+    assistant(`The ${SUBJECTS[turn % 7]} rewards patience, and so does the ${SUBJECTS[turn % 3]}.`),
+  ]).flat()
+}
+
+export function prose(sentences: number): string {
+  return Array.from({ length: sentences }, (_, at) => `The ${SUBJECTS[at % 7]} was quiet as usual.`).join(' ')
+}
+
+export function openIndex(path = ':memory:') {
+  const db = new DatabaseSync(path)
+  db.exec(`PRAGMA secure_delete = ON; PRAGMA synchronous = OFF; ${SEARCH_SCHEMA}`)
+  return { db, index: new SearchIndex(db) }
+}
