@@ -1,4 +1,4 @@
-import type { Item, NewItem } from '../../src/history/item.ts'
+import type { CompactionItem, Item, NewItem } from '../../src/history/item.ts'
 import type { Journal } from '../../src/ladder/compaction.ts'
 import { Compactor } from '../../src/ladder/compactor.ts'
 import type { Preview } from '../../src/ladder/manual.ts'
@@ -88,10 +88,10 @@ export class Thread {
     return placed
   }
 
-  /** Shows how a running item ended even if that cannot be stored: the next start would end it too. */
+  /** Shows how a running item ended even if that cannot be stored yet. */
   settle(item: Item): void {
     try {
-      this.history.update(item)
+      this.service.store.items.settle(this.history.ownerOf(item.seq), item)
     } finally {
       this.show(item)
     }
@@ -128,17 +128,28 @@ export class Thread {
   }
 
   #journal(): Journal {
-    const running = new Map<string, Item>()
+    const running = new Map<string, CompactionItem>()
     return {
       record: (id, compaction, write) => {
         const started = running.get(id)
+        if (started && !write && compaction.status !== 'running') {
+          running.delete(id)
+          return this.settle({ ...started, compaction })
+        }
         const row = this.service.store.transaction(() => {
           write?.()
-          const createdAt = started?.createdAt ?? new Date().toISOString()
-          const next = { id, role: 'compaction' as const, text: '', tokens: 0, createdAt, compaction }
-          if (!started) return this.history.append(next)
-          this.history.update({ ...next, seq: started.seq })
-          return { ...next, seq: started.seq }
+          if (started) this.history.update({ ...started, compaction })
+          const blank = {
+            id,
+            role: 'compaction' as const,
+            text: '',
+            tokens: 0,
+            createdAt: new Date().toISOString(),
+          }
+          return {
+            ...(started ?? this.history.append({ ...blank, compaction })),
+            compaction,
+          } as CompactionItem
         })
         if (compaction.status === 'running') running.set(id, row)
         else running.delete(id)

@@ -35,6 +35,8 @@ export class Items {
   readonly #db: Database
   readonly #index: SearchIndex
   readonly #cache: LRUCache<number, Item>
+  /** Endings that the disk refused. They are read from here until they are stored. */
+  readonly #unsaved = new Map<number, Item>()
 
   constructor(db: Database, index: SearchIndex) {
     this.#db = db
@@ -43,6 +45,12 @@ export class Items {
   }
 
   read(branchId: number, from: number, to: number): Item[] {
+    const items = this.#readStored(branchId, from, to)
+    if (this.#unsaved.size === 0) return items
+    return items.map((item) => this.#unsaved.get(itemKey(branchId, item.seq)) ?? item)
+  }
+
+  #readStored(branchId: number, from: number, to: number): Item[] {
     const items: Item[] = []
     const end = itemKey(branchId, to)
     let key = itemKey(branchId, from)
@@ -70,6 +78,20 @@ export class Items {
     return last === undefined ? undefined : last - first + 1
   }
 
+  /** Stores how a running item ended. If that fails, it still reads as ended, and `saveEndings` tries again. */
+  settle(branchId: number, item: Item): void {
+    this.#unsaved.set(itemKey(branchId, item.seq), item)
+    this.saveEndings()
+  }
+
+  /** Call outside a transaction, whose rollback would lose them. */
+  saveEndings(): void {
+    for (const [key, item] of this.#unsaved) {
+      this.put(Math.floor(key / POSITIONS_PER_BRANCH), item)
+      this.#unsaved.delete(key)
+    }
+  }
+
   /** Writes a new item, or the next state of one that is still running. */
   put(branchId: number, item: Item): void {
     const key = itemKey(branchId, item.seq)
@@ -90,7 +112,10 @@ export class Items {
   remove(branchId: number, from: number, to: number): void {
     const keys = [itemKey(branchId, from), itemKey(branchId, to)]
     this.#db.transaction(() => {
-      for (let seq = from; seq < to; seq++) this.#cache.delete(itemKey(branchId, seq))
+      for (let key = keys[0]!; key < keys[1]!; key++) {
+        this.#cache.delete(key)
+        this.#unsaved.delete(key)
+      }
       this.#db.run('DELETE FROM items WHERE key >= ? AND key < ?', ...keys)
       this.#db.run('DELETE FROM pin_marks WHERE item_key >= ? AND item_key < ?', ...keys)
       const unlink =

@@ -22,12 +22,12 @@ export class Store {
   readonly receipts: Receipts
   readonly eraser: Eraser
   readonly #folder: OpenFolder
-  readonly #db: Database
+  readonly db: Database
 
   /** Without a folder, nothing outlasts the process. */
   constructor(dataDir?: string, readOnly = false) {
     this.#folder = openDataFolder(dataDir, readOnly)
-    const db = (this.#db = new Database(this.#folder.sqlite))
+    const db = (this.db = new Database(this.#folder.sqlite))
     this.index = new SearchIndex(db.sqlite)
     this.items = new Items(db, this.index)
     this.folds = new FoldRecords(db)
@@ -42,19 +42,24 @@ export class Store {
 
   /** JSON values by key. Never a secret. */
   readonly settings = {
-    get: (key: string): unknown => this.#db.records('SELECT value FROM settings WHERE key = ?', key)[0],
+    get: (key: string): unknown => this.db.records('SELECT value FROM settings WHERE key = ?', key)[0],
     set: (key: string, value: unknown): void => {
-      if (value === undefined) this.#db.run('DELETE FROM settings WHERE key = ?', key)
-      else this.#db.run('REPLACE INTO settings VALUES (?, ?)', key, JSON.stringify(value))
+      if (value === undefined) this.db.run('DELETE FROM settings WHERE key = ?', key)
+      else this.db.run('REPLACE INTO settings VALUES (?, ?)', key, JSON.stringify(value))
     },
   }
 
   /** `work` must be synchronous. All of it is stored, or none. */
   transaction<Result>(work: () => Result): Result {
-    return this.#db.transaction(work)
+    return this.db.transaction(work)
   }
 
   close(): void {
+    try {
+      this.items.saveEndings()
+    } catch {
+      // The next start ends those items as interrupted.
+    }
     this.#folder.close()
   }
 }

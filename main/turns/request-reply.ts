@@ -21,6 +21,7 @@ export async function requestReply(
   signal: AbortSignal,
 ): Promise<AssistantItem> {
   for (let refusals = 0, retries = 0; ;) {
+    thread.service.store.items.saveEndings()
     await thread.service.store.items.finishIndexing()
     const assembled = await thread.compactor.prepareRequest(signal)
     thread.status.set({ activity: 'replying' })
@@ -39,7 +40,7 @@ export async function requestReply(
 
 async function stream(
   thread: Thread,
-  { request, rawTokens, recalled, prefix }: Assembled,
+  { request, rawTokens, unsureTokens, recalled, prefix }: Assembled,
   way: RightOfWay,
   signal: AbortSignal,
 ): Promise<{ item: AssistantItem } | { fault: ProviderFault; learned: boolean }> {
@@ -69,7 +70,7 @@ async function stream(
       reply.take(part)
       if (reply.started) claim.answered()
     })
-    if (gauge.accepted(rawTokens, usage?.input) === 'truncated')
+    if (gauge.accepted(rawTokens, usage?.input, unsureTokens) === 'truncated')
       thread.status.set({ notice: truncated(request.tokens, usage!.input) })
     if (!reply.hasAnswer && (reason === 'complete' || !reply.started)) throw new PleatError('empty-reply')
     ending = {

@@ -3,6 +3,8 @@ import * as z from 'zod/mini'
 import { Gauge, type Learned, MOST_REFUSALS } from '../budget/gauge.ts'
 import { classifyError } from '../failures/classify.ts'
 import { PleatError } from '../failures/failure.ts'
+import { newestMessage } from '../history/turns.ts'
+import { checkMessageFits } from '../ladder/admit.ts'
 import { Compactor } from '../ladder/compactor.ts'
 import { callbackOption, type CompactionOptions, resolvePolicy, sizeOption } from '../options.ts'
 import type { Assembled } from '../request/assemble.ts'
@@ -111,7 +113,11 @@ export function createPrepareStep(options: PrepareStepOptions): PrepareStep {
       autoCompact: true,
     }
     const ladder = (compactor ??= new Compactor({ setting: () => setting }))
-    if (step.responseMessages.length === 0) ladder.startTurn()
+    const newest = newestMessage(conversation.history)
+    if (newest?.role === 'user') {
+      ladder.startTurn()
+      checkMessageFits(ladder.scene(), newest)
+    }
     if (policy.turnMaintenanceMode === 'foreground') await ladder.maintenance.request()
     let assembled = (sent = await ladder.prepareRequest(NEVER).finally(save))
     background = ladder.maintenance.request().then(save)
@@ -125,7 +131,7 @@ export function createPrepareStep(options: PrepareStepOptions): PrepareStep {
         maxOutputTokens: Math.min(call.maxOutputTokens ?? Infinity, assembled.request.maxOutputTokens),
       }),
       onUsage(usage) {
-        gauge.accepted(assembled.rawTokens, usage?.input)
+        gauge.accepted(assembled.rawTokens, usage?.input, assembled.unsureTokens)
         save()
       },
       onStreamError(error) {

@@ -76,11 +76,16 @@ export class Gauge {
     if (limit && Math.abs(Date.now() - limit.at) > LEARNED_FOR_MS) this.#save({ limit: undefined })
   }
 
-  /** Learns from a request of `raw` tokens that was answered. Says whether the server read all of it. */
-  accepted(raw: number, reported: number | undefined): 'whole' | 'truncated' {
+  /**
+   * Learns from a request of `sent` raw tokens that was answered, and says whether the server read all of it.
+   * `unsure` of them are images, tools and reasoning, which a server may price far lower or leave out.
+   */
+  accepted(sent: number, reported: number | undefined, unsure = 0): 'whole' | 'truncated' {
     const { scale = 1, peak, limit, refusals, usageUnreliable } = this.#learned()
     if (refusals) this.#save({ refusals: undefined })
     if (!reported || usageUnreliable) return 'whole'
+    // What is unsure counts only as far as the reading bears it out.
+    const raw = Math.max(sent - unsure, Math.min(sent, Math.floor(reported / scale)))
     const ratio = reported / raw
 
     if (limit?.truncates && ratio < LOWEST_RATIO && raw * scale <= limit.window!) {

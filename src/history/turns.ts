@@ -70,7 +70,7 @@ export function newestUserItem(history: Reader, end: number): UserItem | undefin
   return newestFirst(history, [{ from: 0, to: end }]).find((item) => item.role === 'user')
 }
 
-function newestMessage(history: Pick<History, 'read' | 'length'>): Message | undefined {
+export function newestMessage(history: Pick<History, 'read' | 'length'>): Message | undefined {
   return newestFirst(history, [{ from: 0, to: history.length }]).find(isMessage)
 }
 

@@ -20,7 +20,7 @@ export function checkFixedParts({ budget }: Scene): void {
 }
 
 /** Refuses a message that could not be sent even with everything else folded and its files set aside (rung 6). */
-export function checkMessageFits(scene: Scene, message: Omit<UserItem, 'seq'>): void {
+export function checkMessageFits(scene: Scene, message: Omit<UserItem, 'seq'> & { seq?: number }): void {
   checkFixedParts(scene)
   const { budget, history, count } = scene
   const files = message.attachments ?? []
@@ -28,8 +28,9 @@ export function checkMessageFits(scene: Scene, message: Omit<UserItem, 'seq'>): 
   if (message.tokens < budget.usable / 2) return
 
   const tokens =
-    (files.length > 0 && cardFor(scene, { ...message, seq: history.length })?.tokens) || message.tokens
-  const free = budget.usable - current(scene).size.used
+    (files.length > 0 && cardFor(scene, { seq: history.length, ...message })?.tokens) || message.tokens
+  // A message with a position is in the count already.
+  const free = budget.usable - current(scene).size.used + (message.seq === undefined ? 0 : message.tokens)
   const room =
     Math.max(free, roomForTail(scene, undefined)) - (scene.inherited === undefined ? 0 : count(SIDE_NOTE))
   if (tokens <= room) return

@@ -11,6 +11,8 @@ export interface Assembled {
   request: ChatRequest
   /** Our own count, to set against what the provider reports. */
   rawTokens: number
+  /** The part of it that a server may price far lower, or leave out. */
+  unsureTokens: number
   recalled: Passage[]
   /** Changes whenever anything before the running turn's rounds does. */
   prefix: string
@@ -30,14 +32,16 @@ export function assemble(scene: Scene, force: Force, size: Measure): Assembled {
     scene.system,
   ]
   const prefix = fingerprint(shape.join())
-  const { messages } = layOut(scene, force, readTail(scene, force), { recall: recall.text, prefix })
+  const list = layOut(scene, force, readTail(scene, force), { recall: recall.text, prefix })
   const raw = { ...size.raw, recall: recall.tokens }
   const request = {
     system: scene.system,
-    messages,
+    messages: list.messages,
     parts: scaledParts(scene, raw),
     tokens: scaled(scene.budget, sumOf(raw)),
     maxOutputTokens: scene.budget.limits.reserve,
   }
-  return { request, rawTokens: sumOf(raw), recalled: recall.passages, prefix }
+  // The measure counts reasoning that a changed prefix keeps from being sent.
+  const unsureTokens = scene.toolTokens + list.unsureTokens + Math.max(0, raw.tail - list.tokens)
+  return { request, rawTokens: sumOf(raw), unsureTokens, recalled: recall.passages, prefix }
 }

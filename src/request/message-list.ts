@@ -1,6 +1,6 @@
 import type { AssistantItem, Item, ToolCall, ToolItem, UserItem } from '../history/item.ts'
 import type { Card } from '../history/records.ts'
-import { MESSAGE_OVERHEAD, type TokenCounter } from '../tokens/counter.ts'
+import { imageTokens, MESSAGE_OVERHEAD, type TokenCounter } from '../tokens/counter.ts'
 import { disarm, frame } from './frame.ts'
 import type { RequestCall, RequestImage, RequestMessage } from './request.ts'
 
@@ -14,6 +14,8 @@ export class MessageList {
   readonly messages: RequestMessage[] = []
   /** Raw tokens of the items and of what had to be added around them. */
   tokens = 0
+  /** How many of them are images and reasoning. */
+  unsureTokens = 0
   readonly #count: TokenCounter
   readonly #callIds = new Set<string>()
   /** Calls of the open round that have no result yet, with the id that each has in the log. */
@@ -60,8 +62,10 @@ export class MessageList {
     const images: RequestImage[] = []
     let files = card?.text ?? ''
     for (const file of card ? [] : (item.attachments ?? [])) {
-      if (file.kind === 'image') images.push({ id: file.id, mediaType: file.mediaType, bytes: file.bytes })
-      else files = joined(files, frame('attachment', disarm(file.name), disarm(file.text)))
+      if (file.kind === 'image') {
+        images.push({ id: file.id, mediaType: file.mediaType, bytes: file.bytes })
+        this.unsureTokens += imageTokens(file.width, file.height)
+      } else files = joined(files, frame('attachment', disarm(file.name), disarm(file.text)))
     }
     this.addUserText(joined(files, item.text), [item.id], images)
   }
@@ -77,7 +81,9 @@ export class MessageList {
     }))
     const calls = this.#unanswered.map(({ call }) => call)
     const reasoning = withReasoning ? (item.reasoning ?? []) : []
-    if (withReasoning) this.tokens += item.origin?.reasoningTokens ?? 0
+    const reasoningTokens = withReasoning ? (item.origin?.reasoningTokens ?? 0) : 0
+    this.tokens += reasoningTokens
+    this.unsureTokens += reasoningTokens
 
     const last = this.messages.at(-1)
     if (last?.role !== 'assistant') {

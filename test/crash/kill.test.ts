@@ -1,0 +1,50 @@
+import { spawn } from 'node:child_process'
+import { once } from 'node:events'
+import { setTimeout as sleep } from 'node:timers/promises'
+import { expect, test } from 'vitest'
+import { createDice } from '../simulation/dice.ts'
+import { startChat, temporaryFolder, turns } from '../service/chat.ts'
+
+const KILLS = Number(process.env.KILLS ?? 3)
+const VICTIM = new URL('victim.ts', import.meta.url).pathname
+
+test(
+  'H3: kill -9 at any moment loses nothing acknowledged and leaves nothing running',
+  { timeout: KILLS * 30_000 },
+  async () => {
+    const dice = createDice(7)
+    const dataDir = temporaryFolder()
+    const options = { dataDir, model: { window: 2048 } }
+    const first = await startChat({ ...options, history: turns(40) })
+    await first.service.close()
+    const interrupted: Record<string, number> = {}
+
+    for (let kill = 0; kill < KILLS; kill++) {
+      const victim = spawn(process.execPath, ['--conditions=pleat-source', VICTIM, dataDir, first.id], {
+        stdio: ['ignore', 'pipe', 'inherit'],
+      })
+      let output = ''
+      victim.stdout.on('data', (chunk) => (output += chunk))
+      await once(victim.stdout, 'data')
+      await sleep(dice.below(500))
+      victim.kill('SIGKILL')
+      expect(await once(victim, 'close')).toEqual([null, 'SIGKILL'])
+      const facts = output
+        .split('\n')
+        .slice(0, -1)
+        .map((line) => JSON.parse(line))
+      const doing = facts.findLast((fact) => !fact.sent).doing ?? 'between'
+      interrupted[doing] = (interrupted[doing] ?? 0) + 1
+
+      const chat = await startChat(options, first.id)
+      await chat.expectSound()
+      const items = chat.items()
+      for (const { item } of facts.filter((fact) => fact.item)) expect(items[item.seq]).toEqual(item)
+      const kept = [...items, ...chat.thread().service.store.outbox.of(chat.id)].map(({ text }) => text)
+      const sent = facts.flatMap((fact) => fact.sent ?? [])
+      expect(kept.filter((text) => sent.includes(text))).toEqual(sent)
+      await chat.service.close()
+    }
+    if (process.env.KILLS) console.info('Killed during:', interrupted)
+  },
+)

@@ -1,0 +1,173 @@
+import { mkdtempSync, rmSync } from 'node:fs'
+import { tmpdir } from 'node:os'
+import { join } from 'node:path'
+import { setImmediate as tick } from 'node:timers/promises'
+import { jsonSchema, tool } from 'ai'
+import type { CommandInput, CommandName, EventFrame, SummaryTask } from 'pleat-chat'
+import { createService, type ServiceOptions } from 'pleat-chat/main'
+import { checkGuarantees, scriptedModel, type ScriptedModelOptions } from 'pleat-chat/testing'
+import { expect, onTestFinished } from 'vitest'
+import { threadsOf } from '../../main/service/threads.ts'
+import type { MessageDraft } from '../../src/history/item.ts'
+import type { Checkpoint } from '../../src/history/records.ts'
+import { inForce } from '../../src/request/scene.ts'
+import { countMessage } from '../../src/tokens/counter.ts'
+
+export const quickCount = (text: string) => Math.ceil(text.length / 4)
+
+/** A text of about `tokens` tokens that starts with its label. */
+export const sized = (label: string, tokens: number) =>
+  `${label} `.padEnd(tokens * 4, 'lorem ipsum dolor. ').trim()
+
+export function turns(count: number, tokens = 50, first = 0): MessageDraft[] {
+  return Array.from({ length: count }, (_, index) => [
+    { role: 'user' as const, text: sized(`[q${first + index}]`, tokens) },
+    { role: 'assistant' as const, text: sized(`[a${first + index}]`, tokens) },
+  ]).flat()
+}
+
+export function round(label: string, resultTokens: number[]): MessageDraft[] {
+  const toolCalls = resultTokens.map((_, index) => ({
+    id: `${label}_${index}`,
+    name: 'look',
+    arguments: `{"at":"${label}"}`,
+  }))
+  const results = toolCalls.map(({ id }, index) => ({
+    role: 'tool' as const,
+    callId: id,
+    toolName: 'look',
+    text: sized(`[${id}]`, resultTokens[index]!),
+  }))
+  return [{ role: 'assistant', text: '', toolCalls }, ...results]
+}
+
+export const lookTool = (execute: (input: { n: number }) => string | Promise<string>, more = {}) => ({
+  look: tool({ inputSchema: jsonSchema<{ n: number }>({ type: 'object' }), execute, ...more }),
+})
+
+export function temporaryFolder() {
+  const folder = mkdtempSync(join(tmpdir(), 'pleat-test-'))
+  onTestFinished(() => rmSync(folder, { recursive: true, force: true }))
+  return folder
+}
+
+export const httpError = (statusCode: number, message: string) =>
+  Object.assign(new Error(message), { statusCode })
+
+/** A summarizer whose calls wait until the test answers them. */
+export function heldSummarizer() {
+  const calls: ({ task: SummaryTask } & PromiseWithResolvers<string>)[] = []
+  const summarizer = (task: SummaryTask) =>
+    calls[calls.push({ task, ...Promise.withResolvers<string>() }) - 1]!.promise
+  return { calls, summarizer }
+}
+
+export function recordingSummarizer(
+  write: (task: SummaryTask, index: number) => string = (_, index) => `- record ${index}`,
+) {
+  const tasks: SummaryTask[] = []
+  const summarizer = async (task: SummaryTask) => write(task, tasks.push(task) - 1)
+  return { tasks, summarizer, folds: () => tasks.filter((task) => task.kind === 'fold') }
+}
+
+export async function until(condition: () => unknown) {
+  const deadline = Date.now() + 20_000
+  while (!condition()) {
+    if (Date.now() > deadline) throw new Error(`Still waiting for ${String(condition)}`)
+    await tick()
+  }
+}
+
+export type ChatOptions = Omit<ServiceOptions, 'model'> & {
+  model?: ScriptedModelOptions | null
+  history?: MessageDraft[]
+}
+
+/** One conversation on a real service with a strict scripted model, on a 4,096-token window by default. */
+export async function startChat(
+  { model: script, history = [], ...given }: ChatOptions = {},
+  existingId?: string,
+) {
+  const countTokens = 'countTokens' in given ? given.countTokens : quickCount
+  const model = scriptedModel({ window: 4096, countTokens, ...script })
+  const service = await createService({ ...given, countTokens, model: script === null ? undefined : model })
+  onTestFinished(() => service.close())
+  const id = existingId ?? (await service.call('createConversation', {})).id
+  const frames: EventFrame[] = []
+  service.subscribe((frame) => frames.push(frame))
+
+  function on(conversationId: string) {
+    const thread = () => threadsOf.get(service)!.get(conversationId)
+    const call = <Name extends CommandName>(
+      name: Name,
+      input: Omit<CommandInput<Name>, 'conversationId'> = {} as never,
+    ) => service.call(name, { ...input, conversationId } as CommandInput<Name>)
+    const items = () => thread().history.read(0, thread().history.length)
+    const settled = () => service.settled(conversationId)
+    return {
+      id: conversationId,
+      thread,
+      call,
+      items,
+      settled,
+      rows: () => items().flatMap((item) => (item.role === 'compaction' ? item.compaction : [])),
+      force: () => inForce(thread().history),
+      state: async () => (await call('open')).state,
+      /** The checkpoints in force, oldest first. */
+      chain() {
+        const chain: Checkpoint[] = []
+        for (
+          let link = inForce(thread().history).head;
+          link;
+          link = thread().history.checkpoint(link.previousId ?? '')
+        )
+          chain.unshift(link)
+        return chain
+      },
+      add(messages: MessageDraft[]) {
+        const {
+          history,
+          service: { store, count },
+        } = thread()
+        store.transaction(() => {
+          for (const message of messages)
+            history.append({ ...message, id: crypto.randomUUID(), tokens: countMessage(message, count) })
+        })
+      },
+      async say(text: string, attachmentIds?: string[]) {
+        await call('send', { text, attachmentIds })
+        await settled()
+      },
+      /** Waits for background work too. */
+      async rest() {
+        await until(() => !thread().lane.busy && !thread().compactor.maintenance.task)
+        await tick()
+      },
+      next: async (next?: string) =>
+        (await call('inspect', { next })).messages
+          .map(({ content }) => (typeof content === 'string' ? content : ''))
+          .join('\n'),
+      async expectSound() {
+        expect(await checkGuarantees(service, conversationId)).toEqual([])
+      },
+      async expectAnswered() {
+        expect((await call('open')).state.failure).toBeNull()
+        const last = items().findLast((item) => item.role !== 'compaction')
+        expect([last?.role, last?.role === 'assistant' && last.status]).toEqual(['assistant', undefined])
+      },
+    }
+  }
+
+  const chat = {
+    ...on(id),
+    on,
+    service,
+    model,
+    frames,
+    chats: () => model.requests.filter((request) => request.kind === 'chat'),
+    lastRequest: () => chat.chats().at(-1)!.texts.join('\n'),
+    refusals: () => model.requests.flatMap((request) => request.refused ?? []),
+  }
+  if (history.length > 0) chat.add(history)
+  return chat
+}

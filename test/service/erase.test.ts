@@ -1,0 +1,107 @@
+import { readFileSync, readdirSync } from 'node:fs'
+import { join } from 'node:path'
+import { expect, test } from 'vitest'
+import { recordingSummarizer, round, startChat, temporaryFolder, turns } from './chat.ts'
+
+const SECRET = 'xylophonequartz'
+const onDisk = (dataDir: string, text: string) =>
+  readdirSync(dataDir).some(
+    (name) => name.startsWith('pleat.db') && readFileSync(join(dataDir, name)).includes(text),
+  )
+/** It repeats the secret whenever it sees it, as a good summarizer would. */
+const faithful = () =>
+  recordingSummarizer(({ prompt }) => (prompt.includes(SECRET) ? `- told of ${SECRET}` : '- nothing much'))
+
+test('H5: a deleted message leaves no trace in items, title, pins, summaries, the index or the files', async () => {
+  const dataDir = temporaryFolder()
+  const chat = await startChat({ dataDir, summarizer: faithful().summarizer })
+  await chat.say(`Always call it ${SECRET}.`)
+  await chat.call('pin', { seq: 0 })
+  for (let fold = 0; fold < 2; fold++) {
+    chat.add(turns(15))
+    await chat.call('compact')
+  }
+  const side = chat.on((await chat.call('startSide')).id)
+  await side.say('What do we call it?')
+  const folded = chat.force().head!.folded
+  expect([onDisk(dataDir, SECRET), (await side.next()).includes(SECRET)]).toEqual([true, true])
+
+  await chat.call('deleteItem', { seq: 0 })
+  await side.settled()
+  expect(onDisk(dataDir, SECRET)).toBe(false)
+  expect([await chat.next('What do we call it?'), await side.next()].join()).not.toContain(SECRET)
+  expect([await chat.service.call('search', { query: SECRET }), chat.thread().conversation.title]).toEqual([
+    [],
+    '',
+  ])
+  expect(chat.force().head).toMatchObject({ folded, provenance: { author: 'quick' } })
+
+  await chat.say('Go on')
+  await chat.rest()
+  expect(chat.force().head!.provenance.author).toBe('model')
+  await Promise.all([chat.expectSound(), side.expectSound()])
+})
+
+test('H5: deleting a reply takes its tool results and their cards, and a file goes with its message', async () => {
+  const dataDir = temporaryFolder()
+  const [call, result] = round('r', [1])
+  const chat = await startChat({
+    dataDir,
+    keepToolResults: 0,
+    history: [turns(1)[0]!, call!, { ...result!, text: `${SECRET} `.repeat(99) }],
+  })
+  await chat.call('compact')
+  expect(chat.force().cards[0]!.text).toContain(SECRET)
+  await chat.call('deleteItem', { seq: 1 })
+  expect([onDisk(dataDir, SECRET), chat.items().map(({ role }) => role)]).toEqual([
+    false,
+    ['user', 'erased', 'erased', 'compaction'],
+  ])
+
+  const image = {
+    id: 'i',
+    kind: 'image',
+    name: 'a.png',
+    mediaType: 'image/png',
+    bytes: 9,
+    width: 9,
+    height: 9,
+  } as const
+  chat.thread().service.store.attachments.save(image, Buffer.from(SECRET))
+  await chat.say('Look', ['i'])
+  await chat.call('deleteItem', { seq: 4 })
+  expect(onDisk(dataDir, SECRET)).toBe(false)
+})
+
+test('H5: deleting a conversation erases it and its side conversations, and never harms one promoted from it', async () => {
+  const dataDir = temporaryFolder()
+  const chat = await startChat({
+    dataDir,
+    summarizer: faithful().summarizer,
+    history: [{ role: 'user', text: 'sharedwording' }, ...turns(20).slice(1)],
+  })
+  await chat.call('compact')
+  const promoted = chat.on((await chat.call('startSide')).id)
+  await promoted.say('kept')
+  await promoted.call('promoteSide')
+  const side = chat.on((await chat.call('startSide')).id)
+  for (const doomed of [chat, side]) {
+    await doomed.say(SECRET)
+    doomed.add(turns(15))
+    await doomed.call('compact', { focus: SECRET })
+    await doomed.call('saveDraft', { text: SECRET })
+  }
+  const before = [promoted.items(), await promoted.next('Anything about sharedwording?')]
+
+  await chat.call('deleteConversation')
+  expect(onDisk(dataDir, SECRET)).toBe(false)
+  await expect(side.call('open')).rejects.toMatchObject({ failure: { code: 'not-found' } })
+  expect([promoted.items(), await promoted.next('Anything about sharedwording?')]).toEqual(before)
+  expect(await chat.service.call('search', { query: 'sharedwording' })).toMatchObject([
+    { conversationId: promoted.id, seq: 0 },
+  ])
+  await promoted.expectSound()
+
+  await promoted.call('deleteConversation')
+  expect([onDisk(dataDir, 'sharedword'), onDisk(dataDir, 'nothing much')]).toEqual([false, false])
+})
