@@ -5,7 +5,7 @@ import { showConversation, useView } from './view.ts'
 const SAMPLE_WINDOW = 4096
 
 /** Something that the sample says early on, and that a summary leaves out. */
-export const SAMPLE_QUESTION = 'What was the booking reference?'
+export const SAMPLE_QUESTION = 'What was the loan number?'
 
 export async function openSample(store: ChatStore): Promise<void> {
   const { default: sample } = await import('../sample/sample-conversation.json')

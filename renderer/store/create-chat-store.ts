@@ -81,7 +81,8 @@ export function createChatStore(channel: Channel, { batchMs = 40 }: ChatStoreOpt
 
   function closeIfUnused(conversationId: string): void {
     const entry = opened.get(conversationId)
-    if (entry?.users !== 0) return
+    // Files on a draft are known only here, so their conversation stays open until they are sent or removed.
+    if (entry?.users !== 0 || core.get().threads[conversationId]?.attachments.length) return
     opened.delete(conversationId)
     entry.follower.stop()
     drafts.saveDrafts()

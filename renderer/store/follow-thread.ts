@@ -1,5 +1,5 @@
 import type { ThreadEvent } from '../../src/protocol/events.ts'
-import type { ThreadSnapshot } from '../../src/protocol/views.ts'
+import type { ThreadSnapshot, ThreadState } from '../../src/protocol/views.ts'
 import { batchDeltas } from './delta-batch.ts'
 import { mergeDrafts } from './drafts.ts'
 import { type Follower, followStream } from './follow-stream.ts'
@@ -8,6 +8,13 @@ import { ThreadPages } from './thread-pages.ts'
 
 export interface ThreadFollower extends Follower<ThreadEvent> {
   pages: ThreadPages
+}
+
+/** What is being typed here is newer than what was saved, except for queued messages that were handed back unseen. */
+function keptDraft(before: ThreadState, now: ThreadState): string {
+  const gone = before.outbox.filter(({ id }) => !now.outbox.some((queued) => queued.id === id))
+  const handedBack = gone.filter(({ text }) => now.draft.includes(text) && !before.draft.includes(text))
+  return handedBack.reduce((draft, { text }) => mergeDrafts(text, draft), before.draft)
 }
 
 /** Keeps `threads[conversationId]` equal to what the service holds. */
@@ -30,8 +37,7 @@ export function followThread(core: StoreCore, conversationId: string, batchMs: n
         length,
         pages: pages.reset(items),
         ...(streaming && { streaming }),
-        // What is being typed here is newer than what was saved.
-        draft: before?.draft || (before?.unacknowledged.length ? '' : state.draft),
+        draft: before ? keptDraft(before, state) : state.draft,
         attachments: before?.attachments ?? [],
         unacknowledged: before?.unacknowledged ?? [],
       }

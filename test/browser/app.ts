@@ -111,7 +111,7 @@ export async function startApp({
     inspector: page.getByRole('complementary', { name: 'Inspector' }),
     dialog: page.getByRole('dialog'),
     stopHost: () => host.close(),
-    async restartHost() {
+    restartHost: async () => {
       host = await startWebHost(service, { port: Number(port), token: hash.replace('#token=', '') })
     },
   }

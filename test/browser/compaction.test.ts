@@ -11,9 +11,9 @@ test('first start: the sample compacts and recalls with no model', async () => {
   await button(page, 'Compact').click()
   await see(main.row('Compacted'), 'Quick summary')
   await button(page, 'Try recall').click()
-  await see(inspector.getByLabel('Recalled passages'), 'TD-48213')
-  await inspector.getByRole('listitem').filter({ hasText: 'TD-48213' }).getByRole('button').first().click()
-  await see(main.row('TD-48213'), 'Folded')
+  await see(inspector.getByLabel('Recalled passages'), 'TL-1184')
+  await inspector.getByRole('listitem').filter({ hasText: 'TL-1184' }).getByRole('button').first().click()
+  await see(main.row('TL-1184'), 'Folded')
 
   await main.box.press('Enter')
   await see(main.area, 'No model is connected')
@@ -45,6 +45,8 @@ test('the loss report pins in one click, and the summary can be edited and undon
   await button(page, 'Compact').click()
   await main.row('Compacted').locator('summary').click()
   await see(main.row('Compacted'), SUMMARY)
+  const summaryTop = async () => (await main.area.getByText(SUMMARY).boundingBox())!.y
+  await expect.poll(summaryTop).toBeLessThan(400)
   const pin = button(main.area.getByLabel('Loss report'), /^Pin ZX/).first()
   const code = (await pin.getAttribute('aria-label'))!.replace('Pin ', '')
   await pin.click()
@@ -76,6 +78,7 @@ test('a preview changes nothing until it is applied, and stops at the chosen mes
   expect(await service.call('stats', { conversationId })).toEqual([])
   await button(dialog, 'Apply').click()
   await see(main.row('Answer 10.'), 'Folded')
+  await main.row('Question 11:').hover()
   await see(main.row('Question 11:'), 'Word for word')
 })
 

@@ -55,6 +55,18 @@ test('faults 14 and 26: search reaches a folded message, which stays put through
   await see(main.area, 'Question 0:')
 })
 
+test('after an edit far up, the thread follows the new reply', async () => {
+  const { page, main } = await startApp({
+    messages: transcript(40),
+    model: { reply: { text: 'Line\n\n'.repeat(60), chunkDelayMs: 10 } },
+  })
+  await main.scroller.press('Home')
+  await main.act('Question 1:', 'Edit')
+  await page.keyboard.press('Control+Enter')
+  await expect.poll(() => main.area.getByText('Line').count()).toBe(60)
+  await expect.poll(() => gapToEnd(main.scroller)).toBeLessThan(2)
+})
+
 test('scrolling up through pages that are not loaded moves the text by exactly the scroll', async () => {
   const messages = transcript(400).map((message, index) => ({
     ...message,

@@ -100,6 +100,33 @@ describe('drafts', () => {
     expect(thread().draft).toBe('handed back\n\ntyped')
   })
 
+  test('nor is it lost when the hand-back was missed', async () => {
+    const { remote, store, thread } = await openStore()
+    remote.emit('main', {
+      type: 'state',
+      state: { outbox: [{ id: 'q', text: 'too large', attachments: [] }] },
+    })
+    store.setDraft('main', 'typed')
+    remote.happen('main', { type: 'state', state: { outbox: [], draft: 'too large' } })
+    remote.reconnect()
+    await settle()
+    expect(thread().draft).toBe('too large\n\ntyped')
+  })
+
+  test('files on a draft outlast a visit to another conversation', async () => {
+    const remote = createRemote()
+    remote.handlers.attach = ({ name }) => ({ id: 'file', name })
+    const store = createChatStore(remote.channel)
+    const release = store.open('main')
+    await settle()
+    await store.attach('main', new File(['x'], 'notes.txt'))
+    release()
+    await settle()
+    store.open('main')
+    await settle()
+    expect(store.getState().threads.main?.attachments).toEqual([{ id: 'file', name: 'notes.txt' }])
+  })
+
   test('a draft that was sent is not saved afterwards', async () => {
     const { remote, store } = await openStore()
     store.setDraft('main', 'sent')

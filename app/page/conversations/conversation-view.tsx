@@ -1,5 +1,5 @@
 import { PanelLeft, ScanEye } from 'lucide-react'
-import { type Attempt, IconButton, Thread, useThread } from 'pleat-chat/react'
+import { type Attempt, IconButton, Thread, useChatStore, useThread } from 'pleat-chat/react'
 import { type ReactNode, useEffect } from 'react'
 import { Tour } from '../tour.tsx'
 import { titleOf, toggleInspector, toggleSidebar, useView } from '../view.ts'
@@ -14,6 +14,7 @@ export function ConversationView({
   conversationId: string
   run: Attempt['run']
 }): ReactNode {
+  const store = useChatStore()
   const conversation = useThread(conversationId, (thread) => thread.conversation)
   const inspecting = useView((view) => view.panel?.name === 'inspector')
   const touring = useView((view) => view.tourId === conversationId)
@@ -27,12 +28,21 @@ export function ConversationView({
   }, [title])
 
   return (
-    <main className="conversation">
+    <main
+      className="conversation"
+      onDrop={(event) => {
+        // The composer takes what lands on it.
+        if (event.defaultPrevented) return
+        for (const file of event.dataTransfer.files) run(() => store.attach(conversationId, file))
+      }}
+    >
       <div className="bar">
         <IconButton icon={PanelLeft} label="Show or hide the conversation list" onClick={toggleSidebar} />
         <h1>{title}</h1>
         <ConversationModel conversationId={conversationId} run={run} />
-        <IconButton icon={ScanEye} label="Inspector" aria-pressed={inspecting} onClick={toggleInspector} />
+        <button type="button" className="pleat-button" aria-pressed={inspecting} onClick={toggleInspector}>
+          <ScanEye size={14} /> Inspector
+        </button>
         {conversation && <ConversationMenu conversation={conversation} label="Conversation menu" run={run} />}
       </div>
       <Thread

@@ -110,9 +110,12 @@ function DraftComposer({ conversationId, autoFocus, children }: ComposerProps): 
       <div className="pleat-box" data-dragging={dragging || undefined}>
         {hints.length > 0 && (
           <ul className="pleat-hints" aria-label="Commands">
-            {hints.map(({ name, usage }) => (
+            {hints.map(({ name, argument, purpose }) => (
               <li key={name}>
-                <code>{name}</code> {usage}
+                <code>
+                  {name} {argument}
+                </code>{' '}
+                {purpose}
               </li>
             ))}
           </ul>
@@ -141,7 +144,7 @@ function DraftComposer({ conversationId, autoFocus, children }: ComposerProps): 
             dir="auto"
             autoFocus={autoFocus}
             readOnly={draft === undefined}
-            placeholder={busy ? 'Queue a message' : 'Write a message, or / for commands'}
+            placeholder={busy ? 'Queue a message' : 'Message, or / for commands'}
             value={draft ?? ''}
             onChange={(event) => setDraft(event.target.value)}
             onKeyDown={onKeyDown}

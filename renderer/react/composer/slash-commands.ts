@@ -4,7 +4,8 @@ import { useChat } from '../provider.tsx'
 
 interface SlashCommand {
   name: string
-  usage: string
+  argument: string
+  purpose: string
   run(argument: string): Promise<void>
 }
 
@@ -19,14 +20,16 @@ export function useSlashCommands(
   const commands: SlashCommand[] = [
     {
       name: '/compact',
-      usage: '[focus] folds older turns into a summary',
+      argument: '[focus]',
+      purpose: 'Fold older turns into a summary',
       run: (focus) => compactNow(store, conversationId, focus || undefined),
     },
   ]
   if (onOpenSide && !inSide) {
     commands.push({
       name: '/side',
-      usage: 'question asks in a side conversation',
+      argument: 'question',
+      purpose: 'Ask in a side conversation',
       async run(question) {
         const side = await store.call('startSide', { conversationId })
         if (question) await store.send(side.id, question)

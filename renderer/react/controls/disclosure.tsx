@@ -1,5 +1,19 @@
 import { type ReactNode, useState } from 'react'
 
+/** Long enough for content that has to be fetched. */
+const SETTLE_MS = 800
+
+/** Brings what was just opened into view: at the foot of a thread, it would otherwise open out of sight. */
+function revealOnOpen(content: HTMLElement | null): (() => void) | undefined {
+  if (!content) return undefined
+  const observer = new ResizeObserver(() =>
+    requestAnimationFrame(() => content.parentElement?.scrollIntoView({ block: 'nearest' })),
+  )
+  observer.observe(content)
+  setTimeout(() => observer.disconnect(), SETTLE_MS)
+  return () => observer.disconnect()
+}
+
 /** A `details` whose content is not rendered, and so loads nothing, until it is opened. */
 export function Disclosure({
   summary,
@@ -19,7 +33,11 @@ export function Disclosure({
       }}
     >
       <summary>{summary}</summary>
-      {open && <div className="pleat-disclosed">{children}</div>}
+      {open && (
+        <div ref={revealOnOpen} className="pleat-disclosed">
+          {children}
+        </div>
+      )}
     </details>
   )
 }

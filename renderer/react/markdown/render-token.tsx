@@ -37,7 +37,7 @@ function renderCells(Cell: 'th' | 'td', cells: Tokens.TableCell[], depth: number
 
 const ListItem = memo(
   function ListItem({ item, depth }: { item: Tokens.ListItem; depth: number }) {
-    return <li>{renderAll(item.tokens, depth)}</li>
+    return <li data-task={item.task || undefined}>{renderAll(item.tokens, depth)}</li>
   },
   // With a bracket, the same source may have become a link.
   ({ item: a }, { item: b }) => a.raw === b.raw && a.loose === b.loose && !a.raw.includes('['),

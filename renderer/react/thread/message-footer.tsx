@@ -38,7 +38,12 @@ export function MessageFooter(props: FooterProps): ReactNode {
   const card = !folded && context?.cardItemIds.includes(item.id)
   const pins = context?.pins.filter((pin) => pin.itemId === item.id) ?? []
   const reply = item.role === 'assistant' ? item : undefined
-  const facts = [formatDate(item.createdAt), reply?.model, reply?.usage && describeUsage(reply.usage)]
+  const facts = [
+    !folded && !card && 'Word for word',
+    reply?.usage && describeUsage(reply.usage),
+    reply?.model,
+    formatDate(item.createdAt),
+  ]
     .filter(Boolean)
     .join(' · ')
 
@@ -54,11 +59,6 @@ export function MessageFooter(props: FooterProps): ReactNode {
         {card && (
           <Mark part="system" hint="The model reads a short stand-in, and can ask for the rest">
             Card
-          </Mark>
-        )}
-        {!folded && !card && (
-          <Mark part="tail" hint="The model reads this message as it is">
-            Word for word
           </Mark>
         )}
         {pins.length > 0 && (
@@ -109,7 +109,7 @@ function ForkSwitcher({
   if (!fork) return null
   const show = (index: number) => () => run(() => store.call('switchFork', { conversationId, seq, index }))
   return (
-    <span className="pleat-forks">
+    <span className="pleat-forks" data-expands>
       <IconButton
         icon={ChevronLeft}
         label="Previous version"

@@ -1,7 +1,10 @@
-import type { ReactNode } from 'react'
+import { type ReactNode, useState } from 'react'
 import type { Passage } from '../../../src/history/records.ts'
 import { useReveal } from '../hooks.ts'
 import { useQuery } from '../use-query.ts'
+
+const FIRST_SHOWN = 3
+const MORE = 20
 
 interface MessageLinkProps {
   conversationId: string
@@ -41,15 +44,24 @@ export function Passages({
   conversationId: string
   passages: Passage[]
 }): ReactNode {
+  const [shown, setShown] = useState(FIRST_SHOWN)
   return (
-    <ul className="pleat-quotes" data-part="recall" aria-label="Recalled passages">
-      {passages.map((passage) => (
-        <PassageView
-          key={`${passage.itemId} ${passage.from}`}
-          conversationId={conversationId}
-          passage={passage}
-        />
-      ))}
-    </ul>
+    <>
+      {' '}
+      <ul className="pleat-quotes" data-part="recall" aria-label="Recalled passages">
+        {passages.slice(0, shown).map((passage) => (
+          <PassageView
+            key={`${passage.itemId} ${passage.from}`}
+            conversationId={conversationId}
+            passage={passage}
+          />
+        ))}
+      </ul>
+      {passages.length > shown && (
+        <button type="button" className="pleat-link" data-expands onClick={() => setShown(shown + MORE)}>
+          Show more ({passages.length - shown} left)
+        </button>
+      )}
+    </>
   )
 }

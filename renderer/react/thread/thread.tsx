@@ -72,6 +72,13 @@ function Rows({
     if (sending) follow(true)
   }, [sending, follow])
 
+  // A new branch that is being answered comes from an edit or a regeneration.
+  const branchId = useThread(conversationId, (thread) => thread.branchId)
+  useEffect(() => {
+    const thread = store.getState().threads[conversationId]
+    if (thread?.branchId === branchId && thread?.activity !== 'idle') follow(true)
+  }, [store, conversationId, branchId, follow])
+
   // Loads the page before the one on show ahead of time, so that scrolling up meets no blank rows.
   const [ahead, setAhead] = useState<number>()
   useEffect(
