@@ -15,8 +15,10 @@ export interface Annotated {
   questions: { question: string; evidence: string[] }[]
 }
 
+export type DataSets = Map<string, Annotated[]>
+
 /** Every folder of `data` whose conversations have questions, by name. */
-export function dataSetsIn(data: string): Map<string, Annotated[]> {
+export function dataSetsIn(data: string): DataSets {
   const folders = readdirSync(data, { withFileTypes: true }).filter((entry) => entry.isDirectory())
   const sets = folders.map(({ name }) => [name, conversationsIn(join(data, name))] as const)
   return new Map(sets.filter(([, conversations]) => conversations.length > 0))

@@ -1,7 +1,7 @@
 import { loadTokenCounter } from '../../src/tokens/counter.ts'
-import { figure, median, type Bench, type Measure, type Result, type Verdict } from '../harness/measure.ts'
+import { figure, median, type Bench, type Result, type Verdict } from '../harness/measure.ts'
 import { baselinesFor } from './baselines.ts'
-import { answerable, dataSetsIn } from './data-set.ts'
+import { answerable, type DataSets } from './data-set.ts'
 import { afterCompaction, afterReplay } from './pleat.ts'
 import { recallTimes } from './speed.ts'
 
@@ -10,9 +10,8 @@ const COMPACTED = 'Pleat, straight after a compaction'
 const SLOWEST_MS = 20
 
 /** The share of questions whose evidence is all in a 4,000-token request, for each data set. */
-export async function measureEvidence({ data }: Bench): Promise<Result> {
+export async function measureEvidence(sets: DataSets): Promise<Result> {
   const count = await loadTokenCounter()
-  const sets = dataSetsIn(data)
   const columns = ['Evidence in the request, %']
   const rows: Record<string, number[]> = {}
   const verdicts: Verdict[] = []
@@ -41,14 +40,17 @@ export async function measureEvidence({ data }: Bench): Promise<Result> {
   return { tables: [{ columns, rows }], verdicts }
 }
 
-export async function measureSpeed(bench: Bench): Promise<Result> {
-  const conversations = [...dataSetsIn(bench.data).values()].flat()
+export async function measureSpeed(
+  sets: DataSets,
+  folders: Pick<Bench, 'data' | 'scratch'>,
+): Promise<Result> {
+  const conversations = [...sets.values()].flat()
   const questions = conversations.flatMap((one) => one.questions.map(({ question }) => question))
-  const sizes = [bench.sizes[1], bench.sizes[3]]
+  const sizes = [1000, 100_000]
   const medians: number[] = []
   const slowest: number[] = []
   for (const items of sizes) {
-    const times = await recallTimes(bench, items, questions)
+    const times = await recallTimes(folders, items, questions)
     medians.push(median(times))
     slowest.push(times[Math.floor(times.length * 0.95)]!)
   }
@@ -58,13 +60,5 @@ export async function measureSpeed(bench: Bench): Promise<Result> {
   return {
     tables: [{ columns, rows: { Median: medians, '95th percentile': slowest } }],
     verdicts: [{ target, measured: `${figure(largest)} ms`, met: largest < SLOWEST_MS }],
-  }
-}
-
-export const measure: Measure = async (bench) => {
-  const results = [await measureEvidence(bench), await measureSpeed(bench)]
-  return {
-    tables: results.flatMap(({ tables }) => tables),
-    verdicts: results.flatMap(({ verdicts }) => verdicts),
   }
 }

@@ -12,7 +12,7 @@ const limits = { window: 16_000, maxOutput: 1000 }
  * the request counts against recall.
  */
 export async function recallTimes(
-  bench: Bench,
+  bench: Pick<Bench, 'data' | 'scratch'>,
   items: number,
   questions: readonly string[],
 ): Promise<number[]> {

@@ -14,7 +14,7 @@ export interface Passages {
   /** Passages from this one on belong to attachments. */
   firstAttached: number
   tokensPerCharacter: number
-  at(part: number): Range
+  at: (part: number) => Range
 }
 
 export function passagesOf(item: Item): Passages {

@@ -21,7 +21,7 @@ export interface Query {
   isFollowUp: boolean
 }
 
-const MOST_CLUES = 32
+const MOST_CLUES = 24
 const MOST_BORROWED = 14
 const FOLLOW_UP_WORDS = 4
 const MOST_DATES = 4
