@@ -4,7 +4,6 @@ import { once } from 'node:events'
 import { existsSync, globSync, statSync } from 'node:fs'
 import { createRequire } from 'node:module'
 import { join } from 'node:path'
-import { text } from 'node:stream/consumers'
 
 const require = createRequire(import.meta.url)
 const root = join(import.meta.dirname, '..')
@@ -41,16 +40,20 @@ async function runDesktop(): Promise<string | undefined> {
     stdio: ['ignore', 'inherit', 'pipe'],
     env,
   })
+  let errors = ''
+  electron.stderr.on('data', (chunk: Buffer) => (errors += chunk.toString()))
   const stop = (): void => void electron.kill()
   process.once('SIGTERM', stop)
   try {
-    const [errors, [status, signal]] = await Promise.all([text(electron.stderr), once(electron, 'exit')])
+    // Not 'close': a browser that a link started would hold the pipe open.
+    const [status, signal] = await once(electron, 'exit')
     if (status === 0 || electron.killed) return undefined
     return `Electron stopped (${causeIn(errors) ?? signal ?? `status ${status}`})`
   } catch (error) {
     return `Electron could not be started (${(error as Error).message})`
   } finally {
     process.off('SIGTERM', stop)
+    electron.stderr.destroy()
   }
 }
 

@@ -126,6 +126,8 @@ program
 
 export async function run(): Promise<void> {
   enableCompileCache()
+  // Node 22 warns that SQLite is experimental, which is nothing that a user can act on.
+  process.removeAllListeners('warning')
   stopWhenOutputCloses()
   await program.parseAsync().catch(fail)
 }

@@ -8,6 +8,9 @@ import { openWindow, PAGE_URL, restrictSessions } from './window.ts'
 
 const dataDir = defaultDataDir()
 
+// An app opened from the Finder lacks the shell's PATH, where tool servers' commands such as npx are.
+if (process.platform === 'darwin') process.env.PATH += ':/opt/homebrew/bin:/usr/local/bin'
+
 async function start(): Promise<void> {
   const service = await createService({
     dataDir,

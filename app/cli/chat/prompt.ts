@@ -32,6 +32,7 @@ export function openPrompt(onInterrupt: () => void): Prompt {
   editor.on('SIGINT', onInterrupt)
   editor.once('close', () => {
     open = false
+    stderr.write('\n')
     entered.emit('end')
   })
   if (stderr.isTTY) {
