@@ -12,7 +12,8 @@ export const CONVERSATION_ID = 'bench'
 export function replyingChannel(history: PlainMessage[]): {
   channel: Channel
   begin(): void
-  send(delta: string): void
+  /** Writes a delta's frame, and returns a function that delivers it. */
+  prepare(delta: string): () => void
 } {
   const items = history.map(({ role, content }, seq): ItemView => ({
     id: `m${seq}`,
@@ -24,8 +25,9 @@ export function replyingChannel(history: PlainMessage[]): {
   const cursor = { epoch: 'bench', n: 0 }
   let deliver = (_frame: string): void => {}
   let offset = 0
-  const emit = (event: ThreadEvent): void =>
-    deliver(JSON.stringify({ stream: CONVERSATION_ID, epoch: cursor.epoch, n: ++cursor.n, event }))
+  const frameOf = (event: ThreadEvent): string =>
+    JSON.stringify({ stream: CONVERSATION_ID, epoch: cursor.epoch, n: ++cursor.n, event })
+  const emit = (event: ThreadEvent): void => deliver(frameOf(event))
 
   function answer({ command, input }: CommandFrame): unknown {
     const settings = { presets: [], providers: [], keysPersist: false, toolServers: [], hostModel: 'fake' }
@@ -55,9 +57,10 @@ export function replyingChannel(history: PlainMessage[]): {
         item: { ...row, seq: row.seq + 1, id: 'reply', role: 'assistant', text: '', status: 'streaming' },
       })
     },
-    send(text) {
-      emit({ type: 'delta', itemId: 'reply', field: 'text', offset, text })
+    prepare(text) {
+      const frame = frameOf({ type: 'delta', itemId: 'reply', field: 'text', offset, text })
       offset += text.length
+      return () => deliver(frame)
     },
   }
 }
@@ -114,8 +117,9 @@ function storeWith(create: (channel: Channel) => ChatStore): OpenStreamStore {
     store.subscribe((state) => (seen = state.threads[CONVERSATION_ID]?.streaming?.text ?? ''))
     replying.begin()
     return {
-      async stream(deltas) {
-        for (const delta of deltas) replying.send(delta)
+      prepare(deltas) {
+        const frames = deltas.map((delta) => replying.prepare(delta))
+        return async () => frames.forEach((deliver) => deliver())
       },
       seen: () => seen,
     }

@@ -1,5 +1,6 @@
 import { rmSync, writeFileSync } from 'node:fs'
 import { join } from 'node:path'
+import * as z from 'zod'
 import { type ChatModel, createService, type Service, type ServiceOptions } from '../../main/index.ts'
 import type { Prompt, StreamPart } from '../../src/ai-sdk/model.ts'
 import { includes } from '../../src/history/ranges.ts'
@@ -97,14 +98,10 @@ export async function takeTurn(
   await service.settled(conversationId)
 }
 
-async function toolsOf({ names, result }: NonNullable<Setup['tools']>): Promise<ServiceOptions['tools']> {
-  const { dynamicTool, jsonSchema } = await import('ai')
-  const inputSchema = jsonSchema({ type: 'object' })
+function toolsOf({ names, result }: NonNullable<Setup['tools']>): ServiceOptions['tools'] {
+  const execute = (_: unknown, { toolCallId }: { toolCallId: string }): string => result(toolCallId)
   return Object.fromEntries(
-    names.map((name) => [
-      name,
-      dynamicTool({ description: name, inputSchema, execute: (_, { toolCallId }) => result(toolCallId) }),
-    ]),
+    names.map((name) => [name, { description: name, inputSchema: z.looseObject({}), execute }]),
   )
 }
 
@@ -113,7 +110,7 @@ function serviceWith(options: ServiceOptions): Engine {
     async start({ folder, model, history, tools }) {
       const service = await startService(folder, model, {
         ...options,
-        tools: tools && (await toolsOf(tools)),
+        tools: tools && toolsOf(tools),
       })
       if (history?.length === 0) await service.call('createConversation', { title: 'Bench' })
       else if (history) await importJson(service, folder, { title: 'Bench', messages: history })

@@ -2,8 +2,8 @@ import type { PlainMessage } from '../harness/corpus.ts'
 
 /** A page's store that holds a history and a reply that has begun. */
 export interface StreamStore {
-  /** Delivers the deltas and resolves once the store holds them all. */
-  stream(deltas: readonly string[]): Promise<void>
+  /** Does the server's part. The result delivers the deltas, and resolves once the store holds them all. */
+  prepare(deltas: readonly string[]): () => Promise<void>
   /** The reply so far, as a subscriber last read it. */
   seen(): string
 }

@@ -26,12 +26,12 @@ export async function microsecondsPerDelta({ data, sizes }: Bench, name: StoreNa
   for (const size of [sizes[0], sizes[0], sizes[0], ...sizes]) {
     const store = await open(corpus.history(size))
     const deltas = Array.from({ length: MOST_DELTAS }, () => `${corpus.take(1).slice(0, 5)} `)
-    await store.stream(deltas.slice(0, 1))
+    await store.prepare(deltas.slice(0, 1))()
     gc?.()
     let [sent, spent] = [1, 0]
     while (sent < MOST_DELTAS && spent < TIME_BOX_MS) {
       const batch = deltas.slice(sent, sent + Math.min(sent, 200))
-      spent += await timed(() => store.stream(batch))
+      spent += await timed(store.prepare(batch))
       sent += batch.length
     }
     await sleep(60)

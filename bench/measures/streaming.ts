@@ -1,4 +1,3 @@
-import assert from 'node:assert/strict'
 import { join } from 'node:path'
 import react from '@vitejs/plugin-react'
 import { build, type InlineConfig, preview } from 'vite'
@@ -63,7 +62,7 @@ export const measure: Measure = async (bench) => {
       PER_SECOND,
     ] as const)
     const busy = (await counters.taskMs()) - before
-    assert.ok((await page.locator('#root').textContent())?.includes(LAST_WORDS))
+    await page.getByText(LAST_WORDS).waitFor()
     await page.close()
     return [busy, longest]
   }

@@ -12,10 +12,12 @@ import {
   type Measure,
   median,
   timed,
+  type Verdict,
 } from '../harness/measure.ts'
 import { copyOfStored, grownSession, instantModel, newFolder, prepareStored } from '../harness/stored.ts'
 
-const ENGINES = ['Pleat', 'Pleat, recall off', 'pi', 'LangChain', 'context-chef'] as const
+const PEERS = ['pi', 'LangChain', 'context-chef'] as const
+const ENGINES = ['Pleat', 'Pleat, recall off', ...PEERS] as const
 const TURNS = 30
 const TIME_BOX_MS = 1500
 
@@ -57,8 +59,11 @@ export const measure: Measure = async (bench) => {
     isolate(import.meta.url, millisecondsPerTurn, bench, name),
   )
   const plain = rows['Pleat, recall off']
-  const lead = (at: number): number =>
-    Math.min(rows.pi[at]!, rows.LangChain[at]!, rows['context-chef'][at]!) / plain[at]!
+  function againstFastest(target: string, at: number, least: number): Verdict {
+    const leads = PEERS.map((name) => rows[name][at]! / plain[at]!)
+    const measured = leads.map((lead, index) => `${figure(lead)}x ${PEERS[index]}`).join(', ')
+    return { target, measured, met: Math.min(...leads) >= least }
+  }
   return {
     tables: [
       {
@@ -69,8 +74,8 @@ export const measure: Measure = async (bench) => {
     ],
     verdicts: [
       atMost('Recall on: at 100,000 within 3x of 1,000', rows.Pleat[3]! / rows.Pleat[1]!, 3),
-      atLeast('Recall off: 2x as fast as the fastest peer at 10,000', lead(2), 2),
-      atLeast('Recall off: 10x as fast as the fastest peer at 100,000', lead(3), 10),
+      againstFastest('Recall off: 2x as fast as the fastest peer at 10,000', 2, 2),
+      againstFastest('Recall off: 10x as fast as the fastest peer at 100,000', 3, 10),
       atLeast('Recall off: as fast as pi at 100', rows.pi[0]! / plain[0]!, 1),
     ],
   }

@@ -10,5 +10,5 @@ offer((history) => {
       <Thread conversationId={CONVERSATION_ID} />
     </ChatProvider>
   )
-  return { ...replying, view }
+  return { view, begin: () => replying.begin(), send: (delta) => replying.prepare(delta)() }
 })

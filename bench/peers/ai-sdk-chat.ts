@@ -45,7 +45,7 @@ function chatWith(throttleMs?: number): OpenStreamStore {
     chat['~registerMessagesCallback'](() => (seen = textOf(chat.messages.at(-1))), throttleMs)
     replying.begin()
     return {
-      async stream(deltas) {
+      prepare: (deltas) => async () => {
         for (const delta of deltas) {
           replying.send(delta)
           length += delta.length

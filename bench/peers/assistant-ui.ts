@@ -24,7 +24,7 @@ export const externalStore: OpenStreamStore = async (history) => {
     seen = part?.type === 'text' ? part.text : ''
   })
   return {
-    async stream(deltas) {
+    prepare: (deltas) => async () => {
       for (const delta of deltas) {
         content += delta
         core.setAdapter(adapter())

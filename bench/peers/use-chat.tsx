@@ -18,7 +18,9 @@ const Row = memo(function Row({ message, streaming }: { message: UIMessage; stre
 function Messages({ chat, throttle }: { chat: Chat<UIMessage>; throttle?: number }): ReactNode {
   const { messages, status } = useChat({ chat, throttle })
   const list = useRef<VListHandle>(null)
-  useLayoutEffect(() => list.current?.scrollToIndex(messages.length - 1, { align: 'end' }), [messages])
+  useLayoutEffect(() => {
+    list.current?.scrollToIndex(messages.length - 1, { align: 'end' })
+  }, [messages])
   return (
     <VList ref={list} data={messages}>
       {(message) => (
