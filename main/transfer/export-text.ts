@@ -8,16 +8,17 @@ import type { CommandInput } from '../../src/protocol/commands.ts'
 import { base64Of, dataUrlOf } from '../attachments/images.ts'
 import type { Store } from '../storage/store.ts'
 import { type OutlinedBranch, outlineOf } from './archive-outline.ts'
-import { itemsIn } from './stored-items.ts'
+import { itemsIn, stillThere } from './stored-items.ts'
 
 type Writer = (store: Store, conversationId: string) => Generator<string>
 
 /** Each gives an export a record at a time. */
 export const writers: Record<CommandInput<'export'>['format'], Writer> = {
   *messages(store, id) {
-    const bytesOf = (imageId: string): Uint8Array => store.attachments.imageBytes(imageId) ?? new Uint8Array()
     const plain = transcript(store, id).map((message) =>
-      toPlainMessage(message, (image) => dataUrlOf(image.mediaType, bytesOf(image.id))),
+      toPlainMessage(message, (image) =>
+        dataUrlOf(image.mediaType, stillThere(store.attachments.imageBytes(image.id))),
+      ),
     )
     yield* jsonList(plain)
     yield '\n'
@@ -50,9 +51,7 @@ export const writers: Record<CommandInput<'export'>['format'], Writer> = {
     }
     yield '],"images":'
     yield* jsonList(
-      imageIds
-        .values()
-        .map((id) => ({ id, base64: base64Of(store.attachments.imageBytes(id) ?? new Uint8Array()) })),
+      imageIds.values().map((id) => ({ id, base64: base64Of(stillThere(store.attachments.imageBytes(id))) })),
     )
     yield '}\n'
   },
@@ -74,8 +73,7 @@ function* checkpointsOf(
   for (const headId of [...cuts.map((cut) => cut.headId), preparedId]) {
     const chain: Checkpoint[] = []
     for (let id = headId; id !== undefined && !written.has(id); id = chain.at(-1)?.previousId) {
-      const checkpoint = history.checkpoint(id)
-      if (checkpoint) chain.push(checkpoint)
+      chain.push(stillThere(history.checkpoint(id)))
       written.add(id)
     }
     yield* chain.toReversed()

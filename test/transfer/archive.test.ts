@@ -1,3 +1,5 @@
+import * as fc from 'fast-check'
+import { PleatError } from 'pleat-chat'
 import { scriptedModel } from 'pleat-chat/testing'
 import { expect, test } from 'vitest'
 import { chat, png } from './samples.ts'
@@ -109,4 +111,54 @@ test('a damaged or newer archive is refused, with the place', async () => {
   for (const [from, to, message] of DAMAGE) {
     await expect(original.imported(archive.replace(from, to))).rejects.toThrow(message)
   }
+})
+
+test('whatever was done to a conversation, its archive restores it', async () => {
+  const actions = [
+    'send',
+    'compact',
+    'undoCompaction',
+    'regenerate',
+    'edit',
+    'pin',
+    'deleteItem',
+    'startSide',
+    'promoteSide',
+    'deleteConversation',
+  ] as const
+  const step = fc.record({ action: fc.constantFrom(...actions), which: fc.nat(), at: fc.nat() })
+  await fc.assert(
+    fc.asyncProperty(fc.array(step, { minLength: 5, maxLength: 20, size: 'max' }), async (steps) => {
+      const [original, restored] = [await workbench(options()), await workbench(options())]
+      const { service } = original
+      const ids = [await original.importOne(chat(28, 60))]
+      for (const { action, which, at } of steps) {
+        const conversationId = ids[which % ids.length]!
+        if (action === 'deleteConversation' && ids.length < 3) continue
+        try {
+          const { length } = await service.call('open', { conversationId })
+          const input = { conversationId, seq: length - 1 - (at % length), text: chat(1, 200)[0]!.content }
+          const result = await service.call(action, input)
+          if (action === 'startSide') ids.push((result as { id: string }).id)
+          await service.settled(conversationId)
+        } catch (error) {
+          // Many random steps are rightly refused.
+          if (!(error instanceof PleatError) || error.failure.code === 'internal') throw error
+        }
+      }
+      for (const { id } of await original.listed()) {
+        const archive = await original.exported(id, 'archive')
+        const { messages, sides, context } = await observe(original, id)
+        const { folded, pins, cardItemIds } = context
+        expect(await observe(restored, await restored.importOne(archive))).toMatchObject({
+          messages,
+          sides,
+          context: { folded, pins, cardItemIds },
+        })
+        expect((await original.imported(archive)).conversations).toMatchObject([{ id, duplicate: true }])
+      }
+      await Promise.all([service.close(), restored.service.close()])
+    }),
+    { seed: Number(process.env.SEED ?? 1), numRuns: Number(process.env.RUNS ?? 8) },
+  )
 })
