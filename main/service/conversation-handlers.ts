@@ -9,7 +9,7 @@ import { isRunning } from '../storage/items.ts'
 import type { RightOfWay } from '../turns/right-of-way.ts'
 import { messageAt } from './branch-handlers.ts'
 import type { ServiceContext } from './context.ts'
-import { resumeOutbox } from './message-handlers.ts'
+import { scheduleOutbox } from './message-handlers.ts'
 import type { Thread } from './thread.ts'
 import type { Threads } from './threads.ts'
 import { conversationView } from './views.ts'
@@ -104,7 +104,7 @@ export function conversationHandlers(
 
     open({ conversationId }) {
       const thread = threads.get(conversationId)
-      resumeOutbox(thread, way)
+      scheduleOutbox(thread, way)
       return thread.status.snapshot()
     },
     // The connection that carried it ends the subscription.

@@ -29,16 +29,17 @@ export function admit(thread: Thread, message: QueuedItem): void {
   checkMessageFits(thread.compactor.scene(), message)
 }
 
-/** Gives each message that a restart left in the outbox its place in the lane. */
-export function resumeOutbox(thread: Thread, way: RightOfWay): void {
-  if (thread.lane.busy || thread.service.options.readOnly) return
-  for (const { id } of thread.service.store.outbox.of(thread.id)) enqueue(thread, way, id)
-}
-
-function enqueue(thread: Thread, way: RightOfWay, id: string): void {
-  thread.lane.start(async (signal) => {
-    if (deliverQueued(thread, id)) await runTurn(thread, way, signal)
-  })
+/** Gives a place in the lane to each message in the outbox that has none, such as those that a restart left. */
+export function scheduleOutbox(thread: Thread, way: RightOfWay): void {
+  const { service, scheduled } = thread
+  for (const id of service.options.readOnly ? [] : service.store.outbox.idsOf(thread.id)) {
+    if (scheduled.has(id)) continue
+    scheduled.add(id)
+    thread.lane.start(async (signal) => {
+      scheduled.delete(id)
+      if (deliverQueued(thread, id)) await runTurn(thread, way, signal)
+    })
+  }
 }
 
 export function messageHandlers(threads: Threads, way: RightOfWay) {
@@ -72,19 +73,19 @@ export function messageHandlers(threads: Threads, way: RightOfWay) {
         store.conversations.saveDraft(thread.id, '')
     }
 
-    resumeOutbox(thread, way)
+    scheduleOutbox(thread, way)
     if (!thread.lane.busy) {
       deliver(thread, message, acknowledge)
       thread.lane.start((signal) => runTurn(thread, way, signal))
     } else {
-      if (store.outbox.of(thread.id).length >= LIMITS.queuedMessages) {
+      if (store.outbox.idsOf(thread.id).length >= LIMITS.queuedMessages) {
         throw new PleatError('over-limit', `At most ${LIMITS.queuedMessages} messages can wait.`)
       }
       store.transaction(() => {
         store.outbox.add(thread.id, message)
         acknowledge()
       })
-      enqueue(thread, way, message.id)
+      scheduleOutbox(thread, way)
       thread.status.publishOutbox()
     }
     threads.peek(thread.conversation.side?.parentId)?.status.publishBranches()

@@ -46,7 +46,8 @@ export class ThreadStatus {
 
   snapshot(): ThreadSnapshot {
     const { id, history, service } = this.#thread
-    const { length, branchId } = history
+    const { branchId } = history
+    const length = Math.max(history.length, (this.#thread.streaming?.().seq ?? -1) + 1)
     const from = Math.max(0, Math.floor(length / PAGE_SIZE) - 1) * PAGE_SIZE
     const draft = service.store.conversations.draft(id)
     this.#sent.clear()
@@ -62,7 +63,9 @@ export class ThreadStatus {
 
   items(from: number, to: number): ItemView[] {
     const live = this.#thread.streaming?.()
-    return this.#thread.history.read(from, to).map((item) => itemView(item.id === live?.id ? live : item))
+    const items = this.#thread.history.read(from, to)
+    if (live && from <= live.seq && live.seq < to) items[live.seq - from] = live
+    return items.map(itemView)
   }
 
   #publish(describe: () => Partial<ThreadState>): void {

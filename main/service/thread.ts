@@ -21,6 +21,8 @@ export class Thread {
   readonly status: ThreadStatus = new ThreadStatus(this)
   readonly lane = new Lane(() => this.announce())
   readonly approvals = new Approvals((approvals) => this.status.set({ approvals }))
+  /** Queued messages that have a place in the lane. */
+  readonly scheduled = new Set<string>()
   readonly compactor: Compactor
   conversation: StoredConversation
   history: SqliteHistory

@@ -12,6 +12,10 @@ const CACHE_SIZE = 8_000_000
 /** A longer item is indexed in steps, after it is stored. */
 const LONGEST_INDEXED_AT_ONCE = 32_000
 
+/** `REPLACE` would open a savepoint, at which FTS5 flushes: a fifth of the time of an import. */
+const UPSERT = `INSERT OR FAIL INTO items VALUES (?1, ?2, ?3, ?4)
+  ON CONFLICT DO UPDATE SET tokens = ?2, unfinished = ?3, data = ?4`
+
 const FINISHED = 0
 const RUNNING = 1
 const UNINDEXED = 2
@@ -46,8 +50,10 @@ export class Items {
 
   read(branchId: number, from: number, to: number): Item[] {
     const items = this.#readStored(branchId, from, to)
-    if (this.#unsaved.size === 0) return items
-    return items.map((item) => this.#unsaved.get(itemKey(branchId, item.seq)) ?? item)
+    for (const [key, item] of this.#unsaved) {
+      if (itemKey(branchId, from) <= key && key < itemKey(branchId, to)) items[item.seq - from] = item
+    }
+    return items
   }
 
   #readStored(branchId: number, from: number, to: number): Item[] {
@@ -74,8 +80,10 @@ export class Items {
   end(branchId: number): number | undefined {
     const first = itemKey(branchId, 0)
     const sql = 'SELECT max(key) FROM items WHERE key >= ? AND key < ?'
-    const last = this.#db.value<number>(sql, first, first + POSITIONS_PER_BRANCH)
-    return last === undefined ? undefined : last - first + 1
+    const next = first + POSITIONS_PER_BRANCH
+    const unsaved = this.#unsaved.keys().filter((key) => first <= key && key < next)
+    const last = Math.max(this.#db.value<number>(sql, first, next) ?? -1, ...unsaved)
+    return last < 0 ? undefined : last - first + 1
   }
 
   /** Stores how a running item ended. If that fails, it still reads as ended, and `saveEndings` tries again. */
@@ -98,7 +106,7 @@ export class Items {
     const data = JSON.stringify(item)
     const progress = progressOf(item)
     this.#db.transaction(() => {
-      this.#db.run('REPLACE INTO items VALUES (?, ?, ?, ?)', key, item.tokens, progress, data)
+      this.#db.run(UPSERT, key, item.tokens, progress, data)
       if (progress === FINISHED && isMessage(item)) this.#index.add(branchId, item)
       if (item.role !== 'user') return
       for (const { id } of item.attachments ?? []) {

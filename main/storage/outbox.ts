@@ -25,6 +25,10 @@ export class Outbox {
     return this.#db.records('SELECT data FROM outbox WHERE conversation_id = ? ORDER BY n', conversationId)
   }
 
+  idsOf(conversationId: string): string[] {
+    return this.#db.column('SELECT id FROM outbox WHERE conversation_id = ? ORDER BY n', conversationId)
+  }
+
   remove(conversationId: string, id: string): boolean {
     const sql = 'DELETE FROM outbox WHERE conversation_id = ? AND id = ? RETURNING n'
     return this.#db.value(sql, conversationId, id) !== undefined

@@ -3,6 +3,8 @@ import { PleatError } from '../../src/failures/failure.ts'
 import type { History } from '../../src/history/history.ts'
 import { isMessage, type Item } from '../../src/history/item.ts'
 import { includes, type Range, sizeOf, union } from '../../src/history/ranges.ts'
+import { SketchHistory } from '../../src/history/sketch-history.ts'
+import { current } from '../../src/ladder/candidate.ts'
 import { inspectRequest } from '../../src/ladder/inspect.ts'
 import { inForce, type Scene } from '../../src/request/scene.ts'
 import type { Service } from '../service/service.ts'
@@ -23,10 +25,17 @@ export async function checkGuarantees(service: Service, conversationId: string):
   return [
     ...(items.some((item, seq) => item.seq !== seq) ? ['H1: an item is missing from the transcript'] : []),
     ...(stuck ? [`E2: the row at ${stuck.seq} is running in an idle conversation`] : []),
+    ...(meterAgrees(scene) ? [] : ['R1: the meter has drifted from the request']),
     ...checkChain(scene.history),
     ...checkFold(scene.history, items),
     ...(await checkRequest(scene, items, thread.history.segments.at(-1)!.from)),
   ]
+}
+
+function meterAgrees(scene: Scene): boolean {
+  const { size } = current(scene)
+  const afresh = current({ ...scene, history: new SketchHistory(scene.history) }).size
+  return size.fits === afresh.fits && (!size.fits || size.used === afresh.used)
 }
 
 function* checkChain(history: History): Generator<string> {

@@ -10,6 +10,7 @@ export function deliver(thread: Thread, message: QueuedItem, alongside: () => vo
   const { store } = thread.service
   const title = thread.conversation.title ? undefined : titleFrom(message)
   const changes = { updatedAt: new Date().toISOString(), lastSentId: message.id, archived: false }
+  store.items.saveEndings()
   const item = store.transaction(() => {
     alongside()
     const placed = thread.history.append(message)

@@ -9,7 +9,7 @@ const SAVE_EVERY_MS = 250
 
 type Ending = Pick<AssistantItem, 'status' | 'failure' | 'usage'>
 
-/** One assistant step as it streams. It joins the branch with its first content. */
+/** One assistant step as it streams. It shows from its first content on, and is stored a moment later. */
 export class Reply {
   readonly #thread: Thread
   readonly #heading: Pick<AssistantItem, 'model' | 'recalled'>
@@ -92,8 +92,10 @@ export class Reply {
       status: 'streaming',
       createdAt,
     } as const
-    this.#item = this.#thread.append({ ...empty, ...this.#heading }) as AssistantItem
+    // Nothing else joins the branch while its turn runs, so the position is safe to take.
+    this.#item = { ...empty, ...this.#heading, seq: this.#thread.history.length }
     this.#thread.streaming = () => this.#now()
+    this.#thread.show(this.#item)
     return this.#item
   }
 

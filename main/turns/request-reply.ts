@@ -21,7 +21,6 @@ export async function requestReply(
   signal: AbortSignal,
 ): Promise<AssistantItem> {
   for (let refusals = 0, retries = 0; ;) {
-    thread.service.store.items.saveEndings()
     await thread.service.store.items.finishIndexing()
     const assembled = await thread.compactor.prepareRequest(signal)
     thread.status.set({ activity: 'replying' })

@@ -7,7 +7,7 @@ import type { ModelObject } from './model.ts'
 
 /** A model may think for a minute, and a local one needs time to read, before its first word. */
 const SILENCE_MS = 60_000
-const READING_MS_PER_CHARACTER = 5
+const READING_MS_PER_CHARACTER = 20
 
 type Model = ModelProfile & { languageModel: ModelObject }
 

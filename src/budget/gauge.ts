@@ -101,7 +101,9 @@ export class Gauge {
       return 'truncated'
     }
     if (levelled || ratio < LOWEST_RATIO || ratio > HIGHEST_RATIO) return 'whole'
-    this.#save({ scale: this.#scaleFrom(raw, reported), peak: grew || !peak ? { raw, reported } : peak })
+    // A peak that moved with every turn would cost a write for each.
+    const isNewPeak = !peak || raw > 1.05 * peak.raw
+    this.#save({ scale: this.#scaleFrom(raw, reported), peak: isNewPeak ? { raw, reported } : peak })
     return 'whole'
   }
 

@@ -3,10 +3,10 @@ import type { Card } from '../history/records.ts'
 import { disarm } from '../request/frame.ts'
 import { clipToTokens, MESSAGE_OVERHEAD, type TokenCounter } from '../tokens/counter.ts'
 
-const EXCERPT_TOKENS = 40
-const ARGUMENT_TOKENS = 30
+const EXCERPT_TOKENS = 24
+const ARGUMENT_TOKENS = 20
 /** Room for a footer, and the least that a card must save: it is planned before the footer is worded. */
-const FOOTER_TOKENS = 36
+const FOOTER_TOKENS = 28
 
 export type Bulky = ToolItem | UserItem
 

@@ -5,31 +5,38 @@ import { cardFor } from './choose-cards.ts'
 /** Usual prices of a cached token, and the premium for writing one to the cache again, against an uncached one. */
 const CACHE_READ = 0.1
 const CACHE_MISS = 1.25 - CACHE_READ
+/** A cut must pay for itself within this many requests. */
+const HORIZON = 30
 /** Smaller savings are not worth a row in the thread. */
 const LEAST_SAVING = 8000
 
 /**
- * Whether to make cards before the threshold. Each request pays to read old results from the cache, and making
- * cards pays once to rewrite the cache from the first of them. It is time when the first has caught up with the second.
+ * Whether to make cards before the threshold. Each request pays to read old results from the cache, and a cut pays
+ * once to rewrite the cache from its first card on. Waiting for a larger batch spares only the rewriting of the
+ * newest rounds, so it is time when reading has cost more than that.
  */
-export function cardsRepayCacheMiss(scene: Scene, force: Force): boolean {
+export function cardsRepayCacheMiss(scene: Scene, force: Force, resultTokens: number): boolean {
+  if (resultTokens < LEAST_SAVING) return false
+  const { keepToolResults } = scene.policy
   const made = cardsById(force.cards)
   let results = 0
   let requestsSince = 0
   let saved = 0
   let paid = 0
   let tokensAfter = 0
+  let newestRounds = 0
   let rewritten = 0
   for (const item of newestFirst(scene.history, unfolded(scene, force.head))) {
     if (item.role === 'tool' && made.has(item.id)) break
-    if (item.role === 'assistant' && results >= scene.policy.keepToolResults) requestsSince++
-    const card =
-      item.role === 'tool' && ++results > scene.policy.keepToolResults ? cardFor(scene, item) : undefined
+    if (item.role === 'assistant' && results >= keepToolResults) requestsSince++
+    const card = item.role === 'tool' && ++results > keepToolResults ? cardFor(scene, item) : undefined
     tokensAfter += card?.tokens ?? item.tokens
+    if (results <= keepToolResults) newestRounds = tokensAfter
     if (!card) continue
     saved += card.saved
     paid += card.saved * requestsSince * CACHE_READ
     rewritten = tokensAfter
   }
-  return saved >= LEAST_SAVING && paid >= rewritten * CACHE_MISS
+  const repaid = saved * CACHE_READ * HORIZON >= rewritten * CACHE_MISS
+  return saved >= LEAST_SAVING && repaid && paid >= newestRounds * CACHE_MISS
 }

@@ -54,6 +54,7 @@ const advice = {
   internal: 'Something went wrong inside Pleat. Try again, and report it if it repeats.',
 } as const
 
+/** Every way in which Pleat can fail, by name. */
 export type FailureCode = keyof typeof advice
 
 /** A failure as plain data, so that it survives any channel. */
@@ -80,6 +81,7 @@ export class PleatError extends Error {
   }
 }
 
+/** The failure inside a `PleatError`. Anything else becomes an `internal` one. */
 export function toFailure(error: unknown): Failure {
   if (error instanceof PleatError) return error.failure
   return failure('internal', error instanceof Error ? `(${error.message})` : undefined)

@@ -72,7 +72,7 @@ export function thresholdCut(scene: Scene, now: Candidate, preparing: boolean): 
   const { used, fits } = now.size
   if (fits && history.cut()?.held) return undefined
   if (fits && used < budget.cutAt) {
-    const repays = !history.prepared() && cardsRepayCacheMiss(scene, now)
+    const repays = !history.prepared() && cardsRepayCacheMiss(scene, now, now.size.resultTokens)
     return repays ? { next: candidateFor(scene, now.head), trigger: 'threshold' } : undefined
   }
 

@@ -167,8 +167,11 @@ interface Results {
   findLocalServers: LocalServer[]
 }
 
+/** The name of any command. */
 export type CommandName = keyof typeof commands
+/** What a command takes. */
 export type CommandInput<Name extends CommandName> = z.infer<(typeof commands)[Name]>
+/** What a command answers with. */
 export type CommandResult<Name extends CommandName> = Name extends keyof Results ? Results[Name] : void
 
 /** The service's side of some commands. */

@@ -13,6 +13,7 @@ export interface Cursor {
   n: number
 }
 
+/** What happens in one conversation. */
 export type ThreadEvent =
   /** Adds or replaces the item at `item.seq`: a message, a reply that starts or ends, a compaction row. */
   | { type: 'item'; item: ItemView }
@@ -21,6 +22,7 @@ export type ThreadEvent =
   /** The thread now shows another branch, or lost items: take a new snapshot. */
   | { type: 'reset' }
 
+/** What happens to the conversation list, the settings or an import. */
 export type AppEvent =
   | { type: 'conversation'; conversation: Conversation }
   | { type: 'removed'; conversationId: string }
@@ -29,6 +31,7 @@ export type AppEvent =
   /** Many conversations changed at once: take a new snapshot. */
   | { type: 'reset' }
 
+/** An event, with its stream and its place in it. */
 export interface EventFrame extends Cursor {
   stream: string
   event: ThreadEvent | AppEvent

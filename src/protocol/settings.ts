@@ -1,6 +1,7 @@
 import type { WindowSource } from '../budget/model-profile.ts'
 import type { Failure } from '../failures/failure.ts'
 
+/** One model of one saved provider. */
 export interface ModelRef {
   providerId: string
   modelId: string
@@ -33,6 +34,7 @@ export interface Provider {
   models: ModelInfo[]
 }
 
+/** An MCP server that the user has set up. */
 export interface ToolServer {
   name: string
   /** Its command line or address, without secrets. */
@@ -43,6 +45,7 @@ export interface ToolServer {
   tools: { name: string; description: string; allowed: boolean }[]
 }
 
+/** What the user has set up. It holds no secret. */
 export interface Settings {
   presets: ProviderPreset[]
   providers: Provider[]

@@ -15,6 +15,7 @@ import type { ChatCompletionsMessage, RequestParts } from '../request/request.ts
 import type { Cursor } from './events.ts'
 import type { ModelRef, Settings } from './settings.ts'
 
+/** A conversation's own settings and place in the list. */
 export interface Conversation {
   id: string
   title: string
@@ -96,6 +97,7 @@ export interface Fork {
   count: number
 }
 
+/** All that is known of a thread besides its items. */
 export interface ThreadState {
   activity: 'idle' | 'replying' | 'running-tools' | 'compacting'
   /** Background work shows only once it is slow or has failed. */
@@ -116,6 +118,7 @@ export interface ThreadState {
   draft: string
 }
 
+/** A thread as it is at `cursor`. Events after that keep it current. */
 export interface ThreadSnapshot {
   cursor: Cursor
   conversation: Conversation
@@ -185,6 +188,7 @@ export interface CompactionResult {
   metrics: CutMetrics
 }
 
+/** A message that matches a search, folded or not. */
 export interface SearchHit {
   conversationId: string
   title: string
@@ -202,6 +206,7 @@ export interface ImportProgress {
   conversations: number
 }
 
+/** What an import brought in, and what it left out. */
 export interface ImportReport {
   /** `duplicate` marks a conversation that was here already and was left as it is. */
   conversations: { id: string; title: string; items: number; duplicate?: boolean }[]

@@ -10,22 +10,23 @@ export function readTail(scene: Scene, force: Force): Item[] {
 
 /**
  * Puts the parts in order: pins, summary, tail, and recall just before the newest user message. The list counts
- * the tail only. Without `turn`, all reasoning that might be replayed is counted.
+ * the tail only. Without `prefix`, all reasoning that might be replayed is counted. With `after`, the items go on
+ * from the user message at that position, which is laid out already.
  */
 export function layOut(
   scene: Scene,
   force: Force,
   tail: readonly Item[],
-  turn?: { recall: string; prefix: string },
+  { recall = '', prefix, after }: { recall?: string; prefix?: string; after?: number },
 ): MessageList {
   const list = new MessageList(scene.count)
   const cards = cardsById(force.cards)
   const newestUser = tail.findLast((item) => item.role === 'user')
   const foldedEnd = endOf(force.head?.folded ?? [])
-  let summary = summaryText(force.head?.summary ?? '')
-  let sideFrom = scene.inherited ?? Infinity
+  let summary = after === undefined ? summaryText(force.head?.summary ?? '') : ''
+  let sideFrom = scene.inherited !== undefined && (after ?? -1) < scene.inherited ? scene.inherited : Infinity
 
-  list.addUserText(pinsText(force.pins))
+  list.addUserText(after === undefined ? pinsText(force.pins) : '…')
   for (const item of tail) {
     // The record follows all that it stands for, which inside one long turn includes rounds after its user message.
     if (summary && item.seq >= foldedEnd) {
@@ -37,9 +38,9 @@ export function layOut(
       list.tokens += scene.count(SIDE_NOTE)
       sideFrom = Infinity
     }
-    if (turn && item === newestUser) list.addUserText(turn.recall)
+    if (item === newestUser) list.addUserText(recall)
     const inNewestTurn = item.seq > (newestUser?.seq ?? -1)
-    const replayed = item.role === 'assistant' && replaysReasoning(scene, item, inNewestTurn, turn?.prefix)
+    const replayed = item.role === 'assistant' && replaysReasoning(scene, item, inNewestTurn, prefix)
     list.add(item, cards.get(item.id), replayed)
   }
   list.addUserText(summary)

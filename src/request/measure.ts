@@ -1,9 +1,9 @@
 import { scaled } from '../budget/budget.ts'
 import { MESSAGE_OVERHEAD } from '../tokens/counter.ts'
-import { layOut, readTail } from './layout.ts'
 import { pinsText, summaryText } from './record-text.ts'
 import type { RequestParts } from './request.ts'
-import { type Force, type Scene, tokensIn, unfolded } from './scene.ts'
+import type { Force, Scene } from './scene.ts'
+import { weighTail } from './weigh-tail.ts'
 
 /** Servers limit bytes and images as well as tokens. Base64 adds a third, and the lowest known cap is 20 MB. */
 const IMAGE_BUDGET = { bytes: 14 * 1024 * 1024, count: 20 }
@@ -13,6 +13,8 @@ export interface Measure {
   raw: RequestParts
   /** Pins, summary and tail: what the thresholds are compared with. */
   used: number
+  /** Tool results in the tail that are still whole. */
+  resultTokens: number
   fits: boolean
 }
 
@@ -23,17 +25,17 @@ export function imagesFit(images: readonly { bytes: number }[]): boolean {
 
 /** The one count behind the meter, the triggers and the check before sending (R1). */
 export function measure(scene: Scene, force: Force): Measure {
-  const saved = force.cards.reduce((sum, card) => sum + card.saved, 0)
-  const stored = tokensIn(scene.history, unfolded(scene, force.head)) - saved
-  // A history far over the window is not read just to learn by how much.
-  const list = stored > 2 * scene.budget.usable ? undefined : layOut(scene, force, readTail(scene, force))
-  const images = list?.messages.flatMap((message) => (message.role === 'user' ? message.images : [])) ?? []
-  const tail = list?.tokens ?? stored
+  const tail = weighTail(scene, force)
   const pins = recordTokens(scene, pinsText(force.pins))
   const summary = recordTokens(scene, summaryText(force.head?.summary ?? ''))
-  const used = pins + summary + tail
-  const raw = { system: scene.budget.fixed, pins, summary, tail, recall: 0 }
-  return { raw, used, fits: used <= scene.budget.usable && imagesFit(images) }
+  const used = pins + summary + tail.tokens
+  const raw = { system: scene.budget.fixed, pins, summary, tail: tail.tokens, recall: 0 }
+  return {
+    raw,
+    used,
+    resultTokens: tail.resultTokens,
+    fits: used <= scene.budget.usable && imagesFit(tail.images),
+  }
 }
 
 export function recordTokens(scene: Scene, text: string): number {

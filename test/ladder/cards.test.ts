@@ -35,7 +35,7 @@ test('C1: a result larger than the window becomes a card, and can be read back w
       reply({ texts, prompt }) {
         const last = texts.at(-1)!
         if (prompt.at(-1)!.role === 'user') return { toolCalls: [{ name: 'look' }] }
-        const handle = /under the handle (item-\d+)/.exec(last)?.[1] ?? 'item-2'
+        const handle = /as (item-\d+)/.exec(last)?.[1] ?? 'item-2'
         const [, page, offset] =
           /^([^]*)\n\[(?:It goes on at offset (\d+).*|This is the end\.)\]$/.exec(last) ?? []
         if (page !== undefined) pages.push(page)
@@ -85,16 +85,14 @@ test('C3: the default footer names no tool; with the reader bound, it is named i
 test('a file larger than the window becomes a card, and its passages are recalled', async () => {
   const chat = await startChat()
   const text = `${sized('start', 5000)}\n\nThe valve code is ZX-4471.\n\n${sized('end', 5000)}`
-  chat
-    .thread()
-    .service.store.attachments.save({
-      id: 'f',
-      kind: 'text',
-      name: 'manual.txt',
-      mediaType: 'text/plain',
-      bytes: 1,
-      text,
-    })
+  chat.thread().service.store.attachments.save({
+    id: 'f',
+    kind: 'text',
+    name: 'manual.txt',
+    mediaType: 'text/plain',
+    bytes: 1,
+    text,
+  })
   await chat.say('What is the valve code?', ['f'])
   await chat.expectAnswered()
   expect(chat.lastRequest()).toMatch(/ZX-4471[^]*Set aside: the file manual.txt[^]*What is the valve code\?$/)

@@ -1,0 +1,73 @@
+import type { History } from '../history/history.ts'
+import type { Item } from '../history/item.ts'
+import { clip, endOf } from '../history/ranges.ts'
+import { layOut } from './layout.ts'
+import type { RequestImage } from './request.ts'
+import { cardsById, type Force, type Scene, tokensIn, unfolded } from './scene.ts'
+
+export interface TailWeight {
+  tokens: number
+  /** Of tool results that are still whole. */
+  resultTokens: number
+  images: RequestImage[]
+}
+
+/** The weight of the tail up to and including a user message, which later items cannot change. */
+interface Settled extends TailWeight {
+  under: string
+  opening: Item
+}
+
+const NOTHING: TailWeight = { tokens: 0, resultTokens: 0, images: [] }
+const settledTails = new WeakMap<History, WeakMap<object, Settled>>()
+
+/** The tail as it would be sent. Finished turns are weighed once, so this does not grow with the tail. */
+export function weighTail(scene: Scene, force: Force): TailWeight {
+  const { history, start, inherited } = scene
+  const { key, reasoningReplay } = scene.gauge.profile
+  const under = [
+    force.head?.id,
+    force.pins.some((pin) => !pin.suspended),
+    history.revision,
+    start,
+    inherited,
+    key,
+    reasoningReplay,
+  ].join()
+  // A cut's cards are one array for as long as it is in force.
+  const owner = force.cards.length > 0 ? force.cards : history
+  const known = settledTails.get(history) ?? new WeakMap<object, Settled>()
+  let settled = known.get(owner)?.under === under ? known.get(owner) : undefined
+
+  const from = (settled?.opening.seq ?? -1) + 1
+  const rest = clip(unfolded(scene, force.head), from, Infinity)
+  const saved = force.cards.reduce((sum, card) => sum + (card.seq >= from ? card.saved : 0), 0)
+  const stored = (settled?.tokens ?? 0) + tokensIn(history, rest) - saved
+  // A history far over the window is not read just to learn by how much.
+  if (stored > 2 * scene.budget.usable) return { ...NOTHING, tokens: stored }
+
+  const items = rest.flatMap((range) => history.read(range.from, range.to))
+  const opening = items.findLast((item) => item.role === 'user')
+  if (opening?.text.trim() && opening.seq >= endOf(force.head?.folded ?? [])) {
+    const finished = items.splice(0, items.indexOf(opening) + 1)
+    settled = { ...weighAfter(scene, force, settled, finished), under, opening }
+    settledTails.set(history, known.set(owner, settled))
+  }
+  return weighAfter(scene, force, settled, items)
+}
+
+function weighAfter(scene: Scene, force: Force, settled: Settled | undefined, items: Item[]): TailWeight {
+  const base = settled ?? NOTHING
+  if (items.length === 0) return base
+  const list = layOut(scene, force, items, { after: settled?.opening.seq })
+  const cards = cardsById(force.cards)
+  const results = items.filter((item) => item.role === 'tool' && !cards.has(item.id))
+  return {
+    tokens: base.tokens + list.tokens,
+    resultTokens: results.reduce((sum, item) => sum + item.tokens, base.resultTokens),
+    images: [
+      ...base.images,
+      ...list.messages.flatMap((message) => (message.role === 'user' ? message.images : [])),
+    ],
+  }
+}
