@@ -13,8 +13,10 @@ createRoot(document.querySelector('main')!).render(
   <ChatProvider store={store}>
     <Thread conversationId={id} />
     <Composer conversationId={id}>
-      <ContextMeter conversationId={id} />
-      <CompactButton conversationId={id} />
+      <div style={{ display: 'flex', gap: 12 }}>
+        <ContextMeter conversationId={id} />
+        <CompactButton conversationId={id} />
+      </div>
     </Composer>
   </ChatProvider>,
 )
