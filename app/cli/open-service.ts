@@ -10,6 +10,8 @@ import type { Flags } from './flags.ts'
 /** Reading takes no lock, and `memory` leaves the data folder alone. */
 type Access = 'read' | 'write' | 'memory'
 
+export const dataDirOf = (flags: Flags): string => flags.data ?? defaultDataDir()
+
 /** Runs `work` on a service set up by the flags, and closes it. */
 export async function withService(
   access: Access,
@@ -17,7 +19,7 @@ export async function withService(
   work: (service: Service) => Promise<void>,
 ): Promise<void> {
   const service = await createService({
-    ...(access !== 'memory' && { dataDir: flags.data ?? defaultDataDir(), readOnly: access === 'read' }),
+    ...(access !== 'memory' && { dataDir: dataDirOf(flags), readOnly: access === 'read' }),
     ...(await modelsFor(flags)),
     limits: { window: flags.window, maxOutput: flags.maxOutput },
   })

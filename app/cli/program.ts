@@ -10,7 +10,7 @@ const program = withSharedFlags(new Command('pleat'))
   .description(
     'Chat that never runs out of context. Old turns fold into a summary; the transcript stays whole.',
   )
-  .version(version)
+  .version(version, '--version')
   .configureHelp({ showGlobalOptions: true })
   .showHelpAfterError('Add --help to see what is expected.')
   .addHelpText(

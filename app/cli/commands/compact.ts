@@ -37,10 +37,12 @@ export async function compactAndReport(
   })
   const { conversation, state } = await service.call('open', { conversationId })
   const { meter, context } = state
-  const summary = context.summaryAuthor && (await service.call('getCompaction', { conversationId })).summary
   const before = metrics?.inputTokens ?? meter.used
   const after = metrics?.tokensAfter ?? meter.used
-  if (flags.json) return printJson({ title: conversation.title, before, after, summary, metrics })
+  if (flags.json) {
+    const summary = context.summaryAuthor && (await service.call('getCompaction', { conversationId })).summary
+    return printJson({ title: conversation.title, before, after, summary, metrics })
+  }
 
   print(`${titleOf(conversation)}\n`, 'bold')
   printSizeBars({ before, after }, meter.limit)

@@ -1,6 +1,6 @@
 import { allConversations } from '../conversations.ts'
 import type { JsonFlags } from '../flags.ts'
-import { withService } from '../open-service.ts'
+import { dataDirOf, withService } from '../open-service.ts'
 import { note, printJson, printTable, titleOf } from '../terminal.ts'
 
 export function list(flags: JsonFlags & { archived?: boolean }): Promise<void> {
@@ -11,7 +11,7 @@ export function list(flags: JsonFlags & { archived?: boolean }): Promise<void> {
         conversations.map(({ id, title, createdAt, updatedAt }) => ({ id, title, createdAt, updatedAt })),
       )
     }
-    if (conversations.length === 0) return note('No conversations. `pleat import` and `pleat chat` add some.')
+    if (conversations.length === 0) return note(`No conversations in ${dataDirOf(flags)}.`)
     printTable(
       ['ID', 'UPDATED', 'TITLE'],
       conversations.map((each) => [each.id, each.updatedAt.slice(0, 10), titleOf(each)]),
