@@ -30,9 +30,13 @@ export function followApp(core: StoreCore, onMissedEvents: () => void): AppFollo
   function change(id: string, conversation?: Conversation): void {
     const { active, archived } = core.get().lists
     const listed = conversation?.side ? undefined : conversation
+    // Frozen, so that immer does not walk a long list.
+    const lists = Object.freeze({
+      active: active && relist(active, id, listed?.archived ? undefined : listed),
+      archived: archived && relist(archived, id, listed?.archived ? listed : undefined),
+    })
     core.update((state) => {
-      if (active) state.lists.active = relist(active, id, listed?.archived ? undefined : listed)
-      if (archived) state.lists.archived = relist(archived, id, listed?.archived ? listed : undefined)
+      state.lists = lists
       const thread = state.threads[id]
       if (!thread) return
       if (conversation) thread.conversation = conversation

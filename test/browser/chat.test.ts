@@ -1,3 +1,4 @@
+import { scriptedModel } from 'pleat-chat/testing'
 import { expect, test } from 'vitest'
 import { button, chatIn, heldReply, see, startApp } from './app.ts'
 
@@ -18,6 +19,18 @@ test('a reply streams in with reasoning, code, a table, maths and its figures, a
   expect(await page.evaluate(() => navigator.clipboard.readText())).toBe(text)
   await see(page.getByRole('navigation'), 'Show me everything')
   expect(page.url()).not.toContain('token')
+})
+
+test("a host's own model is named above the thread, and a reply shows its cost", async () => {
+  const model = {
+    ...scriptedModel({ window: 8192, reply: 'Priced.' }),
+    name: 'House model',
+    costOf: () => 0.0123,
+  }
+  const { main } = await startApp({ model: false, options: { model } })
+  await see(main.area, 'House model')
+  await main.send('How much?')
+  await see(main.row('Priced.'), '$0.0123')
 })
 
 test('a reload in mid-stream shows the whole reply once, and so does a second window', async () => {

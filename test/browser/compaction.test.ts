@@ -47,6 +47,7 @@ test('the loss report pins in one click, and the summary can be edited and undon
   await see(main.row('Compacted'), SUMMARY)
   const summaryTop = async () => (await main.area.getByText(SUMMARY).boundingBox())!.y
   await expect.poll(summaryTop).toBeLessThan(400)
+  expect(await summaryTop()).toBeGreaterThan(48)
   const pin = button(main.area.getByLabel('Loss report'), /^Pin ZX/).first()
   const code = (await pin.getAttribute('aria-label'))!.replace('Pin ', '')
   await pin.click()

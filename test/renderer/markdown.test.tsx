@@ -72,7 +72,7 @@ test('code is highlighted, maths is typeset, and prices are left alone', async (
 })
 
 test('nesting without end is shown, not thrown', () => {
-  expect(show(`${'>'.repeat(20_000)} deep`).textContent).toContain('deep')
+  expect(show(`${'>'.repeat(20_000)} deep`).textContent).toContain('>>>>')
 })
 
 test.each([

@@ -1,5 +1,5 @@
-import { createChatStore, itemAt, PleatError } from 'pleat-chat/store'
-import { describe, expect, test } from 'vitest'
+import { createChatStore, createElectronChannel, itemAt, PleatError } from 'pleat-chat/store'
+import { describe, expect, onTestFinished, test, vi } from 'vitest'
 import { LIMITS } from '../../src/limits.ts'
 import { compaction, createRemote, message, openStore, settle } from './remote.ts'
 
@@ -186,6 +186,20 @@ describe('files', () => {
     remote.handlers.export = ({ next }) => (next ? { text: 'world' } : { text: 'hello ', next: '1' })
     expect(await (await store.exportConversation('main', 'markdown')).text()).toBe('hello world')
   })
+})
+
+test('the Electron channel posts one port to the window, and talks over the other', async () => {
+  const remote = createRemote()
+  const postMessage = vi.fn((_name, _origin, [port]) => {
+    onTestFinished(() => port.close())
+    port.onmessage = ({ data }) => remote.channel.send(data)
+    remote.channel.listen({ onFrame: (frame) => port.postMessage(frame) })
+  })
+  vi.stubGlobal('window', { postMessage })
+  const store = createChatStore(createElectronChannel())
+  vi.unstubAllGlobals()
+  await expect.poll(() => store.getState().connection).toBe('open')
+  expect(postMessage).toHaveBeenCalledExactlyOnceWith('pleat:connect', '*', [expect.any(MessagePort)])
 })
 
 test('dispose fails the calls that wait', async () => {

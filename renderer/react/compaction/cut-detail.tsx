@@ -31,6 +31,11 @@ export function CutDetail({ conversationId, cutId }: { conversationId: string; c
     attempt.run(() => store.call(command, { conversationId }))
   return (
     <div className="pleat-stack">
+      {!inForce && current && (
+        <p className="pleat-notice" role="status">
+          This summary is no longer in force.
+        </p>
+      )}
       {editing ? (
         <TextEditor
           label="Summary"

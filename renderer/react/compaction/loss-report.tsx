@@ -8,7 +8,7 @@ import { MessageLink } from '../thread/passages.tsx'
 import { useAttempt } from '../use-attempt.ts'
 import { countOf, formatNumber } from '../wording.ts'
 
-const FIRST_SHOWN = 8
+const FIRST_SHOWN = 6
 
 interface LossReportProps {
   conversationId: string

@@ -5,11 +5,14 @@ const SETTLE_MS = 800
 
 /** Brings what was just opened into view: at the foot of a thread, it would otherwise open out of sight. */
 function revealOnOpen(content: HTMLElement | null): (() => void) | undefined {
-  if (!content) return undefined
-  const observer = new ResizeObserver(() =>
-    requestAnimationFrame(() => content.parentElement?.scrollIntoView({ block: 'nearest' })),
-  )
-  observer.observe(content)
+  const details = content?.parentElement
+  if (!details) return undefined
+  const reveal = (): void => {
+    const room = details.closest('.pleat-scroller, [role=tabpanel]')?.clientHeight ?? innerHeight
+    details.scrollIntoView({ block: details.offsetHeight > room ? 'start' : 'nearest' })
+  }
+  const observer = new ResizeObserver(() => requestAnimationFrame(reveal))
+  observer.observe(details)
   setTimeout(() => observer.disconnect(), SETTLE_MS)
   return () => observer.disconnect()
 }

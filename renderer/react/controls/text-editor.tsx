@@ -1,4 +1,4 @@
-import { type ReactNode, useState } from 'react'
+import { type ReactNode, useRef, useState } from 'react'
 import { useAttempt } from '../use-attempt.ts'
 import { isComposing } from './keys.ts'
 import { FailureNotice } from './notice.tsx'
@@ -16,9 +16,17 @@ export function TextEditor({ label, initial, action, onSave, onClose }: TextEdit
   const [text, setText] = useState(initial)
   const { run, pending, failure } = useAttempt()
   const ready = !pending && text.trim() !== ''
-  const save = (): void => run(() => onSave(text).then(onClose))
+  const element = useRef<HTMLDivElement>(null)
+  const save = (): void => run(() => onSave(text).then(close))
+
+  function close(): void {
+    // Or the keyboard's place would be lost with the editor.
+    element.current?.closest<HTMLElement>('[tabindex]')?.focus({ preventScroll: true })
+    onClose()
+  }
+
   return (
-    <div className="pleat-editor">
+    <div ref={element} className="pleat-editor">
       <textarea
         className="pleat-input"
         aria-label={label}
@@ -27,13 +35,13 @@ export function TextEditor({ label, initial, action, onSave, onClose }: TextEdit
         onChange={(event) => setText(event.target.value)}
         onKeyDown={(event) => {
           if (isComposing(event)) return
-          if (event.key === 'Escape') onClose()
+          if (event.key === 'Escape') close()
           if (event.key === 'Enter' && (event.ctrlKey || event.metaKey) && ready) save()
         }}
       />
       <FailureNotice failure={failure} />
       <div className="pleat-buttons" data-end>
-        <button type="button" className="pleat-button" onClick={onClose}>
+        <button type="button" className="pleat-button" onClick={close}>
           Cancel
         </button>
         <button type="button" className="pleat-button" data-kind="primary" disabled={!ready} onClick={save}>

@@ -1,5 +1,6 @@
 import type { Token } from 'marked'
 import { memo, type ReactNode, useState } from 'react'
+import { LongText } from '../controls/long-text.tsx'
 import { createGrowingLexer } from './lex.ts'
 import { renderToken } from './render-token.tsx'
 
@@ -41,7 +42,7 @@ export const Markdown = memo(function Markdown({ text, streaming = false }: Mark
   } catch {
     // Nested deeply enough to overflow the stack.
   }
-  if (!tokens) return <div className="pleat-plain">{text}</div>
+  if (!tokens) return <LongText text={text} />
 
   const groups: ReactNode[] = []
   for (let from = 0; from < tokens.length; from += GROUP_SIZE) {
