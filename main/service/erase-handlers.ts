@@ -50,16 +50,16 @@ export function eraseHandlers(
         }
       })
       for (const other of affected) other.announce()
-      const covering = showing.map(({ other, branchId, folded }) => {
+      for (const { other, branchId, folded } of showing) {
         other.reload()
-        const covered = other.lane.run(async (signal) => {
-          if (other.history.branchId === branchId) await coverErasure(other.compactor, folded, signal)
-          other.status.publishContext()
-        })
         // If this is stopped, the ladder folds the gap when the next request needs it.
-        return covered.catch(() => {})
-      })
-      await Promise.all([store.eraser.scrub(), covering[showing.findIndex(({ other }) => other === thread)]])
+        other.lane.start((signal) =>
+          other.compacting(async () => {
+            if (other.history.branchId === branchId) await coverErasure(other.compactor, folded, signal)
+          }),
+        )
+      }
+      await store.eraser.scrub()
     },
   }
 }

@@ -47,13 +47,7 @@ export function foldHandlers({ store, toolbox }: ServiceContext, threads: Thread
     const thread = threads.get(id)
     return thread.lane.run(async (signal) => {
       if (signal.aborted) throw new PleatError('cancelled')
-      thread.status.set({ activity: 'compacting' })
-      try {
-        return await work(thread, signal)
-      } finally {
-        thread.status.publishContext()
-        thread.status.set({ activity: 'idle' })
-      }
+      return thread.compacting(() => work(thread, signal))
     })
   }
 
@@ -137,9 +131,6 @@ export function foldHandlers({ store, toolbox }: ServiceContext, threads: Thread
       }
     },
 
-    stats({ conversationId }) {
-      const { history } = threads.get(conversationId)
-      return store.folds.cutsOn(history.branchId).map(({ metrics }) => metrics)
-    },
+    stats: ({ conversationId }) => store.folds.metricsOf(threads.get(conversationId).id),
   }
 }

@@ -8,7 +8,7 @@ import { countMessagePaced } from '../../src/tokens/counter.ts'
 import type { QueuedItem } from '../storage/outbox.ts'
 import { deliver, deliverQueued } from '../turns/deliver.ts'
 import type { RightOfWay } from '../turns/right-of-way.ts'
-import { runTurn } from '../turns/run-turn.ts'
+import { maintain, runTurn } from '../turns/run-turn.ts'
 import type { Thread } from './thread.ts'
 import type { Threads } from './threads.ts'
 
@@ -100,8 +100,14 @@ export function messageHandlers(threads: Threads, way: RightOfWay) {
       thread.status.publishOutbox()
     },
     stop: ({ conversationId }) => threads.get(conversationId).lane.stop(),
-    saveDraft: ({ conversationId, text }) =>
-      threads.get(conversationId).service.store.conversations.saveDraft(conversationId, text),
+    saveDraft({ conversationId, text }) {
+      const thread = threads.get(conversationId)
+      const { store, options } = thread.service
+      store.conversations.saveDraft(conversationId, text)
+      // After an import or a switch of model, the time that the user spends typing is the head start.
+      const willSend = text.trim() && !thread.lane.busy && thread.models().chat
+      if (willSend && options.turnMaintenanceMode === 'background') maintain(thread)
+    },
     answerApproval({ conversationId, callId, answer }) {
       const thread = threads.get(conversationId)
       const call = thread.approvals.answer(callId, answer)

@@ -26,6 +26,7 @@ export class Thread {
   readonly compactor: Compactor
   conversation: StoredConversation
   history: SqliteHistory
+  usedAt = 0
   /** The streaming reply as it is now. The stored item lags a little behind. */
   streaming: (() => Item) | undefined
   preview: (Preview & { id: string }) | undefined
@@ -101,6 +102,17 @@ export class Thread {
 
   show(item: Item): void {
     this.emit({ type: 'item', item: itemView(item) })
+  }
+
+  /** Shows that `work` is compacting, and then what came of it. Call it from a job of the lane. */
+  async compacting<Result>(work: () => Result | Promise<Result>): Promise<Result> {
+    this.status.set({ activity: 'compacting' })
+    try {
+      return await work()
+    } finally {
+      this.status.publishContext()
+      this.status.set({ activity: 'idle' })
+    }
   }
 
   /** Call while nothing runs on the branch that is left. */

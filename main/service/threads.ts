@@ -5,6 +5,8 @@ import { Thread } from './thread.ts'
 
 /** Idle threads beyond this many are dropped. All that matters of them is stored. */
 const MOST_KEPT = 32
+/** A command may still be holding a thread that was asked for more recently. */
+const LEAST_IDLE_MS = 30_000
 
 /** How `checkGuarantees` sees inside a service without that being part of its surface. */
 export const threadsOf = new WeakMap<object, Threads>()
@@ -24,6 +26,7 @@ export class Threads {
     if (thread.lane.closed) throw new PleatError('not-found')
     this.#live.delete(id)
     this.#live.set(id, thread)
+    thread.usedAt = performance.now()
     return thread
   }
 
@@ -62,7 +65,7 @@ export class Threads {
       if (wasOurs) thread.status.set({ failure: failure('interrupted') })
     }
     for (const old of this.#live.values()) {
-      if (this.#live.size < MOST_KEPT) break
+      if (this.#live.size < MOST_KEPT || performance.now() - old.usedAt < LEAST_IDLE_MS) break
       const inUse = old.lane.busy || old.compactor.maintenance.task || events.isShown(old.id)
       if (!inUse) this.#live.delete(old.id)
     }

@@ -92,22 +92,21 @@ export class Branches {
   forksOn(conversationId: string, history: SqliteHistory): (Fork & { branchIds: number[] })[] {
     const branches = this.of(conversationId)
     const byId = new Map(branches.map((branch) => [branch.id, branch]))
+    const find = (id: number): Branch | undefined => byId.get(id) ?? this.get(id)
+    const { db, items } = this.#tables
+    const withoutItems = `SELECT id FROM branches WHERE conversation_id = ?
+      AND NOT EXISTS (SELECT 1 FROM items WHERE key = branches.id * ${POSITIONS_PER_BRANCH} + fork)`
+    const empty = new Set(db.column<number>(withoutItems, conversationId))
     const shared = new Map(history.segments.map((segment) => [segment.branchId, segment.to]))
     const ways = new Map<number, Map<number, number>>()
     for (const branch of branches.toSorted((a, b) => a.shownAt - b.shownAt)) {
       if (branch.id === history.branchId) continue
-      // Climb to where its line meets ours. A way is named by the owner of its first item.
-      let way = { seq: Infinity, ownerId: branch.id }
-      let at: Branch | undefined = branch
-      for (
-        ;
-        at && !shared.has(at.id);
-        at = at.parentId === null ? undefined : (byId.get(at.parentId) ?? this.get(at.parentId))
-      ) {
-        way = { seq: at.fork, ownerId: at.id }
-      }
-      if (at && shared.get(at.id)! < way.seq) way = { seq: shared.get(at.id)!, ownerId: at.id }
-      if ((this.#tables.items.end(way.ownerId) ?? 0) <= way.seq) continue
+      const way = partingOf(branch, shared, find)
+      // A branch that has not got past the parting offers nothing to switch to.
+      const endsHere = shared.has(way.ownerId)
+        ? (items.end(way.ownerId) ?? 0) <= way.seq
+        : empty.has(way.ownerId)
+      if (endsHere) continue
       const ours = ways.get(way.seq) ?? new Map([[history.ownerOf(way.seq), history.branchId]])
       ways.set(way.seq, ours.set(way.ownerId, branch.id))
     }
@@ -125,4 +124,19 @@ export class Branches {
     }
     return undefined
   }
+}
+
+/** Where a branch leaves the line whose owners end at `shared`, and who owns its first item from there. */
+function partingOf(
+  branch: Branch,
+  shared: Map<number, number>,
+  find: (id: number) => Branch | undefined,
+): { seq: number; ownerId: number } {
+  let way = { seq: Infinity, ownerId: branch.id }
+  let at: Branch | undefined = branch
+  while (at && !shared.has(at.id)) {
+    way = { seq: at.fork, ownerId: at.id }
+    at = at.parentId === null ? undefined : find(at.parentId)
+  }
+  return at && shared.get(at.id)! < way.seq ? { seq: shared.get(at.id)!, ownerId: at.id } : way
 }

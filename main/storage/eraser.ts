@@ -4,6 +4,7 @@ import type { Branch, Branches } from './branches.ts'
 import type { Segment, SqliteHistory, Tables } from './sqlite-history.ts'
 
 const ITEMS_PER_STEP = 256
+const RETRY_MS = 1000
 
 /** An ownerless branch keeps its items before `keep`, if another branch needs any. */
 interface Trim {
@@ -128,6 +129,8 @@ export class Eraser {
       }
     }
     db.run('DELETE FROM scrubs WHERE n <= ?', due.at(-1)?.n ?? 0)
-    db.all('PRAGMA wal_checkpoint(TRUNCATE)')
+    // A reader in another process keeps the log from being emptied until it is done.
+    const blocked = db.value<number>('PRAGMA wal_checkpoint(TRUNCATE)') === 1
+    if (blocked) setTimeout(() => void this.scrub().catch(() => {}), RETRY_MS).unref()
   }
 }

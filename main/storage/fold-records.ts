@@ -1,6 +1,6 @@
 import { LRUCache } from 'lru-cache'
 import { endOf } from '../../src/history/ranges.ts'
-import type { Card, Checkpoint, Cut } from '../../src/history/records.ts'
+import type { Card, Checkpoint, Cut, CutMetrics } from '../../src/history/records.ts'
 import type { Database } from './database.ts'
 
 /** Checkpoints and cuts. Both are immutable, except that erasing an item takes its text out of them. */
@@ -44,6 +44,14 @@ export class FoldRecords {
   /** Oldest first. */
   cutsOn(branchId: number): Cut[] {
     return this.#db.records<Cut>('SELECT data FROM cuts WHERE branch_id = ? ORDER BY n', branchId)
+  }
+
+  /** Of every cut on any of a conversation's branches, oldest first. */
+  metricsOf(conversationId: string): CutMetrics[] {
+    const sql = `SELECT data -> '$.metrics' FROM cuts WHERE n IN (
+      SELECT min(n) FROM cuts JOIN branches ON branches.id = branch_id WHERE conversation_id = ? GROUP BY cuts.id
+    ) ORDER BY n`
+    return this.#db.records<CutMetrics>(sql, conversationId)
   }
 
   addCut(branchId: number, cut: Cut): void {

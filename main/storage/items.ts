@@ -65,7 +65,7 @@ export class Items {
     const sql = 'SELECT key, data FROM items WHERE key >= ? AND key < ?'
     for (const row of this.#db.all<{ key: number; data: string }>(sql, key, end)) {
       const item = this.#cache.get(row.key) ?? (JSON.parse(row.data) as Item)
-      this.#cache.set(row.key, item, { size: row.data.length })
+      this.#remember(row.key, item, row.data)
       items.push(item)
     }
     return items
@@ -113,7 +113,7 @@ export class Items {
         this.#db.run('INSERT OR IGNORE INTO attachment_uses VALUES (?, ?)', key, id)
       }
     })
-    this.#cache.set(key, item, { size: data.length })
+    this.#remember(key, item, data)
   }
 
   /** Removes items with their pin marks and the attachments that nothing else uses. The caller clears the index. */
@@ -156,6 +156,11 @@ export class Items {
       while (isDue() && !this.#db.transaction(() => steps.next().done)) await pace()
       if (isDue()) this.#db.run('UPDATE items SET unfinished = 0 WHERE key = ?', key)
     }
+  }
+
+  /** A huge attachment is charged less than its size, or it would be parsed again for every read. */
+  #remember(key: number, item: Item, json: string): void {
+    this.#cache.set(key, item, { size: Math.min(json.length, CACHE_SIZE / 8) })
   }
 
   #unfinished(progress: number): number[] {

@@ -3,6 +3,7 @@ import type { Checkpoint, Pin } from '../history/records.ts'
 import { recordTokens } from '../request/measure.ts'
 import { pinsText } from '../request/record-text.ts'
 import type { Scene } from '../request/scene.ts'
+import { unrevokedPins } from './tail-revocations.ts'
 
 /** A speaker's tag and a date. */
 const LABEL_TOKENS = 4
@@ -10,14 +11,18 @@ const DATE_TOKENS = 10
 const PRIORITY = { user: 0, host: 1, automatic: 2 }
 
 /** Every pin on an item that `head` folds (F2), oldest first. */
-export function pinsFor({ history }: Scene, head: Checkpoint | undefined): Pin[] {
-  if (!head) return []
-  const marks = history.pinMarks()
+export function pinsFor(
+  scene: Scene,
+  head: Checkpoint | undefined,
+  carried = head && unrevokedPins(scene, head),
+): Pin[] {
+  if (!head || !carried) return []
+  const marks = scene.history.pinMarks()
   const dismissed = new Set(marks.filter((mark) => mark.dismissed).map((mark) => mark.id))
   const placed = marks.filter((mark) => !mark.dismissed && includes(head.folded, mark.seq))
   const isCovered = (pin: Pin): boolean =>
     placed.some((own) => own.itemId === pin.itemId && own.text.includes(pin.text))
-  const found = head.instructions.filter((pin) => !dismissed.has(pin.id) && !isCovered(pin))
+  const found = carried.filter((pin) => !dismissed.has(pin.id) && !isCovered(pin))
   return [...placed, ...found].toSorted((a, b) => a.seq - b.seq)
 }
 

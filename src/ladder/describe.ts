@@ -1,11 +1,11 @@
 import { scaled } from '../budget/budget.ts'
 import { PleatError } from '../failures/failure.ts'
-import { subtract } from '../history/ranges.ts'
-import type { Checkpoint } from '../history/records.ts'
+import { type Range, subtract } from '../history/ranges.ts'
+import type { Checkpoint, Pin } from '../history/records.ts'
 import { batchesOf } from '../history/turns.ts'
 import { createLossReport } from '../loss/loss-report.ts'
 import { createPacer } from '../pace.ts'
-import type { CompactionDetail, ContextState, Meter } from '../protocol/views.ts'
+import type { CompactionDetail, ContextState, LossReport, Meter } from '../protocol/views.ts'
 import { scaledParts, sumOf } from '../request/measure.ts'
 import { type Force, forceOf, type Scene } from '../request/scene.ts'
 import { storedRecall } from '../request/turn-recall.ts'
@@ -80,19 +80,39 @@ export async function describeFold(
 ): Promise<Omit<CompactionDetail, 'tokensBefore' | 'tokensAfter'>> {
   const summary = next.head?.summary ?? ''
   const sources = subtract(next.head?.folded ?? [], before?.folded ?? [])
+  const { losses, omitted } = next.head
+    ? await lossesOf(scene, next.head, sources, next.pins)
+    : { losses: [], omitted: 0 }
   // Today's pins count too, so that a loss leaves the report once it is pinned.
-  const pinned = [...next.pins, ...allPins(scene)].filter((pin) => !pin.suspended).map((pin) => pin.text)
-  const report = createLossReport({ kept: [summary, ...pinned].join('\n') })
-  const pace = createPacer()
-  for (const batch of batchesOf(scene.history, sources)) {
-    report.add(batch)
-    await pace()
+  const pinned = [...next.pins, ...allPins(scene)].filter((pin) => !pin.suspended)
+  const lossReport = {
+    losses: losses.filter(({ text }) => !pinned.some((pin) => pin.text.includes(text))),
+    omitted,
   }
-  return {
-    summary,
-    provenance: next.head?.provenance,
-    sources,
-    pins: [...next.pins],
-    lossReport: report.finish(),
+  return { summary, provenance: next.head?.provenance, sources, pins: [...next.pins], lossReport }
+}
+
+/** A report reads every source, so it is made once for each fold. */
+const lossReports = new WeakMap<Checkpoint, Map<string, Promise<LossReport>>>()
+
+function lossesOf(
+  { history }: Scene,
+  head: Checkpoint,
+  sources: Range[],
+  pins: readonly Pin[],
+): Promise<LossReport> {
+  const found = pins.filter((pin) => pin.source !== 'user' && !pin.suspended)
+  const read = async (): Promise<LossReport> => {
+    const report = createLossReport({ kept: [head.summary, ...found.map((pin) => pin.text)].join('\n') })
+    const pace = createPacer()
+    for (const batch of batchesOf(history, sources)) {
+      report.add(batch)
+      await pace()
+    }
+    return report.finish()
   }
+  const key = JSON.stringify([sources, found.map((pin) => pin.id)])
+  const made = lossReports.get(head) ?? new Map<string, Promise<LossReport>>()
+  if (!made.has(key)) lossReports.set(head, made.set(key, read()))
+  return made.get(key)!
 }

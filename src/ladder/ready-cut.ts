@@ -31,17 +31,17 @@ export function stateOf(scene: Scene, cut: Cut | undefined): Candidate {
   return withCards(scene, head, ours)
 }
 
-/** A pin was placed or removed on a folded item, or another window changed how many fit. */
+/** A pin was placed, removed or revoked on a folded item, or another window changed how many fit. */
 export function pinsCut(scene: Scene, now: Candidate): ReadyCut | undefined {
   const cut = scene.history.cut()
   if (!cut) return undefined
   const same = (pins: readonly Pin[], key: (pin: Pin) => string): boolean =>
     pins.map(key).join() === now.pins.map(key).join()
-  const unchanged = same(pinsFor(scene, now.head), (pin) => pin.id)
+  const unchanged = same(pinsFor(scene, now.head), (pin) => `${pin.id} ${pin.text.length}`)
   if (unchanged && (now.pins.length === 0 || cut.metrics.window === scene.budget.limits.window))
     return undefined
   const next = withCards(scene, now.head, now.cards)
-  if (same(next.pins, (pin) => `${pin.id} ${pin.suspended}`)) return undefined
+  if (same(next.pins, (pin) => `${pin.id} ${pin.text.length} ${pin.suspended}`)) return undefined
   return { next, trigger: 'pins', links: { undoToId: cut.id, held: cut.held } }
 }
 

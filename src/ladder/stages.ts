@@ -130,7 +130,7 @@ function sourceOf(run: Run, writer: SummaryWriter, plan: FoldPlan, sources: Stag
   const { focus, reference } = contextOf(run, writer, plan)
   const pins: Pin[] = fitPins(
     scene,
-    pinsFor(scene, head),
+    pinsFor(scene, head, head?.instructions),
     Math.min(scene.budget.pins, contextRoom(run, writer)),
   )
   return {

@@ -26,7 +26,7 @@ test(
       let output = ''
       victim.stdout.on('data', (chunk) => (output += chunk))
       await once(victim.stdout, 'data')
-      await sleep(dice.below(500))
+      await sleep(dice.below(900))
       victim.kill('SIGKILL')
       expect(await once(victim, 'close')).toEqual([null, 'SIGKILL'])
       const facts = output

@@ -7,10 +7,15 @@ import { scriptedModel } from 'pleat-chat/testing'
 const [dataDir, conversationId] = process.argv.slice(2) as [string, string]
 const countTokens = (text: string) => Math.ceil(text.length / 4)
 const report = (fact: object) => writeSync(1, `${JSON.stringify(fact)}\n`)
+let replies = 0
 const model = scriptedModel({
   window: 2048,
   countTokens,
-  reply: { text: Array(12).fill('A few more words of the reply arrive. '), pieceDelayMs: 2 },
+  // Some replies last long enough to be saved while they stream.
+  reply: () => ({
+    text: Array(12).fill('A few more words of the reply arrive. '),
+    pieceDelayMs: ++replies % 3 ? 1 : 30,
+  }),
   summary: () => sleep(8, '- A summary of what was said.'),
 })
 const service = await createService({ dataDir, model, countTokens })

@@ -44,6 +44,18 @@ test('M1: the task starts while tools run', async () => {
   expect(chat.chats().at(-1)!.texts.at(-1)).toBe('done')
 })
 
+test('M1: in a conversation that is over its window, typing starts the task, and opening it does not', async () => {
+  const chat = await startChat({ history: turns(60) })
+  await chat.call('open')
+  await chat.rest()
+  expect(chat.model.requests).toEqual([])
+  await chat.call('saveDraft', { text: 'So, ab' })
+  await chat.rest()
+  const calls = chat.model.requests.length
+  await chat.say('So, about that')
+  expect([calls, chat.model.requests.length]).toEqual([3, 4])
+})
+
 test("M1: in the foreground, the same work is awaited at the turn's end", async () => {
   const { calls, summarizer } = heldSummarizer()
   const chat = await startChat({ summarizer, turnMaintenanceMode: 'foreground', history: NEARLY_FULL })

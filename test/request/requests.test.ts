@@ -136,7 +136,7 @@ test.each([
 test('fault 18: a server that silently keeps only its last 2,000 tokens is noticed, and later requests fit it', async () => {
   const chat = await startChat({ model: { window: 16_000, reply: sized('reply', 100) } })
   const { doStream } = chat.model.languageModel as {
-    doStream(call: unknown): Promise<{ stream: ReadableStream }>
+    doStream: (call: unknown) => Promise<{ stream: ReadableStream }>
   }
   Object.assign(chat.model.languageModel, {
     async doStream(call: unknown) {

@@ -101,6 +101,19 @@ test('an automatic pin that was removed stays away through later compactions and
   expect([chat.force().head !== undefined, chat.force().pins]).toEqual([true, []])
 })
 
+test('an instruction that the user takes back stops being a pin at once, on that branch only', async () => {
+  const chat = await startChat({
+    history: [{ role: 'user', text: 'Always answer in French.' }, ...turns(20).slice(1)],
+  })
+  await chat.call('compact')
+  await chat.say('Always answer in French.')
+  expect(chat.lastRequest()).toContain('<pinned>')
+  await chat.say('You can stop answering in French.')
+  expect([chat.lastRequest().includes('<pinned>'), (await chat.state()).context.pins]).toEqual([false, []])
+  await chat.call('edit', { seq: 43, text: 'Merci' }).then(chat.settled)
+  expect(chat.lastRequest()).toContain('<pinned>')
+})
+
 test('inspecting stores nothing and calls no model; a request that would not fit is marked provisional', async () => {
   const chat = await startChat({ history: turns(60) })
   const { provisional, tokens, messages } = await chat.call('inspect', { next: 'hello' })

@@ -27,7 +27,7 @@ test('H5: a deleted message leaves no trace in items, title, pins, summaries, th
   expect([onDisk(dataDir, SECRET), (await side.next()).includes(SECRET)]).toEqual([true, true])
 
   await chat.call('deleteItem', { seq: 0 })
-  await side.settled()
+  await Promise.all([chat.settled(), side.settled()])
   expect(onDisk(dataDir, SECRET)).toBe(false)
   expect([await chat.next('What do we call it?'), await side.next()].join()).not.toContain(SECRET)
   expect([await chat.service.call('search', { query: SECRET }), chat.thread().conversation.title]).toEqual([
@@ -52,7 +52,7 @@ test('H5: deleting a reply takes its tool results and their cards, and a file go
   })
   await chat.call('compact')
   expect(chat.force().cards[0]!.text).toContain(SECRET)
-  await chat.call('deleteItem', { seq: 1 })
+  await chat.call('deleteItem', { seq: 1 }).then(chat.settled)
   expect([onDisk(dataDir, SECRET), chat.items().map(({ role }) => role)]).toEqual([
     false,
     ['user', 'erased', 'erased', 'compaction'],

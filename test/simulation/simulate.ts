@@ -61,6 +61,7 @@ const moves: [name: string, weight: number, move: Move][] = [
     (world, conversationId) => world.call('editSummary', { conversationId, summary: '- mine\n- also mine' }),
   ],
   ['pin', 2, (world, id) => world.call('pin', { conversationId: id, seq: anySeq(world, id) })],
+  ['type', 2, (world, conversationId) => world.call('saveDraft', { conversationId, text: 'typing' })],
   ['reconnect', 2, (world) => world.reconnect()],
   ['crash', 2, (world) => world.restart('crash')],
   [
