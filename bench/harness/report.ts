@@ -1,5 +1,7 @@
+import { execSync } from 'node:child_process'
 import { readFileSync, writeFileSync } from 'node:fs'
-import { cpus, totalmem, type } from 'node:os'
+import { cpus, loadavg, totalmem, type } from 'node:os'
+import { ROOT } from './build.ts'
 import { type Cell, figure, type Result, type Table } from './measure.ts'
 import { plot } from './plot.ts'
 
@@ -11,12 +13,13 @@ export function describeMachine(): string {
 }
 
 export function toMarkdown({ tables, verdicts }: Result): string {
-  const rows = verdicts.map(
-    ({ target, measured, met }) => [target, [measured, met ? 'met' : '**missed**']] as const,
-  )
+  const rows = verdicts.map(({ target, measured, met }): [string, Cell[]] => [
+    target,
+    [measured, met ? 'met' : '**missed**'],
+  ])
   const targets: Table = {
     columns: ['Target', 'Measured', 'Result'],
-    rows: Object.fromEntries(rows.map(([name, cells]) => [name, [...cells]])),
+    rows: Object.fromEntries(rows),
   }
   return [...tables, ...(verdicts.length > 0 ? [targets] : [])].map(tableText).join('\n\n')
 }
@@ -44,10 +47,19 @@ export function writeDocs(results: Record<string, Result>): void {
     const plotted = result.tables.find((table) => table.plot)
     const image = `images/bench-${name}.svg`
     if (plotted) writeFileSync(new URL(image, DOCS), plot(plotted))
-    fill(name, `${plotted ? `![${plotted.plot}](${image})\n\n` : ''}${toMarkdown(result)}`)
+    fill(name, `${plotted ? `![${plotted.plot}](${image})\n\n` : ''}${toMarkdown(result)}${loadNote()}`)
   }
   fill('summary', summaryOf(page))
   writeFileSync(file, page)
+  execSync('npx oxfmt docs/performance.md', { cwd: ROOT, stdio: 'ignore' })
+}
+
+function loadNote(): string {
+  const [load = 0] = loadavg()
+  const isBusy = load > cpus().length * 2
+  return isBusy
+    ? `\n\nOther work shared the machine (load ${Math.round(load)}), so any times here are too high.`
+    : ''
 }
 
 /** It is read from the page, so that it stays right when only some measures are run. */

@@ -60,10 +60,10 @@ async function timeActions(page: Page, url: string): Promise<Timings> {
 
   await composer.fill('What did we say about the pottery workshop?')
   await press('Send, until the reply shows', 'Enter', `${NEWEST_REPLY}:not([data-seq="${lastSeq}"])`)
-  await press('Open the inspector', 'ControlOrMeta+i', 'aside[aria-label=Inspector]', 'pottery workshop')
+  await press('Open the inspector', 'ControlOrMeta+i', 'aside [aria-busy=false]')
   await page.keyboard.press('ControlOrMeta+i')
   await composer.fill('/compact the main points')
-  await press('Compact', 'Enter', '.pleat-row[data-last][data-role=compaction]')
+  await press('Compact', 'Enter', '.pleat-row[data-last] details.pleat-compaction')
   await composer.fill('/side And in short?')
   await press('Side conversation, until its reply', 'Enter', `aside ${NEWEST_REPLY}`)
   await page.getByLabel('Close the side conversation').click()

@@ -13,7 +13,7 @@ const PAGES = {
   'useChat, virtua, throttled': 'use-chat.html?throttle=40',
 }
 const PER_SECOND = 200
-const SECONDS = 6
+const SECONDS = 5
 const DELTA_LENGTH = 8
 const LAST_WORDS = 'That is all.'
 
