@@ -1,7 +1,7 @@
 // `npm start`: the desktop app where Electron can run, and otherwise the same app in a browser.
-import { execSync, spawn, spawnSync } from 'node:child_process'
+import { spawn, spawnSync } from 'node:child_process'
 import { once } from 'node:events'
-import { existsSync, globSync, statSync } from 'node:fs'
+import { existsSync } from 'node:fs'
 import { createRequire } from 'node:module'
 import { join } from 'node:path'
 
@@ -9,15 +9,6 @@ const require = createRequire(import.meta.url)
 const root = join(import.meta.dirname, '..')
 const flags = process.argv.slice(2)
 const DOWNLOAD_MS = 5 * 60_000
-
-/** `npm ci` has built everything, so only a later change needs another build. */
-function isBuilt(): boolean {
-  const changedAt = (path: string): number =>
-    statSync(join(root, path), { throwIfNoEntry: false })?.mtimeMs ?? 0
-  const builtAt = Math.min(...['dist/main.js', 'dist/page/index.html', 'out/main.js'].map(changedAt))
-  const sources = globSync(['{src,main,renderer,app}/**', 'package-lock.json'], { cwd: root })
-  return sources.every((path) => changedAt(path) < builtAt)
-}
 
 /** Runs the desktop app until it is closed, or says why it cannot. */
 async function runDesktop(): Promise<string | undefined> {
@@ -64,7 +55,6 @@ function causeIn(errors: string): string | undefined {
   return line?.replace(/^\[.*?\] */, '').trim()
 }
 
-if (!isBuilt()) execSync('npm run build', { cwd: root, stdio: 'inherit' })
 const reason = await runDesktop()
 if (reason) {
   console.error(`No desktop window: ${reason}.`)

@@ -27,10 +27,7 @@ test('the packaged app opens its page, which reaches the service', async () => {
   const page = await vi.waitUntil(() => browser.contexts()[0]?.pages()[0], 30_000)
   await page.getByRole('button', { name: /sample/i }).click()
   await page.getByRole('button', { name: 'Compact', exact: true }).click()
-  await page
-    .getByText(/quick summary/i)
-    .first()
-    .waitFor()
+  await page.getByText('Compacted', { exact: true }).waitFor()
 
   expect(page.url()).toMatch(/^app:\/\/pleat\//)
   expect(await page.evaluate('typeof require + typeof process')).toBe('undefinedundefined')
