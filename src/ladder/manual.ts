@@ -3,7 +3,9 @@ import { isDraft } from '../cards/card.ts'
 import { PleatError } from '../failures/failure.ts'
 import { endOf, subtract } from '../history/ranges.ts'
 import type { Checkpoint, Cut } from '../history/records.ts'
-import { inForce, type Scene } from '../request/scene.ts'
+import { recordTokens } from '../request/measure.ts'
+import { summaryText } from '../request/record-text.ts'
+import { inForce, type Scene, tokensIn } from '../request/scene.ts'
 import { recordsOf, withoutRecords } from '../summary/records.ts'
 import { checkFixedParts } from './admit.ts'
 import { type Candidate, candidateFor, current, squeezed, withCards } from './candidate.ts'
@@ -168,7 +170,9 @@ function begin(compactor: Compactor, { focus, upToSeq }: ManualFold) {
   const base = reusable ? prepared : now.head
   const goal = { upToSeq, forced: !now.size.fits }
   let plan = planFold(scene, base, goal)
-  const nothingNew = (): boolean => plan.pending.length === 0 && base === now.head
+  // A first summary brings its frame with it, so folding a few words would make the request larger.
+  const least = now.head || upToSeq !== undefined ? 0 : 2 * recordTokens(scene, summaryText('…'))
+  const nothingNew = (): boolean => base === now.head && tokensIn(scene.history, plan.pending) <= least
   // The user asked for room, so a conversation that is all tail keeps only its last turns.
   if (nothingNew()) plan = planFold(scene, base, { ...goal, tailTokens: 0 })
   if (nothingNew() && now.size.fits && !candidateFor(scene, base).cards.some(isDraft)) {

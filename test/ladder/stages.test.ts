@@ -91,7 +91,7 @@ test('S4, fault 17: a run ends at its deadline even if the summarizer ignores it
 })
 
 test('S4, fault 1: a summary that is no smaller than its sources fails by name', async () => {
-  const chat = await startChat({ model: { summary: sized('-', 200) }, history: turns(3, 20) })
+  const chat = await startChat({ model: { summary: sized('-', 200) }, history: turns(3, 60) })
   await expect(chat.call('compact')).rejects.toMatchObject({ failure: { code: 'no-progress' } })
   expect(chat.force().head).toBeUndefined()
 })

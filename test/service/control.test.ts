@@ -24,6 +24,11 @@ test('compacting up to a message folds through its turn, and never the newest tu
   await expect(chat.call('compact')).rejects.toMatchObject({ failure: { code: 'nothing-to-fold' } })
 })
 
+test('a few words are not folded, since that would make the request larger', async () => {
+  const chat = await startChat({ history: turns(4, 3) })
+  await expect(chat.call('compact')).rejects.toMatchObject({ failure: { code: 'nothing-to-fold' } })
+})
+
 test('an edit of the summary survives later compactions and a redo, with a summarizer that ignores it', async () => {
   const chat = await startChat({ history: turns(20), summarizer: recordingSummarizer().summarizer })
   await chat.call('compact')
