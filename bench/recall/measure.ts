@@ -47,18 +47,19 @@ export async function measureSpeed(
   const conversations = [...sets.values()].flat()
   const questions = conversations.flatMap((one) => one.questions.map(({ question }) => question))
   const sizes = [1000, 100_000]
-  const medians: number[] = []
-  const slowest: number[] = []
+  const rows: Record<string, number[]> = {}
   for (const items of sizes) {
-    const times = await recallTimes(folders, items, questions)
-    medians.push(median(times))
-    slowest.push(times[Math.floor(times.length * 0.95)]!)
+    for (const [clock, times] of Object.entries(await recallTimes(folders, items, questions))) {
+      const slow = times.toSorted((a, b) => a - b)[Math.floor(times.length * 0.95)]!
+      ;(rows[`Median, ${clock}`] ??= []).push(median(times))
+      ;(rows[`95th percentile, ${clock}`] ??= []).push(slow)
+    }
   }
   const columns = ['Request with recall, ms', ...sizes.map((items) => `${figure(items)} items`)]
   const target = `Under ${SLOWEST_MS} ms at the 95th percentile with ${columns.at(-1)}`
-  const largest = slowest.at(-1)!
+  const largest = rows['95th percentile, elapsed']!.at(-1)!
   return {
-    tables: [{ columns, rows: { Median: medians, '95th percentile': slowest } }],
+    tables: [{ columns, rows }],
     verdicts: [{ target, measured: `${figure(largest)} ms`, met: largest < SLOWEST_MS }],
   }
 }

@@ -27,7 +27,8 @@ export async function afterReplay(conversation: Annotated, count: TokenCounter):
     reply: () => reply,
     summary: ({ maxOutputTokens }) => emptyRecords(maxOutputTokens / 2, count),
   })
-  const service = await createService({ model })
+  // A person's pause between messages lets the background summary finish. Here it is awaited, so that runs repeat.
+  const service = await createService({ model, turnMaintenanceMode: 'foreground' })
   const { id: conversationId } = await service.call('createConversation', {})
   mock.timers.enable({ apis: ['Date'], now: Date.now() })
   for (const turn of turnsOf(conversation.messages)) {

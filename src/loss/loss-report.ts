@@ -10,8 +10,8 @@ const MOST_LISTED = 100
 /** With these limits the work is bounded, and in a very large fold `omitted` is a lower bound. */
 const MOST_TRACKED = 8000
 const LONGEST_READ = 20_000
-/** Characters read of what others than the user wrote. By then the user's own details fill the list. */
-const MOST_READ_OF_OTHERS = 3_000_000
+/** Characters read for details, of what the user typed and of all else. */
+const MOST_READ = { typed: 4_000_000, other: 2_000_000 }
 
 const BY_SPEAKER: Record<Voice['speaker'], number> = {
   user: 4,
@@ -36,11 +36,12 @@ export function createLossReport({ kept }: { kept: string }): {
   let findings = new Map<string, Finding>()
   let instructions: Pin[] = []
   let mostLost = 0
-  let readOfOthers = 0
+  const read = { typed: 0, other: 0 }
 
   function scan(item: Item, { speaker, text }: Voice): void {
-    if (speaker !== 'user') readOfOthers += Math.min(text.length, LONGEST_READ)
-    if (speaker !== 'user' && readOfOthers > MOST_READ_OF_OTHERS) return
+    const side = speaker === 'user' ? 'typed' : 'other'
+    read[side] += Math.min(text.length, LONGEST_READ)
+    if (read[side] > MOST_READ[side]) return
     for (const sentence of sentencesOf(text.slice(0, LONGEST_READ))) {
       const isProse = sentence.kind !== 'code' && sentence.kind !== 'heading' && speaker !== 'tool'
       const weight = BY_SPEAKER[speaker] * (sentence.kind === 'code' ? 0.2 : 1)

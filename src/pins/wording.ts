@@ -2,7 +2,12 @@
 
 /** Matches any of the patterns. In them, `§` is the end of a word: `\b` knows only ASCII letters. */
 export function anyOf(...patterns: string[]): RegExp {
-  return new RegExp(patterns.join('|').replaceAll('§', String.raw`(?![\p{L}\p{N}])`), 'u')
+  // Trying the start of a clause once, rather than for each pattern, is several times faster.
+  const { opening = [], other = [] } = Object.groupBy(patterns, (one) =>
+    one.startsWith(START) ? 'opening' : 'other',
+  )
+  if (opening.length > 0) other.push(`${START}(?:${opening.map((one) => one.slice(START.length)).join('|')})`)
+  return new RegExp(other.join('|').replaceAll('§', String.raw`(?![\p{L}\p{N}])`), 'u')
 }
 
 const { raw } = String
@@ -24,9 +29,9 @@ const NOT_JUST_NOW = raw`(?!.*\b(?:this|that|it|these|those|them|here|now|yet|to
 
 const STANDING = anyOf(
   `${START}${ALWAYS}`,
-  raw`^(?!.*\b(?:i|we|he|she|they)\b.*, (?:always|never) )[^,]{1,60}, ${LEAD_IN}${ALWAYS}`,
+  raw`^[^,]{1,60},(?<!\b(?:i|we|he|she|they)\b.*) ${LEAD_IN}${ALWAYS}`,
   raw`^(?:when|whenever|if|before|after) [^,]{3,120}, ${LEAD_IN}${ALWAYS}`,
-  raw`^(?!.*\b(?:i|we|he|she|they|my)\b).{0,60}\b(?:must|should) (?:always|never) (?!have )`,
+  raw`(?:must|should) (?:always|never) (?!have )(?<=^(?!.*\b(?:i|we|he|she|they|my)\b).{0,75})`,
   raw`${START}(?:don't|do not) .*(?:, ever\W*$|under any circumstances|no matter what|without (?:asking|my ))`,
   raw`${START}(?:immer|nie|niemals|stets) .{0,60}(?:antworten|schreiben|verwenden|benutzen|erwähnen|angeben)\W*$`,
   raw`\b(?:(?:want|need|like|ask) you to|you (?:must|should|are to)|(?:can|could|would|will) you(?: please)?|make sure (?:to|you|that you)|be sure to|remember to) ${ALWAYS}`,
@@ -100,7 +105,8 @@ export const PERMITS = anyOf(
 /** Ends what was required, without forbidding it. */
 export const RELEASES = anyOf(
   raw`\b(?:no (?:longer|more) need|no need (?:to|for)|(?:don't|do not|no longer) (?:need|have) to|needn't|you can (?:stop|drop|skip)|i no longer (?:want|need))\b`,
-  raw`${START}(?:stop \w+ing|no more)\b|${START}(?:don't|do not|i don't (?:want|need))\b.*\bany ?more\b`,
+  raw`${START}(?:stop \w+ing|no more)\b`,
+  raw`${START}(?:don't|do not|i don't (?:want|need))\b.*\bany ?more\b`,
   raw`(?:nicht mehr|hör auf|ya no|deja de|arrête de|plus besoin|pare de|não precisa|больше не)§|不用再?|不必|不需要再|なくて(?:も)?いい|やめて`,
 )
 

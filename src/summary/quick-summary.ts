@@ -21,7 +21,7 @@ const RECENT_ITEMS = 30
 const FOCUS_BONUS = 4
 /** The first message says what the conversation is for. */
 const OPENING_BONUS = 3
-/** In a very long fold, others than the user are heard only in this many messages at the start and at the end. */
+/** A very long fold is read whole at both ends. In between only the user is heard, and ever less of them. */
 const HEARD = { first: 2000, last: 300 }
 
 /** A summary made of the conversation's own sentences, with no model. Feed it items oldest first. */
@@ -36,6 +36,7 @@ export function createQuickSummary(options: QuickSummaryOptions): {
   let position = (earlier.at(-1)?.line.position ?? 0) + 1
   let pool: Excerpt[] = []
   let added = 0
+  let usersPassed = 0
   let hasOpened = previous !== ''
   const waiting: { item: Message; at: number }[] = []
 
@@ -64,8 +65,12 @@ export function createQuickSummary(options: QuickSummaryOptions): {
   return {
     add(items) {
       for (const item of items.filter(isMessage)) {
-        if (++added <= HEARD.first || item.role === 'user') read(item, position)
-        else if (waiting.push({ item, at: position }) > HEARD.last) waiting.shift()
+        if (++added <= HEARD.first) read(item, position)
+        else waiting.push({ item, at: position })
+        const passed = waiting.length > HEARD.last ? waiting.shift() : undefined
+        if (passed?.item.role === 'user' && ++usersPassed % Math.ceil(usersPassed / HEARD.first) === 0) {
+          read(passed.item, passed.at)
+        }
         position++
       }
     },
