@@ -27,7 +27,7 @@ const RELIST_PAUSE_MS = 500
 const QUOTE_LENGTH = 300
 const FLOODED = 'It sent too much, and was stopped.'
 
-export interface SessionEvents {
+interface SessionEvents {
   onTools(tools: Tool[]): void
   /** The server went away after it had started. */
   onLost(error: PleatError): void

@@ -41,18 +41,19 @@ async function say(service: Service, text: string) {
 test('a chat passes three automatic compactions and a manual one', async () => {
   const service = await start(true)
   try {
-    const automatic = async () => (await service.call('stats', thread)).length
     const sent: string[] = []
-    // The last turns hold no fact, since they stay in the request word for word.
-    while (sent.length < FACTS.length + 2 || (await automatic()) < 3) {
+    async function chat(fact?: string) {
       expect(sent.length).toBeLessThan(MOST_TURNS)
-      sent.push(
-        `${FACTS[sent.length]?.statement ?? ''} ${SMALL_TALK[sent.length % SMALL_TALK.length]}`.trim(),
-      )
-      await say(service, sent.at(-1)!)
+      const talk = (ahead: number) => SMALL_TALK[(sent.length + ahead) % SMALL_TALK.length]
+      const text = (fact ? [fact, talk(0)] : [talk(0), talk(2), talk(4)]).join(' ')
+      sent.push(text)
+      await say(service, text)
     }
-    // Enough for a manual compaction to have something to fold.
-    for (const text of SMALL_TALK.slice(0, 3)) await say(service, sent[sent.push(text) - 1])
+    for (const { statement } of FACTS) await chat(statement)
+    while ((await service.call('stats', thread)).length < 3) await chat()
+    // These leave the manual compaction something to fold, and no fact in the tail.
+    await chat()
+    await chat()
     await service.call('compact', thread).catch((error: Error) => {
       console.log(`The model's manual summary failed: ${error.message}`)
       return service.call('compact', { ...thread, quick: true })

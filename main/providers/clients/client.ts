@@ -4,7 +4,7 @@ import type { LanguageModelMiddleware, wrapLanguageModel } from 'ai'
 export type Client = ReturnType<typeof wrapLanguageModel>
 export type CallOptions = Parameters<Client['doStream']>[0]
 export type Prompt = CallOptions['prompt']
-export type StreamResult = Awaited<ReturnType<Client['doStream']>>
+type StreamResult = Awaited<ReturnType<Client['doStream']>>
 export type StreamPart = StreamResult['stream'] extends ReadableStream<infer Part> ? Part : never
 
 export function transformed(
