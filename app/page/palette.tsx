@@ -9,7 +9,7 @@ import {
   useReveal,
 } from 'pleat-chat/react'
 import type { ChatStore, Conversation, SearchHit } from 'pleat-chat/store'
-import { type ReactNode, useState } from 'react'
+import { type ReactNode, useEffect, useState } from 'react'
 import { type Commands, describeKeys } from './commands.ts'
 import { closeDialog, openSide, showConversation, titleOf } from './view.ts'
 
@@ -50,6 +50,13 @@ export function Palette({ commands, run }: { commands: Commands; run: Attempt['r
     (command) => command !== commands.search && matches(command.label),
   )
   const conversations = query ? loaded.filter(({ title }) => matches(title)).slice(0, TITLES_SHOWN) : []
+
+  // Titles are matched here, so a search pages in the rest of the list.
+  const morePages = useChatState((state) => state.lists.active?.next)
+  const searching = query !== ''
+  useEffect(() => {
+    if (searching && morePages) run(() => store.loadMore('active'))
+  }, [searching, morePages, run, store])
 
   async function jumpTo({ conversationId, branchId, seq }: SearchHit): Promise<void> {
     closeDialog()

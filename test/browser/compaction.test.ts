@@ -51,7 +51,7 @@ test('the loss report pins in one click, and the summary can be edited and undon
   const pin = button(main.area.getByLabel('Loss report'), /^Pin ZX/).first()
   const code = (await pin.getAttribute('aria-label'))!.replace('Pin ', '')
   await pin.click()
-  await button(main.area, `Pinned ${code}`).waitFor()
+  await button(main.area, `Pin ${code}`).waitFor({ state: 'hidden' })
 
   await button(page, 'Inspector').click()
   await inspector.getByRole('tab', { name: 'Summary' }).click()

@@ -12,6 +12,8 @@ test('the thread follows a reply until the user scrolls away', async () => {
   await main.send('Go on')
   await expect.poll(() => main.area.getByText('Line').count()).toBeGreaterThan(40)
   await expect.poll(() => gapToEnd(main.scroller)).toBeLessThan(2)
+  const pointerEvents = await main.row('Line').evaluate((row) => getComputedStyle(row).pointerEvents)
+  expect(pointerEvents, 'A reply can be clicked while it scrolls').toBe('auto')
   await main.scroller.hover()
   await page.mouse.wheel(0, -200)
   await expect.poll(() => gapToEnd(main.scroller)).toBeGreaterThan(800)
@@ -92,7 +94,7 @@ test('scrolling up through pages that are not loaded moves the text by exactly t
   await button(page, 'Go to the latest message').waitFor()
 })
 
-test('a long list of conversations loads as it is scrolled', async () => {
+test('a long list of conversations loads as it is scrolled, and any title can be found', async () => {
   const { page, service } = await startApp()
   for (let index = 0; index < 400; index++)
     await service.call('createConversation', { title: `Chat ${index}` })
@@ -105,4 +107,10 @@ test('a long list of conversations loads as it is scrolled', async () => {
     })
     .toBe(1)
   expect(await page.getByRole('navigation').getByRole('button').count()).toBeLessThan(80)
+
+  await page.reload()
+  await button(page, /^Search/).click()
+  await page.keyboard.type('chat 0')
+  await page.getByRole('option', { name: 'Chat 0' }).click()
+  await page.getByRole('heading', { name: 'Chat 0' }).waitFor()
 })
