@@ -5,6 +5,7 @@ import { at, Malformed, quoted } from './malformed.ts'
 
 /** An attachment of the largest size, in base64. */
 const LONGEST_STRING = LIMITS.attachmentBytes * 1.5
+const BLANKS = /[ \t\r]+/y
 const BARE_WORD = /[^\s,:[\]{}"]+/y
 
 type Expected = 'value' | 'value or ]' | 'key' | 'key or }' | ':' | ', or ]' | ', or }'
@@ -79,7 +80,7 @@ export class JsonReader {
     const mark = text[from]!
     const expected = this.#expected
     const wantsValue = expected === 'value' || expected === 'value or ]'
-    if (mark === ' ' || mark === '\t' || mark === '\r') return from + 1
+    if (mark === ' ' || mark === '\t' || mark === '\r') return endOfMatch(BLANKS, text, from)
     if (mark === '\n') {
       this.#line++
       this.#lineStart = from + 1
@@ -106,8 +107,7 @@ export class JsonReader {
       if (mark === ']' && this.#open.length === 0) this.#expected = 'value'
       else this.#add(container)
     } else {
-      BARE_WORD.lastIndex = from
-      const to = BARE_WORD.test(text) ? BARE_WORD.lastIndex : from + 1
+      const to = endOfMatch(BARE_WORD, text, from)
       if (!wantsValue) throw this.#unexpected(text, from, to)
       if (to === text.length && !isLast) return -1
       this.#add(this.#parse(text, from, to))
@@ -157,6 +157,12 @@ export class JsonReader {
   #fault(offset: number, cause: string): unknown {
     return at(`line ${this.#line}, column ${offset - this.#lineStart + 1}`, new Malformed(cause))
   }
+}
+
+/** At least one character on. */
+function endOfMatch(sticky: RegExp, text: string, from: number): number {
+  sticky.lastIndex = from
+  return sticky.test(text) ? sticky.lastIndex : from + 1
 }
 
 function endOfString(text: string, from: number): number {
