@@ -8,5 +8,7 @@ export default defineConfig({
     include: ['test/**/*.test.{ts,tsx}'],
     exclude: ['test/browser/**', 'test/live/**', 'test/package/**', 'test/app/desktop/**'],
     testTimeout: 60_000,
+    // The default leaves one core idle, which on two cores runs the files one by one.
+    maxWorkers: '100%',
   },
 })
