@@ -44,7 +44,7 @@ const bench: Bench = {
   rounds: options.quick ? 1 : 3,
 }
 process.on('exit', () => rmSync(scratch, { recursive: true, force: true }))
-process.on('SIGINT', () => process.exit(130))
+for (const signal of ['SIGINT', 'SIGTERM']) process.on(signal, () => process.exit(1))
 
 const results: Record<string, Result> = {}
 for (const name of options.only ?? MEASURES) {

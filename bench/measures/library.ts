@@ -42,7 +42,7 @@ async function timeLongConversation(bench: Bench, size: number, watch: Stopwatch
   await watch.time('Pin a folded message', () => service.call('pin', { ...thread, seq: 10 }))
   for (let more = 0; more < 30; more++) await turn()
   await watch.time('Compact', () => service.call('compact', thread))
-  await watch.time('Summary and loss report', () => service.call('getCompaction', thread))
+  await watch.time('Summary and loss report', () => service.call('getCompaction', thread), LINEAR)
   await watch.time('Undo a compaction', () => service.call('undoCompaction', thread))
   const side = await watch.time('Start and open a side conversation', async () => {
     const started = await service.call('startSide', thread)
