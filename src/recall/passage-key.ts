@@ -4,7 +4,7 @@
  */
 export type PassageKey = number
 
-export interface Traits {
+interface Traits {
   tokens: number
   /** The user typed it. */
   isTyped: boolean

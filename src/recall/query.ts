@@ -7,7 +7,7 @@ import { ideographsOf, isUnspaced, pairsOf, stemOf, wordsOf } from './terms.ts'
 import { asksAssistant, formsOf, isCourtesy, pointsBack, subjectWords } from './vocabulary.ts'
 
 /** One thing to look for. A passage matches when it has any of the terms. */
-export interface Clue {
+interface Clue {
   terms: readonly string[]
   weight: number
 }

@@ -7,7 +7,7 @@ const REPEATED = 0.1
 /** Added to every size, so that fragments do not win by being short. */
 const SIZE_FLOOR = 15
 
-export interface Selection {
+interface Selection {
   /** In the order taken, so best first within each `take`. */
   readonly chosen: Excerpt[]
   /** Adds the excerpts that say the most that is new for their size, until `limit` tokens are used in all. */
