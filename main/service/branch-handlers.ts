@@ -44,7 +44,7 @@ export function branchHandlers(
       // A new branch that got no item has no row from which the user could switch back.
       if (branchId !== leftBranchId && length === segments.at(-1)!.from && !thread.lane.closed) {
         thread.showBranch(leftBranchId, { keepFailure: true })
-      } else thread.status.publishBranches()
+      } else thread.status.publishForks()
     })
   }
 
@@ -76,7 +76,7 @@ export function branchHandlers(
       admit(thread, message)
       fork(thread, seq, seq)
       deliver(thread, message, () => {})
-      thread.status.publishBranches()
+      thread.status.publishForks()
       answer(thread)
     },
 

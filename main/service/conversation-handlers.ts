@@ -51,11 +51,9 @@ export function conversationHandlers(
   }
 
   function change(thread: Thread, changes: Partial<StoredConversation>): Conversation {
-    const parentId = thread.conversation.side?.parentId
     thread.update(changes)
     thread.announce()
     thread.status.publishContext()
-    threads.peek(parentId)?.status.publishBranches()
     return thread.view()
   }
 
@@ -95,12 +93,17 @@ export function conversationHandlers(
         source,
         side: { parentId: parent.id, inherited: at },
       })
-      parent.status.publishBranches()
+      parent.status.publishSides()
       return started
     },
 
-    promoteSide: ({ conversationId }) =>
-      change(threads.get(conversationId), { side: undefined, updatedAt: new Date().toISOString() }),
+    promoteSide({ conversationId }) {
+      const thread = threads.get(conversationId)
+      const parent = threads.peek(thread.conversation.side?.parentId)
+      const promoted = change(thread, { side: undefined, updatedAt: new Date().toISOString() })
+      parent?.status.publishSides()
+      return promoted
+    },
 
     open({ conversationId }) {
       const thread = threads.get(conversationId)

@@ -22,7 +22,7 @@ export function eraseHandlers(
           if (!store.conversations.find(id)) events.toApp({ type: 'removed', conversationId: id })
         return erasing
       })
-      threads.peek(thread.conversation.side?.parentId)?.status.publishBranches()
+      threads.peek(thread.conversation.side?.parentId)?.status.publishSides()
     },
 
     async deleteItem({ conversationId, seq }) {

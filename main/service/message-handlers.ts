@@ -88,7 +88,6 @@ export function messageHandlers(threads: Threads, way: RightOfWay) {
       scheduleOutbox(thread, way)
       thread.status.publishOutbox()
     }
-    threads.peek(thread.conversation.side?.parentId)?.status.publishBranches()
   }
 
   const handlers: Handlers<'withdraw' | 'stop' | 'saveDraft' | 'answerApproval'> = {

@@ -40,8 +40,12 @@ export class ThreadStatus {
     this.#publish(() => ({ outbox: this.#outbox() }))
   }
 
-  publishBranches(): void {
-    this.#publish(() => this.#branches())
+  publishForks(): void {
+    this.#publish(() => ({ forks: this.#forks() }))
+  }
+
+  publishSides(): void {
+    this.#publish(() => ({ sides: this.#sides() }))
   }
 
   snapshot(): ThreadSnapshot {
@@ -57,7 +61,14 @@ export class ThreadStatus {
       branchId,
       length,
       items: this.items(from, length),
-      state: { ...this.#transient, ...this.#context(), ...this.#branches(), outbox: this.#outbox(), draft },
+      state: {
+        ...this.#transient,
+        ...this.#context(),
+        forks: this.#forks(),
+        sides: this.#sides(),
+        outbox: this.#outbox(),
+        draft,
+      },
     }
   }
 
@@ -90,14 +101,13 @@ export class ThreadStatus {
       .map(({ id, text, attachments = [] }) => ({ id, text, attachments: attachments.map(attachmentView) }))
   }
 
-  #branches(): Pick<ThreadState, 'forks' | 'sides'> {
+  #forks(): ThreadState['forks'] {
     const { id, history, service } = this.#thread
-    const { branches, conversations } = service.store
-    return {
-      forks: branches.forksOn(id, history).map(({ seq, index, count }) => ({ seq, index, count })),
-      sides: conversations
-        .sidesOf(id)
-        .map(({ id, title, side }) => ({ id, title, seq: (side?.inherited ?? 0) - 1 })),
-    }
+    return service.store.branches.forksOn(id, history).map(({ seq, index, count }) => ({ seq, index, count }))
+  }
+
+  #sides(): ThreadState['sides'] {
+    const sides = this.#thread.service.store.conversations.sidesOf(this.#thread.id)
+    return sides.map(({ id, title, side }) => ({ id, title, seq: (side?.inherited ?? 0) - 1 }))
   }
 }

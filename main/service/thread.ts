@@ -24,6 +24,7 @@ export class Thread {
   /** Queued messages that have a place in the lane. */
   readonly scheduled = new Set<string>()
   readonly compactor: Compactor
+  readonly #peek: (id: string | undefined) => Thread | undefined
   conversation: StoredConversation
   history: SqliteHistory
   usedAt = 0
@@ -31,7 +32,12 @@ export class Thread {
   streaming: (() => Item) | undefined
   preview: (Preview & { id: string }) | undefined
 
-  constructor(service: ServiceContext, conversation: StoredConversation) {
+  constructor(
+    service: ServiceContext,
+    conversation: StoredConversation,
+    peek: (id: string | undefined) => Thread | undefined,
+  ) {
+    this.#peek = peek
     this.id = conversation.id
     this.service = service
     this.conversation = conversation
@@ -75,9 +81,11 @@ export class Thread {
     this.service.events.emit(this.id, event)
   }
 
-  /** Tells the conversation list. */
+  /** Tells the conversation list, and a side conversation's parent. */
   announce(): void {
-    if (!this.lane.closed) this.service.events.toApp({ type: 'conversation', conversation: this.view() })
+    if (this.lane.closed) return
+    this.service.events.toApp({ type: 'conversation', conversation: this.view() })
+    this.#peek(this.conversation.side?.parentId)?.status.publishSides()
   }
 
   update(changes: Partial<StoredConversation>): void {

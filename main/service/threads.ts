@@ -58,7 +58,7 @@ export class Threads {
   #load(id: string): Thread {
     const { store, events } = this.#service
     if (store.conversations.isStaged(id)) throw new PleatError('not-found')
-    const thread = new Thread(this.#service, store.conversations.get(id))
+    const thread = new Thread(this.#service, store.conversations.get(id), (other) => this.peek(other))
     const { history, conversation } = thread
     if (conversation.lastSentId && awaitsReply(history)) {
       const wasOurs = newestUserItem(history, history.length)?.id === conversation.lastSentId
