@@ -23,3 +23,15 @@ export function unlessAborted<Result>(work: PromiseLike<Result>, signal: AbortSi
       .finally(() => signal.removeEventListener('abort', abort))
   })
 }
+
+/** Runs work that yields between its steps, letting other work in when due. */
+export async function runPaced<Result>(
+  steps: Generator<void, Result>,
+  pace: () => Promise<void>,
+): Promise<Result> {
+  for (;;) {
+    const step = steps.next()
+    if (step.done) return step.value
+    await pace()
+  }
+}

@@ -105,7 +105,7 @@ function lossesOf(
   const read = async (): Promise<LossReport> => {
     const report = createLossReport({ kept: [head.summary, ...found.map((pin) => pin.text)].join('\n') })
     const pace = createPacer()
-    for (const batch of batchesOf(history, sources)) {
+    for (const batch of batchesOf(history, sources, 16)) {
       report.add(batch)
       await pace()
     }

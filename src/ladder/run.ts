@@ -3,7 +3,7 @@ import { isMessage, type Stage } from '../history/item.ts'
 import { type Range, union } from '../history/ranges.ts'
 import type { Checkpoint, Provenance, Trigger } from '../history/records.ts'
 import { batchesOf } from '../history/turns.ts'
-import { createPacer } from '../pace.ts'
+import { createPacer, runPaced } from '../pace.ts'
 import { type Scene, sceneOf, tokensIn } from '../request/scene.ts'
 import { type Bounded, boundSummary, reserveUserRecords } from '../summary/bound.ts'
 import { callWriter, roomOf } from '../summary/call.ts'
@@ -66,13 +66,13 @@ export class Run {
     const pace = createPacer(this.options.signal)
     let instructions = this.head?.instructions ?? []
     let messageCount = 0
-    for (const batch of batchesOf(history, ranges)) {
+    for (const batch of batchesOf(history, ranges, 16)) {
       summary.add(batch)
       messageCount += batch.filter(isMessage).length
       instructions = carryPins(instructions, batch, policy)
       await pace()
     }
-    const bounded = await this.bound(summary.finish(), false)
+    const bounded = await this.bound(await runPaced(summary.finish(), pace), false)
     this.accept(
       this.checkpoint({ sources: ranges, messageCount, instructions }, bounded, { author: 'quick', reason }),
     )

@@ -2,6 +2,7 @@ import { PleatError } from '../failures/failure.ts'
 import { subtract } from '../history/ranges.ts'
 import type { Checkpoint, Pin } from '../history/records.ts'
 import { batchesOf } from '../history/turns.ts'
+import { createPacer } from '../pace.ts'
 import { cardsById, inForce, type Scene, tokensIn } from '../request/scene.ts'
 import { type CallOutcome, callWriter, roomOf } from '../summary/call.ts'
 import { FOLD_INSTRUCTIONS, foldPrompt, parseReply } from '../summary/prompts.ts'
@@ -169,8 +170,12 @@ async function checkpointFrom(
   const { history, policy } = run.scene
   const { summary, ...picked } = parseReply(reply)
   if (!summary) throw new PleatError('empty-reply')
-  const originals = [...batchesOf(history, sources.ranges)].flat()
-  const instructions = carryPins(run.head?.instructions ?? [], originals, policy, picked)
+  const pace = createPacer(run.options.signal)
+  let instructions = run.head?.instructions ?? []
+  for (const batch of batchesOf(history, sources.ranges, 16)) {
+    instructions = carryPins(instructions, batch, policy, picked)
+    await pace()
+  }
   const origin = { author: 'model' as const, model: writer.gauge.profile.name }
   return run.checkpoint(
     { sources: sources.ranges, messageCount: sources.messages.length, instructions },

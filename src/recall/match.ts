@@ -1,6 +1,6 @@
 import { endOf, includes, type Range } from '../history/ranges.ts'
 import type { PassageIndex } from './passage-index.ts'
-import { partOf, seqOf, type PassageKey } from './passage-key.ts'
+import { partOf, seqOf, traitsOf, type PassageKey } from './passage-key.ts'
 import type { Query } from './query.ts'
 
 export interface Matches {
@@ -15,6 +15,8 @@ const PER_TERM = 400
 const PER_QUERY = 3000
 const PER_COMBINATION = 50
 const MOST_COMBINED = 4
+/** People explain a person or thing when they first bring it up. */
+const FOR_FIRST_MENTION = 1.3
 
 export function match(index: PassageIndex, scope: readonly Range[], query: Query): Matches {
   const span = { from: scope[0]?.from ?? 0, to: endOf(scope) }
@@ -39,10 +41,12 @@ export function match(index: PassageIndex, scope: readonly Range[], query: Query
 
   const total = span.to - span.from + laterPartsIn(scans)
   const scores = new Map<PassageKey, number>()
-  for (const { keys, weight, frequency } of scans) {
+  for (const { keys, weight, frequency, cutShort } of scans) {
     const rarity = Math.log(1 + (Math.max(0, total - frequency) + 0.5) / (frequency + 0.5))
+    const first = cutShort ? undefined : Math.min(...keys.filter((key) => traitsOf(key).isTyped))
     for (const key of new Set(keys)) {
-      if (includes(scope, seqOf(key))) scores.set(key, (scores.get(key) ?? 0) + weight * rarity)
+      const score = weight * rarity * (key === first ? FOR_FIRST_MENTION : 1)
+      if (includes(scope, seqOf(key))) scores.set(key, (scores.get(key) ?? 0) + score)
     }
   }
   const spoken = query.speakers.flatMap((term) => index.find([term], span, PER_TERM))

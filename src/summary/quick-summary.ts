@@ -27,7 +27,8 @@ const HEARD = { first: 2000, last: 300 }
 /** A summary made of the conversation's own sentences, with no model. Feed it items oldest first. */
 export function createQuickSummary(options: QuickSummaryOptions): {
   add(items: readonly Item[]): void
-  finish(): string
+  /** Yields between steps of a few milliseconds, and returns the summary. */
+  finish(): Generator<void, string>
 } {
   const { previous, budgetTokens, count } = options
   const focused = focusOn(options.focus ?? '')
@@ -75,19 +76,21 @@ export function createQuickSummary(options: QuickSummaryOptions): {
       }
     },
 
-    finish() {
-      for (const { item, at } of waiting.splice(0)) read(item, at)
+    *finish() {
+      for (const { item, at } of waiting.splice(0)) yield read(item, at)
       prune()
       const aged = (excerpt: Excerpt): Excerpt => ({ ...excerpt, worth: worthNow(excerpt) })
       const [old, fresh] = [earlier.map(aged), pool.map(aged)]
+      yield
       const selection = createSelection([...old, ...fresh], count)
-      selection.take(fresh, budgetTokens - Math.min(count(previous), budgetTokens * PREVIOUS_SHARE))
-      selection.take(old, budgetTokens)
-      selection.take(fresh, budgetTokens)
+      yield* selection.take(fresh, budgetTokens - Math.min(count(previous), budgetTokens * PREVIOUS_SHARE))
+      yield* selection.take(old, budgetTokens)
+      yield* selection.take(fresh, budgetTokens)
 
       const { chosen } = selection
       while (chosen.length > 0 && count(render(chosen)) > budgetTokens) {
         chosen.length -= Math.ceil(chosen.length / 50)
+        yield
       }
       if (chosen.length > 0) return render(chosen)
       const [best] = [...fresh, ...old].toSorted((a, b) => b.worth - a.worth)

@@ -8,7 +8,11 @@ function summarize(drafts: MessageDraft[], options: Partial<QuickSummaryOptions>
   const summary = createQuickSummary({ previous: '', budgetTokens: 150, count, ...options })
   const items = itemsOf(drafts)
   for (let at = 0; at < items.length; at += batch) summary.add(items.slice(at, at + batch))
-  return summary.finish()
+  const steps = summary.finish()
+  for (;;) {
+    const step = steps.next()
+    if (step.done) return step.value
+  }
 }
 
 test('facts, decisions and corrections outrank small talk, oldest first', () => {
