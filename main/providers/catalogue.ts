@@ -9,6 +9,9 @@ const load = () => import('@pydantic/genai-prices')
 
 /** From GPT-5 on, this much of the advertised window is for output alone. */
 const OPENAI_OUTPUT_SHARE = 128_000
+/** The catalogue files the ChatGPT variants under their larger namesakes. */
+const GPT_CHAT = /^gpt-5[.\d]*-chat/
+const GPT_CHAT_WINDOW = 128_000
 
 /** Fills in the windows that a server did not state. Not for local servers, which choose their own. */
 export async function withCatalogueWindows(
@@ -21,8 +24,8 @@ export async function withCatalogueWindows(
     const known = model.window
       ? undefined
       : calcPrice({}, model.id, { providerId: preset.catalogueId })?.model
-    const total = known?.context_window
-    if (!total) return model
+    if (!known?.context_window) return model
+    const total = GPT_CHAT.test(model.id) ? GPT_CHAT_WINDOW : known.context_window
     const isSplit = /^gpt-[5-9]/.test(known.id) && total >= 400_000
     return { ...model, window: isSplit ? total - OPENAI_OUTPUT_SHARE : total, windowSource: 'catalogue' }
   })

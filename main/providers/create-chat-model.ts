@@ -38,7 +38,7 @@ export function createChatModel(
     maxOutput: model.maxOutput,
     reasoningReplay: reasoningReplayOf(preset, model.id),
     concurrency: preset.keyVariable ? 'parallel' : model.concurrency,
-    toolCalling: preset.keyVariable ? true : model.toolCalling,
+    toolCalling: model.toolCalling ?? (preset.keyVariable ? true : undefined),
     costOf: (usage) => price?.(usage),
     languageModel: {
       specificationVersion: 'v4',

@@ -8,6 +8,13 @@ const entry = z.object({
   id: z.string(),
   owned_by: z.catch(z.optional(z.string()), undefined),
   created: statedSize,
+  parent: z.catch(z.optional(z.string()), undefined),
+  // An empty list is taken as unknown, so that it withholds no tools.
+  supported_parameters: z.catch(z.optional(z.array(z.string()).check(z.minLength(1))), undefined),
+  capabilities: z.catch(
+    z.optional(z.partial(z.object({ completion_chat: z.boolean(), function_calling: z.boolean() }))),
+    undefined,
+  ),
   max_model_len: statedSize,
   context_length: statedSize,
   context_window: statedSize,
@@ -21,6 +28,7 @@ const entry = z.object({
     undefined,
   ),
 })
+type Entry = z.infer<typeof entry>
 const list = z.union([z.object({ data: z.nullable(z.array(entry)) }), z.array(entry)])
 
 const googleList = z.object({
@@ -37,7 +45,10 @@ const googleList = z.object({
 const NOT_FOR_CHAT =
   /embed|rerank|moderation|whisper|dall-e|(?:^|[-/])(?:tts|ocr|sora|image|imagine|audio|realtime|transcribe|babbage|davinci)(?:-|$)/i
 
-function fromEntry(model: z.infer<typeof entry>): ServedModel {
+/** OpenAI lists these, but does not serve them through the Responses API. */
+const NOT_FOR_RESPONSES = /-search-(?:preview|api)|turbo-instruct/
+
+function fromEntry(model: Entry, _at: number, all: Entry[]): ServedModel {
   const window =
     model.top_provider?.context_length ??
     model.meta?.n_ctx ??
@@ -45,16 +56,20 @@ function fromEntry(model: z.infer<typeof entry>): ServedModel {
     model.context_length ??
     model.context_window ??
     model.max_context_length ??
-    model.max_input_tokens
-  return servedModel(
-    model.id,
-    window,
-    model.top_provider?.max_completion_tokens ?? model.max_completion_tokens ?? model.max_tokens,
-  )
+    model.max_input_tokens ??
+    // vLLM states no window for an adapter.
+    (model.parent ? all.find(({ id }) => id === model.parent)?.max_model_len : undefined)
+  const maxOutput =
+    model.top_provider?.max_completion_tokens ?? model.max_completion_tokens ?? model.max_tokens
+  const toolCalling = model.capabilities?.function_calling ?? model.supported_parameters?.includes('tools')
+  return { ...servedModel(model.id, window, maxOutput), toolCalling }
 }
 
 async function listGoogle(endpoint: Endpoint, signal: AbortSignal): Promise<Listing> {
-  const listed = await ask(endpoint, { path: 'models?pageSize=1000', signal }, googleList)
+  // The list beside Google's chat completions states no limits, so the native one above it is read.
+  const path = `${endpoint.preset.wire === 'google' ? '' : '../'}models?pageSize=1000`
+  const native: Endpoint = { ...endpoint, preset: { ...endpoint.preset, wire: 'google' } }
+  const listed = await ask(native, { path, signal }, googleList)
   const models = listed.models
     .filter((model) => model.supportedGenerationMethods?.includes('generateContent'))
     .map((model) =>
@@ -65,7 +80,7 @@ async function listGoogle(endpoint: Endpoint, signal: AbortSignal): Promise<List
 
 async function listAt(endpoint: Endpoint, signal: AbortSignal): Promise<Listing> {
   const { preset, baseUrl } = endpoint
-  if (preset.wire === 'google') return listGoogle(endpoint, signal)
+  if (preset.id === 'google') return listGoogle(endpoint, signal)
   // OpenRouter lists its models to anyone, so the list alone would pass a wrong key.
   if (preset.id === 'openrouter') await ask(endpoint, { path: 'key', signal }, z.unknown())
 
@@ -74,9 +89,15 @@ async function listAt(endpoint: Endpoint, signal: AbortSignal): Promise<Listing>
     { path: preset.wire === 'anthropic' ? 'models?limit=1000' : 'models', signal },
     list,
   )
-  const entries = Array.isArray(listed) ? listed : (listed.data ?? [])
+  const entries = (Array.isArray(listed) ? listed : (listed.data ?? [])).filter(
+    ({ id, capabilities }) =>
+      capabilities?.completion_chat !== false && !(preset.wire === 'openai' && NOT_FOR_RESPONSES.test(id)),
+  )
   if (preset.keyVariable) entries.sort((a, b) => (b.created ?? 0) - (a.created ?? 0))
-  const localKind = localKindOf(preset, entries[0]?.owned_by)
+  const localKind = localKindOf(
+    preset,
+    entries.map((model) => model.owned_by),
+  )
   return {
     baseUrl,
     localKind,

@@ -16,11 +16,14 @@ const KIND_BY_OWNER = new Map([
   ['vllm', 'vllm'],
 ])
 
-/** Each local server signs its model list in its own way, which counts for more than the preset. */
-export function localKindOf(preset: Preset, ownedBy = ''): string | undefined {
-  return preset.keyVariable
-    ? undefined
-    : (KIND_BY_OWNER.get(ownedBy) ?? (preset.local ? preset.id : undefined))
+/**
+ * Each local server signs its model list in its own way, which counts for more than the preset. Ollama signs only the
+ * models of its own library.
+ */
+export function localKindOf(preset: Preset, owners: (string | undefined)[]): string | undefined {
+  if (preset.keyVariable) return undefined
+  const signed = owners.map((owner = '') => KIND_BY_OWNER.get(owner)).find(Boolean)
+  return signed ?? (preset.local ? preset.id : undefined)
 }
 
 type Reader = (endpoint: Endpoint, models: ServedModel[], signal: AbortSignal) => Promise<ServedModel[]>

@@ -7,7 +7,7 @@ import type { Endpoint } from './endpoint.ts'
 import { environmentKey, parseKey } from './keys.ts'
 import { listModels } from './list-models.ts'
 import { loadIfUnknown } from './loaded-windows.ts'
-import { presetAt } from './presets.ts'
+import { presetAt, presetById } from './presets.ts'
 import { type Listing, type ServedModel, servedModel, withLimits } from './served-model.ts'
 
 /** A model on a server, named by its address. */
@@ -48,7 +48,8 @@ async function discover(given: Endpoint, { model: name, window }: OpenAiCompatib
     if (!name) throw error
     return { baseUrl: given.baseUrl, models: [], localKind: given.preset.local ? given.preset.id : undefined }
   })
-  const endpoint = { ...given, baseUrl: listing.baseUrl }
+  const preset = listing.localKind ? presetById(listing.localKind) : given.preset
+  const endpoint = { ...given, preset, baseUrl: listing.baseUrl }
   const model = pick(listing, name)
   if (window) return { endpoint, model }
   if (!listing.localKind)

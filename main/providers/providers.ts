@@ -11,7 +11,7 @@ import { findLocalServers } from './find-local-servers.ts'
 import { parseKey } from './keys.ts'
 import { listModels } from './list-models.ts'
 import { loadIfUnknown } from './loaded-windows.ts'
-import { PRESETS, presetAt, presetById } from './presets.ts'
+import { ownerOf, PRESETS, presetAt, presetById } from './presets.ts'
 import { ProviderKeys } from './provider-keys.ts'
 import { firstChoice, mergeModels, modelOf, type SavedProvider } from './saved-provider.ts'
 import type { Listing } from './served-model.ts'
@@ -36,9 +36,9 @@ const LIST_TIMEOUT_MS = 15_000
 const REFRESH_TIMEOUT_MS = 2000
 const REFRESH_INTERVAL_MS = 5000
 
-/** "OpenAI-compatible" at a known provider's address is that provider. */
+/** "OpenAI-compatible" at a known provider's address is that provider, and there the path says which API it is. */
 function presetOf(presetId: string, baseUrl: string) {
-  return presetId === 'custom' ? presetAt(baseUrl) : presetById(presetId)
+  return presetId === 'custom' || presetId === ownerOf(baseUrl)?.id ? presetAt(baseUrl) : presetById(presetId)
 }
 
 /** The providers that the user has set up, and the models that they serve. */
@@ -164,8 +164,8 @@ export class Providers {
     const id = `${provider.id} ${ref.modelId}`
     let model = this.#models.get(id)
     if (!model) {
-      const { presetId, baseUrl } = provider
-      const server = { preset: presetOf(presetId, baseUrl), baseUrl, fetch: this.#options.fetch }
+      const { presetId, localKind, baseUrl } = provider
+      const server = { preset: presetOf(localKind ?? presetId, baseUrl), baseUrl, fetch: this.#options.fetch }
       model = createChatModel(server, modelOf(provider, ref.modelId), () =>
         this.#keys.read(baseUrl, provider),
       )

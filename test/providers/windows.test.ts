@@ -48,6 +48,7 @@ describe('fault 13: the window comes from the server, then the catalogue, and sa
     ['groq', listing({ id: 'a', context_window: 9000, max_completion_tokens: 800 }), 800],
     ['mistral', listing({ id: 'a', max_context_length: 9000 }), undefined],
     ['vllm', listing({ id: 'a', max_model_len: 9000 }), undefined],
+    ['vllm', listing({ id: 'adapter', parent: 'a' }, { id: 'a', max_model_len: 9000 }), undefined],
     ['custom', { '/models': [{ id: 'a', context_length: 9000, max_tokens: null }] }, undefined],
   ])('as %s states it', async (presetId, routes, maxOutput) => {
     const { providers } = await saved(presetId, routes)
@@ -55,7 +56,15 @@ describe('fault 13: the window comes from the server, then the catalogue, and sa
   })
 
   test('the catalogue fills in, with the input cap where that is lower', async () => {
-    const ids = ['text-embedding-3-small', 'gpt-4o', 'unheard-of', 'gpt-5', 'gpt-5-pro']
+    const ids = [
+      'text-embedding-3-small',
+      'gpt-4o-search-preview',
+      'gpt-5.2-chat-latest',
+      'gpt-4o',
+      'unheard-of',
+      'gpt-5',
+      'gpt-5-pro',
+    ]
     const { providers, ref } = await saved(
       'openai',
       listing(...ids.map((id, at) => ({ id, created: at + 1 }))),
@@ -64,6 +73,7 @@ describe('fault 13: the window comes from the server, then the catalogue, and sa
       { id: 'gpt-5', window: 272_000, windowSource: 'catalogue' },
       { id: 'unheard-of', windowSource: 'assumed' },
       { id: 'gpt-4o', window: 128_000, windowSource: 'catalogue' },
+      { id: 'gpt-5.2-chat-latest', window: 128_000, windowSource: 'catalogue' },
     ])
     expect(ref.modelId).toBe('gpt-5')
   })
@@ -162,6 +172,42 @@ describe('fault 18: a local window is the one that the model is loaded with', ()
     })
     expect(providers.chatModel()).toMatchObject({ window: 2048, concurrency: 'serial' })
   })
+})
+
+test.each([
+  ['openrouter', listing({ id: 'a', supported_parameters: ['max_tokens'] }), false],
+  ['openrouter', listing({ id: 'a', supported_parameters: ['tools'] }), true],
+  [
+    'mistral',
+    listing(
+      { id: 'b', capabilities: { completion_chat: false } },
+      { id: 'a', capabilities: { function_calling: false } },
+    ),
+    false,
+  ],
+  ['anthropic', listing({ id: 'a', capabilities: null }), true],
+])("%s's list says which models chat and call tools", async (presetId, routes, toolCalling) => {
+  const { providers } = await saved(presetId, routes)
+  expect(providers.chatModel()).toMatchObject({ name: 'a', toolCalling })
+})
+
+test("Google's chat completions get their windows from its native list", async () => {
+  const models = [
+    { name: 'models/g', inputTokenLimit: 9000, supportedGenerationMethods: ['generateContent'] },
+  ]
+  const { fetch, requests } = fakeFetch({ '/v1beta/models': { models } })
+  const baseUrl = 'https://generativelanguage.googleapis.com/v1beta/openai/'
+  const model = await openAiCompatibleModel({ baseUrl, env: { GEMINI_API_KEY: KEY }, fetch })
+  expect(model).toMatchObject({ name: 'g', window: 9000 })
+  expect(requests[0]?.headers).toEqual({ 'x-goog-api-key': KEY })
+})
+
+test('Ollama is recognised when its first model is from another library', async () => {
+  const { providers } = await saved(
+    'custom',
+    listing({ id: 'a', owned_by: 'other' }, { id: 'b', owned_by: 'library' }),
+  )
+  expect(providers.chatModel()).toMatchObject({ window: 4096, languageModel: { provider: 'ollama' } })
 })
 
 test('a hosted provider is not asked again before a turn', async () => {

@@ -166,14 +166,21 @@ test.each([
 )
 
 test.each([
-  ['deepseek', ['', 'Hmm.']],
-  ['groq', [undefined, undefined]],
-  ['mistral', [undefined, undefined]],
-  ['xai', [undefined, 'Hmm.']],
-])('fault 6: %s gets the reasoning field as it wants it', async (presetId, expected) => {
+  ['deepseek', { reasoning_content: '' }, { reasoning_content: 'Hmm.' }],
+  ['groq', {}, { reasoning: 'Hmm.' }],
+  ['mistral', {}, {}],
+  ['xai', {}, { reasoning_content: 'Hmm.' }],
+  ['llamacpp', {}, { reasoning_content: 'Hmm.' }],
+  ['ollama', {}, { reasoning: 'Hmm.', reasoning_content: 'Hmm.' }],
+  ['vllm', {}, { reasoning: 'Hmm.', reasoning_content: 'Hmm.' }],
+])('fault 6: %s gets the reasoning field as it wants it', async (presetId, ...expected) => {
   const { model, sent } = await connect(presetId, 'any', done)
   await step(model, [...chat('q1', 'a1', 'q2'), ...round('call1')])
-  expect([2, 4].map((at) => sent().body.messages[at].reasoning_content)).toEqual(expected)
+  const fields = [2, 4].map((at) => {
+    const { reasoning, reasoning_content } = sent().body.messages[at]
+    return { reasoning, reasoning_content }
+  })
+  expect(fields).toEqual(expected)
 })
 
 test("fault 11: DeepSeek's cache hits and xAI's reasoning are counted", async () => {

@@ -14,6 +14,7 @@ const REFUSALS = {
   'always-reasoning-field': /reasoning_content.{0,80}(?:passed back|missing)|missing.{0,4}reasoning_content/i,
   'no-reasoning-field': /reasoning_content/,
   'no-stream-options': /stream_options/,
+  'no-cache-breakpoints': /prompt_cache_breakpoint/,
   'max-completion-tokens': /use .?max_completion_tokens/i,
 }
 
@@ -55,7 +56,7 @@ function concede(params: CallOptions, conceded: Set<Concession>): CallOptions {
 const FOR_ONE_CALL: Concession[] = ['no-images', 'no-signed-reasoning']
 
 /**
- * `applied` is for one call, and the compatible client reads from it what concerns its request body.
+ * `applied` is for one call, and each client reads from it what concerns its request body.
  * What made the call succeed goes into `remembered`.
  */
 export function conceding(applied: Set<Concession>, remembered: Set<Concession>): Middleware {

@@ -1,8 +1,8 @@
 import { type Endpoint, guardedFetch } from '../endpoint.ts'
-import { cacheBreakpoints } from './cache-breakpoints.ts'
 import { acceptableCalls } from './call-ids.ts'
 import { type CallOptions, type Client, type Middleware, transformed, wrap } from './client.ts'
 import { type Concession, conceding } from './concessions.ts'
+import { anthropicCaching, openAiCaching } from './prompt-caching.ts'
 
 function withOptions(providerOptions: CallOptions['providerOptions']): Middleware {
   return {
@@ -11,19 +11,6 @@ function withOptions(providerOptions: CallOptions['providerOptions']): Middlewar
       providerOptions: { ...providerOptions, ...params.providerOptions },
     }),
   }
-}
-
-const anthropicCaching: Middleware = {
-  async transformParams({ params }) {
-    const marked = cacheBreakpoints(params.prompt)
-    const providerOptions = { anthropic: { cacheControl: { type: 'ephemeral' } } }
-    return {
-      ...params,
-      prompt: params.prompt.map((message, at) =>
-        marked.has(at) ? { ...message, providerOptions } : message,
-      ),
-    }
-  },
 }
 
 /** The SDK prints warnings to the console, and some of them quote the conversation. */
@@ -45,7 +32,7 @@ async function vendorClient(endpoint: Endpoint, modelId: string, conceded: Set<C
       const { createOpenAI } = await import('@ai-sdk/openai')
       // Nothing is kept at OpenAI, so reasoning comes back encrypted and is replayed from here.
       const middleware = withOptions({ openai: { store: false } })
-      return wrap(createOpenAI(settings).responses(modelId), middleware)
+      return wrap(createOpenAI(settings).responses(modelId), middleware, openAiCaching(conceded))
     }
     case 'anthropic': {
       const { createAnthropic } = await import('@ai-sdk/anthropic')

@@ -1,5 +1,5 @@
 import type { JSONValue } from 'ai'
-import { cacheBreakpoints } from './cache-breakpoints.ts'
+import { claudeBreakpoints, gptBreakpoints } from './cache-breakpoints.ts'
 import { type Middleware, type Prompt, transformed } from './client.ts'
 
 /** A chat-completions request. */
@@ -10,9 +10,12 @@ export interface ChatBody {
 }
 
 export function openRouterBody(body: ChatBody): ChatBody {
-  const marked = body.model.includes('anthropic/') ? cacheBreakpoints(body.messages) : undefined
+  // OpenRouter turns the one kind of mark into the other.
+  const marked = body.model.includes('anthropic/')
+    ? claudeBreakpoints(body.messages)
+    : gptBreakpoints(body.model, body.messages)
   const messages = body.messages.map((message, at) => {
-    if (!marked?.has(at) || typeof message.content !== 'string') return message
+    if (!marked.has(at) || typeof message.content !== 'string') return message
     return {
       ...message,
       content: [{ type: 'text', text: message.content, cache_control: { type: 'ephemeral' } }],
