@@ -1,19 +1,21 @@
 import type { DatabaseSync, StatementSync } from 'node:sqlite'
 import type { Item } from '../../src/history/item.ts'
+import { clip } from '../../src/history/ranges.ts'
 import { entriesOf, type PassageIndex } from '../../src/recall/passage-index.ts'
-import { KEYS_PER_ITEM } from '../../src/recall/passage-key.ts'
+import { KEYS_PER_ITEM, type PassageKey, seqOf } from '../../src/recall/passage-key.ts'
 import { searchExpression, allOf } from './expression.ts'
 
 /**
  * Erasing for good means rewriting an FTS5 table: its `secure-delete` is slow for many rows and leaves the starts of
  * words among its page keys. Branches are spread over several tables, so that a rewrite touches a small part.
  */
-const SHARDS = 16
+export const SHARDS = 16
 
 /** A row id is a branch id followed by a passage key, so that one branch, or a run of its items, is a range. */
 const KEY_BITS = 45
 
 const MOST_HITS = 200
+const LEAST_SCANNED = 128
 const PASSAGES_PER_STEP = 64
 const REMOVALS_PER_STEP = 250
 const PAGES_PER_STEP = 16
@@ -112,26 +114,46 @@ export class SearchIndex {
   forBranch(segments: () => readonly Segment[]): PassageIndex {
     return {
       find: (terms, range, limit) => {
-        let found: number[] = []
-        for (const { branchId, ...owned } of segments().toReversed()) {
-          const segment = {
-            branchId,
-            from: Math.max(owned.from, range.from),
-            to: Math.min(owned.to, range.to),
-          }
-          if (segment.from >= segment.to || found.length >= limit) continue
-          const table = tableOf(branchId)
-          // One JSON value crosses into JavaScript several times faster than a row for each key.
-          const row = this.#prepared(
-            `SELECT json_group_array(key) AS keys FROM (SELECT rowid & ${KEY_MASK} AS key FROM ${table}
-             WHERE ${table} MATCH ? AND rowid BETWEEN ? AND ? ORDER BY rowid DESC LIMIT ?)`,
-          ).get(allOf(terms), ...rowIdsOf(segment), limit - found.length)
-          const keys: number[] = JSON.parse(String(row?.keys))
-          found = found.concat(keys)
-        }
-        return found
+        const clipped = segments().flatMap(({ branchId, from, to }) =>
+          clip([{ from, to }], range.from, range.to).map((part) => ({ branchId, ...part })),
+        )
+        return this.#find(allOf(terms), clipped, limit)
       },
     }
+  }
+
+  /**
+   * Newest first. A branch's ancestors share its table, so one scan crosses many segments however often a reply was
+   * regenerated. Rows of other branches between them are passed over, and a scan that ends among those skips ahead.
+   */
+  #find(expression: string, segments: Segment[], limit: number): PassageKey[] {
+    const found: PassageKey[] = []
+    let below = Infinity
+    for (let newest = segments.at(-1); newest && found.length < limit; newest = segments.at(-1)) {
+      const table = tableOf(newest.branchId)
+      const first = segments.findLastIndex(({ branchId }) => tableOf(branchId) !== table) + 1
+      const wanted = Math.max(limit - found.length, segments.length > 1 ? LEAST_SCANNED : 0)
+      const highest = rowIdOf(newest.branchId, Math.min(below, newest.to * KEYS_PER_ITEM, KEY_MASK) - 1)
+      // One JSON value crosses into JavaScript several times faster than a row for each key.
+      const row = this.#prepared(
+        `SELECT json_group_array(id >> ${KEY_BITS}) AS owners, json_group_array(id & ${KEY_MASK}) AS keys
+         FROM (SELECT rowid AS id FROM ${table} WHERE ${table} MATCH ? AND rowid BETWEEN ? AND ? ORDER BY rowid DESC LIMIT ?)`,
+      ).get(expression, rowIdsOf(segments[first]!)[0], highest, wanted)
+      const owners: number[] = JSON.parse(String(row?.owners))
+      const keys: number[] = JSON.parse(String(row?.keys))
+
+      for (const [at, key] of keys.entries()) {
+        const branchId = owners[at]! * SHARDS + (newest.branchId % SHARDS)
+        while (isAfter(segments.at(-1)!, branchId, seqOf(key))) segments.pop()
+        const segment = segments.at(-1)!
+        below = segment.branchId === branchId ? key : Infinity
+        if (segment.branchId === branchId && seqOf(key) < segment.to) found.push(key)
+      }
+      if (keys.length === wanted) continue
+      segments.length = first
+      below = Infinity
+    }
+    return found.slice(0, limit)
   }
 
   /** Items of any conversation with a passage that has every word of the query, newest branch and item first. */
@@ -167,4 +189,9 @@ function rowIdsOf({ branchId, from, to }: Segment): [bigint, bigint] {
     rowIdOf(branchId, from * KEYS_PER_ITEM),
     rowIdOf(branchId, Math.min(KEY_MASK, to * KEYS_PER_ITEM - 1)),
   ]
+}
+
+/** Whether a segment comes after a row, in the order of row ids. */
+function isAfter(segment: Segment, branchId: number, seq: number): boolean {
+  return segment.branchId > branchId || (segment.branchId === branchId && segment.from > seq)
 }

@@ -30,7 +30,7 @@ export interface ServiceOptions extends CompactionOptions {
   systemPrompt?: string
   /** AI SDK tools. One with `needsApproval` waits for the user. */
   tools?: ToolSet
-  /** How long a model may stay silent before its reply fails. Default five minutes. */
+  /** How long a model may stay silent before its reply fails. Default 15 minutes, since some think in silence for long. */
   replyTimeoutMs?: number
   /** Holds the keys that the user enters. Default: memory, for this run. */
   keyStore?: KeyStore
@@ -66,6 +66,6 @@ export function resolveOptions(options: ServiceOptions): ResolvedOptions {
   return {
     ...options,
     ...resolvePolicy(options, shape),
-    replyTimeoutMs: options.replyTimeoutMs ?? 5 * 60 * 1000,
+    replyTimeoutMs: options.replyTimeoutMs ?? 15 * 60 * 1000,
   }
 }

@@ -1,6 +1,7 @@
 import { PleatError } from '../../src/failures/failure.ts'
 import type { Cut } from '../../src/history/records.ts'
 import type { Fork } from '../../src/protocol/views.ts'
+import { SHARDS } from '../search/search-index.ts'
 import { POSITIONS_PER_BRANCH } from './items.ts'
 import { type Segment, SqliteHistory, type Tables } from './sqlite-history.ts'
 
@@ -58,8 +59,9 @@ export class Branches {
     // Hanging it on the owner of the item before the fork keeps a thousand regenerations one level deep.
     const parentId = source && at > 0 ? source.from.ownerOf(at - 1) : null
     return db.transaction(() => {
-      const sql = 'INSERT INTO branches (conversation_id, parent_id, fork) VALUES (?, ?, ?)'
-      const id = db.run(sql, conversationId, parentId, at)
+      const id = this.#nextId(source?.from.branchId)
+      const sql = 'INSERT INTO branches (id, conversation_id, parent_id, fork) VALUES (?, ?, ?, ?)'
+      db.run(sql, id, conversationId, parentId, at)
       const cut = source && at > 0 ? this.#inheritedCut(source.from, source.keepFrom ?? at) : undefined
       if (cut) folds.addCut(id, { ...cut, cards: cut.cards.filter((card) => card.seq < at) })
       return this.history(id)
@@ -114,6 +116,13 @@ export class Branches {
       const branchIds = [...shown].toSorted(([a], [b]) => a - b).map(([, branchId]) => branchId)
       return { seq, branchIds, index: branchIds.indexOf(history.branchId), count: branchIds.length }
     })
+  }
+
+  /** Higher than its relative's, and in the same table of the search index. A new line goes to the least used. */
+  #nextId(relativeId: number | undefined): number {
+    const sql = `UPDATE branch_ids SET last = last + ${SHARDS}
+      WHERE last = (SELECT min(last) FROM branch_ids WHERE ?1 IS NULL OR last % ${SHARDS} = ?1 % ${SHARDS}) RETURNING last`
+    return this.#tables.db.value<number>(sql, relativeId ?? null)!
   }
 
   #inheritedCut(from: SqliteHistory, before: number): Cut | undefined {

@@ -1,4 +1,4 @@
-import { SEARCH_SCHEMA } from '../search/search-index.ts'
+import { SEARCH_SCHEMA, SHARDS } from '../search/search-index.ts'
 
 /** Each entry takes the database one version further. Released entries never change. */
 export const MIGRATIONS: readonly string[] = [
@@ -21,7 +21,7 @@ export const MIGRATIONS: readonly string[] = [
   CREATE TABLE drafts (conversation_id TEXT PRIMARY KEY, text TEXT NOT NULL);
 
   CREATE TABLE branches (
-    id INTEGER PRIMARY KEY AUTOINCREMENT,
+    id INTEGER PRIMARY KEY,
     -- Null once its conversation is deleted: it then holds only what other branches refer to.
     conversation_id TEXT,
     -- The branch that owns the item just before the fork.
@@ -32,6 +32,9 @@ export const MIGRATIONS: readonly string[] = [
     prepared_id TEXT,
     recall TEXT
   );
+  -- The last id given out for each table of the search index, which a branch's id picks by its remainder.
+  CREATE TABLE branch_ids (last INTEGER NOT NULL);
+  INSERT INTO branch_ids VALUES ${Array.from({ length: SHARDS }, (_, shard) => `(${shard})`).join()};
   CREATE INDEX branches_by_conversation ON branches (conversation_id);
   CREATE INDEX branches_by_parent ON branches (parent_id, fork);
 

@@ -6,7 +6,7 @@ import type { PassageIndex } from '../../src/recall/passage-index.ts'
 import type { SearchIndex } from '../search/search-index.ts'
 import type { Database } from './database.ts'
 import type { FoldRecords } from './fold-records.ts'
-import { itemKey, type Items } from './items.ts'
+import { itemKey, type Items, POSITIONS_PER_BRANCH } from './items.ts'
 
 /** A stretch of a branch, with the branch that owns its items. */
 export interface Segment extends Range {
@@ -115,10 +115,19 @@ export class SqliteHistory implements History {
   }
 
   pinMarks(): PinMark[] {
-    const sql = 'SELECT data FROM pin_marks WHERE item_key >= ? AND item_key < ? ORDER BY item_key, rowid'
-    return this.segments.flatMap(({ branchId, from, to }) =>
-      this.#tables.db.records<PinMark>(sql, itemKey(branchId, from), itemKey(branchId, to)),
-    )
+    // One query spans every segment, with the marks of whatever branches lie between them.
+    const sql = 'SELECT item_key FROM pin_marks WHERE item_key >= ? AND item_key < ? GROUP BY item_key'
+    const { db } = this.#tables
+    const isOurs = (key: number): boolean => {
+      const seq = key % POSITIONS_PER_BRANCH
+      return itemKey(this.ownerOf(seq), seq) === key
+    }
+    return db
+      .column<number>(sql, itemKey(this.segments[0]!.branchId, 0), itemKey(this.branchId + 1, 0))
+      .filter(isOurs)
+      .flatMap((key) =>
+        db.records<PinMark>('SELECT data FROM pin_marks WHERE item_key = ? ORDER BY rowid', key),
+      )
   }
 
   setPinMark(id: string, mark: PinMark | undefined): void {
@@ -152,6 +161,7 @@ export class SqliteHistory implements History {
   #within(from: number, to: number): Segment[] {
     const parts: Segment[] = []
     for (const segment of this.segments) {
+      if (segment.to <= from || segment.from >= to) continue
       const part = { ...segment, from: Math.max(from, segment.from), to: Math.min(to, segment.to) }
       if (part.from < part.to) parts.push(part)
     }

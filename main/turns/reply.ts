@@ -71,11 +71,12 @@ export class Reply {
     const { count } = this.#thread.service
     const item: AssistantItem = { ...this.#now(), status: undefined, ...ending }
     if (!item.status && this.#calls.length > 0) item.toolCalls = this.#calls
-    if (item.toolCalls && item.reasoning) {
-      const reasoningTokens = await countPaced(item.reasoning.map((part) => part.text).join(''), count)
-      item.origin = { ...origin, reasoningTokens }
-    }
     item.tokens = await countMessagePaced(item, count)
+    if (item.toolCalls && item.reasoning) {
+      const visible = await countPaced(item.reasoning.map((part) => part.text).join(''), count)
+      // Encrypted reasoning shows only in what the provider billed.
+      item.origin = { ...origin, reasoningTokens: Math.max(visible, (item.usage?.output ?? 0) - item.tokens) }
+    }
     this.#thread.streaming = undefined
     this.#thread.settle(item)
     return item

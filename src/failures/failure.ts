@@ -32,7 +32,6 @@ const advice = {
   'too-many-stages': 'The summary needed more stages than one run allows. Compact again to continue.',
   'summary-cut-off':
     "The summary was cut off at the model's output limit. Try again or use the quick summary.",
-  'call-cap': 'Automatic summaries are paused until your next message, to limit their cost.',
   stale: 'The conversation changed meanwhile. Try again.',
   cancelled: 'Cancelled.',
   interrupted: 'Pleat was closed before this finished. Try again.',

@@ -103,6 +103,40 @@ test('a branch reads through any line of forks', async () => {
   )
 })
 
+test('R6: through any line of forks, the index finds what an array of the same items would', async () => {
+  const fork = fc.tuple(fc.nat(), fc.nat(), fc.oneof(fc.nat(3), fc.nat(3), fc.nat(200)))
+  await fc.assert(
+    fc.property(
+      fc.array(fork, { maxLength: 14, size: 'max' }),
+      fc.nat(300),
+      fc.nat(20),
+      (forks, limit, from) => {
+        const lines = [fresh()]
+        store.transaction(() => {
+          for (const [which, where, added] of forks) {
+            const parent = lines.at(which % 3 ? -1 : which % lines.length)!
+            lines.push(
+              store.branches.create('any', {
+                from: parent,
+                at: Math.max(0, parent.length - (where % (where % 2 ? 3 : 150))),
+              }),
+            )
+            fill(lines.at(-1)!, Array(added).fill(lines.length * 5))
+          }
+        })
+        for (const line of lines.slice(-3)) {
+          const array = new ArrayHistory()
+          for (const item of line.read(0, line.length)) array.append(item)
+          const find = ({ index }: History) => index.find(['word'], { from, to: line.length }, limit + 1)
+          expect(find(line)).toEqual(find(array))
+          expect(find(line)).toHaveLength(Math.min(limit + 1, Math.max(0, line.length - from)))
+        }
+      },
+    ),
+    { seed: 4, numRuns: 40 },
+  )
+})
+
 test('ranges behave as sets of positions', async () => {
   const ranges = fc.array(fc.record({ from: fc.nat(30), to: fc.nat(30) })).map((list) => union(list, []))
   await fc.assert(
