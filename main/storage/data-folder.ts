@@ -7,6 +7,8 @@ import { explainStorageError } from './storage-error.ts'
 
 export interface OpenFolder {
   sqlite: DatabaseSync
+  /** A writer's own descriptor of the database file. */
+  file?: number
   close(): void
 }
 
@@ -17,14 +19,22 @@ export function openDataFolder(folder: string | undefined, readOnly: boolean): O
     opened.unshift(new DatabaseSync(path, { readOnly: readOnly && path !== ':memory:' }))
     return opened[0]!
   }
-  const close = (): void => opened.splice(0).forEach((database) => database.close())
+  let file: number | undefined
+  const close = (): void => {
+    for (const database of opened.splice(0)) database.close()
+    // Last, since closing any descriptor of a file drops the process's locks on it.
+    if (file !== undefined) closeSync(file)
+    file = undefined
+  }
 
   try {
     if (folder !== undefined && !readOnly) {
       mkdirSync(folder, { recursive: true, mode: 0o700 })
       // The system drops this lock when the process dies, however it dies.
       open(createPrivately(join(folder, 'pleat.lock'))).exec('PRAGMA journal_mode = MEMORY; BEGIN EXCLUSIVE')
-      return { sqlite: migrate(open(createPrivately(join(folder, 'pleat.db')))), close }
+      const sqlite = migrate(open(createPrivately(join(folder, 'pleat.db'))))
+      file = openSync(join(folder, 'pleat.db'), 'r+')
+      return { sqlite, file, close }
     }
     if (folder !== undefined && existsSync(join(folder, 'pleat.db'))) {
       const sqlite = open(join(folder, 'pleat.db'))

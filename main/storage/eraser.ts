@@ -1,6 +1,7 @@
 import type { Item } from '../../src/history/item.ts'
 import { createPacer } from '../../src/pace.ts'
 import type { Branch, Branches } from './branches.ts'
+import { wipePageGaps } from './page-gaps.ts'
 import type { Segment, SqliteHistory, Tables } from './sqlite-history.ts'
 
 const ITEMS_PER_STEP = 256
@@ -17,9 +18,11 @@ interface Trim {
 export class Eraser {
   readonly #tables: Tables
   readonly #branches: Branches
+  readonly #file: number | undefined
   #scrubbing: Promise<void> = Promise.resolve()
 
-  constructor(tables: Tables, branches: Branches) {
+  constructor(tables: Tables, branches: Branches, file: number | undefined) {
+    this.#file = file
     this.#tables = tables
     this.#branches = branches
   }
@@ -41,7 +44,7 @@ export class Eraser {
     })
   }
 
-  /** Takes erased words out of the search index and the write-ahead log, where old versions of pages stay. */
+  /** Takes erased words out of the search index, the write-ahead log and the unused parts of pages. */
   scrub(): Promise<void> {
     const run = (): Promise<void> => this.#scrub()
     return (this.#scrubbing = this.#scrubbing.then(run, run))
@@ -58,6 +61,8 @@ export class Eraser {
         json,
       )
       db.run(`DELETE FROM conversations WHERE id IN ${listed}`, json)
+      // Even with no items, a title or a draft has to leave the files.
+      db.run('INSERT INTO scrubs VALUES (NULL, 0, 0, 0)')
       db.run(`DELETE FROM drafts WHERE conversation_id IN ${listed}`, json)
       db.run(`DELETE FROM outbox WHERE conversation_id IN ${listed}`, json)
       db.run(`DELETE FROM receipts WHERE result ->> '$.result.id' IN ${listed}`, json)
@@ -121,6 +126,7 @@ export class Eraser {
     const due = db.all<Segment & { n: number }>(
       'SELECT n, branch_id AS branchId, first AS "from", end AS "to" FROM scrubs',
     )
+    if (due.length === 0) return
     const pace = createPacer()
     for (const steps of [index.removeInSteps(due), index.purgeInSteps()]) {
       while (!db.transaction(() => steps.next().done)) {
@@ -128,9 +134,22 @@ export class Eraser {
         if (!db.sqlite.isOpen) return
       }
     }
-    db.run('DELETE FROM scrubs WHERE n <= ?', due.at(-1)?.n ?? 0)
-    // A reader in another process keeps the log from being emptied until it is done.
-    const blocked = db.value<number>('PRAGMA wal_checkpoint(TRUNCATE)') === 1
-    if (blocked) setTimeout(() => void this.scrub().catch(() => {}), RETRY_MS).unref()
+    if (await this.#wipeFiles(pace)) db.run('DELETE FROM scrubs WHERE n <= ?', due.at(-1)!.n)
+    else if (db.sqlite.isOpen) setTimeout(() => void this.scrub().catch(() => {}), RETRY_MS).unref()
+  }
+
+  /** Says whether it finished. A reader in another process keeps the log from being emptied until it is done. */
+  async #wipeFiles(pace: () => Promise<void>): Promise<boolean> {
+    const { db } = this.#tables
+    if (this.#file === undefined) return true
+    const steps = wipePageGaps(this.#file, db.value<number>('PRAGMA page_size')!)
+    while (db.sqlite.isOpen && db.value('PRAGMA wal_checkpoint(TRUNCATE)') === 0) {
+      const { done } = steps.next()
+      // A cached page would bring its old gap back with the next write.
+      db.run('PRAGMA shrink_memory')
+      if (done) return true
+      await pace()
+    }
+    return false
   }
 }

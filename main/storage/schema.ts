@@ -86,7 +86,7 @@ export const MIGRATIONS: readonly string[] = [
 
   CREATE TABLE outbox (n INTEGER PRIMARY KEY, id TEXT NOT NULL, conversation_id TEXT NOT NULL, data TEXT NOT NULL);
   CREATE TABLE receipts (n INTEGER PRIMARY KEY, command_id TEXT NOT NULL UNIQUE, result TEXT);
-  -- Erased items whose words may still be in the search index.
+  -- Erased items whose words may still be in the search index or the files.
   CREATE TABLE scrubs (n INTEGER PRIMARY KEY AUTOINCREMENT, branch_id INTEGER NOT NULL, first INTEGER NOT NULL, end INTEGER NOT NULL);
   CREATE TABLE settings (key TEXT PRIMARY KEY, value TEXT NOT NULL);
   ${SEARCH_SCHEMA}

@@ -37,7 +37,7 @@ export class Store {
     this.attachments = new Attachments(db)
     this.outbox = new Outbox(db)
     this.receipts = new Receipts(db)
-    this.eraser = new Eraser(tables, this.branches)
+    this.eraser = new Eraser(tables, this.branches, this.#folder.file)
   }
 
   /** JSON values by key. Never a secret. */

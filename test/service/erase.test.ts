@@ -1,4 +1,4 @@
-import { readFileSync, readdirSync } from 'node:fs'
+import { readFileSync, readdirSync, writeFileSync } from 'node:fs'
 import { join } from 'node:path'
 import { expect, test } from 'vitest'
 import { recordingSummarizer, round, startChat, temporaryFolder, turns } from './chat.ts'
@@ -104,4 +104,28 @@ test('H5: deleting a conversation erases it and its side conversations, and neve
 
   await promoted.call('deleteConversation')
   expect([onDisk(dataDir, 'sharedword'), onDisk(dataDir, 'nothing much')]).toEqual([false, false])
+})
+
+test('H5: no copy stays in the unused part of a page, where rebalancing can leave one', async () => {
+  const dataDir = temporaryFolder()
+  const first = await startChat({ dataDir, history: turns(60) })
+  await first.service.close()
+  const file = join(dataDir, 'pleat.db')
+  const bytes = readFileSync(file)
+  const lastPage = Math.floor(bytes.lastIndexOf('[a59]') / 4096) * 4096
+  const gap = lastPage + 8 + 2 * bytes.readUInt16BE(lastPage + 3)
+  expect(lastPage + bytes.readUInt16BE(lastPage + 5) - gap).toBeGreaterThan(SECRET.length)
+  bytes.write(SECRET, gap)
+  writeFileSync(file, bytes)
+
+  const chat = await startChat({ dataDir }, first.id)
+  const kept = chat.items().slice(1)
+  await chat.call('deleteItem', { seq: 0 })
+  expect(onDisk(dataDir, SECRET)).toBe(false)
+  await chat.say('Write to that page again')
+  expect([onDisk(dataDir, SECRET), chat.thread().service.store.db.value('PRAGMA integrity_check')]).toEqual([
+    false,
+    'ok',
+  ])
+  expect(chat.items().slice(1, 120)).toEqual(kept)
 })

@@ -101,6 +101,8 @@ export class Referee {
 
   checkErased(marks: string[]) {
     const { dataDir } = this.#world
+    const { db } = this.#world.thread([...this.#world.conversations][0]!).service.store
+    if (db.value('PRAGMA integrity_check') !== 'ok') this.blame('H5: erasing damaged the database')
     // Only the database and its log: closing the lock file would drop the service's lock.
     const files = readdirSync(dataDir).filter((name) => name === 'pleat.db' || name.endsWith('-wal'))
     const bytes = files.map((name) => readFileSync(join(dataDir, name), 'latin1')).join()
