@@ -1,6 +1,6 @@
 import type { AssistantItem, Item, ToolCall, ToolItem, UserItem } from '../history/item.ts'
 import type { Card } from '../history/records.ts'
-import { imageTokens, MESSAGE_OVERHEAD, type TokenCounter } from '../tokens/counter.ts'
+import { CALL_OVERHEAD, imageTokens, MESSAGE_OVERHEAD, type TokenCounter } from '../tokens/counter.ts'
 import { disarm, frame } from './frame.ts'
 import type { RequestCall, RequestImage, RequestMessage } from './request.ts'
 
@@ -14,7 +14,7 @@ export class MessageList {
   readonly messages: RequestMessage[] = []
   /** Raw tokens of the items and of what had to be added around them. */
   tokens = 0
-  /** How many of them are images and reasoning. */
+  /** How many of them are images, reasoning and the markup of tool calls. */
   unsureTokens = 0
   readonly #count: TokenCounter
   readonly #callIds = new Set<string>()
@@ -83,7 +83,7 @@ export class MessageList {
     const reasoning = withReasoning ? (item.reasoning ?? []) : []
     const reasoningTokens = withReasoning ? (item.origin?.reasoningTokens ?? 0) : 0
     this.tokens += reasoningTokens
-    this.unsureTokens += reasoningTokens
+    this.unsureTokens += reasoningTokens + calls.length * (CALL_OVERHEAD + MESSAGE_OVERHEAD)
 
     const last = this.messages.at(-1)
     if (last?.role !== 'assistant') {

@@ -7,7 +7,7 @@ export type TokenCounter = (text: string) => number
 
 /** What a chat template adds around each message, tool call or file. */
 export const MESSAGE_OVERHEAD = 4
-const CALL_OVERHEAD = 12
+export const CALL_OVERHEAD = 12
 
 // Byte-pair merging is quadratic in the length of an unbroken run, so text is counted in pieces.
 const PIECE_LENGTH = 4096

@@ -78,6 +78,16 @@ test('scrolling up through pages that are not loaded moves the text by exactly t
   await see(main.area, 'Answer 399.')
   const moves = await main.scroller.evaluate(async (scroller) => {
     const seen = new Set<number>()
+    // Rows are measured over several frames, and over more on a busy machine.
+    async function comeToRest() {
+      for (let still = 0, last = ''; still < 4;) {
+        await new Promise(requestAnimationFrame)
+        const now = `${scroller.scrollTop} ${scroller.scrollHeight}`
+        still = now === last ? still + 1 : 0
+        last = now
+      }
+    }
+    await comeToRest()
     while (!scroller.querySelector('[data-seq="600"]')) {
       const top = scroller.getBoundingClientRect().top
       const row = [...scroller.querySelectorAll('article')].find(
@@ -85,7 +95,7 @@ test('scrolling up through pages that are not loaded moves the text by exactly t
       )!
       const before = row.getBoundingClientRect().top
       scroller.scrollTop -= 350
-      for (let frame = 0; frame < 4; frame++) await new Promise(requestAnimationFrame)
+      await comeToRest()
       seen.add(Math.round((row.getBoundingClientRect().top - before) / 5) * 5)
     }
     return [...seen]
