@@ -4,8 +4,11 @@ import { PleatError } from '../../src/failures/failure.ts'
 import { textAttachment } from '../../src/formats/read-context.ts'
 import type { Attachment } from '../../src/history/item.ts'
 import { LIMITS } from '../../src/limits.ts'
+import { createPacer } from '../../src/pace.ts'
 import { describeImage, imageTypeOf } from './images.ts'
 import { pdfText } from './pdf.ts'
+
+const PIECE_BYTES = 256 * 1024
 
 /** Tells an image, a PDF and a text apart by their content, whatever the name says. */
 export async function readAttachment(
@@ -30,7 +33,18 @@ export async function readAttachment(
     const kinds = 'a PDF, an image (PNG, JPEG, GIF or WebP) or text in UTF-8'
     throw new PleatError('invalid-input', `${name} cannot be attached. Save it as ${kinds}.`)
   }
-  return { attachment: textAttachment(name, new TextDecoder().decode(bytes), size) }
+  return { attachment: textAttachment(name, await decode(bytes), size) }
+}
+
+async function decode(bytes: Buffer): Promise<string> {
+  const decoder = new TextDecoder()
+  const pace = createPacer()
+  let text = ''
+  for (let at = 0; at < bytes.length; at += PIECE_BYTES) {
+    text += decoder.decode(bytes.subarray(at, at + PIECE_BYTES), { stream: true })
+    await pace()
+  }
+  return text
 }
 
 function tooLarge(what: string): PleatError {

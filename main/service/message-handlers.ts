@@ -54,11 +54,12 @@ export function messageHandlers(threads: Threads, way: RightOfWay) {
     const { store } = thread.service
     const { text, attachmentIds = [] } = input
     const draft = store.conversations.draft(thread.id)
-    const attachments = attachmentIds.map((id) => {
-      const attachment = store.attachments.get(id)
+    const attachments: Attachment[] = []
+    for (const id of attachmentIds) {
+      const attachment = await store.attachments.load(id)
       if (!attachment) throw new PleatError('not-found', 'Attach the file again.')
-      return attachment
-    })
+      attachments.push(attachment)
+    }
     const message = await composeMessage(thread, text, attachments)
     if (thread.lane.closed) throw new PleatError('not-found')
     try {

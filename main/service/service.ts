@@ -114,13 +114,13 @@ export async function createService(given: ServiceOptions = {}): Promise<Service
     await toolbox.refresh(false)
     if (!readOnly) await recover(store, await loadCounter())
   } catch (error) {
-    store.close()
+    await store.close()
     throw error
   }
 
   async function close(): Promise<void> {
     await Promise.allSettled([threads.close(threads.all()), transfer.close(), toolServers.close()])
-    store.close()
+    await store.close()
   }
 
   const service: Service = {

@@ -1,7 +1,16 @@
-import type { Attachment } from '../../src/history/item.ts'
+import { PleatError } from '../../src/failures/failure.ts'
+import type { Attachment, NewItem } from '../../src/history/item.ts'
+import { runPaced } from '../../src/pace.ts'
 import type { Database } from './database.ts'
 
-/** Files that wait to be sent, and the bytes of images. */
+/** Bytes of an image, or characters of a text. */
+const PIECE_LENGTH = 128 * 1024
+const PIECES_DROPPED_PER_STEP = 4
+
+/**
+ * Attached files. An image, or a text longer than one piece, is stored in pieces apart from its record, so that it is
+ * written and erased in short steps, and a row that refers to it stays small.
+ */
 export class Attachments {
   readonly #db: Database
 
@@ -9,17 +18,47 @@ export class Attachments {
     this.#db = db
   }
 
-  save(attachment: Attachment, imageBytes?: Uint8Array): void {
-    const sql = 'REPLACE INTO attachments VALUES (?, ?, ?)'
-    this.#db.run(sql, attachment.id, JSON.stringify(attachment), imageBytes ?? null)
+  async save(file: Attachment, imageBytes?: Uint8Array): Promise<void> {
+    const content = file.kind === 'text' && file.text.length > PIECE_LENGTH ? file.text : imageBytes
+    const record = content ? withoutText(file) : file
+    this.#db.run('INSERT INTO attachments VALUES (?, ?)', file.id, JSON.stringify(record))
+    if (content) await runPaced(this.#write(file.id, content), this.#db.pacer())
   }
 
+  /** A long text is read when it is first used. */
   get(id: string): Attachment | undefined {
-    return this.#db.records<Attachment>('SELECT data FROM attachments WHERE id = ?', id)[0]
+    const [record] = this.#db.records<Attachment>('SELECT data FROM attachments WHERE id = ?', id)
+    return record && this.#withText(record)
+  }
+
+  /** `get` for a file whose text is about to be used. It reads in short steps. */
+  async load(id: string): Promise<Attachment | undefined> {
+    const file = this.get(id)
+    if (file?.kind !== 'text' || !this.#hasPieces(id)) return file
+    const pace = this.#db.pacer()
+    let text = ''
+    for (const piece of this.#pieces<string>(id)) {
+      text += JSON.parse(piece) as string
+      await pace()
+    }
+    return { ...withoutText(file), text } as Attachment
   }
 
   imageBytes(id: string): Uint8Array | undefined {
-    return this.#db.value<Uint8Array>('SELECT bytes FROM attachments WHERE id = ?', id)
+    return this.get(id)?.kind === 'image' ? Buffer.concat([...this.#pieces<Uint8Array>(id)]) : undefined
+  }
+
+  /** An item as it is stored: without the texts that are kept here in pieces. */
+  serialize(item: NewItem): string {
+    if (item.role !== 'user' || !item.attachments) return JSON.stringify(item)
+    const attachments = item.attachments.map((file) => (this.#hasPieces(file.id) ? withoutText(file) : file))
+    return JSON.stringify({ ...item, attachments })
+  }
+
+  parse(json: string): NewItem {
+    const item = JSON.parse(json) as NewItem
+    if (item.role === 'user') item.attachments &&= item.attachments.map((file) => this.#withText(file))
+    return item
   }
 
   /** Removes files that were attached but never sent. */
@@ -28,4 +67,49 @@ export class Attachments {
       WHERE NOT EXISTS (SELECT 1 FROM attachment_uses WHERE attachment_id = attachments.id)
         AND NOT EXISTS (SELECT 1 FROM outbox WHERE instr(outbox.data, attachments.id))`)
   }
+
+  /** Removes the pieces of files whose records are gone. */
+  *dropInSteps(): Generator<void> {
+    const drop = `DELETE FROM attachment_pieces WHERE rowid IN
+      (SELECT rowid FROM attachment_pieces WHERE attachment_id = ? LIMIT ${PIECES_DROPPED_PER_STEP})`
+    for (const id of this.#db.column<string>('SELECT id FROM dropped_attachments')) {
+      while (this.#hasPieces(id)) yield void this.#db.run(drop, id)
+      this.#db.run('DELETE FROM dropped_attachments WHERE id = ?', id)
+    }
+  }
+
+  *#write(id: string, content: string | Uint8Array): Generator<void> {
+    for (let n = 0; n * PIECE_LENGTH < content.length; n++) {
+      const piece = content.slice(n * PIECE_LENGTH, (n + 1) * PIECE_LENGTH)
+      // As JSON, half of a surrogate pair at a piece's edge survives.
+      const value = typeof piece === 'string' ? JSON.stringify(piece) : piece
+      yield void this.#db.run('INSERT INTO attachment_pieces VALUES (?, ?, ?)', id, n, value)
+    }
+  }
+
+  /** It throws if the file was erased meanwhile, rather than give part of it. */
+  *#pieces<Piece>(id: string): Generator<Piece> {
+    const sql = 'SELECT content FROM attachment_pieces WHERE attachment_id = ? AND n = ?'
+    for (let n = 0, piece; (piece = this.#db.value<Piece>(sql, id, n)) !== undefined; n++) yield piece
+    if (!this.#db.value('SELECT 1 FROM attachments WHERE id = ?', id)) throw new PleatError('stale')
+  }
+
+  #hasPieces(id: string): boolean {
+    return this.#db.value('SELECT 1 FROM attachment_pieces WHERE attachment_id = ? LIMIT 1', id) === 1
+  }
+
+  #withText(file: Attachment): Attachment {
+    if (file.kind !== 'text' || file.text !== undefined) return file
+    let text: string | undefined
+    const read = (): string =>
+      this.#pieces<string>(file.id).reduce((start, piece) => start + (JSON.parse(piece) as string), '')
+    return Object.defineProperty(file, 'text', { enumerable: true, get: () => (text ??= read()) })
+  }
+}
+
+/** It never touches `text`, which could read the whole file. */
+function withoutText(file: Attachment): object {
+  if (file.kind !== 'text') return file
+  const { id, kind, name, mediaType, bytes } = file
+  return { id, kind, name, mediaType, bytes }
 }

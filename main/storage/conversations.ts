@@ -17,8 +17,8 @@ export interface StoredConversation extends Omit<Conversation, 'busy'> {
 }
 
 export interface NewConversation extends Partial<Omit<StoredConversation, 'branchId'>> {
-  /** Hidden until `publish`, and removed at the next start if that never comes. */
-  staged?: boolean
+  /** From `stageBatch`. */
+  batch?: number
   /** Continues the first `at` items of another branch. */
   source?: { from: SqliteHistory; at: number }
 }
@@ -34,7 +34,7 @@ export class Conversations {
     this.#branches = branches
   }
 
-  create({ staged = false, source, ...fields }: NewConversation = {}): StoredConversation {
+  create({ batch = 0, source, ...fields }: NewConversation = {}): StoredConversation {
     const id = fields.id ?? randomUUID()
     const createdAt = fields.createdAt ?? new Date().toISOString()
     return this.#db.transaction(() => {
@@ -49,9 +49,9 @@ export class Conversations {
         autoCompact: fields.autoCompact ?? true,
         branchId: this.#branches.create(id, source).branchId,
       }
-      const sql = `INSERT INTO conversations (branch_id, parent_id, archived, source_key, updated_at, data, id, staged)
+      const sql = `INSERT INTO conversations (branch_id, parent_id, archived, source_key, updated_at, data, id, batch)
         VALUES (?, ?, ?, ?, ?, ?, ?, ?)`
-      this.#db.run(sql, ...columnsOf(conversation), Number(staged))
+      this.#db.run(sql, ...columnsOf(conversation), batch)
       return conversation
     })
   }
@@ -72,7 +72,7 @@ export class Conversations {
   }
 
   isStaged(id: string): boolean {
-    return this.#db.value<number>('SELECT staged FROM conversations WHERE id = ?', id) === 1
+    return this.#db.value('SELECT 1 FROM conversations WHERE id = ? AND batch IN staged_batches', id) === 1
   }
 
   update(id: string, changes: Partial<Omit<StoredConversation, 'id'>>): StoredConversation {
@@ -83,17 +83,21 @@ export class Conversations {
     return conversation
   }
 
-  /** Makes staged conversations visible, all at once. */
-  publish(ids: readonly string[]): void {
-    const sql = 'UPDATE conversations SET staged = 0 WHERE id IN (SELECT value FROM json_each(?))'
-    this.#db.run(sql, JSON.stringify(ids))
+  /** Its conversations are hidden until `publish`, and removed at the next start if that never comes. */
+  stageBatch(): number {
+    return this.#db.run('INSERT INTO staged_batches VALUES (NULL)')
+  }
+
+  /** Shows a whole batch by one small write, however many conversations it has. */
+  publish(batch: number): void {
+    this.#db.run('DELETE FROM staged_batches WHERE batch = ?', batch)
   }
 
   /** Full conversations, most recently used first. */
   list(archived: boolean, after = '~'): { conversations: StoredConversation[]; next?: string } {
     const [updatedAt = '', id = ''] = after.split(' ')
     const sql = `SELECT data FROM conversations
-      WHERE parent_id IS NULL AND staged = 0 AND archived = ? AND (updated_at, id) < (?, ?)
+      WHERE parent_id IS NULL AND batch NOT IN staged_batches AND archived = ? AND (updated_at, id) < (?, ?)
       ORDER BY updated_at DESC, id DESC LIMIT ${LIST_PAGE}`
     const conversations = this.#db.records<StoredConversation>(sql, Number(archived), updatedAt, id)
     const last = conversations[LIST_PAGE - 1]

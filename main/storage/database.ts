@@ -1,20 +1,26 @@
 import type { DatabaseSync, SQLInputValue, StatementSync } from 'node:sqlite'
+import { createPacer } from '../../src/pace.ts'
 import { explainStorageError } from './storage-error.ts'
+import type { WriteAheadLog } from './write-ahead-log.ts'
 
 /** SQLite with prepared statements kept, nested transactions joined, and errors explained. */
 export class Database {
   readonly sqlite: DatabaseSync
   readonly #statements = new Map<string, StatementSync>()
   readonly #caches: { clear(): void }[] = []
+  readonly #log: WriteAheadLog | undefined
   #depth = 0
 
-  constructor(sqlite: DatabaseSync) {
+  constructor(sqlite: DatabaseSync, log?: WriteAheadLog) {
     this.sqlite = sqlite
+    this.#log = log
   }
 
   /** Returns the id of the last row inserted. */
   run(sql: string, ...values: SQLInputValue[]): number {
-    return this.#use(sql, (statement) => Number(statement.run(...values).lastInsertRowid))
+    const id = this.#use(sql, (statement) => Number(statement.run(...values).lastInsertRowid))
+    if (!this.sqlite.isTransaction) this.#log?.afterWrite()
+    return id
   }
 
   all<Row>(sql: string, ...values: SQLInputValue[]): Row[] {
@@ -39,7 +45,7 @@ export class Database {
   /** `work` must be synchronous. Inside another transaction it joins that one. */
   transaction<Result>(work: () => Result): Result {
     if (this.#depth > 0) return work()
-    this.run('BEGIN')
+    this.run('BEGIN IMMEDIATE')
     this.#depth++
     try {
       const result = work()
@@ -52,6 +58,17 @@ export class Database {
     } finally {
       this.#depth--
     }
+  }
+
+  /** `createPacer` for work that writes a lot: it also lets the disk catch up. */
+  pacer(signal?: AbortSignal): () => Promise<void> {
+    const pace = createPacer(signal)
+    return () => this.#log?.copying?.then(pace) ?? pace()
+  }
+
+  /** The same steps, each as a transaction. They end early if the database closes. */
+  *inTransactions(steps: Iterator<void>): Generator<void> {
+    while (this.sqlite.isOpen && !this.transaction(() => steps.next().done)) yield
   }
 
   /** Registers a cache of rows, to be emptied by a rollback or a deletion. */

@@ -1,30 +1,30 @@
+import { fdatasync } from 'node:fs'
+import { promisify } from 'node:util'
 import type { Item } from '../../src/history/item.ts'
-import { createPacer } from '../../src/pace.ts'
-import type { Branch, Branches } from './branches.ts'
+import { runPaced } from '../../src/pace.ts'
+import type { Attachments } from './attachments.ts'
+import type { Branches } from './branches.ts'
+import type { WrittenFiles } from './data-folder.ts'
 import { wipePageGaps } from './page-gaps.ts'
 import type { Segment, SqliteHistory, Tables } from './sqlite-history.ts'
 
 const ITEMS_PER_STEP = 256
+const CONVERSATIONS_PER_STEP = 200
 const RETRY_MS = 1000
-
-/** An ownerless branch keeps its items before `keep`, if another branch needs any. */
-interface Trim {
-  id: number
-  keep: number
-  needed: boolean
-}
 
 /** The only code that destroys text (H5). */
 export class Eraser {
   readonly #tables: Tables
   readonly #branches: Branches
-  readonly #file: number | undefined
+  readonly #attachments: Attachments
+  readonly #files: WrittenFiles | undefined
   #scrubbing: Promise<void> = Promise.resolve()
 
-  constructor(tables: Tables, branches: Branches, file: number | undefined) {
-    this.#file = file
+  constructor(tables: Tables, branches: Branches, attachments: Attachments, files: WrittenFiles | undefined) {
     this.#tables = tables
     this.#branches = branches
+    this.#attachments = attachments
+    this.#files = files
   }
 
   /** Leaves a blank in each item's place, and removes every summary that could have seen one. Follow it with `scrub`. */
@@ -52,6 +52,25 @@ export class Eraser {
 
   /** They are gone at once; their text is gone when the promise resolves, or else at the next start. */
   async eraseConversations(ids: readonly string[]): Promise<void> {
+    this.#disown(ids)
+    await this.#run(this.#sweep())
+    await this.scrub()
+  }
+
+  /** Erases what an import has not published, and finishes a deletion that a crash interrupted. */
+  async eraseLeftovers(): Promise<void> {
+    await this.#run(this.#disownStaged())
+    await this.#run(this.#sweep())
+    await this.scrub()
+  }
+
+  #run(steps: Generator<void>): Promise<void> {
+    const { db } = this.#tables
+    return runPaced(db.inTransactions(steps), db.pacer())
+  }
+
+  /** Removes conversations, and leaves their branches ownerless. */
+  #disown(ids: readonly string[]): void {
     const { db } = this.#tables
     const listed = '(SELECT value FROM json_each(?))'
     const json = JSON.stringify(ids)
@@ -67,46 +86,32 @@ export class Eraser {
       db.run(`DELETE FROM outbox WHERE conversation_id IN ${listed}`, json)
       db.run(`DELETE FROM receipts WHERE result ->> '$.result.id' IN ${listed}`, json)
     })
-    await this.#sweep()
   }
 
-  /** Finishes what a crash interrupted: an import, or a deletion. */
-  async eraseLeftovers(): Promise<void> {
-    const staged = this.#tables.db.column<string>('SELECT id FROM conversations WHERE staged = 1')
-    await (staged.length > 0 ? this.eraseConversations(staged) : this.#sweep())
-  }
-
-  /** Removes from ownerless branches all that no other branch refers to, in steps that keep the service responsive. */
-  async #sweep(): Promise<void> {
+  *#disownStaged(): Generator<void> {
     const { db } = this.#tables
-    const trims = this.#planTrims()
-    const pace = createPacer()
-    for (const trim of trims) {
-      do await pace()
-      while (db.sqlite.isOpen && !db.transaction(() => this.#trim(trim)))
-    }
-    await this.scrub()
+    const sql = `SELECT id FROM conversations WHERE batch > 0 AND batch IN staged_batches LIMIT ${CONVERSATIONS_PER_STEP}`
+    for (let ids; (ids = db.column<string>(sql)).length > 0;) yield this.#disown(ids)
+    db.run('DELETE FROM staged_batches')
   }
 
-  /** Newest first, so that a branch goes before the one it refers to. */
-  #planTrims(): Trim[] {
-    const unneeded = new Set<number>()
-    return this.#branches
-      .of(null)
-      .toReversed()
-      .map(({ id, fork }) => {
-        const sql = 'SELECT id, fork FROM branches WHERE parent_id = ? ORDER BY fork DESC'
-        const last = this.#tables.db
-          .all<Pick<Branch, 'id' | 'fork'>>(sql, id)
-          .find((child) => !unneeded.has(child.id))
-        if (!last) unneeded.add(id)
-        return { id, keep: last?.fork ?? fork, needed: last !== undefined }
-      })
+  /** Removes from ownerless branches all that no other branch refers to. A branch goes before its parent. */
+  *#sweep(): Generator<void> {
+    const sql = 'SELECT id FROM branches WHERE conversation_id IS NULL AND id < ? ORDER BY id DESC LIMIT 1'
+    for (
+      let id: number | undefined = Infinity;
+      (id = this.#tables.db.value<number>(sql, id)) !== undefined;
+    ) {
+      while (!this.#trim(id)) yield
+      yield
+    }
   }
 
   /** Takes one step, and says whether the branch is done. */
-  #trim({ id, keep, needed }: Trim): boolean {
+  #trim(id: number): boolean {
     const { db, items, folds } = this.#tables
+    const neededUpTo = db.value<number>('SELECT max(fork) FROM branches WHERE parent_id = ?', id)
+    const keep = neededUpTo ?? this.#branches.get(id)?.fork ?? 0
     const end = items.end(id) ?? keep
     if (end > keep) {
       const from = Math.max(keep, end - ITEMS_PER_STEP)
@@ -114,9 +119,9 @@ export class Eraser {
       db.run('INSERT INTO scrubs VALUES (NULL, ?, ?, ?)', id, from, end)
       return false
     }
-    folds.erase(id, needed ? keep : -1, (card) => card.seq >= keep)
+    folds.erase(id, neededUpTo ?? -1, (card) => card.seq >= keep)
     folds.collect(id)
-    if (!needed) db.run('DELETE FROM branches WHERE id = ?', id)
+    if (neededUpTo === undefined) db.run('DELETE FROM branches WHERE id = ?', id)
     return true
   }
 
@@ -126,29 +131,30 @@ export class Eraser {
     const due = db.all<Segment & { n: number }>(
       'SELECT n, branch_id AS branchId, first AS "from", end AS "to" FROM scrubs',
     )
+    await this.#run(this.#attachments.dropInSteps())
     if (due.length === 0) return
-    const pace = createPacer()
-    for (const steps of [index.removeInSteps(due), index.purgeInSteps()]) {
-      while (!db.transaction(() => steps.next().done)) {
-        await pace()
-        if (!db.sqlite.isOpen) return
-      }
-    }
-    if (await this.#wipeFiles(pace)) db.run('DELETE FROM scrubs WHERE n <= ?', due.at(-1)!.n)
-    else if (db.sqlite.isOpen) setTimeout(() => void this.scrub().catch(() => {}), RETRY_MS).unref()
+    await this.#run(index.removeInSteps(due))
+    await this.#run(index.purgeInSteps())
+    const wiped = await this.#wipeFiles()
+    if (!db.sqlite.isOpen) return
+    if (wiped) db.run('DELETE FROM scrubs WHERE n <= ?', due.at(-1)!.n)
+    else setTimeout(() => void this.scrub().catch(() => {}), RETRY_MS).unref()
   }
 
-  /** Says whether it finished. A reader in another process keeps the log from being emptied until it is done. */
-  async #wipeFiles(pace: () => Promise<void>): Promise<boolean> {
+  /** Says whether it finished. It cannot while another process reads from the log. */
+  async #wipeFiles(): Promise<boolean> {
     const { db } = this.#tables
-    if (this.#file === undefined) return true
-    const steps = wipePageGaps(this.#file, db.value<number>('PRAGMA page_size')!)
-    while (db.sqlite.isOpen && db.value('PRAGMA wal_checkpoint(TRUNCATE)') === 0) {
-      const { done } = steps.next()
+    if (!this.#files || !db.sqlite.isOpen) return true
+    const { log, descriptor } = this.#files
+    const steps = wipePageGaps(descriptor, db.value<number>('PRAGMA page_size')!)
+    for (const pace = db.pacer(); await log.empty(); await pace()) {
+      // Something may have been written since the log was emptied.
+      const done = db.transaction(() => log.isEmpty && steps.next().done)
       // A cached page would bring its old gap back with the next write.
       db.run('PRAGMA shrink_memory')
-      if (done) return true
-      await pace()
+      if (!done) continue
+      await promisify(fdatasync)(descriptor)
+      return true
     }
     return false
   }

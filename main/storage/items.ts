@@ -1,7 +1,7 @@
 import { LRUCache } from 'lru-cache'
 import { bodyOf, type Item, isMessage } from '../../src/history/item.ts'
-import { createPacer } from '../../src/pace.ts'
 import type { SearchIndex } from '../search/search-index.ts'
+import type { Attachments } from './attachments.ts'
 import type { Database } from './database.ts'
 
 export const POSITIONS_PER_BRANCH = 2 ** 26
@@ -38,11 +38,13 @@ function progressOf(item: Item): number {
 export class Items {
   readonly #db: Database
   readonly #index: SearchIndex
+  readonly #attachments: Attachments
   readonly #cache: LRUCache<number, Item>
   /** Endings that the disk refused. They are read from here until they are stored. */
   readonly #unsaved = new Map<number, Item>()
 
-  constructor(db: Database, index: SearchIndex) {
+  constructor(db: Database, index: SearchIndex, attachments: Attachments) {
+    this.#attachments = attachments
     this.#db = db
     this.#index = index
     this.#cache = db.track(new LRUCache({ maxSize: CACHE_SIZE }))
@@ -64,7 +66,7 @@ export class Items {
     if (key >= end) return items
     const sql = 'SELECT key, data FROM items WHERE key >= ? AND key < ?'
     for (const row of this.#db.all<{ key: number; data: string }>(sql, key, end)) {
-      const item = this.#cache.get(row.key) ?? (JSON.parse(row.data) as Item)
+      const item = this.#cache.get(row.key) ?? (this.#attachments.parse(row.data) as Item)
       this.#remember(row.key, item, row.data)
       items.push(item)
     }
@@ -103,7 +105,7 @@ export class Items {
   /** Writes a new item, or the next state of one that is still running. */
   put(branchId: number, item: Item): void {
     const key = itemKey(branchId, item.seq)
-    const data = JSON.stringify(item)
+    const data = this.#attachments.serialize(item)
     const progress = progressOf(item)
     this.#db.transaction(() => {
       this.#db.run(UPSERT, key, item.tokens, progress, data)
@@ -144,7 +146,7 @@ export class Items {
 
   /** Indexes the long items that `put` left for later. */
   async finishIndexing(): Promise<void> {
-    const pace = createPacer()
+    const pace = this.#db.pacer()
     for (const key of this.#unfinished(UNINDEXED)) {
       // It may be erased, or the database closed, between any two steps.
       const isDue = (): boolean =>
@@ -160,7 +162,7 @@ export class Items {
 
   /** A huge attachment is charged less than its size, or it would be parsed again for every read. */
   #remember(key: number, item: Item, json: string): void {
-    this.#cache.set(key, item, { size: Math.min(json.length, CACHE_SIZE / 8) })
+    this.#cache.set(key, item, { size: Math.min(Math.max(json.length, item.tokens), CACHE_SIZE / 8) })
   }
 
   #unfinished(progress: number): number[] {

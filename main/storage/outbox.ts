@@ -1,4 +1,5 @@
 import type { UserItem } from '../../src/history/item.ts'
+import type { Attachments } from './attachments.ts'
 import type { Database } from './database.ts'
 
 export type QueuedItem = Omit<UserItem, 'seq'>
@@ -6,8 +7,10 @@ export type QueuedItem = Omit<UserItem, 'seq'>
 /** Messages that were accepted while their conversation was busy (M5). */
 export class Outbox {
   readonly #db: Database
+  readonly #attachments: Attachments
 
-  constructor(db: Database) {
+  constructor(db: Database, attachments: Attachments) {
+    this.#attachments = attachments
     this.#db = db
   }
 
@@ -16,13 +19,16 @@ export class Outbox {
       'INSERT INTO outbox VALUES (NULL, ?, ?, ?)',
       message.id,
       conversationId,
-      JSON.stringify(message),
+      this.#attachments.serialize(message),
     )
   }
 
   /** Oldest first. */
   of(conversationId: string): QueuedItem[] {
-    return this.#db.records('SELECT data FROM outbox WHERE conversation_id = ? ORDER BY n', conversationId)
+    const sql = 'SELECT data FROM outbox WHERE conversation_id = ? ORDER BY n'
+    return this.#db
+      .column<string>(sql, conversationId)
+      .map((json) => this.#attachments.parse(json) as QueuedItem)
   }
 
   idsOf(conversationId: string): string[] {

@@ -8,14 +8,16 @@ export const MIGRATIONS: readonly string[] = [
     branch_id INTEGER NOT NULL,
     parent_id TEXT,
     archived INTEGER NOT NULL,
-    -- An import that has not finished. It is removed at the next start.
-    staged INTEGER NOT NULL,
+    -- The import that wrote it, or 0.
+    batch INTEGER NOT NULL,
     source_key TEXT,
     updated_at TEXT NOT NULL,
     data TEXT NOT NULL
   );
-  CREATE INDEX conversations_listed ON conversations (archived, updated_at, id)
-    WHERE parent_id IS NULL AND staged = 0;
+  CREATE INDEX conversations_listed ON conversations (archived, updated_at, id, batch) WHERE parent_id IS NULL;
+  CREATE INDEX conversations_by_batch ON conversations (batch) WHERE batch > 0;
+  -- Imports that have not finished. Their conversations are hidden, and are removed at the next start.
+  CREATE TABLE staged_batches (batch INTEGER PRIMARY KEY AUTOINCREMENT);
   CREATE INDEX conversations_by_parent ON conversations (parent_id) WHERE parent_id IS NOT NULL;
   CREATE INDEX conversations_by_source ON conversations (source_key) WHERE source_key IS NOT NULL;
   CREATE TABLE drafts (conversation_id TEXT PRIMARY KEY, text TEXT NOT NULL);
@@ -76,7 +78,11 @@ export const MIGRATIONS: readonly string[] = [
 
   CREATE TABLE pin_marks (id TEXT NOT NULL, item_key INTEGER NOT NULL, data TEXT NOT NULL, UNIQUE (item_key, id));
 
-  CREATE TABLE attachments (id TEXT PRIMARY KEY, data TEXT NOT NULL, bytes BLOB);
+  CREATE TABLE attachments (id TEXT PRIMARY KEY, data TEXT NOT NULL);
+  CREATE TABLE attachment_pieces (attachment_id TEXT NOT NULL, n INTEGER NOT NULL, content NOT NULL, UNIQUE (attachment_id, n));
+  -- Removed attachments whose pieces are still to be erased.
+  CREATE TABLE dropped_attachments (id TEXT NOT NULL);
+  CREATE TRIGGER attachment_dropped AFTER DELETE ON attachments BEGIN INSERT INTO dropped_attachments VALUES (old.id); END;
   CREATE TABLE attachment_uses (
     item_key INTEGER NOT NULL,
     attachment_id TEXT NOT NULL,

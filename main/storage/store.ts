@@ -27,17 +27,17 @@ export class Store {
   /** Without a folder, nothing outlasts the process. */
   constructor(dataDir?: string, readOnly = false) {
     this.#folder = openDataFolder(dataDir, readOnly)
-    const db = (this.db = new Database(this.#folder.sqlite))
+    const db = (this.db = new Database(this.#folder.sqlite, this.#folder.files?.log))
     this.index = new SearchIndex(db.sqlite)
-    this.items = new Items(db, this.index)
+    this.attachments = new Attachments(db)
+    this.items = new Items(db, this.index, this.attachments)
     this.folds = new FoldRecords(db)
     const tables = { db, items: this.items, folds: this.folds, index: this.index }
     this.branches = new Branches(tables)
     this.conversations = new Conversations(db, this.branches)
-    this.attachments = new Attachments(db)
-    this.outbox = new Outbox(db)
+    this.outbox = new Outbox(db, this.attachments)
     this.receipts = new Receipts(db)
-    this.eraser = new Eraser(tables, this.branches, this.#folder.file)
+    this.eraser = new Eraser(tables, this.branches, this.attachments, this.#folder.files)
   }
 
   /** JSON values by key. Never a secret. */
@@ -54,7 +54,8 @@ export class Store {
     return this.db.transaction(work)
   }
 
-  close(): void {
+  async close(): Promise<void> {
+    await this.#folder.files?.log.close()
     try {
       this.items.saveEndings()
     } catch {

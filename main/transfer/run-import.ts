@@ -44,7 +44,7 @@ class ImportRun {
 
   constructor(parts: TransferParts, closing: AbortSignal) {
     this.#parts = parts
-    const pace = createPacer(closing)
+    const pace = parts.store.db.pacer(closing)
     this.staging = new Staging(parts.store, (share) => {
       this.#report(share)
       return pace()

@@ -2,7 +2,7 @@ import { createHash, hash, randomUUID } from 'node:crypto'
 import { continuations, type ImportedChat } from '../../src/formats/message-tree.ts'
 import type { Item, MessageDraft } from '../../src/history/item.ts'
 import { countMessagePaced, type TokenCounter } from '../../src/tokens/counter.ts'
-import type { NewConversation } from '../storage/conversations.ts'
+import type { NewConversation, StoredConversation } from '../storage/conversations.ts'
 import type { Staging } from './staging.ts'
 import { itemsIn } from './stored-items.ts'
 import { asTitle } from './title.ts'
@@ -48,6 +48,10 @@ export async function stageChat(chat: ImportedChat, staging: Staging, count: Tok
 
   const fields = describe(chat, added)
   const holderId = earlier ? randomUUID() : id
+  const createHolder = (source: NewConversation['source']): StoredConversation =>
+    earlier
+      ? staging.create({ id: holderId, source }, 'placeholders')
+      : staging.create({ ...fields, sourceKey, id, source })
   const continues = continuations(chat)
   function* write(): Generator<void> {
     let isFirst = true
@@ -57,9 +61,7 @@ export async function stageChat(chat: ImportedChat, staging: Staging, count: Tok
       let branchId = before && added.has(parent) && continues[index] ? before.branchId : undefined
       if (branchId === undefined) {
         const source = before && { from: store.branches.history(before.branchId), at: before.next }
-        branchId = isFirst
-          ? staging.create({ ...(earlier ? {} : { ...fields, sourceKey }), id: holderId, source }).branchId
-          : store.branches.create(holderId, source).branchId
+        branchId = isFirst ? createHolder(source).branchId : store.branches.create(holderId, source).branchId
         isFirst = false
       }
       item.seq = before?.next ?? 0

@@ -23,7 +23,8 @@ export class Staging {
   readonly store: Store
   /** Lets other work run when due. `share` says how much of the conversation in hand is stored. */
   readonly pace: (share?: number) => Promise<void>
-  readonly #staged = new Set<string>()
+  /** New conversations, and placeholders, which are never shown. Each batch starts with its first conversation. */
+  readonly #batches: { shown?: number; placeholders?: number } = {}
   readonly #growth = new Map<string, Growth[]>()
   /** Images are read again when they are stored, so that a conversation's are never all in memory. */
   readonly #images = new Map<string, () => Promise<Buffer>>()
@@ -33,10 +34,9 @@ export class Staging {
     this.pace = pace
   }
 
-  create(fields: NewConversation): StoredConversation {
-    const conversation = this.store.conversations.create({ ...fields, staged: true })
-    this.#staged.add(conversation.id)
-    return conversation
+  create(fields: NewConversation, kind: 'shown' | 'placeholders' = 'shown'): StoredConversation {
+    const { conversations } = this.store
+    return conversations.create({ ...fields, batch: (this.#batches[kind] ??= conversations.stageBatch()) })
   }
 
   /** Runs writes in short transactions. `steps` yields wherever one may end, about `expected` times. */
@@ -71,7 +71,7 @@ export class Staging {
     for (const item of items) {
       for (const file of (item.role === 'user' && item.attachments) || []) {
         const bytes = await this.#images.get(file.id)?.()
-        if (bytes) this.store.attachments.save(file, bytes)
+        if (bytes) await this.store.attachments.save(file, bytes)
         await this.pace()
       }
     }
@@ -92,21 +92,18 @@ export class Staging {
   /** Shows everything in one transaction, and returns the conversations that grew. */
   publish(): string[] {
     const { conversations } = this.store
-    const growth = [...this.#growth.values()].flat()
-    const placeholders = new Set(growth.map(({ placeholderId }) => placeholderId))
-    const complete = [...this.#staged].filter((id) => !placeholders.has(id))
     const grown = [...this.#growth.keys()].filter((id) => conversations.find(id))
     this.store.transaction(() => {
-      conversations.publish(complete)
+      if (this.#batches.shown) conversations.publish(this.#batches.shown)
       for (const id of grown) for (const each of this.growthOf(id)) this.#handOver(each)
     })
-    for (const id of complete) this.#staged.delete(id)
+    this.#batches.shown = undefined
     return grown
   }
 
   /** Erases whatever was not published. */
   async discard(): Promise<void> {
-    if (this.#staged.size > 0) await this.store.eraser.eraseConversations([...this.#staged])
+    if (this.#batches.shown || this.#batches.placeholders) await this.store.eraser.eraseLeftovers()
   }
 
   #handOver({ conversationId, placeholderId, shownBranchId, updatedAt = '' }: Growth): void {

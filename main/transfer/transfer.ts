@@ -52,7 +52,7 @@ export function createTransfer(parts: TransferParts): Transfer {
         uploads.take(uploadId, async (file) => {
           const { readAttachment } = await import('../attachments/read-attachment.ts')
           const { attachment, imageBytes } = await readAttachment(name, file, closing.signal)
-          store.attachments.save(attachment, imageBytes)
+          await store.attachments.save(attachment, imageBytes)
           const { id, kind, mediaType, bytes } = attachment
           return { id, kind, name, mediaType, bytes }
         }),

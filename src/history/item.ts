@@ -137,13 +137,19 @@ export function isMessage(item: Item): item is Message {
   return item.role !== 'compaction' && item.role !== 'erased'
 }
 
+/** Joining a large file to its message copies it, so that is done once. */
+const attachedBodies = new WeakMap<object, string>()
+
 /** All that can be searched, recalled or read back of an item. It starts with `text`; passages are offsets into it. */
 export function bodyOf(item: Item | MessageDraft): string {
   let body = item.text
-  if (item.role === 'user') {
-    for (const file of item.attachments ?? []) {
+  if (item.role === 'user' && item.attachments) {
+    const known = attachedBodies.get(item)
+    if (known !== undefined) return known
+    for (const file of item.attachments) {
       body += `\n\n[Attachment: ${file.name}]${file.kind === 'text' ? `\n${file.text}` : ''}`
     }
+    attachedBodies.set(item, body)
   }
   if (item.role === 'assistant') {
     for (const call of item.toolCalls ?? []) body += `\n[Called ${call.name}: ${call.arguments}]`

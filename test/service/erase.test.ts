@@ -1,6 +1,7 @@
 import { readFileSync, readdirSync, writeFileSync } from 'node:fs'
 import { join } from 'node:path'
-import { expect, test } from 'vitest'
+import { DatabaseSync } from 'node:sqlite'
+import { expect, test, vi } from 'vitest'
 import { recordingSummarizer, round, startChat, temporaryFolder, turns } from './chat.ts'
 
 const SECRET = 'xylophonequartz'
@@ -67,7 +68,7 @@ test('H5: deleting a reply takes its tool results and their cards, and a file go
     width: 9,
     height: 9,
   } as const
-  chat.thread().service.store.attachments.save(image, Buffer.from(SECRET))
+  await chat.thread().service.store.attachments.save(image, Buffer.from(SECRET))
   await chat.say('Look', ['i'])
   await chat.call('deleteItem', { seq: 4 })
   expect(onDisk(dataDir, SECRET)).toBe(false)
@@ -128,4 +129,51 @@ test('H5: no copy stays in the unused part of a page, where rebalancing can leav
     'ok',
   ])
   expect(chat.items().slice(1, 120)).toEqual(kept)
+})
+
+test('H5: wiping pages spares the pointer maps of a database that another program has set to vacuum itself', async () => {
+  const dataDir = temporaryFolder()
+  const first = await startChat({ dataDir, history: turns(60) })
+  await first.service.close()
+  const other = new DatabaseSync(join(dataDir, 'pleat.db'))
+  other.exec('PRAGMA auto_vacuum = INCREMENTAL; VACUUM')
+  // The second map then starts with entries for b-tree pages, and reads as one that has a gap.
+  for (const table of ['a', 'b', 'c']) {
+    other.exec(`CREATE TABLE ${table} AS WITH RECURSIVE n(i) AS (VALUES (1) UNION SELECT i + 1 FROM n LIMIT 300)
+      SELECT zeroblob(3000) FROM n`)
+  }
+  other.close()
+
+  const chat = await startChat({ dataDir }, first.id)
+  await chat.call('deleteItem', { seq: 0 })
+  expect(chat.thread().service.store.db.value('PRAGMA integrity_check')).toBe('ok')
+})
+
+test('H5: a reader keeps its view through a deletion, whose text goes once the reader is done', async () => {
+  const dataDir = temporaryFolder()
+  const chat = await startChat({ dataDir, history: [{ role: 'user', text: SECRET }, ...turns(9).slice(1)] })
+  const reader = await startChat({ dataDir, readOnly: true }, chat.id)
+  await chat.call('deleteItem', { seq: 0 })
+  expect(reader.items()[0]!.text).toBe(SECRET)
+  await reader.service.close()
+  await vi.waitFor(() => expect(onDisk(dataDir, SECRET)).toBe(false), 20_000)
+})
+
+test('H3, H5: a long file is whole after a restart, is shared by an edit, and goes with its last message', async () => {
+  const dataDir = temporaryFolder()
+  // The odd start puts the edges of pieces inside surrogate pairs.
+  const text = `x${'😀'.repeat(70_000)} ${SECRET} ${'and so on '.repeat(20_000)}`
+  const file = { id: 'f', kind: 'text', name: 'a.txt', mediaType: 'text/plain', bytes: 1, text } as const
+  const first = await startChat({ dataDir })
+  await first.thread().service.store.attachments.save(file)
+  await first.say('Read this', ['f'])
+  await first.call('edit', { seq: 0, text: 'Read that' }).then(first.settled)
+  await first.service.close()
+
+  const chat = await startChat({ dataDir }, first.id)
+  await chat.call('deleteItem', { seq: 0 }).then(chat.settled)
+  await chat.call('switchFork', { seq: 0, index: 0 })
+  expect(await chat.call('readItem', { seq: 0 })).toBe(`Read this\n\n[Attachment: a.txt]\n${text}`)
+  await chat.call('deleteItem', { seq: 0 })
+  expect(onDisk(dataDir, SECRET)).toBe(false)
 })

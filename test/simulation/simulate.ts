@@ -112,7 +112,8 @@ const moves: [name: string, weight: number, move: Move][] = [
         bytes: 1,
         text,
       }
-      world.thread(id).service.store.attachments.save(attachment)
+      // A text this short is stored at once.
+      void world.thread(id).service.store.attachments.save(attachment)
       send(world, id, [attachment.id])
     },
   ],
