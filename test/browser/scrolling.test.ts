@@ -57,8 +57,7 @@ test('faults 14 and 26: search reaches a folded message, which stays put through
   await see(main.area, 'Question 0:')
 })
 
-// Skipped for a known fault: on a fast machine the thread does not follow after an edit. The cause is not known yet.
-test.skip('after an edit far up, the thread follows the new reply', async () => {
+test('after an edit far up, the thread follows the new reply', async () => {
   const { page, main } = await startApp({
     messages: transcript(40),
     model: { reply: { text: 'Line\n\n'.repeat(60), chunkDelayMs: 10 } },
@@ -70,8 +69,25 @@ test.skip('after an edit far up, the thread follows the new reply', async () => 
   await expect.poll(() => gapToEnd(main.scroller)).toBeLessThan(2)
 })
 
-// Skipped for a known fault: on a fast machine one step falls short, or is lost. The cause is not known yet.
-test.skip('scrolling up through pages that are not loaded moves the text by exactly the scroll', async () => {
+test('after the keyboard has moved to a message, a growing reply does not pull the view back to it', async () => {
+  const { page, main } = await startApp({
+    messages: transcript(10),
+    model: { reply: { text: 'Line\n\n', ending: 'endless', chunkDelayMs: 20 } },
+  })
+  await main.send('Go on')
+  await expect.poll(() => main.area.getByText('Line').count()).toBeGreaterThan(40)
+  await main.scroller.press('ArrowUp')
+  await page.keyboard.press('ArrowUp')
+  await main.area.locator('article:focus', { hasText: 'Go on' }).waitFor()
+  await main.scroller.hover()
+  await page.mouse.wheel(0, 300)
+  const lines = await main.area.getByText('Line').count()
+  await expect.poll(() => main.area.getByText('Line').count()).toBeGreaterThan(lines + 40)
+  const [row, view] = await Promise.all([main.row('Go on').boundingBox(), main.scroller.boundingBox()])
+  expect(row!.y - view!.y).toBeCloseTo(-300, -1)
+})
+
+test('scrolling up through pages that are not loaded moves the text by exactly the scroll', async () => {
   const messages = transcript(400).map((message, index) => ({
     ...message,
     content: message.content.repeat(1 + (index % 4)),

@@ -6,31 +6,23 @@ import { useItem, useThread } from '../hooks.ts'
 import { SPEAKERS } from '../wording.ts'
 import { Message } from './message.tsx'
 
-/** Frames to wait for the virtualiser, which hides a row until it has measured it. */
-const FOCUS_TRIES = 30
-
 interface RowProps {
   conversationId: string
   seq: number
+  /** Its place in the list, which in a side conversation starts after the inherited items. */
+  index: number
   /** A new object asks the row to take focus. */
   focusRequest?: { revealed: boolean }
 }
 
-export const Row = memo(function Row({ conversationId, seq, focusRequest }: RowProps): ReactNode {
+export const Row = memo(function Row({ conversationId, seq, index, focusRequest }: RowProps): ReactNode {
   const item = useItem(conversationId, seq)
   const folded = useThread(conversationId, (thread) => includes(thread.context.folded, seq)) ?? false
   const last = useThread(conversationId, (thread) => thread.length === seq + 1)
   const element = useRef<HTMLElement>(null)
 
   useEffect(() => {
-    if (!focusRequest) return
-    let tries = 0
-    let frame = requestAnimationFrame(function focus() {
-      element.current?.focus({ preventScroll: true })
-      if (document.activeElement !== element.current && ++tries < FOCUS_TRIES)
-        frame = requestAnimationFrame(focus)
-    })
-    return () => cancelAnimationFrame(frame)
+    if (focusRequest) element.current?.focus({ preventScroll: true })
   }, [focusRequest])
 
   return (
@@ -40,6 +32,7 @@ export const Row = memo(function Row({ conversationId, seq, focusRequest }: RowP
       tabIndex={-1}
       aria-label={item ? SPEAKERS[item.role] : 'Loading'}
       data-seq={seq}
+      data-index={index}
       data-role={item?.role ?? 'loading'}
       data-folded={folded || undefined}
       data-last={last || undefined}

@@ -5,22 +5,19 @@ import {
   useEffect,
   useEffectEvent,
   useLayoutEffect,
-  useMemo,
-  useRef,
   useState,
 } from 'react'
-import { Virtualizer, type VirtualizerHandle } from 'virtua'
 import { useStore } from 'zustand'
 import { PAGE_SIZE } from '../../../src/limits.ts'
+import { pageOf } from '../../store/state.ts'
 import { FailureNotice } from '../controls/notice.tsx'
 import { useChatState, useThread } from '../hooks.ts'
 import { useChat } from '../provider.tsx'
 import { Row } from './row.tsx'
-import { useFollowEnd } from './use-follow-end.ts'
+import { Viewport } from './viewport.ts'
 
-/** Pixels guessed for a row that was never shown. Less in a huge thread: browsers cap an element's height. */
-const ROW_GUESS = 120
-const MAX_GUESSED_HEIGHT = 12_000_000
+/** Pixels left above a message that a link leads to. */
+const REVEAL_MARGIN = 48
 
 /** Props of `Thread`. */
 export interface ThreadProps {
@@ -57,30 +54,28 @@ function Rows({
   count: number
 }): ReactNode {
   const { store, wanted } = useChat()
-  const list = useRef<VirtualizerHandle>(null)
-  const { scroller, following, follow, keepUp } = useFollowEnd()
-  // The virtualiser reads only a length, so no array of rows is ever built.
-  const rows = useMemo<ArrayLike<undefined>>(() => ({ length: count }), [count])
+  const [viewport] = useState(() => new Viewport())
+  const { from, to, following } = useStore(viewport.state)
   /** The row that was last focused stays mounted, so that scrolling away loses no edit. */
   const [current, setCurrent] = useState<number>()
   const [focusRequest, setFocusRequest] = useState<{ seq: number; revealed: boolean }>()
 
-  useLayoutEffect(keepUp, [keepUp, count])
+  useLayoutEffect(() => viewport.setCount(count), [viewport, count])
 
   const sending = useThread(conversationId, (thread) => thread.unacknowledged.length > 0)
   useEffect(() => {
-    if (sending) follow(true)
-  }, [sending, follow])
+    if (sending) viewport.follow()
+  }, [sending, viewport])
 
   // A new branch that is being answered comes from an edit or a regeneration.
   const branchId = useThread(conversationId, (thread) => thread.branchId)
   useEffect(() => {
     const thread = store.getState().threads[conversationId]
-    if (thread?.branchId === branchId && thread?.activity !== 'idle') follow(true)
-  }, [store, conversationId, branchId, follow])
+    if (thread?.branchId === branchId && thread?.activity !== 'idle') viewport.follow()
+  }, [store, conversationId, branchId, viewport])
 
   // Loads the page before the one on show ahead of time, so that scrolling up meets no blank rows.
-  const [ahead, setAhead] = useState<number>()
+  const ahead = to > 0 ? pageOf(first + Math.max(from - PAGE_SIZE / 4, 0)) : undefined
   useEffect(
     () => (ahead === undefined ? undefined : store.hold(conversationId, ahead * PAGE_SIZE)),
     [store, conversationId, ahead],
@@ -88,8 +83,7 @@ function Rows({
 
   function goTo(seq: number, revealed: boolean): void {
     const index = Math.min(Math.max(seq - first, 0), count - 1)
-    follow(false)
-    list.current?.scrollToIndex(index, revealed ? { align: 'start', offset: -48 } : { align: 'nearest' })
+    viewport.show(index, revealed ? REVEAL_MARGIN : undefined)
     setCurrent(index + first)
     setFocusRequest({ seq: index + first, revealed })
   }
@@ -101,19 +95,17 @@ function Rows({
   })
   useEffect(() => {
     if (!target || target.seq >= first + count) return
-    // A frame later, a thread that has only just mounted knows its height.
+    // A frame later, the dialog that asked has closed and given the focus back.
     const frame = requestAnimationFrame(() => reveal(target.seq))
     return () => cancelAnimationFrame(frame)
   }, [target, first, count])
 
   function onKeyDown(event: KeyboardEvent<HTMLElement>): void {
     const onRow = event.target instanceof HTMLElement && event.target.dataset.seq !== undefined
-    if ((!onRow && event.target !== scroller.current) || event.altKey || !list.current) return
-    const lastShown =
-      first + list.current.findItemIndex(list.current.scrollOffset + list.current.viewportSize - 1)
+    if ((!onRow && event.target !== event.currentTarget) || event.altKey) return
     const moves: Record<string, number | undefined> = {
-      ArrowUp: onRow ? (current ?? 0) - 1 : lastShown,
-      ArrowDown: onRow ? (current ?? 0) + 1 : lastShown,
+      ArrowUp: onRow ? (current ?? 0) - 1 : first + viewport.lastInView,
+      ArrowDown: onRow ? (current ?? 0) + 1 : first + viewport.lastInView,
       Home: first,
       End: first + count - 1,
     }
@@ -121,12 +113,22 @@ function Rows({
     if (seq === undefined) return
     event.preventDefault()
     goTo(seq, false)
+    if (event.key === 'End') viewport.follow()
   }
+
+  const mounted = new Set(Array.from({ length: to - from }, (_, at) => from + at))
+  if (current !== undefined) mounted.add(current - first)
+  const indexes = [...mounted].filter((index) => index < count).toSorted((a, b) => a - b)
+  const heights = viewport.heightsOf(count)
+  const spacerBefore = (index: number, previous = -1): ReactNode =>
+    index > previous + 1 && (
+      <div key={`before ${index}`} style={{ height: heights.sum(previous + 1, index) }} />
+    )
 
   return (
     <>
       <div
-        ref={scroller}
+        ref={viewport.attach}
         className="pleat-scroller"
         role="group"
         aria-label="Messages. The arrow keys move between them."
@@ -139,34 +141,26 @@ function Rows({
           setFocusRequest(undefined)
         }}
       >
-        <Virtualizer
-          ref={list}
-          data={rows}
-          itemSize={Math.min(ROW_GUESS, MAX_GUESSED_HEIGHT / count)}
-          bufferSize={400}
-          keepMounted={current !== undefined && current < first + count ? [current - first] : undefined}
-          onResize={keepUp}
-          onScroll={(offset) => {
-            const seq = first + (list.current?.findItemIndex(offset) ?? 0)
-            setAhead(Math.floor(Math.max(seq - PAGE_SIZE / 4, first) / PAGE_SIZE))
-          }}
-        >
-          {(_, index) => (
+        <div>
+          {indexes.flatMap((index, at) => [
+            spacerBefore(index, indexes[at - 1]),
             <Row
               key={index}
               conversationId={conversationId}
               seq={first + index}
+              index={index}
               focusRequest={focusRequest?.seq === first + index ? focusRequest : undefined}
-            />
-          )}
-        </Virtualizer>
+            />,
+          ])}
+          {spacerBefore(count, indexes.at(-1))}
+        </div>
       </div>
       {!following && (
         <button
           type="button"
           className="pleat-to-end"
           aria-label="Go to the latest message"
-          onClick={() => follow(true)}
+          onClick={() => viewport.follow()}
         >
           <ArrowDown size={16} />
         </button>

@@ -1,0 +1,150 @@
+import { createStore } from 'zustand/vanilla'
+import { type Place, RowHeights } from './row-heights.ts'
+
+/** Pixels from the end that still count as being there. */
+const NEAR_END = 24
+/** Pixels of rows kept mounted on each side of the view. */
+const OVERSCAN = 500
+
+/**
+ * Decides which rows of a long list are mounted, and keeps its scroller still as they change size: at the end while
+ * it follows, and otherwise on a row in view. The rows lie in normal flow, so a growing one costs no second render.
+ *
+ * Rows are the children of the scroller's only child that have a `data-index`. Spacers stand in for the rest.
+ */
+export class Viewport {
+  /** The rows from `from` up to, but without, `to` are to be mounted. */
+  readonly state = createStore(() => ({ from: 0, to: 0, following: true }))
+  readonly #measured = new Map<number, number>()
+  #heights = this.heightsOf(0)
+  #scroller: HTMLElement | undefined
+  /** The row that stays put, with its offset when the scroll position was last right for it. */
+  #anchor: Place = { index: 0, offset: 0 }
+  #seen = { top: 0, height: 0 }
+
+  heightsOf(count: number): RowHeights {
+    return new RowHeights(count, this.#measured)
+  }
+
+  /** Call after a render that changed the number of rows. */
+  setCount(count: number): void {
+    this.#heights = this.heightsOf(count)
+    if (this.#anchor.index >= count) this.#anchorOn(count - 1)
+    this.#update()
+  }
+
+  attach = (scroller: HTMLElement): (() => void) => {
+    this.#scroller = scroller
+    const listening = new AbortController()
+    const options = { passive: true, signal: listening.signal }
+    scroller.addEventListener('scroll', this.#update, options)
+    scroller.addEventListener('wheel', this.#onWheel, options)
+    scroller.addEventListener('click', this.#onClick, options)
+
+    // This one is told before the frame starts, so the new text and its scroll event share a frame.
+    const mutations = new MutationObserver(this.#update)
+    mutations.observe(scroller, { subtree: true, childList: true, characterData: true })
+    // Mounting rows from within this one would be reported as a loop.
+    const sizes = new ResizeObserver(() => this.#holdStill() && requestAnimationFrame(this.#update))
+    for (const element of [scroller, ...scroller.children]) sizes.observe(element)
+
+    return () => {
+      this.#scroller = undefined
+      listening.abort()
+      mutations.disconnect()
+      sizes.disconnect()
+    }
+  }
+
+  follow(): void {
+    this.state.setState({ following: true })
+    this.#seen.top = this.#scroller?.scrollTop ?? 0
+    this.#update()
+  }
+
+  /** Puts a row `margin` pixels below the top or, without one, scrolls as little as shows it. */
+  show(index: number, margin?: number): void {
+    const scroller = this.#scroller
+    if (!scroller) return
+    this.#holdStill()
+    this.state.setState({ following: false })
+    const { offset } = this.#anchorOn(index)
+    const lowest = offset + this.#heights.of(index) - scroller.clientHeight
+    scroller.scrollTop =
+      margin === undefined ? Math.min(offset, Math.max(scroller.scrollTop, lowest)) : offset - margin
+    this.#seen.top = scroller.scrollTop
+    this.#update()
+  }
+
+  /** The lowest row in view. */
+  get lastInView(): number {
+    return this.#heights.find(this.#seen.top + this.#seen.height - 1, this.#anchor).index
+  }
+
+  #anchorOn(index: number): Place {
+    return (this.#anchor = { index, offset: this.#heights.sum(0, index) })
+  }
+
+  #stopFollowing(): void {
+    if (this.#seen.top > 0) this.state.setState({ following: false })
+  }
+
+  #onWheel = ({ deltaY }: WheelEvent): void => {
+    // At once, or the next piece of a reply could undo the move before it is seen.
+    if (deltaY < 0) this.#stopFollowing()
+  }
+
+  /** What the user opens should stay where it is, not scroll away as it grows. */
+  #onClick = ({ target }: MouseEvent): void => {
+    if (!(target instanceof Element)) return
+    const index = target.closest<HTMLElement>('[data-index]')?.dataset.index
+    if (index) this.#anchorOn(Number(index))
+    if (target.closest('summary, [data-expands]')) this.#stopFollowing()
+  }
+
+  /** Tells the user's scrolling from changes of size, and undoes the latter. Says whether the range is outdated. */
+  #holdStill(): boolean {
+    const scroller = this.#scroller
+    if (!scroller?.clientHeight) return false
+    const { scrollTop: top, clientHeight: height, scrollHeight } = scroller
+    for (const row of scroller.querySelectorAll<HTMLElement>(':scope > * > [data-index]'))
+      this.#measured.set(Number(row.dataset.index), row.getBoundingClientRect().height)
+
+    const gap = scrollHeight - top - height
+    const moved = top - this.#seen.top
+    // The browser moves up by itself when the end comes nearer.
+    const pushed = moved < 0 && (gap <= 1 || height !== this.#seen.height)
+    const was = this.state.getState().following
+    const following = was ? moved >= 0 || pushed : moved > 0 && gap < NEAR_END
+    if (following !== was) this.state.setState({ following })
+
+    const { index, offset } = this.#anchor
+    const shift = Math.round(this.#heights.sum(0, index) - offset)
+    this.#anchor = { index, offset: offset + shift }
+    const by = following ? Math.max(gap, 0) : shift - (pushed ? moved : 0)
+    // Relative, so that it adds to a scroll that is under way.
+    if (by !== 0) scroller.scrollBy({ top: by, behavior: 'instant' })
+    this.#seen = { top: scroller.scrollTop, height }
+    return this.#outdatedRange() !== undefined
+  }
+
+  #outdatedRange(): { from: number; to: number } | undefined {
+    const { top, height } = this.#seen
+    const from = this.#heights.find(top - OVERSCAN, this.#anchor).index
+    const to = this.#heights.find(top + height + OVERSCAN, this.#anchor).index + 1
+    const mounted = this.state.getState()
+    return from === mounted.from && to === mounted.to ? undefined : { from, to }
+  }
+
+  #update = (): void => {
+    this.#holdStill()
+    const { top, height } = this.#seen
+    // The row in view that is nearest to the old anchor: the one least likely to have a guessed height.
+    const first = this.#heights.find(top, this.#anchor)
+    const last = this.#heights.find(top + height - 1, first)
+    if (top === 0 || this.#anchor.index < first.index) this.#anchor = first
+    else if (this.#anchor.index > last.index) this.#anchor = last
+    const range = this.#outdatedRange()
+    if (range) this.state.setState(range)
+  }
+}
