@@ -1,5 +1,5 @@
 // @vitest-environment jsdom
-import { cleanup, render, waitFor } from '@testing-library/react'
+import { act, cleanup, render, waitFor } from '@testing-library/react'
 import * as fc from 'fast-check'
 import { Markdown } from 'pleat-chat/react'
 import { afterEach, expect, test } from 'vitest'
@@ -85,4 +85,23 @@ test.each([
   ['plain words', 'ain wo', 'ain wo'],
 ])('a selection of rendered text is traced to its source: %s', (source, selected, quote) => {
   expect(quoteFromSource(source, selected)).toBe(quote)
+})
+
+test('a language is known by any of its names, brings those that it embeds, and may be unknown', async () => {
+  const page = await act(async () =>
+    show('```HTML\n<script>let a</script>\n```\n\n```constructor\nlet b\n```'),
+  )
+  await waitFor(() => expect(page.querySelector('.hljs-keyword')?.textContent).toBe('let'), {
+    timeout: 20_000,
+  })
+  expect(page.querySelectorAll('code')[1].innerHTML).toBe('let b')
+})
+
+test('a long text shows both ends at once, and then all of it in order', async () => {
+  const paragraphs = Array.from({ length: 500 }, (_, index) => `${index} ${'word '.repeat(20)}.`)
+  const page = show(paragraphs.join('\n\n'))
+  const shown = () => Array.from(page.querySelectorAll('p'), (paragraph) => paragraph.textContent)
+  expect(shown().length).toBeLessThan(150)
+  expect([shown()[0], shown().at(-1)]).toEqual([paragraphs[0], paragraphs.at(-1)])
+  await waitFor(() => expect(shown()).toEqual(paragraphs), { timeout: 20_000 })
 })

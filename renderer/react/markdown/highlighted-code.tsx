@@ -1,7 +1,5 @@
-import { common, createLowlight } from 'lowlight'
-import type { ReactNode } from 'react'
-
-const lowlight = createLowlight(common)
+import { type ReactNode, use } from 'react'
+import { loadGrammar, lowlight } from './grammars.ts'
 
 type Nodes = ReturnType<typeof lowlight.highlight>['children']
 
@@ -17,5 +15,7 @@ function render(nodes: Nodes): ReactNode {
 }
 
 export function HighlightedCode({ code, language }: { code: string; language: string }): ReactNode {
-  return lowlight.registered(language) ? render(lowlight.highlight(language, code).children) : code
+  const loading = loadGrammar(language)
+  const grammar = loading && use(loading)
+  return grammar ? render(lowlight.highlight(grammar, code).children) : code
 }

@@ -20,7 +20,7 @@ export class Viewport {
   #scroller: HTMLElement | undefined
   /** The row that stays put, with its offset when the scroll position was last right for it. */
   #anchor: Place = { index: 0, offset: 0 }
-  #seen = { top: 0, height: 0 }
+  #seen = { top: 0, height: 0, scrollHeight: 0 }
 
   heightsOf(count: number): RowHeights {
     return new RowHeights(count, this.#measured)
@@ -33,19 +33,19 @@ export class Viewport {
     this.#update()
   }
 
-  attach = (scroller: HTMLElement): (() => void) => {
+  attach = (scroller: HTMLElement | null): (() => void) | undefined => {
+    if (!scroller) return undefined
     this.#scroller = scroller
     const listening = new AbortController()
     const options = { passive: true, signal: listening.signal }
-    scroller.addEventListener('scroll', this.#update, options)
+    scroller.addEventListener('scroll', this.#onScroll, options)
     scroller.addEventListener('wheel', this.#onWheel, options)
     scroller.addEventListener('click', this.#onClick, options)
 
     // This one is told before the frame starts, so the new text and its scroll event share a frame.
     const mutations = new MutationObserver(this.#update)
     mutations.observe(scroller, { subtree: true, childList: true, characterData: true })
-    // Mounting rows from within this one would be reported as a loop.
-    const sizes = new ResizeObserver(() => this.#holdStill() && requestAnimationFrame(this.#update))
+    const sizes = new ResizeObserver(this.#onResize)
     for (const element of [scroller, ...scroller.children]) sizes.observe(element)
 
     return () => {
@@ -89,6 +89,18 @@ export class Viewport {
     if (this.#seen.top > 0) this.state.setState({ following: false })
   }
 
+  #onScroll = (): void => {
+    if (this.#scroller?.scrollTop !== this.#seen.top) this.#update()
+  }
+
+  #onResize = (): void => {
+    const { height, scrollHeight } = this.#seen
+    if (this.#scroller?.clientHeight === height && this.#scroller.scrollHeight === scrollHeight) return
+    this.#holdStill()
+    // Rows that were mounted now would be reported as a loop.
+    requestAnimationFrame(this.#update)
+  }
+
   #onWheel = ({ deltaY }: WheelEvent): void => {
     // At once, or the next piece of a reply could undo the move before it is seen.
     if (deltaY < 0) this.#stopFollowing()
@@ -102,13 +114,15 @@ export class Viewport {
     if (target.closest('summary, [data-expands]')) this.#stopFollowing()
   }
 
-  /** Tells the user's scrolling from changes of size, and undoes the latter. Says whether the range is outdated. */
-  #holdStill(): boolean {
+  /** Tells the user's scrolling from changes of size, and undoes the latter. */
+  #holdStill(): void {
     const scroller = this.#scroller
-    if (!scroller?.clientHeight) return false
+    if (!scroller?.clientHeight) return
     const { scrollTop: top, clientHeight: height, scrollHeight } = scroller
-    for (const row of scroller.querySelectorAll<HTMLElement>(':scope > * > [data-index]'))
-      this.#measured.set(Number(row.dataset.index), row.getBoundingClientRect().height)
+    for (const row of scroller.firstElementChild?.children ?? []) {
+      const index = row.getAttribute('data-index')
+      if (index) this.#measured.set(Number(index), row.getBoundingClientRect().height)
+    }
 
     const gap = scrollHeight - top - height
     const moved = top - this.#seen.top
@@ -124,16 +138,7 @@ export class Viewport {
     const by = following ? Math.max(gap, 0) : shift - (pushed ? moved : 0)
     // Relative, so that it adds to a scroll that is under way.
     if (by !== 0) scroller.scrollBy({ top: by, behavior: 'instant' })
-    this.#seen = { top: scroller.scrollTop, height }
-    return this.#outdatedRange() !== undefined
-  }
-
-  #outdatedRange(): { from: number; to: number } | undefined {
-    const { top, height } = this.#seen
-    const from = this.#heights.find(top - OVERSCAN, this.#anchor).index
-    const to = this.#heights.find(top + height + OVERSCAN, this.#anchor).index + 1
-    const mounted = this.state.getState()
-    return from === mounted.from && to === mounted.to ? undefined : { from, to }
+    this.#seen = { top: scroller.scrollTop, height, scrollHeight }
   }
 
   #update = (): void => {
@@ -144,7 +149,10 @@ export class Viewport {
     const last = this.#heights.find(top + height - 1, first)
     if (top === 0 || this.#anchor.index < first.index) this.#anchor = first
     else if (this.#anchor.index > last.index) this.#anchor = last
-    const range = this.#outdatedRange()
-    if (range) this.state.setState(range)
+
+    const from = this.#heights.find(top - OVERSCAN, first).index
+    const to = this.#heights.find(top + height + OVERSCAN, last).index + 1
+    const mounted = this.state.getState()
+    if (from !== mounted.from || to !== mounted.to) this.state.setState({ from, to })
   }
 }
