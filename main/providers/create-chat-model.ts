@@ -1,18 +1,10 @@
-import type { ModelProfile } from '../../src/budget/model-profile.ts'
+import { reasoningReplayOf } from '../../src/ai-sdk/model.ts'
 import type { ChatModel } from '../models/chat-model.ts'
 import { loadPrice, type Price } from './catalogue.ts'
 import type { Client } from './clients/client.ts'
 import type { Concession } from './clients/concessions.ts'
 import type { Endpoint } from './endpoint.ts'
-import type { Preset } from './presets.ts'
 import type { ServedModel } from './served-model.ts'
-
-/** Claude signs its reasoning against all that precedes it, and DeepSeek wants back all that led to a tool call. */
-function reasoningReplayOf(preset: Preset, modelId: string): ModelProfile['reasoningReplay'] {
-  if (preset.wire === 'anthropic' || /claude/i.test(modelId)) return 'same-prefix'
-  const isDeepSeek = preset.id === 'deepseek' || (!preset.local && /deepseek/i.test(modelId))
-  return isDeepSeek ? 'tool-rounds' : 'current-turn'
-}
 
 /** Loads nothing until the model is called, and reads the key anew for each call. */
 export function createChatModel(
@@ -36,7 +28,8 @@ export function createChatModel(
     window: model.window,
     windowSource: model.windowSource,
     maxOutput: model.maxOutput,
-    reasoningReplay: reasoningReplayOf(preset, model.id),
+    // A local server's chat template drops the reasoning of finished turns.
+    reasoningReplay: preset.local ? 'current-turn' : reasoningReplayOf(preset.id, model.id),
     concurrency: preset.keyVariable ? 'parallel' : model.concurrency,
     toolCalling: model.toolCalling ?? (preset.keyVariable ? true : undefined),
     costOf: (usage) => price?.(usage),

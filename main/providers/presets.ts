@@ -2,8 +2,8 @@ import { PleatError } from '../../src/failures/failure.ts'
 import type { ProviderPreset } from '../../src/protocol/settings.ts'
 
 export interface Preset extends ProviderPreset {
-  /** The API that it speaks. `compatible` is chat completions; `openai` is the Responses API. */
-  wire: 'openai' | 'anthropic' | 'google' | 'compatible'
+  /** The API that it speaks. `compatible` is chat completions; `openai` and `xai` are each one's Responses API. */
+  wire: 'openai' | 'xai' | 'anthropic' | 'google' | 'compatible'
   /** Its name in the catalogue of windows and prices. */
   catalogueId?: string
 }
@@ -42,7 +42,7 @@ export const PRESETS: Preset[] = [
   hosted('deepseek', 'DeepSeek', 'https://api.deepseek.com/v1', 'DEEPSEEK_API_KEY'),
   hosted('groq', 'Groq', 'https://api.groq.com/openai/v1', 'GROQ_API_KEY'),
   hosted('mistral', 'Mistral', 'https://api.mistral.ai/v1', 'MISTRAL_API_KEY'),
-  hosted('xai', 'xAI', 'https://api.x.ai/v1', 'XAI_API_KEY', { catalogueId: 'x-ai' }),
+  hosted('xai', 'xAI', 'https://api.x.ai/v1', 'XAI_API_KEY', { wire: 'xai', catalogueId: 'x-ai' }),
   local('ollama', 'Ollama', 11434),
   local('lmstudio', 'LM Studio', 1234),
   local('llamacpp', 'llama.cpp', 8080),

@@ -14,7 +14,7 @@ export function itemView(stored: Item): ItemView {
     case 'user':
       return item.attachments ? { ...item, attachments: item.attachments.map(attachmentView) } : item
     case 'assistant': {
-      const { reasoning, origin: _origin, toolCalls, ...rest } = item
+      const { reasoning, origin: _origin, providerData: _providerData, toolCalls, ...rest } = item
       return {
         ...rest,
         ...(toolCalls && { toolCalls: toolCalls.map((call) => ({ ...call, providerData: undefined })) }),

@@ -1,5 +1,6 @@
 import { randomUUID } from 'node:crypto'
 import type { StreamPart } from '../../src/ai-sdk/model.ts'
+import { textDataOf } from '../../src/ai-sdk/prompt.ts'
 import type { AssistantItem, ProviderData, Reasoning, ToolCall } from '../../src/history/item.ts'
 import { countMessagePaced, countPaced } from '../../src/tokens/counter.ts'
 import type { Thread } from '../service/thread.ts'
@@ -17,6 +18,7 @@ export class Reply {
   readonly #calls: ToolCall[] = []
   #item: AssistantItem | undefined
   #text = ''
+  #textData: ProviderData | undefined
   #reasoningLength = 0
   #saving: NodeJS.Timeout | undefined
 
@@ -34,7 +36,9 @@ export class Reply {
   }
 
   take(part: StreamPart): void {
-    if (part.type === 'text-delta' && part.delta) {
+    if (part.type === 'text-start' || part.type === 'text-delta' || part.type === 'text-end') {
+      this.#textData = textDataOf(part.providerMetadata) ?? this.#textData
+      if (part.type !== 'text-delta' || !part.delta) return
       this.#delta('text', this.#text.length, part.delta)
       this.#text += part.delta
     } else if (
@@ -72,10 +76,12 @@ export class Reply {
     const item: AssistantItem = { ...this.#now(), status: undefined, ...ending }
     if (!item.status && this.#calls.length > 0) item.toolCalls = this.#calls
     item.tokens = await countMessagePaced(item, count)
-    if (item.toolCalls && item.reasoning) {
-      const visible = await countPaced(item.reasoning.map((part) => part.text).join(''), count)
+    if (!item.status && this.#textData) item.providerData = this.#textData
+    if (!item.status && (item.toolCalls || item.reasoning || item.providerData)) {
+      const visible = await countPaced((item.reasoning ?? []).map((part) => part.text).join(''), count)
       // Encrypted reasoning shows only in what the provider billed.
-      item.origin = { ...origin, reasoningTokens: Math.max(visible, (item.usage?.output ?? 0) - item.tokens) }
+      const billed = item.reasoning ? (item.usage?.output ?? 0) - item.tokens : 0
+      item.origin = { ...origin, reasoningTokens: Math.max(visible, billed) }
     }
     this.#thread.streaming = undefined
     this.#thread.settle(item)

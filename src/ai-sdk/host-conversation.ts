@@ -43,7 +43,7 @@ function signed(
   origin: { modelKey: string; prefix: string },
   count: TokenCounter,
 ): MessageDraft {
-  if (draft.role !== 'assistant' || !draft.reasoning?.length || !draft.toolCalls?.length) return draft
-  const reasoningTokens = draft.reasoning.reduce((sum, part) => sum + count(part.text), 0)
+  if (draft.role !== 'assistant') return draft
+  const reasoningTokens = (draft.reasoning ?? []).reduce((sum, part) => sum + count(part.text), 0)
   return { ...draft, origin: { ...origin, reasoningTokens } }
 }

@@ -2,7 +2,7 @@ import type { ModelMessage, ToolResultPart } from 'ai'
 import { fingerprint } from '../history/fingerprint.ts'
 import type { Attachment, MessageDraft, ProviderData } from '../history/item.ts'
 import type { ChatRequest, RequestMessage } from '../request/request.ts'
-import { toPromptMessage } from './prompt.ts'
+import { textDataOf, toPromptMessage } from './prompt.ts'
 
 /** A host's file is passed on unread, so it is budgeted as a typical full-size image. */
 const ASSUMED_SIDE = 1092
@@ -78,10 +78,17 @@ function draftsOf(message: ModelMessage): Pick<HostItem, 'draft' | 'output' | 'r
   const providerResults = parts.flatMap((part) =>
     part.type === 'tool-result' ? outputText(part.output) : [],
   )
+  const providerData = textDataOf(parts.findLast((part) => part.type === 'text')?.providerOptions)
   const rich = parts.some((part) => ['tool-result', 'file', 'custom'].includes(part.type))
   return [
     {
-      draft: { role: 'assistant', text: [...providerResults, text].join('\n\n'), toolCalls, reasoning },
+      draft: {
+        role: 'assistant',
+        text: [...providerResults, text].join('\n\n'),
+        toolCalls,
+        reasoning,
+        providerData,
+      },
       rich,
     },
   ]

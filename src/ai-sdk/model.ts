@@ -36,12 +36,15 @@ export const modelOption = z.optional(
 /** Fills in what a host left out. */
 export function withProfile<Option extends ModelOption>(option: Option): Option & ModelProfile {
   const { provider, modelId } = option.languageModel
-  const replay = provider.includes('anthropic')
-    ? 'same-prefix'
-    : provider.includes('deepseek')
-      ? 'tool-rounds'
-      : undefined
-  return { key: `${provider}:${modelId}`, name: modelId, reasoningReplay: replay, ...option }
+  const reasoningReplay = reasoningReplayOf(provider, modelId)
+  return { key: `${provider}:${modelId}`, name: modelId, reasoningReplay, ...option }
+}
+
+/** Claude signs its reasoning against all that precedes it. Some others ask for that of every reply. */
+export function reasoningReplayOf(provider: string, modelId: string): ModelProfile['reasoningReplay'] {
+  if (provider.includes('anthropic') || /claude/i.test(modelId)) return 'same-prefix'
+  const wantsAll = /^(?:deepseek|mistral|xai)\b/.test(provider) || /deepseek|grok/i.test(modelId)
+  return wantsAll ? 'all' : 'current-turn'
 }
 
 /** The SDK adapts a model written for an earlier version. It is slow to load, so only such a model loads it. */

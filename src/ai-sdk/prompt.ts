@@ -1,7 +1,20 @@
+import type { ProviderData } from '../history/item.ts'
 import type { RequestImage, RequestMessage } from '../request/request.ts'
 import type { Prompt } from './model.ts'
 
 type PromptMessage = Prompt[number]
+
+/**
+ * What a provider wants back with a reply's text: OpenAI's label and Google's signature. The rest, such as an item id,
+ * can refer to a copy on the server, which would be used in place of the text and may have expired.
+ */
+export function textDataOf(metadata: object | undefined): ProviderData | undefined {
+  if (!metadata) return undefined
+  const kept = Object.entries(metadata as ProviderData).flatMap(([provider, { phase, thoughtSignature }]) =>
+    phase || thoughtSignature ? [[provider, { phase, thoughtSignature }] as const] : [],
+  )
+  return kept.length > 0 ? Object.fromEntries(kept) : undefined
+}
 
 export function toPromptMessage(
   message: RequestMessage,
@@ -33,7 +46,8 @@ export function toPromptMessage(
         input: call.input,
         providerOptions: call.providerData,
       }))
-      return { role: 'assistant', content: [...reasoning, ...textParts, ...calls] }
+      const texts = textParts.map((part) => ({ ...part, providerOptions: message.providerData }))
+      return { role: 'assistant', content: [...reasoning, ...texts, ...calls] }
     }
     case 'tool': {
       const output = { type: message.isError ? ('error-text' as const) : ('text' as const), value: text }

@@ -14,9 +14,9 @@ export interface ModelProfile {
   maxOutput?: number
   /**
    * Which of its own reasoning the model gets back: that of the running turn (the default), that of the running
-   * turn only while nothing before it has changed, or that of every round that called a tool.
+   * turn only while nothing before it has changed, or that of every reply.
    */
-  reasoningReplay?: 'current-turn' | 'same-prefix' | 'tool-rounds'
+  reasoningReplay?: 'current-turn' | 'same-prefix' | 'all'
   /** Whether the model can call tools. Only then is it offered the tools that search and read folded history. */
   toolCalling?: boolean
   /** Whether the server answers requests side by side. Left out, it is judged by how soon a reply starts. */

@@ -41,6 +41,7 @@ export const itemSchema = z.discriminatedUnion('role', [
     failure,
     toolCalls: z.optional(z.array(z.object({ id: text, name: text, arguments: text, providerData: opaque }))),
     reasoning: z.optional(z.array(z.object({ text, providerData: opaque }))),
+    providerData: opaque,
     origin: z.optional(z.looseObject({ modelKey: text, prefix: text, reasoningTokens: amount })),
     model: z.optional(text),
     usage: z.optional(z.record(text, amount)),

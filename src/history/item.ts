@@ -67,6 +67,8 @@ export interface AssistantItem extends Row {
   failure?: Failure
   toolCalls?: ToolCall[]
   reasoning?: Reasoning[]
+  /** What came with `text`. */
+  providerData?: ProviderData
   /** Reasoning is only replayed to the model, and for some only under the prefix, that produced it. */
   origin?: { modelKey: string; prefix: string; reasoningTokens: number }
   /** The model's display name. */

@@ -48,7 +48,7 @@ export type ItemView =
   | CompactionItem
   | ErasedItem
   | (Omit<UserItem, 'attachments'> & { attachments?: AttachmentView[] })
-  | (Omit<AssistantItem, 'reasoning' | 'origin'> & { reasoning?: string })
+  | (Omit<AssistantItem, 'reasoning' | 'origin' | 'providerData'> & { reasoning?: string })
   /** With `fullLength`, `text` is only the start and `readItem` has the rest. */
   | (ToolItem & { fullLength?: number })
 

@@ -16,12 +16,16 @@ export function toChatCompletions(
       }))
       return { role: 'user', content: text ? [...images, { type: 'text', text }] : images }
     }
-    if (message.calls.length === 0) return { role: 'assistant', content: text }
     const reasoning = message.reasoning.map((part) => part.text).join('')
-    return {
-      role: 'assistant',
-      content: text || null,
+    const reply = {
+      role: 'assistant' as const,
+      content: text,
       ...(reasoning && { reasoning_content: reasoning }),
+    }
+    if (message.calls.length === 0) return reply
+    return {
+      ...reply,
+      content: text || null,
       tool_calls: message.calls.map(({ id, name, input }) => ({
         id,
         type: 'function',

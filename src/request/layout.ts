@@ -19,7 +19,7 @@ export function layOut(
   tail: readonly Item[],
   { recall = '', prefix, after }: { recall?: string; prefix?: string; after?: number },
 ): MessageList {
-  const list = new MessageList(scene.count)
+  const list = new MessageList(scene.count, scene.gauge.profile.key)
   const cards = cardsById(force.cards)
   const newestUser = tail.findLast((item) => item.role === 'user')
   const foldedEnd = endOf(force.head?.folded ?? [])
@@ -56,8 +56,9 @@ export function replaysReasoning(
   prefix?: string,
 ): boolean {
   const { key, reasoningReplay } = scene.gauge.profile
-  if (item.origin?.modelKey !== key || !item.toolCalls?.length) return false
-  if (reasoningReplay === 'tool-rounds') return true
+  if (item.origin?.modelKey !== key) return false
+  if (reasoningReplay === 'all') return true
+  if (!item.toolCalls?.length) return false
   const rebound = reasoningReplay === 'same-prefix' && prefix !== undefined && item.origin.prefix !== prefix
   return inNewestTurn && !rebound
 }

@@ -17,11 +17,14 @@ export class MessageList {
   /** How many of them are images, reasoning and the markup of tool calls. */
   unsureTokens = 0
   readonly #count: TokenCounter
+  readonly #modelKey: string | undefined
   readonly #callIds = new Set<string>()
   /** Calls of the open round that have no result yet, with the id that each has in the log. */
   #unanswered: { logId: string; call: RequestCall }[] = []
 
-  constructor(count: TokenCounter) {
+  /** The model with `modelKey` gets its own call ids and signatures back as it wrote them. */
+  constructor(count: TokenCounter, modelKey?: string) {
+    this.#modelKey = modelKey
     this.#count = count
   }
 
@@ -85,11 +88,13 @@ export class MessageList {
     this.tokens += reasoningTokens
     this.unsureTokens += reasoningTokens + calls.length * (CALL_OVERHEAD + MESSAGE_OVERHEAD)
 
+    const providerData = this.#isOwn(item) ? item.providerData : undefined
     const last = this.messages.at(-1)
     if (last?.role !== 'assistant') {
-      return void this.messages.push({ role: 'assistant', text, itemIds: [item.id], calls, reasoning })
+      const itemIds = [item.id]
+      return void this.messages.push({ role: 'assistant', text, itemIds, calls, reasoning, providerData })
     }
-    Object.assign(last, { text: joined(last.text, text), calls, reasoning })
+    Object.assign(last, { text: joined(last.text, text), calls, reasoning, providerData })
     last.itemIds.push(item.id)
   }
 
@@ -112,13 +117,18 @@ export class MessageList {
   }
 
   #requestCall(call: ToolCall, item: AssistantItem): RequestCall {
+    const accepted = this.#isOwn(item) ? /./ : /^[\w-]{1,40}$/
     let id = call.id
-    for (let n = 0; !/^[\w-]{1,40}$/.test(id) || this.#callIds.has(id); n++) id = `call_${item.seq}_${n}`
+    for (let n = 0; !accepted.test(id) || this.#callIds.has(id); n++) id = `call_${item.seq}_${n}`
     this.#callIds.add(id)
     const { input, wrapped } = inputOf(call)
     if (wrapped) this.tokens += Math.max(0, this.#count(JSON.stringify(input)) - this.#count(call.arguments))
     const name = call.name.replace(/[^\w-]/g, '_').slice(0, 64) || 'tool'
     return { id, name, input, providerData: call.providerData }
+  }
+
+  #isOwn({ origin }: AssistantItem): boolean {
+    return origin !== undefined && origin.modelKey === this.#modelKey
   }
 
   #filler(text: string): string {

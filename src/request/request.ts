@@ -18,7 +18,7 @@ export interface RequestCall {
 /** One message of a request. `itemIds` names the tail items that it carries. */
 export type RequestMessage = { text: string; itemIds: string[] } & (
   | { role: 'user'; images: RequestImage[] }
-  | { role: 'assistant'; calls: RequestCall[]; reasoning: Reasoning[] }
+  | { role: 'assistant'; calls: RequestCall[]; reasoning: Reasoning[]; providerData?: ProviderData }
   | { role: 'tool'; callId: string; toolName: string; isError: boolean }
 )
 

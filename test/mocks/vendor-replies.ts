@@ -44,6 +44,7 @@ export function anthropicReply({ signature, callId, prompt = 0, cached = 0 }: Ve
   ])
 }
 
+/** xAI's Responses API has the same shape. */
 export function openAiReply({ signature, callId, prompt = 0, cached = 0 }: VendorReply): Response {
   const item = (output_index: number, item: object, ...between: object[]) => [
     { type: 'response.output_item.added', output_index, item },
@@ -58,13 +59,17 @@ export function openAiReply({ signature, callId, prompt = 0, cached = 0 }: Vendo
     arguments: '{}',
     status: 'completed',
   }
-  const text = { type: 'response.output_text.delta', item_id: 'msg_1', output_index: 1, delta: 'Done.' }
+  const message = { type: 'message', id: 'msg_1', role: 'assistant', status: 'completed', content: [] }
+  const place = { item_id: 'msg_1', output_index: 1, content_index: 0 }
+  const text = { type: 'response.output_text.delta', ...place, delta: 'Done.' }
+  const reasoning = { type: 'reasoning', id: `rs_${signature}`, summary: [], status: 'completed' }
   const usage = { input_tokens: prompt, input_tokens_details: { cached_tokens: cached }, output_tokens: 100 }
+  const response = { id: 'resp', object: 'response', created_at: 1, model: 'model', output: [] }
   return eventStream([
-    { type: 'response.created', response: { id: 'resp', created_at: 1, model: 'model' } },
-    ...(signature ? item(0, { type: 'reasoning', id: `rs_${signature}`, encrypted_content: signature }) : []),
-    ...(callId ? item(1, call) : item(1, { type: 'message', id: 'msg_1' }, text)),
-    { type: 'response.completed', response: { usage } },
+    { type: 'response.created', response },
+    ...(signature ? item(0, { ...reasoning, encrypted_content: signature }) : []),
+    ...(callId ? item(1, call) : item(1, { ...message, phase: 'final_answer' }, text)),
+    { type: 'response.completed', response: { ...response, status: 'completed', usage } },
   ])
 }
 

@@ -4,7 +4,7 @@ import type { Prompt } from '../../src/ai-sdk/model.ts'
 import { classifyError } from '../../src/failures/classify.ts'
 import { eventStream, refusal } from '../mocks/fake-fetch.ts'
 import { completionsReply, openAiReply } from '../mocks/vendor-replies.ts'
-import { connect } from './setup.ts'
+import { connect, step } from './setup.ts'
 
 const done = () => completionsReply([{ content: 'Done.' }])
 const endingWith =
@@ -50,7 +50,7 @@ test("Groq's usage is read from its own field", async () => {
 test.each([
   ['mistral', { max_tokens: 500 }],
   ['deepseek', { max_tokens: 500, stream_options: { include_usage: true } }],
-  ['xai', { max_completion_tokens: 500, stream_options: { include_usage: true } }],
+  ['groq', { max_completion_tokens: 500, stream_options: { include_usage: true } }],
 ])('%s gets only the fields that it takes', async (presetId, fields) => {
   const server = await connect(presetId, 'any', done)
   await call(server)
@@ -81,10 +81,37 @@ test('a refused cache breakpoint is left out', async () => {
   expect(await call(server)).toMatchObject({ reason: 'complete' })
 })
 
+test('OpenAI is asked for a summary of its reasoning, unless the account may not have one', async () => {
+  const server = await connect('openai', 'gpt-5', ({ body }) =>
+    body.reasoning?.summary
+      ? refusal(400, 'Your organization must be verified to generate reasoning summaries.')
+      : openAiReply({}),
+  )
+  for (let turn = 0; turn < 2; turn++) expect(await call(server)).toMatchObject({ reason: 'complete' })
+  expect(server.requests.slice(1).map(({ body }) => body.reasoning?.summary)).toEqual([
+    'auto',
+    undefined,
+    undefined,
+  ])
+})
+
+test("OpenAI's remark and its answer do not run together", async () => {
+  const message = (id: string, delta: string) => [
+    { type: 'response.output_item.added', output_index: 0, item: { type: 'message', id } },
+    { type: 'response.output_text.delta', output_index: 0, item_id: id, delta },
+    { type: 'response.output_item.done', output_index: 0, item: { type: 'message', id } },
+  ]
+  const end = { type: 'response.completed', response: { usage: { input_tokens: 1, output_tokens: 1 } } }
+  const { model } = await connect('openai', 'gpt-5', () =>
+    eventStream([...message('a', 'Let me see.'), ...message('b', 'Yes.'), end]),
+  )
+  expect((await step(model)).text).toBe('Let me see.\n\nYes.')
+})
+
 test("xAI's routing id stays the same as a conversation grows", async () => {
-  const server = await connect('xai', 'any', done)
+  const server = await connect('xai', 'any', () => openAiReply({}))
   for (const texts of [['q1'], FOUR_TURNS, ['another']]) await call(server, texts)
-  const [first, grown, other] = server.requests.slice(-3).map(({ headers }) => headers['x-grok-conv-id'])
+  const [first, grown, other] = server.requests.slice(-3).map(({ body }) => body.prompt_cache_key)
   expect(grown).toBe(first)
   expect(other).not.toBe(first)
 })

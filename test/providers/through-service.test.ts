@@ -118,34 +118,88 @@ describe('fault 6, R2: reasoning is replayed as each provider needs, across cuts
     expect(bodies.filter(({ input }) => input.at(-3)?.encrypted_content)).toHaveLength(14)
   })
 
-  test('DeepSeek gets the reasoning of every round that called a tool', async () => {
+  test('DeepSeek gets the reasoning of every reply', async () => {
     const reply = ({ callId }: VendorReply) => {
       const call = { tool_calls: [{ index: 0, id: callId, function: { name: 'look', arguments: '{}' } }] }
       return completionsReply([{ reasoning_content: 'Hmm.' }, callId ? call : { content: 'Done.' }])
     }
-    const bodies: { messages: { tool_calls?: object; reasoning_content?: string }[] }[] = await run(
-      'deepseek',
-      'deepseek-flash',
-      toolLoop(reply),
+    const bodies: { messages: { tool_calls?: object; content: string; reasoning_content?: string }[] }[] =
+      await run('deepseek', 'deepseek-flash', toolLoop(reply))
+    const rounds = bodies.flatMap(({ messages }) =>
+      messages.filter(({ tool_calls, content }) => tool_calls || content === 'Done.'),
     )
-    const rounds = bodies.flatMap(({ messages }) => messages.filter((message) => message.tool_calls))
+    expect(rounds.some(({ content }) => content === 'Done.')).toBe(true)
     expect(new Set(rounds.map((round) => round.reasoning_content))).toEqual(new Set(['Hmm.']))
   })
 })
 
-test('fault 6: a signature that is refused after all is left out, and the turn goes on', async () => {
-  const answer = toolLoop(anthropicReply)
-  const refusing = (request: Fetched) =>
-    JSON.stringify(request.body).includes('SIGNED')
-      ? refusal(400, 'Invalid `signature` in `thinking` block')
-      : answer(request)
-  const { use, say } = await start({
-    fetch: fakeFetch({ ...listsNothing, '': refusing }).fetch,
-    tools: { look },
+const thinkingChunk = { type: 'thinking', thinking: [{ type: 'text', text: 'Hmm.' }] }
+const signed = (reply: typeof openAiReply) => () => reply({ signature: 'SIGNED' })
+
+test.each([
+  ['openai', 'gpt-5', signed(openAiReply), { role: 'assistant', content: 'Done.', phase: 'final_answer' }],
+  ['google', 'gemini-3-pro', signed(googleReply), { text: 'Done.', thoughtSignature: 'SIGNED' }],
+  ['xai', 'grok-4', signed(openAiReply), { encrypted_content: 'SIGNED' }],
+  [
+    'mistral',
+    'magistral-small',
+    () => completionsReply([{ content: [thinkingChunk] }, { content: 'Done.' }]),
+    { content: [thinkingChunk, { type: 'text', text: 'Done.' }] },
+  ],
+])(
+  'R2: %s gets back what came with an answer, and another model does not',
+  async (presetId, modelId, reply, expected) => {
+    const network = fakeFetch({ ...listsNothing, '': reply })
+    const { use, say } = await start({ fetch: network.fetch })
+    const sent = () => JSON.stringify(network.requests.at(-1)!.body)
+    const fields = JSON.stringify(expected).slice(1, -1)
+    await use(presetId, modelId, 100_000)
+    for (const text of ['One.', 'Two.', 'Three.']) await say(text)
+    expect(sent().split(fields)).toHaveLength(3)
+    await use(presetId, `${modelId}-next`, 100_000)
+    await say('Four.')
+    expect(sent()).not.toContain(fields)
+  },
+)
+
+test('fault 20: a model gets its own call ids back unchanged, and another gets ids that any provider takes', async () => {
+  const id = 'tools.look:0'
+  const network = fakeFetch({
+    ...listsNothing,
+    '/messages': () => anthropicReply({}),
+    '': ({ body }) =>
+      completionsReply([
+        body.messages.at(-1).role === 'tool'
+          ? { content: 'Done.' }
+          : { tool_calls: [{ index: 0, id, function: { name: 'look', arguments: '{}' } }] },
+      ]),
   })
+  const { use, say } = await start({ fetch: network.fetch, tools: { look } })
+  await use('custom', 'any', 100_000, 'http://models.test/v1')
+  await say('Look around.')
+  expect(network.requests.at(-1)!.body.messages.at(-1).tool_call_id).toBe(id)
   await use('anthropic', 'claude-sonnet-4-5', 100_000)
-  expect((await say('Look around.')).reply?.text).toBe('Done.')
+  await say('What did you see?')
+  expect(network.requests.at(-1)!.body.messages[1].content[0].id).toMatch(/^[\w-]+$/)
 })
+
+test.each([
+  ['anthropic', 'claude-sonnet-4-5', anthropicReply, 'Invalid `signature` in `thinking` block'],
+  ['google', 'gemini-3-pro', googleReply, 'Corrupted thought signature.'],
+])(
+  'fault 6: a signature that %s refuses after all is left out, and the turn goes on',
+  async (presetId, modelId, reply, message) => {
+    const answer = toolLoop(reply)
+    const refusing = (request: Fetched) =>
+      JSON.stringify(request.body).includes('SIGNED') ? refusal(400, message) : answer(request)
+    const { use, say } = await start({
+      fetch: fakeFetch({ ...listsNothing, '': refusing }).fetch,
+      tools: { look },
+    })
+    await use(presetId, modelId, 100_000)
+    expect((await say('Look around.')).reply?.text).toBe('Done.')
+  },
+)
 
 test("fault 6: after a switch, no provider gets another's signatures", async () => {
   const network = fakeFetch({

@@ -1,7 +1,7 @@
 import { LLMock } from '@copilotkit/aimock'
 import type { ModelMessage } from 'ai'
 import * as fc from 'fast-check'
-import { afterAll, beforeAll, describe, expect, test } from 'vitest'
+import { afterAll, beforeAll, describe, expect, onTestFinished, test, vi } from 'vitest'
 import { Providers } from '../../main/providers/providers.ts'
 import { type Fetched, refusal } from '../mocks/fake-fetch.ts'
 import {
@@ -77,6 +77,7 @@ const vendors = [
     'https://openrouter.ai/api/v1/chat/completions',
     'authorization',
   ],
+  ['xai', 'grok-4', openAiReply, 'https://api.x.ai/v1/responses', 'authorization'],
 ] as const
 
 describe.each(vendors)('%s', (presetId, modelId, reply, url, keyHeader) => {
@@ -111,14 +112,17 @@ describe.each(vendors)('%s', (presetId, modelId, reply, url, keyHeader) => {
   })
 })
 
-test('OpenAI is asked to store nothing, so nothing is sent by reference', async () => {
-  const { model, sent } = await connect('openai', 'gpt-5', () =>
-    openAiReply({ signature: 'SIGNED', callId: 'call1' }),
-  )
-  await step(model, (await step(model)).next)
-  expect(sent().body).toMatchObject({ store: false, include: ['reasoning.encrypted_content'] })
-  expect(JSON.stringify(sent().body.input)).not.toContain('item_reference')
-})
+test.each([vendors[0], vendors[4]])(
+  '%s is asked to store nothing, so nothing is sent by reference',
+  async (presetId, modelId) => {
+    const { model, sent } = await connect(presetId, modelId, () =>
+      openAiReply({ signature: 'SIGNED', callId: 'call1' }),
+    )
+    await step(model, (await step(model)).next)
+    expect(sent().body).toMatchObject({ store: false, include: ['reasoning.encrypted_content'] })
+    expect(JSON.stringify(sent().body.input)).not.toContain('item_reference')
+  },
+)
 
 test('OpenRouter gets whole reasoning back, and may not compress', async () => {
   const { model, sent } = await connect('openrouter', 'some/model', () =>
@@ -148,20 +152,19 @@ test.each([vendors[1], vendors[3]])(
 )
 
 test.each([
-  ['mistral', 'any', done, /^[a-zA-Z\d]{9}$/],
-  ['custom', 'Devstral-Small', done, /^[a-zA-Z\d]{9}$/],
-  ['anthropic', 'claude-sonnet-4-5', () => anthropicReply({}), /^[\w-]+$/],
+  ['mistral', 'any', /^[a-zA-Z\d]{9}$/],
+  ['custom', 'Devstral-Small', /^[a-zA-Z\d]{9}$/],
+  ['openrouter', 'moonshotai/kimi-k2', /^functions\.look:[01]$/],
 ])(
-  "fault 20: %s gets another provider's calls under ids and names that it accepts",
-  async (presetId, modelId, reply, accepted) => {
-    const { model, sent } = await connect(presetId, modelId, reply)
-    await step(model, [...HELLO, ...round('functions.look:0', 'web.run'), ...round('functions.look:1')])
+  "fault 20: %s's %s gets another provider's calls under ids that it accepts",
+  async (presetId, modelId, accepted) => {
+    const { model, sent } = await connect(presetId, modelId, done)
+    await step(model, [...HELLO, ...round('toolu_01'), ...round('call_abc')])
     const body = JSON.stringify(sent().body.messages)
     const ids = [...body.matchAll(/"(?:id|tool_call_id|tool_use_id)":"(.*?)"/g)].map(([, id]) => id)
     expect(ids).toEqual([ids[0], ids[0], ids[2], ids[2]])
     expect(ids[0]).not.toBe(ids[2])
     for (const id of ids) expect(id).toMatch(accepted)
-    expect(body).toContain('"web_run"')
   },
 )
 
@@ -169,7 +172,6 @@ test.each([
   ['deepseek', { reasoning_content: '' }, { reasoning_content: 'Hmm.' }],
   ['groq', {}, { reasoning: 'Hmm.' }],
   ['mistral', {}, {}],
-  ['xai', {}, { reasoning_content: 'Hmm.' }],
   ['llamacpp', {}, { reasoning_content: 'Hmm.' }],
   ['ollama', {}, { reasoning: 'Hmm.', reasoning_content: 'Hmm.' }],
   ['vllm', {}, { reasoning: 'Hmm.', reasoning_content: 'Hmm.' }],
@@ -183,7 +185,7 @@ test.each([
   expect(fields).toEqual(expected)
 })
 
-test("fault 11: DeepSeek's cache hits and xAI's reasoning are counted", async () => {
+test("fault 11: DeepSeek's cache hits and reasoning outside the completion are counted", async () => {
   const usage = { prompt_tokens: 100, prompt_cache_hit_tokens: 64, completion_tokens: 5, total_tokens: 135 }
   const { model } = await connect('deepseek', 'any', () => completionsReply([{ content: 'Done.' }], usage))
   expect((await step(model)).usage).toMatchObject({
@@ -216,18 +218,21 @@ describe('a feature that the server refuses by name is left out from then on', (
     expect(requests.filter(({ body }) => body)).toHaveLength(3)
   })
 
-  test('images become a note, for that call only', async () => {
-    const { model, requests } = await connect(
-      'custom',
-      'any',
-      refusing('image_url', 'This model does not support image input'),
-    )
+  test.each([
+    'This model does not support image input',
+    'messages.0.content.1.image.source.base64: image exceeds 5 MB maximum: 7340032 bytes > 5242880 bytes',
+  ])('images become a note and a warning, for that call only: %s', async (message) => {
+    const { model, requests } = await connect('custom', 'any', refusing('image_url', message))
+    const warned = vi.fn()
+    vi.stubGlobal('AI_SDK_LOG_WARNINGS', warned)
+    onTestFinished(() => void vi.unstubAllGlobals())
     expect([(await step(model, messages)).text, (await step(model, messages)).text]).toEqual([
       'Done.',
       'Done.',
     ])
     const sent = requests.slice(1).map(({ body }) => body.messages[1].content)
-    expect(sent.slice(1, 3)).toEqual([expect.stringContaining('cannot see images'), expect.any(Array)])
+    expect(sent.slice(1, 3)).toEqual([expect.stringContaining('cannot see it'), expect.any(Array)])
+    expect(warned.mock.calls[0]![0].warnings).toEqual([{ type: 'unsupported', feature: 'images' }])
   })
 
   test('a refusal that goes on is reported', async () => {

@@ -39,7 +39,7 @@ test('R1, fault 12: reported usage corrects the count, so a denser tokenizer nev
 
 test.each([
   ['current-turn', [false, false, true]],
-  ['tool-rounds', [true, true, true]],
+  ['all', [true, true, true]],
 ] as const)(
   'R2, fault 6: with %s replay, reasoning goes back only where it is needed',
   async (reasoningReplay, expected) => {

@@ -58,7 +58,7 @@ export class Actors {
       window,
       realWindow,
       countTokens,
-      reasoningReplay: this.dice.pick(['current-turn', 'same-prefix', 'tool-rounds'] as const),
+      reasoningReplay: this.dice.pick(['current-turn', 'same-prefix', 'all'] as const),
       concurrency: this.dice.pick(['parallel', 'parallel', 'serial'] as const),
       reply: (request) => this.#reply(request, window),
       summary: (request) => this.#summarize(request),

@@ -3,15 +3,14 @@ import type { Preset } from '../presets.ts'
 import { type Client, type Middleware, wrap } from './client.ts'
 import type { Concession } from './concessions.ts'
 import { type ChatBody, openRouterBody, reasoningDetails } from './openrouter.ts'
-import { xaiCaching } from './prompt-caching.ts'
 import { convertUsage, groqEnding, vendorFinishReasons } from './stream-ending.ts'
 import { leadingThinkTag } from './think-tag.ts'
 
 interface Dialect {
   /** What it is known to refuse, demand or have deprecated, which spares finding it out. */
   known?: Concession[]
-  /** It takes reasoning back as `reasoning`. A local server would drop `reasoning_content` in silence. */
-  readsReasoning?: boolean
+  /** Where it takes reasoning back. A local server would drop `reasoning_content` in silence. */
+  reasoningIn?: 'reasoning' | 'content'
   middleware?: Middleware
 }
 
@@ -20,13 +19,18 @@ const DIALECTS: Record<string, Dialect> = {
   deepseek: { known: ['always-reasoning-field'] },
   groq: {
     known: ['no-reasoning-field', 'max-completion-tokens'],
-    readsReasoning: true,
+    reasoningIn: 'reasoning',
     middleware: groqEnding,
   },
-  mistral: { known: ['no-reasoning-field', 'no-stream-options'] },
-  xai: { known: ['max-completion-tokens'], middleware: xaiCaching },
-  ollama: { readsReasoning: true },
-  vllm: { readsReasoning: true },
+  mistral: { known: ['no-reasoning-field', 'no-stream-options'], reasoningIn: 'content' },
+  ollama: { reasoningIn: 'reasoning' },
+  vllm: { reasoningIn: 'reasoning' },
+}
+
+function withThinkingChunk({ content, reasoning_content: thought }: ChatBody['messages'][number]): unknown {
+  if (!thought) return content
+  const thinking = { type: 'thinking', thinking: [{ type: 'text', text: thought }] }
+  return content ? [thinking, { type: 'text', text: content }] : [thinking]
 }
 
 function inDialect(body: ChatBody, dialect: Dialect, conceded: ReadonlySet<Concession>): ChatBody {
@@ -36,7 +40,8 @@ function inDialect(body: ChatBody, dialect: Dialect, conceded: ReadonlySet<Conce
     if (has('always-reasoning-field')) return { reasoning_content: '', ...message }
     return {
       ...message,
-      ...(dialect.readsReasoning && { reasoning: message.reasoning_content }),
+      ...(dialect.reasoningIn === 'reasoning' && { reasoning: message.reasoning_content }),
+      ...(dialect.reasoningIn === 'content' && { content: withThinkingChunk(message) }),
       ...(has('no-reasoning-field') && { reasoning_content: undefined }),
     }
   })

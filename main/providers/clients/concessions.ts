@@ -2,15 +2,16 @@
 // without it, so that the chat is not stuck on something that it can do without.
 import { classifyError } from '../../../src/failures/classify.ts'
 import { readError } from '../../../src/failures/classify-report.ts'
-import type { CallOptions, Middleware, Prompt } from './client.ts'
+import { type CallOptions, type Middleware, type Prompt, transformed } from './client.ts'
 
 const REFUSALS = {
   'no-tools':
     /(?:not|that) support (?:tools?|function)|(?:tools?|tool calling|function calling)\W{0,3} (?:is |are )?not (?:supported|enabled)|tool(?:s param| choice) requires/i,
   'no-images':
-    /(?:not|that) support (?:image|vision)|image\w*(?: input)?s? (?:is |are )?(?:not|only) supported|not a multimodal|unknown variant .image_url/i,
+    /(?:not|that) support (?:image|vision)|image\w*(?: input)?s? (?:is |are )?(?:not|only) supported|not a multimodal|unknown variant .image_url|image (?:exceeds|dimensions exceed)|(?:not|unable to) process (?:input )?image|(?:invalid|unsupported) image/i,
   'no-signed-reasoning':
-    /signature.{0,20}thinking|thinking.{0,80}cannot be modified|encrypted.content|required following item/i,
+    /signature.{0,20}thinking|thinking.{0,80}cannot be modified|encrypted.content|required following item|thought.signature/i,
+  'no-reasoning-summary': /reasoning.summar/i,
   'always-reasoning-field': /reasoning_content.{0,80}(?:passed back|missing)|missing.{0,4}reasoning_content/i,
   'no-reasoning-field': /reasoning_content/,
   'no-stream-options': /stream_options/,
@@ -21,13 +22,14 @@ const REFUSALS = {
 export type Concession = keyof typeof REFUSALS
 
 function refusedIn(error: unknown): Concession | undefined {
-  if (!['request-refused', 'server-error'].includes(classifyError(error).failure.code)) return undefined
+  const { code } = classifyError(error).failure
+  if (!['request-refused', 'server-error', 'too-many-bytes'].includes(code)) return undefined
   const { sentences, labels } = readError(error)
   const words = [...sentences, ...labels].join(' ')
   return (Object.keys(REFUSALS) as Concession[]).find((concession) => REFUSALS[concession].test(words))
 }
 
-const IMAGE_NOTE = '[An image was attached here, but you cannot see images. Say so if it matters.]'
+const IMAGE_NOTE = '[An image was attached here, but you cannot see it. Say so if it matters.]'
 
 function withoutImages(prompt: Prompt): Prompt {
   return prompt.map((message) => {
@@ -38,11 +40,14 @@ function withoutImages(prompt: Prompt): Prompt {
 }
 
 function withoutReasoning(prompt: Prompt): Prompt {
-  return prompt.map((message) =>
-    message.role === 'assistant'
-      ? { ...message, content: message.content.filter(({ type }) => type !== 'reasoning') }
-      : message,
-  )
+  return prompt.map((message) => {
+    if (message.role !== 'assistant') return message
+    // Google signs calls and texts too.
+    const content = message.content.flatMap((part) =>
+      part.type === 'reasoning' ? [] : { ...part, providerOptions: undefined },
+    )
+    return { ...message, content }
+  })
 }
 
 function concede(params: CallOptions, conceded: Set<Concession>): CallOptions {
@@ -57,7 +62,8 @@ const FOR_ONE_CALL: Concession[] = ['no-images', 'no-signed-reasoning']
 
 /**
  * `applied` is for one call, and each client reads from it what concerns its request body.
- * What made the call succeed goes into `remembered`.
+ * What made the call succeed goes into `remembered`. Images that were left out are reported as a warning. The
+ * client's own warnings are dropped: the SDK prints them to the console, and some quote the conversation.
  */
 export function conceding(applied: Set<Concession>, remembered: Set<Concession>): Middleware {
   async function call<Result>(
@@ -76,8 +82,17 @@ export function conceding(applied: Set<Concession>, remembered: Set<Concession>)
       }
     }
   }
+  const warnings = () =>
+    applied.has('no-images') ? [{ type: 'unsupported' as const, feature: 'images' }] : []
   return {
-    wrapGenerate: ({ model, params }) => call(params, (options) => model.doGenerate(options)),
-    wrapStream: ({ model, params }) => call(params, (options) => model.doStream(options)),
+    async wrapGenerate({ model, params }) {
+      return { ...(await call(params, (options) => model.doGenerate(options))), warnings: warnings() }
+    },
+    async wrapStream({ model, params }) {
+      return transformed(await call(params, (options) => model.doStream(options)), {
+        transform: (part, out) =>
+          out.enqueue(part.type === 'stream-start' ? { ...part, warnings: warnings() } : part),
+      })
+    },
   }
 }

@@ -1,25 +1,19 @@
+import type { JSONValue } from 'ai'
 import { type Endpoint, guardedFetch } from '../endpoint.ts'
-import { acceptableCalls } from './call-ids.ts'
-import { type CallOptions, type Client, type Middleware, transformed, wrap } from './client.ts'
+import { callIdsFor } from './call-ids.ts'
+import { type Client, type Middleware, wrap } from './client.ts'
 import { type Concession, conceding } from './concessions.ts'
-import { anthropicCaching, openAiCaching } from './prompt-caching.ts'
+import { blocksAsParagraphs } from './paragraphs.ts'
+import { anthropicCaching, openAiCaching, xaiCaching } from './prompt-caching.ts'
 
-function withOptions(providerOptions: CallOptions['providerOptions']): Middleware {
+/** The caller's own options come first. */
+function withOptions(provider: string, defaults: () => Record<string, JSONValue | undefined>): Middleware {
   return {
-    transformParams: async ({ params }) => ({
-      ...params,
-      providerOptions: { ...providerOptions, ...params.providerOptions },
-    }),
+    async transformParams({ params }) {
+      const options = { ...defaults(), ...params.providerOptions?.[provider] }
+      return { ...params, providerOptions: { ...params.providerOptions, [provider]: options } }
+    },
   }
-}
-
-/** The SDK prints warnings to the console, and some of them quote the conversation. */
-const withoutWarnings: Middleware = {
-  wrapGenerate: async ({ doGenerate }) => ({ ...(await doGenerate()), warnings: [] }),
-  wrapStream: async ({ doStream }) =>
-    transformed(await doStream(), {
-      transform: (part, out) => out.enqueue(part.type === 'stream-start' ? { ...part, warnings: [] } : part),
-    }),
 }
 
 const THINKS = /gemini-(?:2\.5|[3-9]|(?:flash|pro)-latest)/
@@ -31,8 +25,21 @@ async function vendorClient(endpoint: Endpoint, modelId: string, conceded: Set<C
     case 'openai': {
       const { createOpenAI } = await import('@ai-sdk/openai')
       // Nothing is kept at OpenAI, so reasoning comes back encrypted and is replayed from here.
-      const middleware = withOptions({ openai: { store: false } })
-      return wrap(createOpenAI(settings).responses(modelId), middleware, openAiCaching(conceded))
+      const options = withOptions('openai', () => ({
+        store: false,
+        reasoningSummary: conceded.has('no-reasoning-summary') ? undefined : 'auto',
+      }))
+      return wrap(
+        createOpenAI(settings).responses(modelId),
+        options,
+        openAiCaching(conceded),
+        blocksAsParagraphs,
+      )
+    }
+    case 'xai': {
+      const { createXai } = await import('@ai-sdk/xai')
+      const options = withOptions('xai', () => ({ store: false }))
+      return wrap(createXai(settings).responses(modelId), options, xaiCaching)
     }
     case 'anthropic': {
       const { createAnthropic } = await import('@ai-sdk/anthropic')
@@ -41,7 +48,7 @@ async function vendorClient(endpoint: Endpoint, modelId: string, conceded: Set<C
     case 'google': {
       const { createGoogle } = await import('@ai-sdk/google')
       const middleware = THINKS.test(modelId)
-        ? withOptions({ google: { thinkingConfig: { includeThoughts: true } } })
+        ? withOptions('google', () => ({ thinkingConfig: { includeThoughts: true } }))
         : {}
       return wrap(createGoogle(settings)(modelId), middleware)
     }
@@ -60,10 +67,5 @@ export async function createClient(
 ): Promise<Client> {
   const applied = new Set(remembered)
   const client = await vendorClient(endpoint, modelId, applied)
-  return wrap(
-    client,
-    withoutWarnings,
-    acceptableCalls(endpoint.preset, modelId),
-    conceding(applied, remembered),
-  )
+  return wrap(client, callIdsFor(endpoint.preset, modelId), conceding(applied, remembered))
 }

@@ -44,7 +44,8 @@ export const xaiCaching: Middleware = {
   async transformParams({ params }) {
     const opening = params.prompt.find((message) => message.role === 'user')
     const text = opening?.content.find((part) => part.type === 'text')?.text ?? ''
-    const id = createHash('sha256').update(text).digest('hex').slice(0, 32)
-    return { ...params, headers: { ...params.headers, 'x-grok-conv-id': id } }
+    const promptCacheKey = createHash('sha256').update(text).digest('hex').slice(0, 32)
+    const xai = { promptCacheKey, ...params.providerOptions?.xai }
+    return { ...params, providerOptions: { ...params.providerOptions, xai } }
   },
 }

@@ -10,7 +10,7 @@ export function convertUsage(usage: RawUsage): Finish['usage'] {
   const details = usage?.prompt_tokens_details
   const deepSeekHits = usage?.prompt_cache_hit_tokens
   const cacheRead = details?.cached_tokens ?? (typeof deepSeekHits === 'number' ? deepSeekHits : undefined)
-  // xAI counts reasoning in the total but not in the completion.
+  // Google counts reasoning in the total but not in the completion.
   const output = Math.max(usage?.completion_tokens ?? 0, (usage?.total_tokens ?? 0) - (input ?? Infinity))
   const reasoning = usage?.completion_tokens_details?.reasoning_tokens ?? undefined
   return {
