@@ -17,7 +17,8 @@ export class HostConversation {
   /** Whether these messages only add to what is known. Otherwise `follow` starts a new history. */
   continues(messages: readonly ModelMessage[]): boolean {
     const items = messages.flatMap(hostItemsOf)
-    return this.#items.length > 0 && this.#items.every((known, seq) => known.hash === items[seq]?.hash)
+    const known = this.history.read(0, this.history.length)
+    return known.length > 0 && known.every(({ id }, seq) => id === `${seq}:${items[seq]?.hash}`)
   }
 
   /** `origin` describes the request that new replies answered. */

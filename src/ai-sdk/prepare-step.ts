@@ -12,6 +12,7 @@ import type { Setting } from '../request/scene.ts'
 import { loadTokenCounter, rememberCounts, type TokenCounter } from '../tokens/counter.ts'
 import { HostConversation } from './host-conversation.ts'
 import { toHostMessages } from './host-messages.ts'
+import { keepHistory, offerHistory, takeHistory } from './idle-histories.ts'
 import { currentModel, type CurrentModel, type ModelOption, modelOption, withProfile } from './model.ts'
 import { toPrompt } from './prompt.ts'
 import { checkState, type PrepareStepState, restoreState, saveState } from './saved-state.ts'
@@ -72,6 +73,8 @@ export function createPrepareStep(options: PrepareStepOptions): PrepareStep {
     set: (key: string, value: Learned) => void (learned[key] = value),
   }
   let state = options.state
+  const key = state?.key ?? crypto.randomUUID()
+  let steps = 0
   let count: TokenCounter | undefined
   let setting: Setting
   let compactor: Compactor | undefined
@@ -79,20 +82,24 @@ export function createPrepareStep(options: PrepareStepOptions): PrepareStep {
   let background: Promise<void> = Promise.resolve()
 
   const save = (): void => {
-    state = saveState(conversation.history, learned)
+    state = saveState(key, conversation.history, learned)
     options.onState?.(state)
   }
 
   const prepareStep = async (step: Parameters<PrepareStep>[0]): ReturnType<PrepareStep> => {
     if (typeof step.model === 'string')
       throw new PleatError('invalid-input', 'The model must be a model object, not a name.')
+    const thisStep = ++steps
+    const idle = thisStep === 1 && state ? takeHistory(state, policy.countTokens, conversation) : undefined
+    if (idle) conversation.history = idle
+    const isOurs = keepHistory(key, conversation.history, conversation)
     const model = await currentModel(step.model)
     const chat = withProfile({ languageModel: model, window: options.window, maxOutput: options.maxOutput })
     const gauge = new Gauge(chat, learnedStore)
     count ??= rememberCounts(policy.countTokens ?? (await loadTokenCounter()))
 
     const messages = [...step.initialMessages, ...step.responseMessages]
-    const fresh = !conversation.continues(messages)
+    const fresh = !isOurs || !conversation.continues(messages)
     if (fresh) compactor?.maintenance.cancel()
     await conversation.follow(messages, fresh, count, {
       modelKey: chat.key,
@@ -122,6 +129,10 @@ export function createPrepareStep(options: PrepareStepOptions): PrepareStep {
     let assembled = (sent = await ladder.prepareRequest(NEVER).finally(save))
     background = ladder.maintenance.request().then(save)
 
+    const offer = (): void => {
+      if (options.onState && thisStep === steps)
+        offerHistory(key, { history: conversation.history, countTokens: policy.countTokens })
+    }
     let refusals = 0
     const learnFrom = (error: unknown): boolean =>
       gauge.refused(assembled.rawTokens, assembled.request.maxOutputTokens, classifyError(error))
@@ -133,6 +144,8 @@ export function createPrepareStep(options: PrepareStepOptions): PrepareStep {
       onUsage(usage) {
         gauge.accepted(assembled.rawTokens, usage?.input, assembled.unsureTokens)
         save()
+        // A failure is for `settled` to report.
+        background.then(offer, () => {})
       },
       onStreamError(error) {
         if (learnFrom(error)) save()

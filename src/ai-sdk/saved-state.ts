@@ -8,6 +8,8 @@ import type { Checkpoint, Cut, TurnRecall } from '../history/records.ts'
 /** What to keep between turns: plain JSON, about the size of one summary. It quotes the conversation, so store it as such. */
 export interface PrepareStepState {
   version: 1
+  /** Random. It finds what this process still holds of the conversation. */
+  key: string
   /** Each with a digest of the messages that it stands for, so that an edited history is noticed. */
   checkpoints: { checkpoint: Checkpoint; digest: string }[]
   preparedId?: string
@@ -23,7 +25,7 @@ function digestOf(history: History, checkpoint: Checkpoint): string {
 
 const digests = new WeakMap<Checkpoint, string>()
 
-export function saveState(history: History, learned: Record<string, Learned>): PrepareStepState {
+export function saveState(key: string, history: History, learned: Record<string, Learned>): PrepareStepState {
   const find = (id: string | undefined): Checkpoint | undefined =>
     id === undefined ? undefined : history.checkpoint(id)
   const cut = history.cut()
@@ -40,6 +42,7 @@ export function saveState(history: History, learned: Record<string, Learned>): P
   })
   return {
     version: 1,
+    key,
     checkpoints,
     preparedId: prepared?.id,
     cut,

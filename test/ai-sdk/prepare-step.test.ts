@@ -1,5 +1,10 @@
 import { generateText, isStepCount, type ModelMessage, streamText } from 'ai'
-import { createPrepareStep, type PrepareStepOptions, type PrepareStepState } from 'pleat-chat'
+import {
+  createPrepareStep,
+  type PrepareStep,
+  type PrepareStepOptions,
+  type PrepareStepState,
+} from 'pleat-chat'
 import { scriptedModel, type ScriptedModelOptions } from 'pleat-chat/testing'
 import { expect, test } from 'vitest'
 import { lookTool, quickCount, sized, turns } from '../service/chat.ts'
@@ -72,6 +77,45 @@ test('a chat many windows long always fits, with pins and recall, and a small st
     .match(/\[q\d+\]/g)!
   expect([new Set([...folded, ...sent]).size, new Set(folded).size]).toEqual([60, folded.length])
   expect([app.messages.length, app.saved!.length < 5000]).toEqual([124, true])
+})
+
+test('a prepareStep made anew for each turn counts only what is new, and asks what a new process would', async () => {
+  const counted: string[] = []
+  const countTokens = (text: string) => (counted.push(text), quickCount(text))
+  const app = host({}, { countTokens }, asMessages(200))
+  await app.say('one')
+  // Another counter shares nothing with the first.
+  const restarted = host({}, {}, structuredClone(app.messages))
+  restarted.saved = app.saved
+  counted.length = 0
+  await app.say('What was in a7?')
+  expect(counted.filter((text) => /^\[q\d+\]/.test(text)).length).toBeLessThan(20)
+  await restarted.say('What was in a7?')
+  expect(app.last().texts).toEqual(restarted.last().texts)
+})
+
+test('two turns that start from one state, and the prepareStep that saved it, each send their own messages', async () => {
+  const model = scriptedModel({ window: 4096, countTokens: quickCount })
+  let state: PrepareStepState | undefined
+  const make = () =>
+    createPrepareStep({ window: 4096, countTokens: quickCount, state, onState: (next) => (state = next) })
+  const ask = (prepareStep: PrepareStep, ...texts: string[]) => {
+    const messages = [...asMessages(40), ...texts.map((content) => ({ role: 'user' as const, content }))]
+    return generateText({ model: model.languageModel, messages, prepareStep })
+  }
+  const first = make()
+  await ask(first, '[start]')
+  await first.settled()
+  await Promise.all([make(), make(), first].map((step, way) => ask(step, '[start]', `[way${way}]`)))
+  const ways = model.requests
+    .filter(({ kind }) => kind === 'chat')
+    .map(({ texts }) =>
+      texts
+        .join()
+        .match(/\[way\d\]/g)
+        ?.join(),
+    )
+  expect(new Set(ways.slice(1))).toEqual(new Set(['[way0]', '[way1]', '[way2]']))
 })
 
 test('H4: state that an edit of the history made wrong is not used', async () => {
