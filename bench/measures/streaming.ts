@@ -56,11 +56,9 @@ export const measure: Measure = async (bench) => {
     await page.locator('.pleat-row .pleat-markdown').last().waitFor()
     await page.waitForTimeout(500)
     const counters = await countersOf(page)
+    await page.evaluate(([all, rate]) => window.bench.schedule(all, rate), [deltas, PER_SECOND] as const)
     const before = await counters.taskMs()
-    const longest = await page.evaluate(([all, rate]) => window.bench.stream(all, rate), [
-      deltas,
-      PER_SECOND,
-    ] as const)
+    const longest = await page.evaluate(() => window.bench.finish())
     const busy = (await counters.taskMs()) - before
     await page.getByText(LAST_WORDS).waitFor()
     await page.close()

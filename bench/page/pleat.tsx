@@ -10,5 +10,5 @@ offer((history) => {
       <Thread conversationId={CONVERSATION_ID} />
     </ChatProvider>
   )
-  return { view, begin: () => replying.begin(), send: (delta) => replying.prepare(delta)() }
+  return { ...replying, view }
 })

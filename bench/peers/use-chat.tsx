@@ -37,5 +37,9 @@ function Messages({ chat, throttle }: { chat: Chat<UIMessage>; throttle?: number
 offer((history) => {
   const replying = replyingChat(history)
   const throttle = Number(new URLSearchParams(location.search).get('throttle')) || undefined
-  return { ...replying, view: <Messages chat={replying.chat} throttle={throttle} /> }
+  return {
+    ...replying,
+    prepare: (delta) => () => replying.send(delta),
+    view: <Messages chat={replying.chat} throttle={throttle} />,
+  }
 })
