@@ -1,3 +1,4 @@
+import license from 'rollup-plugin-license'
 import { defineConfig, type UserConfig } from 'tsdown'
 
 // Nothing is cleaned, so a build never takes files from under a running Pleat. Packing starts from nothing.
@@ -53,7 +54,15 @@ export default defineConfig([
     dts: false,
     deps: { neverBundle: [/^pleat-chat/] },
   },
-  { ...desktop, name: 'desktop', entry: 'app/electron/main.ts', target: 'node24' },
+  {
+    ...desktop,
+    name: 'desktop',
+    entry: 'app/electron/main.ts',
+    target: 'node24',
+    plugins: [license({ thirdParty: { multipleVersions: true, output: 'out/licenses.txt' } })],
+    // Those of PDF.js and its decoders, which unpdf has bundled already.
+    copy: [{ from: 'node_modules/unpdf/dist/licenses/*', to: 'out/pdf-licenses' }],
+  },
   // A sandboxed preload is one CommonJS file.
   { ...desktop, name: 'preload', entry: 'app/electron/preload.ts', format: 'cjs' },
 ])

@@ -114,6 +114,14 @@ test('a data folder that is in use is shown as an error', async () => {
   await other.close()
 })
 
+test.each([
+  ['out/licenses.txt', ['gpt-tokenizer', 'unpdf', '@ai-sdk/xai']],
+  ['dist/page/licenses.md', ['react-dom', 'katex']],
+])('%s has the licences of what is bundled', (file, packages) => {
+  const text = readFileSync(join(root, file), 'utf8')
+  for (const wanted of [...packages, 'Permission is hereby granted']) expect(text).toContain(wanted)
+})
+
 test('electron-builder accepts its configuration', async () => {
   const { getConfig, validateConfiguration } = createRequire(import.meta.url)(
     'app-builder-lib/out/util/config/config',
