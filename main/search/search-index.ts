@@ -18,7 +18,9 @@ const MOST_HITS = 200
 const LEAST_SCANNED = 128
 const PASSAGES_PER_STEP = 64
 const REMOVALS_PER_STEP = 250
-const PAGES_PER_STEP = 16
+const PAGES_PER_STEP = 64
+/** FTS5 merges a fixed number of its pages inside a commit, so small pages keep that commit short. */
+const PAGE_BYTES = 1000
 const ROWS_READ_AT_ONCE = 5000
 
 /** FTS5 notes removed rows on pages with ids from here on, until a merge has dropped their words. */
@@ -30,7 +32,7 @@ const TABLES = Array.from({ length: SHARDS }, (_, shard) => `passages_${shard}`)
 export const SEARCH_SCHEMA = TABLES.map(
   (table) =>
     `CREATE VIRTUAL TABLE IF NOT EXISTS ${table} USING fts5(terms, content='', contentless_delete=1, detail=none, tokenize="ascii tokenchars '_'");
-     INSERT INTO ${table} (${table}, rank) VALUES ('deletemerge', 0);`,
+     INSERT INTO ${table} (${table}, rank) VALUES ('deletemerge', 0), ('pgsz', ${PAGE_BYTES});`,
 ).join('\n')
 
 /** The items `from` up to but not including `to`, stored under the branch that owns them. */

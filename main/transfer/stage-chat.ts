@@ -52,7 +52,7 @@ export async function stageChat(chat: ImportedChat, staging: Staging, count: Tok
     earlier
       ? staging.create({ id: holderId, source }, 'placeholders')
       : staging.create({ ...fields, sourceKey, id, source })
-  const continues = continuations(chat)
+  const continues = await continuations(chat, staging.pace)
   function* write(): Generator<void> {
     let isFirst = true
     for (const [index, item] of added) {

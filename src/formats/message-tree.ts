@@ -71,17 +71,19 @@ const DEEP_FORKS = 64
  * Says of each node whether it continues its parent's branch, or starts one. The oldest sibling continues, which
  * keeps them in order; below many forks the one with most descendants does, which keeps the tree shallow.
  */
-export function continuations({ nodes }: MessageTree): boolean[] {
+export async function continuations({ nodes }: MessageTree, pace: ReadContext['pace']): Promise<boolean[]> {
   const sizes = nodes.map(() => 1)
   const oldest: number[] = nodes.map(() => -1)
   const largest = [...oldest]
   for (let index = nodes.length - 1; index >= 0; index--) {
     const { parent } = nodes[index]!
+    await pace()
     if (parent < 0) continue
     sizes[parent]! += sizes[index]!
     oldest[parent] = index
     if (sizes[index]! >= (sizes[largest[parent]!] ?? 0)) largest[parent] = index
   }
+  await pace()
   const depths: number[] = []
   return nodes.map(({ parent }, index) => {
     const depth = depths[parent] ?? 0
