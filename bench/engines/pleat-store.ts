@@ -102,6 +102,7 @@ function snapshotOf(items: ItemView[], cursor: ThreadSnapshot['cursor']): Thread
       forks: [],
       sides: [],
       draft: '',
+      attachments: [],
     },
   }
 }

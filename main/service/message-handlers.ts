@@ -70,6 +70,7 @@ export function messageHandlers(threads: Threads, way: RightOfWay) {
     }
     const acknowledge = (): void => {
       if (commandId) store.receipts.save(commandId)
+      store.attachments.takeOffDraft(thread.id, attachmentIds)
       if (draft && store.conversations.draft(thread.id) === draft)
         store.conversations.saveDraft(thread.id, '')
     }
@@ -100,10 +101,11 @@ export function messageHandlers(threads: Threads, way: RightOfWay) {
       thread.status.publishOutbox()
     },
     stop: ({ conversationId }) => threads.get(conversationId).lane.stop(),
-    saveDraft({ conversationId, text }) {
+    saveDraft({ conversationId, text, attachmentIds }) {
       const thread = threads.get(conversationId)
       const { store, options } = thread.service
       store.conversations.saveDraft(conversationId, text)
+      if (attachmentIds) store.attachments.saveDraft(conversationId, attachmentIds)
       // After an import or a switch of model, the time that the user spends typing is the head start.
       const willSend = text.trim() && !thread.lane.busy && thread.models().chat
       if (willSend && options.turnMaintenanceMode === 'background') maintain(thread)

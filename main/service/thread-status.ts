@@ -68,6 +68,7 @@ export class ThreadStatus {
         sides: this.#sides(),
         outbox: this.#outbox(),
         draft,
+        attachments: service.store.attachments.ofDraft(id).map(attachmentView),
       },
     }
   }

@@ -6,6 +6,9 @@ import type { Database } from './database.ts'
 /** Bytes of an image, or characters of a text. */
 const PIECE_LENGTH = 128 * 1024
 const PIECES_DROPPED_PER_STEP = 4
+const UNHELD = `NOT EXISTS (SELECT 1 FROM attachment_uses WHERE attachment_id = attachments.id)
+  AND NOT EXISTS (SELECT 1 FROM outbox WHERE instr(outbox.data, attachments.id))
+  AND id NOT IN (SELECT attachment_id FROM draft_attachments)`
 
 /**
  * Attached files. An image, or a text longer than one piece, is stored in pieces apart from its record, so that it is
@@ -61,11 +64,35 @@ export class Attachments {
     return item
   }
 
-  /** Removes files that were attached but never sent. */
+  /** The files that wait to go with a conversation's draft. */
+  ofDraft(conversationId: string): Attachment[] {
+    const sql = 'SELECT attachment_id FROM draft_attachments WHERE conversation_id = ? ORDER BY rowid'
+    return this.#db.column<string>(sql, conversationId).flatMap((id) => this.get(id) ?? [])
+  }
+
+  saveDraft(conversationId: string, ids: readonly string[]): void {
+    this.#db.transaction(() => {
+      this.#db.run('DELETE FROM draft_attachments WHERE conversation_id = ?', conversationId)
+      for (const id of ids)
+        this.#db.run('INSERT OR IGNORE INTO draft_attachments VALUES (?, ?)', conversationId, id)
+    })
+  }
+
+  takeOffDraft(conversationId: string, ids: readonly string[]): void {
+    const sql = 'DELETE FROM draft_attachments WHERE conversation_id = ? AND attachment_id = ?'
+    for (const id of ids) this.#db.run(sql, conversationId, id)
+  }
+
+  /** Removes a draft's files, except those that something else holds. */
+  eraseDraft(conversationId: string): void {
+    const sql = 'DELETE FROM draft_attachments WHERE conversation_id = ? RETURNING attachment_id'
+    for (const id of this.#db.column<string>(sql, conversationId))
+      this.#db.run(`DELETE FROM attachments WHERE id = ? AND ${UNHELD}`, id)
+  }
+
+  /** Removes files that were attached, but neither sent nor left on a draft. */
   removeUnsent(): void {
-    this.#db.run(`DELETE FROM attachments
-      WHERE NOT EXISTS (SELECT 1 FROM attachment_uses WHERE attachment_id = attachments.id)
-        AND NOT EXISTS (SELECT 1 FROM outbox WHERE instr(outbox.data, attachments.id))`)
+    this.#db.run(`DELETE FROM attachments WHERE ${UNHELD}`)
   }
 
   /** Removes the pieces of files whose records are gone. */

@@ -84,6 +84,7 @@ export class Eraser {
       db.run('INSERT INTO scrubs VALUES (NULL, 0, 0, 0)')
       db.run(`DELETE FROM drafts WHERE conversation_id IN ${listed}`, json)
       db.run(`DELETE FROM outbox WHERE conversation_id IN ${listed}`, json)
+      for (const id of ids) this.#attachments.eraseDraft(id)
       db.run(`DELETE FROM receipts WHERE result ->> '$.result.id' IN ${listed}`, json)
     })
   }

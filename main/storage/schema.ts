@@ -21,6 +21,7 @@ export const MIGRATIONS: readonly string[] = [
   CREATE INDEX conversations_by_parent ON conversations (parent_id) WHERE parent_id IS NOT NULL;
   CREATE INDEX conversations_by_source ON conversations (source_key) WHERE source_key IS NOT NULL;
   CREATE TABLE drafts (conversation_id TEXT PRIMARY KEY, text TEXT NOT NULL);
+  CREATE TABLE draft_attachments (conversation_id TEXT NOT NULL, attachment_id TEXT NOT NULL, UNIQUE (conversation_id, attachment_id));
 
   CREATE TABLE branches (
     id INTEGER PRIMARY KEY,
@@ -44,7 +45,7 @@ export const MIGRATIONS: readonly string[] = [
   CREATE TABLE items (
     key INTEGER PRIMARY KEY,
     tokens INTEGER NOT NULL,
-    -- 1: a reply or compaction that has not ended. 2: a long item that is not fully indexed.
+    -- 1: a reply or compaction that has not ended. 2 and 3: a long or a short item that is not fully indexed.
     unfinished INTEGER NOT NULL,
     data TEXT NOT NULL
   );

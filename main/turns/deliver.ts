@@ -1,6 +1,7 @@
 import { PleatError, toFailure } from '../../src/failures/failure.ts'
 import { checkMessageFits } from '../../src/ladder/admit.ts'
 import type { Thread } from '../service/thread.ts'
+import { attachmentView } from '../service/views.ts'
 import type { QueuedItem } from '../storage/outbox.ts'
 
 const TITLE_LENGTH = 60
@@ -43,11 +44,16 @@ export function deliverQueued(thread: Thread, id: string): boolean {
 function handBack(thread: Thread, message: QueuedItem): void {
   const { store } = thread.service
   const draft = [message.text, store.conversations.draft(thread.id)].filter(Boolean).join('\n\n')
+  const files = [...(message.attachments ?? []), ...store.attachments.ofDraft(thread.id)]
   store.transaction(() => {
     store.outbox.remove(thread.id, message.id)
     store.conversations.saveDraft(thread.id, draft)
+    store.attachments.saveDraft(
+      thread.id,
+      files.map(({ id }) => id),
+    )
   })
-  thread.emit({ type: 'state', state: { draft } })
+  thread.emit({ type: 'state', state: { draft, attachments: files.map(attachmentView) } })
 }
 
 /** The opening words, ending at a sentence or a word where one is near. */

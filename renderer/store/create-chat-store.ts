@@ -81,8 +81,7 @@ export function createChatStore(channel: Channel, { batchMs = 40 }: ChatStoreOpt
 
   function closeIfUnused(conversationId: string): void {
     const entry = opened.get(conversationId)
-    // Files on a draft are known only here, so their conversation stays open until they are sent or removed.
-    if (entry?.users !== 0 || core.get().threads[conversationId]?.attachments.length) return
+    if (entry?.users !== 0) return
     opened.delete(conversationId)
     entry.follower.stop()
     drafts.saveDrafts()
@@ -115,7 +114,7 @@ export function createChatStore(channel: Channel, { batchMs = 40 }: ChatStoreOpt
   return {
     ...readable,
     ...drafts,
-    ...createFileActions(core),
+    ...createFileActions(core, retain),
     call: client.call,
     open: (conversationId) => retain(conversationId),
     hold: retain,

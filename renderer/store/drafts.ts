@@ -1,4 +1,4 @@
-import type { QueuedMessage } from '../../src/protocol/views.ts'
+import type { AttachmentView, QueuedMessage } from '../../src/protocol/views.ts'
 import { newId } from './client.ts'
 import type { StoreCore } from './state.ts'
 
@@ -8,6 +8,26 @@ const SAVE_AFTER_MS = 300
 export function mergeDrafts(returned: string, typed: string): string {
   if (!returned) return typed
   return !typed || returned.endsWith(`\n${typed}`) ? returned : `${returned}\n\n${typed}`
+}
+
+/** The files of both lists, each once. */
+export function mergeFiles(first: AttachmentView[], second: AttachmentView[]): AttachmentView[] {
+  return [...new Map([...first, ...second].map((file) => [file.id, file])).values()]
+}
+
+/** Changes the files on an open conversation's draft, and saves it at once. */
+export function changeFiles(
+  core: StoreCore,
+  conversationId: string,
+  change: (files: AttachmentView[]) => AttachmentView[],
+): void {
+  const thread = core.get().threads[conversationId]
+  if (!thread) return
+  const attachments = change(thread.attachments)
+  core.updateThread(conversationId, (changed) => void (changed.attachments = attachments))
+  const attachmentIds = attachments.map(({ id }) => id)
+  // As for the text, a failure is left for sending to name.
+  core.call('saveDraft', { conversationId, text: thread.draft, attachmentIds }).catch(() => {})
 }
 
 export interface Drafts {
@@ -40,7 +60,7 @@ export function createDrafts(core: StoreCore): Drafts {
 
   function giveBack(conversationId: string, { text, attachments }: QueuedMessage): void {
     setDraft(conversationId, mergeDrafts(text, core.get().threads[conversationId]?.draft ?? ''))
-    core.updateThread(conversationId, (thread) => void thread.attachments.unshift(...attachments))
+    if (attachments.length > 0) changeFiles(core, conversationId, (files) => mergeFiles(attachments, files))
   }
 
   async function withdraw(conversationId: string, message: QueuedMessage): Promise<void> {

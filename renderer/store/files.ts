@@ -3,6 +3,7 @@ import { LIMITS } from '../../src/limits.ts'
 import type { CommandInput } from '../../src/protocol/commands.ts'
 import type { ImportReport } from '../../src/protocol/views.ts'
 import { newId } from './client.ts'
+import { changeFiles, mergeFiles } from './drafts.ts'
 import type { StoreCore } from './state.ts'
 
 /** `messages` is the plain format; `archive` restores everything, checkpoints and pins included. */
@@ -28,7 +29,10 @@ function toBase64(bytes: Uint8Array): string {
 }
 
 /** Files cross the channel in pieces, so that neither end blocks or holds a whole one in a frame. */
-export function createFileActions(core: StoreCore): FileActions {
+export function createFileActions(
+  core: StoreCore,
+  open: (conversationId: string) => () => void,
+): FileActions {
   async function upload(file: File, limit: number, onProgress?: (done: number) => void): Promise<string> {
     if (file.size > limit) throw new PleatError('over-limit', `${file.name} is over ${limit / 2 ** 20} MB.`)
     const uploadId = newId()
@@ -47,17 +51,18 @@ export function createFileActions(core: StoreCore): FileActions {
       if ((core.get().threads[conversationId]?.attachments.length ?? 0) >= LIMITS.attachmentsPerMessage) {
         throw new PleatError('over-limit', `A message takes at most ${LIMITS.attachmentsPerMessage} files.`)
       }
-      const uploadId = await upload(file, LIMITS.attachmentBytes)
-      const attachment = await core.call('attach', { uploadId, name: file.name })
-      core.updateThread(conversationId, (thread) => {
-        if (!thread.attachments.some(({ id }) => id === attachment.id)) thread.attachments.push(attachment)
-      })
+      // The user may move to another conversation meanwhile.
+      const release = open(conversationId)
+      try {
+        const uploadId = await upload(file, LIMITS.attachmentBytes)
+        const attachment = await core.call('attach', { uploadId, name: file.name })
+        changeFiles(core, conversationId, (files) => mergeFiles(files, [attachment]))
+      } finally {
+        release()
+      }
     },
-    detach(conversationId, attachmentId) {
-      core.updateThread(conversationId, (thread) => {
-        thread.attachments = thread.attachments.filter(({ id }) => id !== attachmentId)
-      })
-    },
+    detach: (conversationId, attachmentId) =>
+      changeFiles(core, conversationId, (files) => files.filter(({ id }) => id !== attachmentId)),
     async importFile(file) {
       try {
         const uploadId = await upload(file, LIMITS.importBytes, (done) =>

@@ -1,7 +1,7 @@
 import type { ThreadEvent } from '../../src/protocol/events.ts'
 import type { ThreadSnapshot, ThreadState } from '../../src/protocol/views.ts'
 import { batchDeltas } from './delta-batch.ts'
-import { mergeDrafts } from './drafts.ts'
+import { mergeDrafts, mergeFiles } from './drafts.ts'
 import { type Follower, followStream } from './follow-stream.ts'
 import type { ReplyView, StoreCore } from './state.ts'
 import { ThreadPages } from './thread-pages.ts'
@@ -11,10 +11,17 @@ export interface ThreadFollower extends Follower<ThreadEvent> {
 }
 
 /** What is being typed here is newer than what was saved, except for queued messages that were handed back unseen. */
-function keptDraft(before: ThreadState, now: ThreadState): string {
+function keptDraft(before: ThreadState, now: ThreadState): Pick<ThreadState, 'draft' | 'attachments'> {
   const gone = before.outbox.filter(({ id }) => !now.outbox.some((queued) => queued.id === id))
   const handedBack = gone.filter(({ text }) => now.draft.includes(text) && !before.draft.includes(text))
-  return handedBack.reduce((draft, { text }) => mergeDrafts(text, draft), before.draft)
+  const goneFiles = new Set(gone.flatMap(({ attachments }) => attachments.map(({ id }) => id)))
+  return {
+    draft: handedBack.reduce((draft, { text }) => mergeDrafts(text, draft), before.draft),
+    attachments: mergeFiles(
+      now.attachments.filter(({ id }) => goneFiles.has(id)),
+      before.attachments,
+    ),
+  }
 }
 
 /** Keeps `threads[conversationId]` equal to what the service holds. */
@@ -37,8 +44,7 @@ export function followThread(core: StoreCore, conversationId: string, batchMs: n
         length,
         pages: pages.reset(items),
         ...(streaming && { streaming }),
-        draft: before ? keptDraft(before, state) : state.draft,
-        attachments: before?.attachments ?? [],
+        ...(before && keptDraft(before, state)),
         unacknowledged: before?.unacknowledged ?? [],
       }
     })
@@ -56,7 +62,10 @@ export function followThread(core: StoreCore, conversationId: string, batchMs: n
     if (event.type === 'reset') return 'resync'
     if (event.type === 'item') return pages.place(event.item)
     core.updateThread(conversationId, (thread) => {
-      Object.assign(thread, event.state, { draft: mergeDrafts(event.state.draft ?? '', thread.draft) })
+      const { draft, attachments, ...rest } = event.state
+      Object.assign(thread, rest)
+      if (draft) thread.draft = mergeDrafts(draft, thread.draft)
+      if (attachments) thread.attachments = mergeFiles(attachments, thread.attachments)
     })
   }
 

@@ -2,7 +2,6 @@ import type { Failure } from '../../src/failures/failure.ts'
 import { PAGE_SIZE } from '../../src/limits.ts'
 import type { Settings } from '../../src/protocol/settings.ts'
 import type {
-  AttachmentView,
   Conversation,
   ConversationPage,
   ImportProgress,
@@ -25,8 +24,6 @@ export interface OpenThread extends ThreadState {
   pages: Record<number, ItemView[]>
   /** The reply that is arriving, held apart so that a delta touches no page (E5). */
   streaming?: ReplyView
-  /** Files that will go with the draft. */
-  attachments: AttachmentView[]
   /** Messages that the service has not acknowledged yet. */
   unacknowledged: QueuedMessage[]
 }

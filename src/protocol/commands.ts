@@ -71,7 +71,8 @@ export const commands = {
   loadPage: z.object({ ...thread, page: position }),
   /** The whole body of an item, attachments' text included. */
   readItem: z.object(item),
-  saveDraft: z.object({ ...thread, text }),
+  /** Without `attachmentIds`, the draft keeps its files. */
+  saveDraft: z.object({ ...thread, text, attachmentIds: z.optional(z.array(id)) }),
 
   /** Answers once the message is stored, and clears the draft. The reply follows as events. */
   send: z.object({

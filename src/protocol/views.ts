@@ -116,6 +116,8 @@ export interface ThreadState {
   sides: { id: string; title: string; seq: number }[]
   /** Set by the service only when it hands back a queued message that can never fit. */
   draft: string
+  /** Files that will go with the draft. They are handed back as its text is. */
+  attachments: AttachmentView[]
 }
 
 /** A thread as it is at `cursor`. Events after that keep it current. */

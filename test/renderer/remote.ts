@@ -43,6 +43,7 @@ const idle = () => ({
   forks: [],
   sides: [],
   draft: '',
+  attachments: [],
 })
 
 /**

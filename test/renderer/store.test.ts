@@ -113,18 +113,18 @@ describe('drafts', () => {
     expect(thread().draft).toBe('too large\n\ntyped')
   })
 
-  test('files on a draft outlast a visit to another conversation', async () => {
+  test('a file is saved with its draft, even if the user has left by the time it is uploaded', async () => {
     const remote = createRemote()
     remote.handlers.attach = ({ name }) => ({ id: 'file', name })
     const store = createChatStore(remote.channel)
     const release = store.open('main')
     await settle()
-    await store.attach('main', new File(['x'], 'notes.txt'))
+    const attaching = store.attach('main', new File(['x'], 'notes.txt'))
     release()
+    await attaching
     await settle()
-    store.open('main')
-    await settle()
-    expect(store.getState().threads.main?.attachments).toEqual([{ id: 'file', name: 'notes.txt' }])
+    expect(remote.sent('saveDraft').at(-1).input.attachmentIds).toEqual(['file'])
+    expect(store.getState().threads).toEqual({})
   })
 
   test('a draft that was sent is not saved afterwards', async () => {
