@@ -13,6 +13,8 @@ import type { RightOfWay } from './right-of-way.ts'
 /** The pauses before a busy or failing server is asked again. It is the user's to decide after that. */
 const RETRY_DELAYS_MS = [400, 1200]
 const LONGEST_RETRY_MS = 15_000
+const WITHOUT_IMAGES =
+  'The server refused an image, so the model answers without seeing the images. Choose a model that reads images, or attach a smaller one.'
 
 /** One round: a request that fits, and its reply. It throws only if nothing of a reply arrived. */
 export async function requestReply(
@@ -21,7 +23,7 @@ export async function requestReply(
   signal: AbortSignal,
 ): Promise<AssistantItem> {
   for (let refusals = 0, retries = 0; ;) {
-    await thread.service.store.items.finishIndexing()
+    await thread.service.store.items.indexer.finishLongItems()
     const assembled = await thread.compactor.prepareRequest(signal)
     thread.status.set({ activity: 'replying' })
     const outcome = await stream(thread, assembled, way, signal)
@@ -66,6 +68,8 @@ async function stream(
   let ending: Pick<AssistantItem, 'status' | 'failure' | 'usage'>
   try {
     const { reason, usage } = await callModel(chat.languageModel, call, options.replyTimeoutMs, (part) => {
+      if (part.type === 'stream-start' && part.warnings.some(leftOutImages))
+        thread.status.set({ notice: WITHOUT_IMAGES })
       reply.take(part)
       if (reply.started) claim.answered()
     })
@@ -86,6 +90,10 @@ async function stream(
     claim.release()
   }
   return { item: (await reply.end(ending, origin))! }
+}
+
+function leftOutImages(warning: { type: string; feature?: string }): boolean {
+  return warning.type === 'unsupported' && warning.feature === 'images'
 }
 
 function truncated(sent: number, read: number): string {
