@@ -17,6 +17,9 @@ function findChromium() {
   return path
 }
 
+/** To shake out races, set CPU_SLOWDOWN=4: the page then runs that many times slower. */
+const SLOWDOWN = Number(process.env.CPU_SLOWDOWN)
+
 let browser: Promise<Browser> | undefined
 afterAll(async () => (await browser)?.close())
 
@@ -94,6 +97,8 @@ export async function startApp({
 
   async function openWindow() {
     const page = await context.newPage()
+    if (SLOWDOWN)
+      await (await context.newCDPSession(page)).send('Emulation.setCPUThrottlingRate', { rate: SLOWDOWN })
     await page.goto(host.url)
     await page.getByRole(messages ? 'meter' : 'main').waitFor()
     return page
@@ -120,6 +125,12 @@ export async function startApp({
 export const button = (scope: Page | Locator, name: string | RegExp) =>
   scope.getByRole('button', { name, exact: true })
 export const see = (scope: Page | Locator, text: string | RegExp) => scope.getByText(text).first().waitFor()
+
+export const file = (name: string, content: string | Buffer) => ({
+  name,
+  mimeType: 'application/octet-stream',
+  buffer: Buffer.from(content),
+})
 
 export function chatIn(area: Locator) {
   const box = area.getByRole('textbox', { name: 'Message', exact: true })

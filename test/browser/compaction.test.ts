@@ -133,6 +133,31 @@ test('a selection is pinned word for word, and can be removed', async () => {
   await inspector.getByRole('tab', { name: 'Pins', exact: true }).waitFor()
 })
 
+test('B3: a pin that a smaller window has no room for is shown as suspended, until it is removed', async () => {
+  const messages = transcript(60).with(0, { role: 'user', content: 'The gate opens at nine. '.repeat(60) })
+  const { page, main, dialog, inspector, server, service, conversationId } = await startApp({ messages })
+  await service.call('pin', { conversationId, seq: 0 })
+  await service.call('compact', { conversationId })
+  await button(page, 'Conversation menu').click()
+  await page.getByRole('menuitem', { name: 'Title and system prompt' }).click()
+  await dialog.getByLabel('Window cap').fill('2048')
+  await button(dialog, 'Save').click()
+  await dialog.waitFor({ state: 'hidden' })
+  await main.send('Hello')
+  await see(main.area, '1 pin suspended for lack of room')
+  await expect.poll(() => server.requests.at(-1)?.messages.at(-1)?.content).toContain('Hello')
+  await main.idle()
+  expect(server.requests.at(-1)?.text).not.toContain(messages[0].content.trim())
+
+  await main.scroller.press('Home')
+  await see(main.row('The gate opens'), 'Pin suspended')
+  await button(page, 'Inspector').click()
+  await inspector.getByRole('tab', { name: /^Pins/ }).click()
+  await see(inspector, 'Suspended for lack of room')
+  await button(inspector, 'Remove pin').click()
+  await main.area.getByText('1 pin suspended').waitFor({ state: 'hidden' })
+})
+
 test('with automatic compaction off a full context says so; switched on, the chat goes on', async () => {
   const { page, main, inspector } = await startApp({ model, messages: transcript(70) })
   await button(page, 'Inspector').click()

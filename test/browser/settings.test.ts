@@ -1,5 +1,7 @@
 import { expect, onTestFinished, test } from 'vitest'
-import { startToolServer } from '../mocks/tool-server.ts'
+import { fakeFetch } from '../mocks/fake-fetch.ts'
+import { startToolServer, stdioToolServer } from '../mocks/tool-server.ts'
+import { anthropicReply, googleReply, openAiReply } from '../mocks/vendor-replies.ts'
 import { button, see, startApp, transcript } from './app.ts'
 
 test('a provider is tested and connected, and its key never returns to the page', async () => {
@@ -27,6 +29,56 @@ test('a provider is tested and connected, and its key never returns to the page'
   await see(main.area, 'Reply 1.')
   expect(received.join()).toContain('Reply 1.')
   expect(received.join()).not.toContain('sk-right-key')
+})
+
+test('OpenAI, Anthropic and Google answer in turn in one chat, with keys from the environment', async () => {
+  const usage = { prompt: 200, cached: 100 }
+  const { fetch, requests } = fakeFetch({
+    '/models': () => new Response(null, { status: 404 }),
+    '/responses': () => openAiReply(usage),
+    '/messages': () => anthropicReply(usage),
+    ':streamGenerateContent': () => googleReply(usage),
+  })
+  const env = { OPENAI_API_KEY: 'key-0', ANTHROPIC_API_KEY: 'key-1', GEMINI_API_KEY: 'key-2' }
+  const { page, main, dialog } = await startApp({ model: false, options: { fetch, env } })
+  const vendors = Object.entries({
+    OpenAI: 'gpt-5',
+    Anthropic: 'claude-sonnet-4-5',
+    Google: 'gemini-2.5-pro',
+  })
+
+  await button(page, 'Connect a model').click()
+  const presets = dialog.getByRole('combobox', { name: 'Provider' })
+  const offered = await presets.innerText()
+  for (const name of [
+    'OpenRouter',
+    'DeepSeek',
+    'Groq',
+    'Mistral',
+    'xAI',
+    'Ollama',
+    'LM Studio',
+    'llama.cpp',
+    'vLLM',
+  ])
+    expect(offered).toContain(name)
+  for (const [index, [name, model]] of vendors.entries()) {
+    if (index > 0) await button(dialog, 'Add a provider').click()
+    await presets.selectOption(name.toLowerCase())
+    await dialog.getByLabel('Model (optional)').fill(model)
+    await button(dialog, 'Save').click()
+  }
+  await button(dialog, 'Done').click()
+
+  for (const [index, [name, model]] of vendors.entries()) {
+    await page.getByLabel('Model').selectOption({ label: model })
+    await main.send(`Hello, ${name}`)
+    await see(main.row(model), /200 in \(50% cached\) · 100 out · \$0\.00/)
+    await main.idle()
+    expect(Object.values(requests.findLast(({ body }) => body)!.headers).join()).toContain(`key-${index}`)
+  }
+  await page.getByLabel('Model').selectOption({ label: 'gpt-5' })
+  await expect.poll(() => page.getByRole('meter').getAttribute('title')).toContain('from the catalogue')
 })
 
 test('a local server is found and added', async () => {
@@ -74,7 +126,7 @@ test('the window says where it came from and can be overridden; models and the s
   expect(server.requests[0].text).toContain('Be brief.')
 })
 
-test('a tool call waits for approval until its tool is allowed', async () => {
+test('a tool call, over HTTP or stdio, waits for approval until its tool is allowed', async () => {
   const tools = await startToolServer()
   onTestFinished(() => tools.close())
   const { page, main, dialog, server } = await startApp()
@@ -82,9 +134,10 @@ test('a tool call waits for approval until its tool is allowed', async () => {
   await dialog.getByRole('tab', { name: 'Tools' }).click()
   await dialog
     .getByLabel('Add MCP servers')
-    .fill(JSON.stringify({ mcpServers: { sums: { url: tools.url } } }))
+    .fill(JSON.stringify({ mcpServers: { sums: { url: tools.url }, local: stdioToolServer } }))
   await button(dialog, 'Add').click()
   await see(dialog, 'sums__add')
+  await see(dialog, 'local__repeat')
   await page.keyboard.press('Escape')
 
   const call = { toolCalls: [{ name: 'sums__add', arguments: { a: 40, b: 2 } }] }
@@ -97,6 +150,12 @@ test('a tool call waits for approval until its tool is allowed', async () => {
   await see(main.area, 'It is done.')
   await main.row('Result from').locator('summary').click()
   await see(main.row('Result from').locator('.pleat-plain'), '42')
+
+  server.enqueue({ toolCalls: [{ name: 'local__repeat', arguments: { text: 'ab', times: 3 } }] }, 'Repeated.')
+  await main.send('Repeat it')
+  await button(page, 'Allow once').click()
+  await see(main.area, 'Repeated.')
+  expect(server.requests.at(-1)?.messages.at(-1)?.content).toBe('ababab')
   await button(page, 'Settings').click()
   await dialog.getByRole('tab', { name: 'Tools' }).click()
   expect(await dialog.getByLabel('sums__add').isChecked()).toBe(true)

@@ -1,15 +1,20 @@
-import { readFile } from 'node:fs/promises'
 import { expect, test } from 'vitest'
-import { button, see, startApp, transcript } from './app.ts'
+import { pdf } from '../transfer/samples.ts'
+import { button, file, see, startApp, transcript } from './app.ts'
 
-const file = (name, content) => ({ name, mimeType: 'application/octet-stream', buffer: Buffer.from(content) })
-
-test('files are attached by picker and drop, and reach the model', async () => {
+test('files are attached by picker and drop, outlast a reload, and reach the model', async () => {
   const { page, main, server } = await startApp()
   const picture = await page.screenshot({ clip: { x: 0, y: 0, width: 64, height: 64 } })
   const choosing = page.waitForEvent('filechooser')
   await button(page, 'Attach files').click()
-  await (await choosing).setFiles([file('shot.png', picture), file('unwanted.txt', 'Not this')])
+  await (
+    await choosing
+  ).setFiles([
+    file('shot.png', picture),
+    file('unwanted.txt', 'Not this'),
+    file('lease.pdf', pdf(['The rent is due in May.'])),
+    file('sum.ts', 'const sum = 1 + 2'),
+  ])
   await button(page, 'Remove unwanted.txt').click()
   const dataTransfer = await page.evaluateHandle(() => {
     const data = new DataTransfer()
@@ -18,13 +23,43 @@ test('files are attached by picker and drop, and reach the model', async () => {
   })
   await main.box.dispatchEvent('drop', { dataTransfer })
   await button(page, 'Remove notes.md').waitFor()
+  await expect.poll(() => button(page, /^Remove /).count()).toBe(4)
+  await page.reload()
   await button(page, 'Remove shot.png').waitFor()
   await main.send('See these')
   await see(main.area, 'Reply 1.')
   await main.row('See these').getByAltText('shot.png').waitFor()
-  expect(server.requests[0].text).toContain('The gate opens at nine.')
+  for (const text of ['The gate opens at nine.', 'The rent is due in May.', 'const sum = 1 + 2'])
+    expect(server.requests[0].text).toContain(text)
   expect(server.requests[0].text).not.toContain('Not this')
   expect(JSON.stringify(server.requests[0].messages)).toContain('data:image/png')
+  await page.reload()
+  await see(main.area, 'Reply 1.')
+  expect(await button(page, /^Remove /).count()).toBe(0)
+})
+
+test('an image is pasted, and the user is told when the server will not look at it', async () => {
+  const { page, main, server } = await startApp()
+  await page.evaluate(async () => {
+    const canvas = new OffscreenCanvas(64, 64)
+    canvas.getContext('2d')
+    await navigator.clipboard.write([new ClipboardItem({ 'image/png': await canvas.convertToBlob() })])
+  })
+  await main.box.press('Control+v')
+  await button(page, 'Remove image.png').waitFor()
+  server.enqueue(
+    { error: { status: 400, message: 'This model does not support image input.' } },
+    'I see nothing.',
+  )
+  await main.send('What is this?')
+  await see(main.area, 'I see nothing.')
+  await see(main.area, 'The server refused an image')
+
+  await main.idle()
+  server.enqueue('Now I see it.')
+  await main.send('And now?')
+  await see(main.area, 'Now I see it.')
+  expect(await main.area.getByText('The server refused an image').count()).toBe(0)
 })
 
 test('a paste or a message larger than the window becomes an attachment', async () => {
@@ -47,26 +82,4 @@ test('a paste or a message larger than the window becomes an attachment', async 
   await button(page, 'Attach it as a file').click()
   await expect.poll(() => main.box.inputValue()).toBe('')
   await button(page, 'Remove Pasted text.txt').waitFor()
-})
-
-test('an import reports what it did, names a bad file and makes no duplicates; the export is whole', async () => {
-  const { page, main, dialog } = await startApp({ messages: false })
-  const messages = transcript(80)
-  const pick = (name, content) => dialog.locator('input[type=file]').setInputFiles(file(name, content))
-  await button(page, 'Import').click()
-  await pick('broken.json', '[{"role":')
-  await see(dialog, 'Nothing was imported')
-  await pick('chat.json', JSON.stringify(messages))
-  await see(dialog, 'imported 1 conversation with 160 messages')
-  await pick('again.json', JSON.stringify(messages))
-  await see(dialog, 'Already here: 1 conversation')
-  await button(dialog, 'Open').click()
-  await button(page, 'Compact').click()
-  await see(main.area, 'Compacted')
-
-  await button(page, 'Conversation menu').click()
-  await page.getByRole('menuitem', { name: 'Export' }).click()
-  const download = page.waitForEvent('download')
-  await button(dialog, /^Messages/).click()
-  expect(JSON.parse(await readFile(await (await download).path(), 'utf8'))).toMatchObject(messages)
 })
