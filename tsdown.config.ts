@@ -1,4 +1,5 @@
 import license from 'rollup-plugin-license'
+import { readFileSync, writeFileSync } from 'node:fs'
 import { defineConfig, type UserConfig } from 'tsdown'
 
 // Nothing is cleaned, so a build never takes files from under a running Pleat. Packing starts from nothing.
@@ -18,6 +19,15 @@ const desktop = {
   deps: { neverBundle: ['electron'], alwaysBundle: (id) => id !== 'electron', onlyBundle: false },
   inputOptions: { resolve: { conditionNames: ['pleat-source', 'node', 'import', 'default'] } },
 } satisfies UserConfig
+
+/** Joins the stylesheet's parts as they are written, so that a page can link to one file. */
+function writeStyles(): void {
+  const read = (path: string): string => readFileSync(`renderer/react/${path}`, 'utf8')
+  writeFileSync(
+    'dist/styles.css',
+    read('styles.css').replace(/@import '(.+)';/g, (_, path: string) => read(path)),
+  )
+}
 
 export default defineConfig([
   {
@@ -39,10 +49,8 @@ export default defineConfig([
     // A few icons are copied in, which spares every install a 50 MB package.
     deps: { neverBundle: true, alwaysBundle: ['lucide-react'], onlyBundle: ['lucide-react'] },
     banner: ({ fileName }) => (fileName === 'react.js' ? "'use client'" : undefined),
-    copy: [
-      'renderer/react/styles.css',
-      { from: 'node_modules/lucide-react/LICENSE', to: 'dist/lucide-react' },
-    ],
+    copy: [{ from: 'node_modules/lucide-react/LICENSE', to: 'dist/lucide-react' }],
+    hooks: { 'build:done': writeStyles },
   },
   {
     ...shared,

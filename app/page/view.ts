@@ -2,7 +2,7 @@ import type { Conversation } from 'pleat-chat/store'
 import { create } from 'zustand'
 import { persist } from 'zustand/middleware'
 
-export type OpenDialog =
+type OpenDialog =
   | { name: 'settings' | 'palette' | 'import' | 'compact' }
   | { name: 'conversation' | 'export' | 'delete'; conversation: Conversation }
 

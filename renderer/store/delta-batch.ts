@@ -3,7 +3,7 @@ import type { ReplyView, StoreCore } from './state.ts'
 
 type Delta = Extract<ThreadEvent, { type: 'delta' }>
 
-export interface DeltaBatch {
+interface DeltaBatch {
   /** `unplaced` when the delta is not for the streaming reply, or would leave a hole in it. */
   add(delta: Delta): 'placed' | 'unplaced'
   flush(): void

@@ -30,7 +30,7 @@ export function changeFiles(
   core.call('saveDraft', { conversationId, text: thread.draft, attachmentIds }).catch(() => {})
 }
 
-export interface Drafts {
+interface Drafts {
   setDraft(conversationId: string, text: string): void
   send(conversationId: string, text?: string): Promise<void>
   withdraw(conversationId: string, message: QueuedMessage): Promise<void>

@@ -6,7 +6,7 @@ import type { ChatState, StoreCore } from './state.ts'
 
 type ListName = keyof ChatState['lists']
 
-export interface AppFollower extends Follower<AppEvent> {
+interface AppFollower extends Follower<AppEvent> {
   loadMore(list: ListName): Promise<void>
 }
 

@@ -1,4 +1,12 @@
-import { countOf, Dialog, FailureNotice, useAttempt, useChatState, useChatStore } from 'pleat-chat/react'
+import {
+  countOf,
+  Dialog,
+  FailureNotice,
+  FileInput,
+  useAttempt,
+  useChatState,
+  useChatStore,
+} from 'pleat-chat/react'
 import type { ImportReport } from 'pleat-chat/store'
 import { type ReactNode, useRef, useState } from 'react'
 import { closeDialog, showConversation } from '../view.ts'
@@ -20,8 +28,8 @@ export function ImportDialog(): ReactNode {
     }
   }
 
-  function take(files: FileList | null): void {
-    if (!busy) run(() => importAll([...(files ?? [])]))
+  function take(files: Iterable<File>): void {
+    if (!busy) run(() => importAll([...files]))
   }
 
   return (
@@ -40,16 +48,7 @@ export function ImportDialog(): ReactNode {
           twice makes no duplicates.
         </span>
       </button>
-      <input
-        ref={picker}
-        type="file"
-        multiple
-        hidden
-        onChange={({ target }) => {
-          take(target.files)
-          target.value = ''
-        }}
-      />
+      <FileInput ref={picker} onFiles={take} />
       {importing && (
         <label className="pleat-field">
           {importing.phase === 'uploading'

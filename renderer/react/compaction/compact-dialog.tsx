@@ -6,6 +6,7 @@ import { FailureNotice } from '../controls/notice.tsx'
 import { useChatStore, useThread } from '../hooks.ts'
 import { useAttempt } from '../use-attempt.ts'
 import { countOf, formatNumber } from '../wording.ts'
+import { CancelButton } from './cancel-button.tsx'
 import { LossReportView } from './loss-report.tsx'
 import { Summary } from './summary.tsx'
 
@@ -92,13 +93,7 @@ export function CompactDialog({
               <span className="pleat-quiet" role="status">
                 Summarising…
               </span>
-              <button
-                type="button"
-                className="pleat-button"
-                onClick={() => run(() => store.call('stop', { conversationId }))}
-              >
-                Cancel
-              </button>
+              <CancelButton conversationId={conversationId} run={run} />
             </>
           )}
           <button

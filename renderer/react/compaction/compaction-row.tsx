@@ -7,6 +7,7 @@ import { FailureNotice } from '../controls/notice.tsx'
 import { useChatStore, useThread } from '../hooks.ts'
 import { useAttempt } from '../use-attempt.ts'
 import { AUTHORS, countOf, formatNumber } from '../wording.ts'
+import { CancelButton } from './cancel-button.tsx'
 import { CutDetail } from './cut-detail.tsx'
 
 const DONE: Record<Trigger, string> = {
@@ -87,13 +88,7 @@ export function CompactionRow({
                 ? `Stage ${stage.index} of ${stage.final ? '' : 'at most '}${stage.final ? stage.index : stage.maxStages}`
                 : countOf(compaction.tokensBefore, 'token')}
             </span>
-            <button
-              type="button"
-              className="pleat-button"
-              onClick={() => run(() => store.call('stop', { conversationId }))}
-            >
-              Cancel
-            </button>
+            <CancelButton conversationId={conversationId} run={run} />
           </>
         )}
         {status === 'failed' && <span>{compaction.failure?.message}</span>}

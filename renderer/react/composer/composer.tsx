@@ -1,5 +1,6 @@
 import { ArrowUp, Paperclip, Square } from 'lucide-react'
 import { type ClipboardEvent, type KeyboardEvent, type ReactNode, useRef, useState } from 'react'
+import { FileInput } from '../controls/file-input.tsx'
 import { IconButton } from '../controls/icon-button.tsx'
 import { isComposing } from '../controls/keys.ts'
 import { FailureNotice } from '../controls/notice.tsx'
@@ -50,9 +51,9 @@ function DraftComposer({ conversationId, autoFocus, children }: ComposerProps): 
     if (ready) sending.run(commandFor() ?? (() => store.send(conversationId)))
   }
 
-  function attach(files: FileList | null): void {
+  function attach(files: Iterable<File>): void {
     // Each on its own, so that one bad file does not hold back the rest.
-    for (const file of files ?? []) attaching.run(() => store.attach(conversationId, file))
+    for (const file of files) attaching.run(() => store.attach(conversationId, file))
   }
 
   function onKeyDown(event: KeyboardEvent): void {
@@ -128,16 +129,7 @@ function DraftComposer({ conversationId, autoFocus, children }: ComposerProps): 
         )}
         <div className="pleat-box-line">
           <IconButton icon={Paperclip} label="Attach files" onClick={() => picker.current?.click()} />
-          <input
-            ref={picker}
-            type="file"
-            multiple
-            hidden
-            onChange={({ target }) => {
-              attach(target.files)
-              target.value = ''
-            }}
-          />
+          <FileInput ref={picker} onFiles={attach} />
           <textarea
             aria-label="Message"
             rows={1}

@@ -9,7 +9,7 @@ import { MessageFooter } from './message-footer.tsx'
 import { Reply } from './reply.tsx'
 import { ToolResult } from './tool-use.tsx'
 
-export type MessageView = Exclude<ItemView, { role: 'compaction' | 'erased' }>
+type MessageView = Exclude<ItemView, { role: 'compaction' | 'erased' }>
 
 export interface MessageProps<Item = MessageView> {
   conversationId: string
