@@ -30,6 +30,8 @@ const EXCERPT_TOKENS = 6
 const SMALLEST_USEFUL = 12
 /** One of the first few passages is cut down to fit, rather than passed over. */
 const LEADERS = 3
+/** A leading message that is asked about comes back whole, if it takes at most this share of the room. */
+const MOST_FOR_WHOLE = 0.6
 /** After this many passages that did not fit, the room left is not worth more reading. */
 const MOST_MISSES = 12
 
@@ -87,14 +89,16 @@ function fill(
   input: RecallInput,
 ): Choice[] {
   const cut = once<Item, Passages>(passagesOf)
+  const asksAssistant = queries.some((query) => query.asksAssistant)
   const chosen: Choice[] = []
   const days = new Set<string | undefined>([undefined])
   let room = input.budgetTokens - FRAME_TOKENS
   let misses = 0
+  let whole: Item | undefined
   for (const { seq, part } of candidates) {
     if (room < SMALLEST_USEFUL || misses >= MOST_MISSES) break
     const [item] = read(seq)
-    if (!item || !isMessage(item)) continue
+    if (!item || !isMessage(item) || item === whole) continue
     const { at, body, count, firstAttached, tokensPerCharacter } = cut(item)
     const isHeld = input.attachmentsOnly?.has(item.id) ? part < firstAttached : input.heldItemIds.has(item.id)
     if (isHeld || part >= count) continue
@@ -102,7 +106,13 @@ function fill(
     const marks = (count > 1 ? EXCERPT_TOKENS : 0) + (days.has(dayOf(item)) ? 0 : DATE_TOKENS)
     const tokensOf = ({ from, to }: Range): number => marks + Math.ceil((to - from) * tokensPerCharacter)
     let range = at(part)
-    if (misses === 0 && chosen.length < LEADERS && tokensOf(range) > room) {
+    const isLeader = misses === 0 && chosen.length < LEADERS
+    const isAskedAbout =
+      item.role === 'user' ? firstAttached === count : item.role === 'assistant' && asksAssistant
+    if (isLeader && !whole && count > 1 && isAskedAbout && item.tokens <= MOST_FOR_WHOLE * room) {
+      whole = item
+      range = { from: 0, to: body.length }
+    } else if (isLeader && tokensOf(range) > room) {
       range = narrow(body, range, queries, (0.8 * (room - marks)) / tokensPerCharacter) ?? range
     }
     const tokens = tokensOf(range)

@@ -16,7 +16,7 @@ const PER_QUERY = 3000
 const PER_COMBINATION = 50
 const MOST_COMBINED = 4
 /** People explain a person or thing when they first bring it up. */
-const FOR_FIRST_MENTION = 1.3
+const FOR_FIRST_MENTION = 1.6
 
 export function match(index: PassageIndex, scope: readonly Range[], query: Query): Matches {
   const span = { from: scope[0]?.from ?? 0, to: endOf(scope) }

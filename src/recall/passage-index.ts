@@ -3,6 +3,7 @@ import type { Range } from '../history/ranges.ts'
 import { dateTermsOf } from './dates.ts'
 import { keyOf, type PassageKey } from './passage-key.ts'
 import { passagesOf } from './passages.ts'
+import { tellingOf } from './telling.ts'
 import { termsOf, wordsOf } from './terms.ts'
 
 /** Finds candidates and nothing more. Ranking is done once, above it, so every index recalls the same. */
@@ -20,14 +21,6 @@ export const blockTerm = (seq: number): string => `_at${Math.floor(seq / BLOCK_I
 export const speakerTerm = (name: string): string => `_by${name}`
 const SPEAKER_LABEL = /^\p{Lu}\p{L}{1,20}(?=: )/u
 
-const FIRST_PERSON = /\b(?:i|me|my|we|our|ich|mein|yo|mi|je|mon)\b|[我私]/gi
-const SECOND_PERSON = /\b(?:you|your|du|dein|tu|vous)\b|[你您]/gi
-
-function personalShareOf(text: string): number {
-  const first = text.match(FIRST_PERSON)?.length ?? 0
-  return first && first / (1 + first + (text.match(SECOND_PERSON)?.length ?? 0))
-}
-
 /** What an index stores for an item, in order. */
 export function* entriesOf(item: Item): Generator<{ key: PassageKey; terms: string[] }> {
   if (!isMessage(item)) return
@@ -40,7 +33,8 @@ export function* entriesOf(item: Item): Generator<{ key: PassageKey; terms: stri
     const key = keyOf(item.seq, part, {
       tokens: text.length * passages.tokensPerCharacter,
       isTyped: item.role === 'user' && part < passages.firstAttached,
-      personal: personalShareOf(text),
+      // A piece out of a long text says less than a message does.
+      telling: passages.count === 1 || (item.role === 'user' && part === 0) ? tellingOf(text) : 0,
     })
     yield { key, terms: [...termsOf(text), ...circumstances, ...(part === 0 ? [blockTerm(item.seq)] : [])] }
   }

@@ -8,28 +8,28 @@ interface Traits {
   tokens: number
   /** The user typed it. */
   isTyped: boolean
-  /** From 0 to 1: how much it speaks of its author rather than of the reader. */
-  personal: number
+  /** From `tellingOf`. */
+  telling: number
 }
 
 const KEYS_PER_PART = 2 ** 8
 export const KEYS_PER_ITEM = 2 ** 15 * KEYS_PER_PART
-const SIZES_PER_DOUBLING = 3
+const SMALLEST_SIZE = 8
+const SIZES_PER_DOUBLING = 2.5
 
-export function keyOf(seq: number, part: number, { tokens, isTyped, personal }: Traits): PassageKey {
-  const size = Math.min(31, Math.round(Math.log2(Math.max(1, tokens)) * SIZES_PER_DOUBLING))
-  const traits = (size << 3) | (Math.round(personal * 3) << 1) | Number(isTyped)
+export function keyOf(seq: number, part: number, { tokens, isTyped, telling }: Traits): PassageKey {
+  const size = Math.min(15, Math.round(Math.log2(Math.max(1, tokens / SMALLEST_SIZE)) * SIZES_PER_DOUBLING))
+  const traits = (size << 4) | (Math.min(7, Math.round(telling)) << 1) | Number(isTyped)
   return seq * KEYS_PER_ITEM + part * KEYS_PER_PART + traits
 }
 
 export const seqOf = (key: PassageKey): number => Math.floor(key / KEYS_PER_ITEM)
 export const partOf = (key: PassageKey): number => (key & (KEYS_PER_ITEM - 1)) >> 8
 
-export function traitsOf(key: PassageKey): Traits {
-  const traits = key & (KEYS_PER_PART - 1)
-  return {
-    tokens: 2 ** ((traits >> 3) / SIZES_PER_DOUBLING),
-    isTyped: (traits & 1) === 1,
-    personal: ((traits >> 1) & 3) / 3,
-  }
-}
+const TRAITS = Array.from({ length: KEYS_PER_PART }, (_, traits): Traits => ({
+  tokens: SMALLEST_SIZE * 2 ** ((traits >> 4) / SIZES_PER_DOUBLING),
+  isTyped: (traits & 1) === 1,
+  telling: (traits >> 1) & 7,
+}))
+
+export const traitsOf = (key: PassageKey): Readonly<Traits> => TRAITS[key & (KEYS_PER_PART - 1)]!

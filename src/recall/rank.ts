@@ -5,7 +5,8 @@ import { seqOf, traitsOf, type PassageKey } from './passage-key.ts'
 import type { Query } from './query.ts'
 
 /** An answer rarely repeats the words of its question, so an item borrows from those one and two places away. */
-const FROM_NEIGHBOURS = [0.45, 0.3]
+const FROM_BEFORE = [0.3, 0.25]
+const FROM_AFTER = [0.3, 0.1]
 /** It also borrows from the best match within a few places, since a subject lasts a while. */
 const FROM_SUBJECT = 0.5
 const SUBJECT_ITEMS = 4
@@ -15,9 +16,10 @@ const SEEDS = 10
 /** Facts mostly come from the user, unless the question names who said them. */
 const FOR_USER = 2.5
 const FOR_NAMED_SPEAKER = 2
-const CLEARLY_FULLER = 1.4
+const FOR_TELLING = 0.13
+const CLEARLY_FULLER = 1.1
 /** Below this share of the best value, a passage would only distract. */
-const FLOOR = 0.15
+const FLOOR = 0.1
 
 /** The passages that bear on a query, by what they give for their size. No item is read. */
 export function rank(index: PassageIndex, scope: readonly Range[], query: Query): PassageKey[] {
@@ -25,8 +27,8 @@ export function rank(index: PassageIndex, scope: readonly Range[], query: Query)
   const scoreOf = (key: PassageKey): number => scores.get(key) ?? 0
 
   function favourOf(key: PassageKey): number {
-    const { tokens, isTyped, personal } = traitsOf(key)
-    const favour = Math.cbrt(1 + 3 * personal) / Math.sqrt(tokens + 5)
+    const { tokens, isTyped, telling } = traitsOf(key)
+    const favour = Math.exp(FOR_TELLING * telling) / Math.sqrt(tokens + 5)
     if (spoken.size > 0) return spoken.has(seqOf(key)) ? favour * FOR_NAMED_SPEAKER : favour
     return isTyped && !query.asksAssistant ? favour * FOR_USER : favour
   }
@@ -34,7 +36,7 @@ export function rank(index: PassageIndex, scope: readonly Range[], query: Query)
   // A long passage matches more by chance, so it lends less.
   const lent = new Map<number, number>()
   for (const [key, score] of scores) {
-    const share = Math.sqrt(Math.sqrt(Math.min(1, 60 / (traitsOf(key).tokens + 20))))
+    const share = Math.min(1, 60 / (traitsOf(key).tokens + 20))
     lent.set(seqOf(key), Math.max(lent.get(seqOf(key)) ?? 0, score * share))
   }
   const lentBy = (seq: number): number => lent.get(seq) ?? 0
@@ -46,7 +48,7 @@ export function rank(index: PassageIndex, scope: readonly Range[], query: Query)
     for (let away = 1; away <= SUBJECT_ITEMS; away++) {
       const before = lentBy(seq - away)
       const after = lentBy(seq + away)
-      borrowed += (FROM_NEIGHBOURS[away - 1] ?? 0) * (before + after)
+      borrowed += (FROM_BEFORE[away - 1] ?? 0) * before + (FROM_AFTER[away - 1] ?? 0) * after
       subject = Math.max(subject, before, after)
     }
     return (scoreOf(key) + borrowed + FROM_SUBJECT * subject) * favourOf(key)
