@@ -1,6 +1,6 @@
 import type { DatabaseSync, StatementSync } from 'node:sqlite'
 import type { Item } from '../../src/history/item.ts'
-import { clip } from '../../src/history/ranges.ts'
+import type { Range } from '../../src/history/ranges.ts'
 import { entriesOf, type PassageIndex } from '../../src/recall/passage-index.ts'
 import { KEYS_PER_ITEM, type PassageKey, seqOf } from '../../src/recall/passage-key.ts'
 import { searchExpression, allOf } from './expression.ts'
@@ -112,16 +112,9 @@ export class SearchIndex {
     }
   }
 
-  /** The index of one branch, whose segments are listed oldest first. */
-  forBranch(segments: () => readonly Segment[]): PassageIndex {
-    return {
-      find: (terms, range, limit) => {
-        const clipped = segments().flatMap(({ branchId, from, to }) =>
-          clip([{ from, to }], range.from, range.to).map((part) => ({ branchId, ...part })),
-        )
-        return this.#find(allOf(terms), clipped, limit)
-      },
-    }
+  /** The index of one branch. `segmentsIn` gives its stretches within a range, oldest first, in a new array. */
+  forBranch(segmentsIn: (range: Range) => Segment[]): PassageIndex {
+    return { find: (terms, range, limit) => this.#find(allOf(terms), segmentsIn(range), limit) }
   }
 
   /**
@@ -133,14 +126,13 @@ export class SearchIndex {
     let below = Infinity
     for (let newest = segments.at(-1); newest && found.length < limit; newest = segments.at(-1)) {
       const table = tableOf(newest.branchId)
-      const first = segments.findLastIndex(({ branchId }) => tableOf(branchId) !== table) + 1
       const wanted = Math.max(limit - found.length, segments.length > 1 ? LEAST_SCANNED : 0)
       const highest = rowIdOf(newest.branchId, Math.min(below, newest.to * KEYS_PER_ITEM, KEY_MASK) - 1)
       // One JSON value crosses into JavaScript several times faster than a row for each key.
       const row = this.#prepared(
         `SELECT json_group_array(id >> ${KEY_BITS}) AS owners, json_group_array(id & ${KEY_MASK}) AS keys
          FROM (SELECT rowid AS id FROM ${table} WHERE ${table} MATCH ? AND rowid BETWEEN ? AND ? ORDER BY rowid DESC LIMIT ?)`,
-      ).get(expression, rowIdsOf(segments[first]!)[0], highest, wanted)
+      ).get(expression, rowIdsOf(segments[0]!)[0], highest, wanted)
       const owners: number[] = JSON.parse(String(row?.owners))
       const keys: number[] = JSON.parse(String(row?.keys))
 
@@ -151,9 +143,7 @@ export class SearchIndex {
         below = segment.branchId === branchId ? key : Infinity
         if (segment.branchId === branchId && seqOf(key) < segment.to) found.push(key)
       }
-      if (keys.length === wanted) continue
-      segments.length = first
-      below = Infinity
+      if (keys.length < wanted) break
     }
     return found.slice(0, limit)
   }

@@ -22,5 +22,5 @@ export async function recover(store: Store, count: TokenCounter): Promise<void> 
   }
   store.attachments.removeUnsent()
   await store.eraser.eraseLeftovers()
-  await store.items.finishIndexing()
+  await store.items.indexer.recover()
 }

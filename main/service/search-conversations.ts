@@ -6,6 +6,7 @@ const MOST_HITS = 50
 
 /** Messages of any conversation that match, folded ones included, each with a branch that shows it. */
 export function searchConversations(store: Store, query: string): SearchHit[] {
+  store.items.indexer.catchUp()
   const hits: SearchHit[] = []
   for (const { branchId: ownerId, seq } of store.index.search(query)) {
     const [item] = store.items.read(ownerId, seq, seq + 1)

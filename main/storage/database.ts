@@ -10,10 +10,16 @@ export class Database {
   readonly #caches: { clear(): void }[] = []
   readonly #log: WriteAheadLog | undefined
   #depth = 0
+  #writes = 0
 
   constructor(sqlite: DatabaseSync, log?: WriteAheadLog) {
     this.sqlite = sqlite
     this.#log = log
+  }
+
+  /** Changes with every statement that may write, so that what was read can be kept until then. */
+  get writes(): number {
+    return this.#writes
   }
 
   /** Returns the id of the last row inserted. */
@@ -53,7 +59,8 @@ export class Database {
       return result
     } catch (error) {
       if (this.sqlite.isTransaction) this.run('ROLLBACK')
-      this.clearCaches()
+      this.#writes++
+      for (const cache of this.#caches) cache.clear()
       throw explainStorageError(error)
     } finally {
       this.#depth--
@@ -71,17 +78,14 @@ export class Database {
     while (this.sqlite.isOpen && !this.transaction(() => steps.next().done)) yield
   }
 
-  /** Registers a cache of rows, to be emptied by a rollback or a deletion. */
+  /** Registers a cache of rows, to be emptied by a rollback. */
   track<Cache extends { clear(): void }>(cache: Cache): Cache {
     this.#caches.push(cache)
     return cache
   }
 
-  clearCaches(): void {
-    for (const cache of this.#caches) cache.clear()
-  }
-
   #use<Result>(sql: string, work: (statement: StatementSync) => Result): Result {
+    if (!sql.startsWith('SELECT')) this.#writes++
     try {
       let statement = this.#statements.get(sql)
       if (!statement) this.#statements.set(sql, (statement = this.sqlite.prepare(sql)))

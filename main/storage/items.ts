@@ -1,24 +1,18 @@
 import { LRUCache } from 'lru-cache'
-import { bodyOf, type Item, isMessage } from '../../src/history/item.ts'
+import type { Item } from '../../src/history/item.ts'
 import type { SearchIndex } from '../search/search-index.ts'
 import type { Attachments } from './attachments.ts'
 import type { Database } from './database.ts'
+import { Due, Indexer, keysWith, type Placed } from './indexer.ts'
 
 export const POSITIONS_PER_BRANCH = 2 ** 26
 
 /** Room for the tail of a million-token window, in characters. */
 const CACHE_SIZE = 8_000_000
 
-/** A longer item is indexed in steps, after it is stored. */
-const LONGEST_INDEXED_AT_ONCE = 32_000
-
 /** `REPLACE` would open a savepoint, at which FTS5 flushes: a fifth of the time of an import. */
 const UPSERT = `INSERT OR FAIL INTO items VALUES (?1, ?2, ?3, ?4)
   ON CONFLICT DO UPDATE SET tokens = ?2, unfinished = ?3, data = ?4`
-
-const FINISHED = 0
-const RUNNING = 1
-const UNINDEXED = 2
 
 export function itemKey(branchId: number, seq: number): number {
   return branchId * POSITIONS_PER_BRANCH + seq
@@ -29,15 +23,10 @@ export function isRunning(item: Item): boolean {
   return item.role === 'assistant' && item.status === 'streaming'
 }
 
-function progressOf(item: Item): number {
-  if (isRunning(item)) return RUNNING
-  return bodyOf(item).length > LONGEST_INDEXED_AT_ONCE ? UNINDEXED : FINISHED
-}
-
 /** Items under the branch that owns them, with the search index and attachment links kept in step. */
 export class Items {
+  readonly indexer: Indexer
   readonly #db: Database
-  readonly #index: SearchIndex
   readonly #attachments: Attachments
   readonly #cache: LRUCache<number, Item>
   /** Endings that the disk refused. They are read from here until they are stored. */
@@ -46,7 +35,7 @@ export class Items {
   constructor(db: Database, index: SearchIndex, attachments: Attachments) {
     this.#attachments = attachments
     this.#db = db
-    this.#index = index
+    this.indexer = new Indexer(db, index, (key) => this.#at(key))
     this.#cache = db.track(new LRUCache({ maxSize: CACHE_SIZE }))
   }
 
@@ -97,19 +86,18 @@ export class Items {
   /** Call outside a transaction, whose rollback would lose them. */
   saveEndings(): void {
     for (const [key, item] of this.#unsaved) {
-      this.put(Math.floor(key / POSITIONS_PER_BRANCH), item)
+      this.put(Math.floor(key / POSITIONS_PER_BRANCH), item, 'later')
       this.#unsaved.delete(key)
     }
   }
 
   /** Writes a new item, or the next state of one that is still running. */
-  put(branchId: number, item: Item): void {
+  put(branchId: number, item: Item, indexed: 'now' | 'later' = 'now'): void {
     const key = itemKey(branchId, item.seq)
     const data = this.#attachments.serialize(item)
-    const progress = progressOf(item)
     this.#db.transaction(() => {
-      this.#db.run(UPSERT, key, item.tokens, progress, data)
-      if (progress === FINISHED && isMessage(item)) this.#index.add(branchId, item)
+      const due = isRunning(item) ? Due.ending : this.indexer.admit({ branchId, item }, indexed)
+      this.#db.run(UPSERT, key, item.tokens, due, data)
       if (item.role !== 'user') return
       for (const { id } of item.attachments ?? []) {
         this.#db.run('INSERT OR IGNORE INTO attachment_uses VALUES (?, ?)', key, id)
@@ -140,24 +128,8 @@ export class Items {
   }
 
   /** Replies and compaction rows that have not ended. */
-  running(): { branchId: number; item: Item }[] {
-    return this.#unfinished(RUNNING).map((key) => this.#at(key))
-  }
-
-  /** Indexes the long items that `put` left for later. */
-  async finishIndexing(): Promise<void> {
-    const pace = this.#db.pacer()
-    for (const key of this.#unfinished(UNINDEXED)) {
-      // It may be erased, or the database closed, between any two steps.
-      const isDue = (): boolean =>
-        this.#db.sqlite.isOpen &&
-        this.#db.value('SELECT unfinished FROM items WHERE key = ?', key) === UNINDEXED
-      if (!isDue()) continue
-      const { branchId, item } = this.#at(key)
-      const steps = this.#index.addInSteps(branchId, item)
-      while (isDue() && !this.#db.transaction(() => steps.next().done)) await pace()
-      if (isDue()) this.#db.run('UPDATE items SET unfinished = 0 WHERE key = ?', key)
-    }
+  running(): Placed[] {
+    return keysWith(this.#db, Due.ending).map((key) => this.#at(key))
   }
 
   /** A huge attachment is charged less than its size, or it would be parsed again for every read. */
@@ -165,11 +137,7 @@ export class Items {
     this.#cache.set(key, item, { size: Math.min(Math.max(json.length, item.tokens), CACHE_SIZE / 8) })
   }
 
-  #unfinished(progress: number): number[] {
-    return this.#db.column('SELECT key FROM items WHERE unfinished > 0 AND unfinished = ?', progress)
-  }
-
-  #at(key: number): { branchId: number; item: Item } {
+  #at(key: number): Placed {
     const branchId = Math.floor(key / POSITIONS_PER_BRANCH)
     const seq = key % POSITIONS_PER_BRANCH
     return { branchId, item: this.read(branchId, seq, seq + 1)[0]! }

@@ -20,13 +20,23 @@ export interface Tables {
   index: SearchIndex
 }
 
-/** A branch in the database. It holds no state of its own, so any number of them agree. */
+/** What a turn asks for many times over. Null: there is none. */
+interface Known {
+  writes: number
+  length?: number
+  revision?: number
+  cut?: Cut | null
+  marks?: PinMark[]
+}
+
+/** A branch in the database. It remembers nothing past the next write, so any number of them agree. */
 export class SqliteHistory implements History {
   readonly branchId: number
   /** Oldest first. The last is this branch's own, and is open-ended. */
   readonly segments: readonly Segment[]
   readonly #tables: Tables
   #index: PassageIndex | undefined
+  #known: Known = { writes: -1 }
 
   constructor(tables: Tables, segments: readonly Segment[]) {
     this.#tables = tables
@@ -35,15 +45,20 @@ export class SqliteHistory implements History {
   }
 
   get length(): number {
-    return this.#tables.items.end(this.branchId) ?? this.segments.at(-1)!.from
+    return (this.#current.length ??= this.#tables.items.end(this.branchId) ?? this.segments.at(-1)!.from)
   }
 
   get revision(): number {
-    return this.#tables.db.value<number>('SELECT revision FROM branches WHERE id = ?', this.branchId) ?? -1
+    const sql = 'SELECT revision FROM branches WHERE id = ?'
+    return (this.#current.revision ??= this.#tables.db.value<number>(sql, this.branchId) ?? -1)
   }
 
   get index(): PassageIndex {
-    return (this.#index ??= this.#tables.index.forBranch(() => this.#within(0, this.length)))
+    const { index, items } = this.#tables
+    return (this.#index ??= index.forBranch(({ from, to }) => {
+      items.indexer.catchUp(to)
+      return this.#within(from, Math.min(to, this.length))
+    }))
   }
 
   ownerOf(seq: number): number {
@@ -65,13 +80,13 @@ export class SqliteHistory implements History {
 
   append(item: NewItem): Item {
     const placed = { ...item, seq: this.length }
-    this.#tables.items.put(this.branchId, placed)
+    this.#tables.items.put(this.branchId, placed, 'later')
     return placed
   }
 
   /** Stores the next state of a streaming reply or a running compaction row. */
   update(item: Item): void {
-    this.#tables.items.put(this.ownerOf(item.seq), item)
+    this.#tables.items.put(this.ownerOf(item.seq), item, 'later')
   }
 
   checkpoint(id: string): Checkpoint | undefined {
@@ -95,12 +110,17 @@ export class SqliteHistory implements History {
 
   cut(id?: string): Cut | undefined {
     const { folds } = this.#tables
-    return id === undefined ? folds.newestCut(this.branchId) : folds.cutById(id, this.branchId)
+    if (id !== undefined) return folds.cutById(id, this.branchId)
+    const known = this.#current
+    if (known.cut === undefined) known.cut = folds.newestCut(this.branchId) ?? null
+    return known.cut ?? undefined
   }
 
   appendCut(cut: Cut): void {
-    const { db, folds } = this.#tables
+    const { db, folds, items } = this.#tables
     db.transaction(() => {
+      // A process that only reads cannot index, and must recall the same.
+      items.indexer.catchUp()
       if (cut.headId !== undefined && cut.headId === this.prepared()?.id) {
         db.run('UPDATE branches SET prepared_id = NULL WHERE id = ?', this.branchId)
       } else if (cut.headId !== this.cut()?.headId) this.voidWork()
@@ -115,6 +135,10 @@ export class SqliteHistory implements History {
   }
 
   pinMarks(): PinMark[] {
+    return (this.#current.marks ??= this.#readPinMarks())
+  }
+
+  #readPinMarks(): PinMark[] {
     // One query spans every segment, with the marks of whatever branches lie between them.
     const sql = 'SELECT item_key FROM pin_marks WHERE item_key >= ? AND item_key < ? GROUP BY item_key'
     const { db } = this.#tables
@@ -156,6 +180,11 @@ export class SqliteHistory implements History {
 
   setRecall(recall: TurnRecall): void {
     this.#tables.db.run('UPDATE branches SET recall = ? WHERE id = ?', JSON.stringify(recall), this.branchId)
+  }
+
+  get #current(): Known {
+    const { writes } = this.#tables.db
+    return this.#known.writes === writes ? this.#known : (this.#known = { writes })
   }
 
   #within(from: number, to: number): Segment[] {

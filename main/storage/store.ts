@@ -58,8 +58,9 @@ export class Store {
     await this.#folder.files?.log.close()
     try {
       this.items.saveEndings()
+      this.items.indexer.catchUp()
     } catch {
-      // The next start ends those items as interrupted.
+      // The next start finishes both.
     }
     this.#folder.close()
   }

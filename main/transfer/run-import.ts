@@ -93,7 +93,7 @@ class ImportRun {
       else if (imported.nodes.length === 0) this.#skip('empty conversations')
       else this.#staged.push(await stageChat(imported, staging, await this.#parts.counter()))
       staging.forgetImages()
-      await staging.store.items.finishIndexing()
+      await staging.store.items.indexer.finishLongItems()
       this.#bytes.stored = this.#bytes.read
     }
     if (this.#staged.length > before) this.#fruitful.add(source.given)

@@ -1,7 +1,7 @@
 import type { AssistantItem, Item } from '../history/item.ts'
 import { endOf } from '../history/ranges.ts'
 import { MessageList } from './message-list.ts'
-import { pinsText, SIDE_NOTE, summaryText } from './record-text.ts'
+import { recordTextsOf, SIDE_NOTE } from './record-text.ts'
 import { cardsById, type Force, type Scene, unfolded } from './scene.ts'
 
 export function readTail(scene: Scene, force: Force): Item[] {
@@ -23,10 +23,11 @@ export function layOut(
   const cards = cardsById(force.cards)
   const newestUser = tail.findLast((item) => item.role === 'user')
   const foldedEnd = endOf(force.head?.folded ?? [])
-  let summary = after === undefined ? summaryText(force.head?.summary ?? '') : ''
+  const records = after === undefined ? recordTextsOf(force) : { pins: '…', summary: '' }
+  let { summary } = records
   let sideFrom = scene.inherited !== undefined && (after ?? -1) < scene.inherited ? scene.inherited : Infinity
 
-  list.addUserText(after === undefined ? pinsText(force.pins) : '…')
+  list.addUserText(records.pins)
   for (const item of tail) {
     // The record follows all that it stands for, which inside one long turn includes rounds after its user message.
     if (summary && item.seq >= foldedEnd) {

@@ -1,6 +1,6 @@
 import { scaled } from '../budget/budget.ts'
 import { MESSAGE_OVERHEAD } from '../tokens/counter.ts'
-import { pinsText, summaryText } from './record-text.ts'
+import { recordTextsOf } from './record-text.ts'
 import type { RequestParts } from './request.ts'
 import type { Force, Scene } from './scene.ts'
 import { weighTail } from './weigh-tail.ts'
@@ -26,8 +26,9 @@ export function imagesFit(images: readonly { bytes: number }[]): boolean {
 /** The one count behind the meter, the triggers and the check before sending (R1). */
 export function measure(scene: Scene, force: Force): Measure {
   const tail = weighTail(scene, force)
-  const pins = recordTokens(scene, pinsText(force.pins))
-  const summary = recordTokens(scene, summaryText(force.head?.summary ?? ''))
+  const texts = recordTextsOf(force)
+  const pins = recordTokens(scene, texts.pins)
+  const summary = recordTokens(scene, texts.summary)
   const used = pins + summary + tail.tokens
   const raw = { system: scene.budget.fixed, pins, summary, tail: tail.tokens, recall: 0 }
   return {

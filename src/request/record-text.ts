@@ -1,5 +1,6 @@
 import type { Pin } from '../history/records.ts'
 import { disarm, frame, quoteAll } from './frame.ts'
+import type { Force } from './scene.ts'
 
 export const SIDE_NOTE = frame(
   'note',
@@ -19,4 +20,13 @@ export function pinsText(pins: readonly Pin[]): string {
   if (active.length === 0) return ''
   const introduction = "Kept word for word from earlier. The user's instructions here apply until changed."
   return frame('pinned', introduction, quoteAll(active))
+}
+
+const texts = new WeakMap<object, string>()
+
+/** Checkpoints and lists of pins never change, and a turn measures the same ones many times. */
+export function recordTextsOf({ head, pins }: Force): { pins: string; summary: string } {
+  if (!texts.has(pins)) texts.set(pins, pinsText(pins))
+  if (head && !texts.has(head)) texts.set(head, summaryText(head.summary))
+  return { pins: texts.get(pins)!, summary: head ? texts.get(head)! : '' }
 }

@@ -1,7 +1,8 @@
 import * as fc from 'fast-check'
 import { describe, expect, test } from 'vitest'
+import { SHARDS } from '../../main/search/search-index.ts'
 import { bodyOf, type Item, type MessageDraft } from '../../src/history/item.ts'
-import { includes, union } from '../../src/history/ranges.ts'
+import { clip, includes, union } from '../../src/history/ranges.ts'
 import { chooseRecall, type RecallInput } from '../../src/recall/choose-recall.ts'
 import { createMemoryIndex } from '../../src/recall/memory-index.ts'
 import { passagesOf } from '../../src/recall/passages.ts'
@@ -19,7 +20,7 @@ let branches = 0
 
 /** A branch that forks from another halfway, where the other goes on with words of its own. */
 function inSqlite(items: Item[]) {
-  const [parent, child, fork] = [++branches, ++branches, items.length >> 1]
+  const [parent, child, fork] = [(branches += SHARDS), (branches += SHARDS), items.length >> 1]
   db.exec('BEGIN')
   for (const item of items) index.add(item.seq < fork ? parent : child, item)
   for (const item of items.slice(0, 20)) index.add(parent, { ...item, seq: fork + item.seq })
@@ -28,7 +29,9 @@ function inSqlite(items: Item[]) {
     { branchId: parent, from: 0, to: fork },
     { branchId: child, from: fork, to: Infinity },
   ]
-  return { ...arrayOf(items), index: index.forBranch(() => segments) }
+  const within = ({ from, to }) =>
+    segments.flatMap(({ branchId, ...own }) => clip([own], from, to).map((part) => ({ branchId, ...part })))
+  return { ...arrayOf(items), index: index.forBranch(within) }
 }
 
 const defaults = { heldItemIds: new Set<string>(), previousTurn: [], budgetTokens: 400, count }
@@ -136,6 +139,13 @@ describe.each([
       ...chatter,
     )
     expect(recall('What was the supplier invoice total?')).toContain('5,120')
+  })
+
+  test('a long reply comes back whole when the question asks what the assistant said, and in part otherwise', () => {
+    const reply = `Start the sourdough on Friday. ${prose(70)} Bake it on Sunday.`
+    const recall = among(assistant(reply))
+    expect(recall('What did you say about sourdough?', { budgetTokens: 1200 })).toContain(reply)
+    expect(recall('Is sourdough healthy?', { budgetTokens: 1200 })).not.toContain('Bake it')
   })
 
   test('a small budget gets the sentence that matters', () => {
