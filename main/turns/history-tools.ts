@@ -29,7 +29,7 @@ export const HISTORY_TOOLS: readonly ToolDefinition[] = [
 
 /** In prose: a footer that looks like a call gets copied into replies as code (C3). */
 export function historyToolsFooter(handle: string): string {
-  return `The read_original tool has all of it as ${handle}.`
+  return `The read_original tool has it as ${handle}.`
 }
 
 export function runHistoryTool(scene: Scene, name: string, input: Record<string, unknown>): string {

@@ -90,7 +90,7 @@ function resultText(item: ToolItem, call: ToolCall | undefined, count: TokenCoun
   const name = excerpt(call?.name ?? item.toolName, ARGUMENT_TOKENS, count)
   const input = excerpt(call?.arguments ?? '', ARGUMENT_TOKENS, count)
   const start = excerpt(item.text, EXCERPT_TOKENS, count)
-  return `[Set aside: the result of ${name} ${input}, ${item.text.length} characters]\n${start}`
+  return `[Set aside: result of ${name} ${input}, ${item.text.length} characters]\n${start}`
 }
 
 function attachmentsText(item: UserItem, count: TokenCounter): string {

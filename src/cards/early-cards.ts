@@ -6,9 +6,9 @@ import { cardFor } from './choose-cards.ts'
 const CACHE_READ = 0.1
 const CACHE_MISS = 1.25 - CACHE_READ
 /** A cut must pay for itself within this many requests. */
-const HORIZON = 30
+const HORIZON = 60
 /** Smaller savings are not worth a row in the thread. */
-const LEAST_SAVING = 8000
+const LEAST_SAVING = 4000
 
 /**
  * Whether to make cards before the threshold. Each request pays to read old results from the cache, and a cut pays

@@ -17,7 +17,7 @@ test('C1: at a cut, results older than the last five become cards where that is 
   expect(chat.model.requests.map(({ kind }) => kind)).toEqual(['chat', 'chat'])
   expect(chat.force().cards.map(({ seq }) => seq)).toEqual([2, 6, 8, 10, 12, 14, 16])
   expect(chat.force().cards[0]!.text).toMatch(
-    /^\[Set aside: the result of look \{"at":"r0"\}, \d+ characters\]\n\[r0_0\] lorem.*…\n.*item-2/,
+    /^\[Set aside: result of look \{"at":"r0"\}, \d+ characters\]\n\[r0_0\] lorem.*…\n.*item-2/,
   )
   expect(chat.lastRequest()).toContain(sized('[r8_0]', 750))
   expect(chat.rows()).toMatchObject([{ newCards: 7, foldedItems: 0 }])
