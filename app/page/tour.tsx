@@ -2,7 +2,7 @@ import { X } from 'lucide-react'
 import { IconButton, useChatStore, useThread } from 'pleat-chat/react'
 import type { ReactNode } from 'react'
 import { SAMPLE_QUESTION } from './sample.ts'
-import { useView } from './view.ts'
+import { focusComposer, useView } from './view.ts'
 
 /** Two steps through the sample: compact, then see recall at work. */
 export function Tour({ conversationId }: { conversationId: string }): ReactNode {
@@ -12,6 +12,7 @@ export function Tour({ conversationId }: { conversationId: string }): ReactNode 
   function tryRecall(): void {
     store.setDraft(conversationId, SAMPLE_QUESTION)
     useView.setState({ panel: { name: 'inspector' }, tourId: undefined })
+    focusComposer()
   }
 
   return (

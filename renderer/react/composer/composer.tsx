@@ -14,6 +14,8 @@ import { ThreadStatus } from './thread-status.tsx'
 
 /** About as many UTF-8 bytes make a token in any script; only the service can count exactly. */
 const BYTES_PER_TOKEN = 3.5
+const PASSING_BUTTONS =
+  '.pleat-composer :is(.pleat-status, .pleat-notice, .pleat-attachments) button, [data-kind=stop], [aria-label=Send]'
 
 /** Props of `Composer`. */
 export interface ComposerProps {
@@ -38,6 +40,9 @@ function DraftComposer({ conversationId, autoFocus, children }: ComposerProps): 
   const { hints, commandFor } = useSlashCommands(conversationId, draft ?? '')
   const sending = useAttempt()
   const attaching = useAttempt()
+  const hasModel = useThread(conversationId, (thread) => !!thread.meter.model)
+  const refusal = sending.failure?.code === 'no-model' && hasModel ? undefined : sending.failure
+  const box = useRef<HTMLTextAreaElement>(null)
   const picker = useRef<HTMLInputElement>(null)
   const [dragging, setDragging] = useState(false)
   const ready = connected && !attaching.pending && (!!draft?.trim() || attachments.length > 0)
@@ -80,6 +85,10 @@ function DraftComposer({ conversationId, autoFocus, children }: ComposerProps): 
   return (
     <div
       className="pleat-composer"
+      onClick={({ target }) => {
+        // These buttons go away when they are pressed, and would take the keyboard's place with them.
+        if (target instanceof Element && target.closest(PASSING_BUTTONS)) box.current?.focus()
+      }}
       onDragOver={(event) => {
         if (!event.dataTransfer.types.includes('Files')) return
         event.preventDefault()
@@ -95,9 +104,9 @@ function DraftComposer({ conversationId, autoFocus, children }: ComposerProps): 
     >
       <ThreadStatus conversationId={conversationId} />
       <FailureNotice failure={attaching.failure} onDismiss={attaching.dismiss} />
-      <FailureNotice failure={sending.failure} onDismiss={sending.dismiss}>
-        {sending.failure && <SettingsButton failure={sending.failure} />}
-        {sending.failure?.code === 'message-too-large' && draft && (
+      <FailureNotice failure={refusal} onDismiss={sending.dismiss}>
+        {refusal && <SettingsButton failure={refusal} />}
+        {refusal?.code === 'message-too-large' && draft && (
           <button
             type="button"
             className="pleat-button"
@@ -131,6 +140,7 @@ function DraftComposer({ conversationId, autoFocus, children }: ComposerProps): 
           <IconButton icon={Paperclip} label="Attach files" onClick={() => picker.current?.click()} />
           <FileInput ref={picker} onFiles={attach} />
           <textarea
+            ref={box}
             aria-label="Message"
             rows={1}
             dir="auto"

@@ -11,6 +11,11 @@ interface TextEditorProps {
   onClose: () => void
 }
 
+function focusAtEnd(box: HTMLTextAreaElement | null): void {
+  box?.setSelectionRange(box.value.length, box.value.length)
+  box?.focus()
+}
+
 /** Edits a text in place. It stays open, with the text, if saving fails. */
 export function TextEditor({ label, initial, action, onSave, onClose }: TextEditorProps): ReactNode {
   const [text, setText] = useState(initial)
@@ -30,7 +35,8 @@ export function TextEditor({ label, initial, action, onSave, onClose }: TextEdit
       <textarea
         className="pleat-input"
         aria-label={label}
-        autoFocus
+        dir="auto"
+        ref={focusAtEnd}
         value={text}
         onChange={(event) => setText(event.target.value)}
         onKeyDown={(event) => {

@@ -23,13 +23,16 @@ export function Message({ conversationId, item, folded }: MessageProps & { folde
 
   if (editing) {
     return (
-      <TextEditor
-        label="Edit message"
-        initial={item.text}
-        action="Send"
-        onSave={(text) => store.call('edit', { conversationId, seq: item.seq, text })}
-        onClose={() => setEditing(false)}
-      />
+      <>
+        {item.role === 'user' && item.attachments && <Attachments attachments={item.attachments} />}
+        <TextEditor
+          label="Edit message"
+          initial={item.text}
+          action="Send"
+          onSave={(text) => store.call('edit', { conversationId, seq: item.seq, text })}
+          onClose={() => setEditing(false)}
+        />
+      </>
     )
   }
   return (

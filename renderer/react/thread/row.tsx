@@ -11,11 +11,19 @@ interface RowProps {
   seq: number
   /** Its place in the list, which in a side conversation starts after the inherited items. */
   index: number
+  /** It is the row that was last focused. */
+  current: boolean
   /** A new object asks the row to take focus. */
   focusRequest?: { revealed: boolean }
 }
 
-export const Row = memo(function Row({ conversationId, seq, index, focusRequest }: RowProps): ReactNode {
+export const Row = memo(function Row({
+  conversationId,
+  seq,
+  index,
+  current,
+  focusRequest,
+}: RowProps): ReactNode {
   const item = useItem(conversationId, seq)
   const folded = useThread(conversationId, (thread) => includes(thread.context.folded, seq)) ?? false
   const last = useThread(conversationId, (thread) => thread.length === seq + 1)
@@ -24,6 +32,13 @@ export const Row = memo(function Row({ conversationId, seq, index, focusRequest 
   useEffect(() => {
     if (focusRequest) element.current?.focus({ preventScroll: true })
   }, [focusRequest])
+
+  // A button that replaces its message, such as Regenerate, takes the focus away with it.
+  const itemId = item?.id
+  useEffect(() => {
+    if (itemId && current && document.activeElement === document.body)
+      element.current?.focus({ preventScroll: true })
+  }, [itemId, current])
 
   return (
     <article

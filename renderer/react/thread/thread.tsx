@@ -149,6 +149,7 @@ function Rows({
               conversationId={conversationId}
               seq={first + index}
               index={index}
+              current={current === first + index}
               focusRequest={focusRequest?.seq === first + index ? focusRequest : undefined}
             />,
           ])}
