@@ -39,7 +39,7 @@ export function eraseHandlers(
         .map((other) => ({
           other,
           branchId: other.history.branchId,
-          folded: inForce(other.history).head?.folded ?? [],
+          head: inForce(other.history).head,
         }))
 
       store.transaction(() => {
@@ -50,12 +50,13 @@ export function eraseHandlers(
         }
       })
       for (const other of affected) other.announce()
-      for (const { other, branchId, folded } of showing) {
+      for (const { other, branchId, head } of showing) {
         other.reload()
         // If this is stopped, the ladder folds the gap when the next request needs it.
         other.lane.start((signal) =>
           other.compacting(async () => {
-            if (other.history.branchId === branchId) await coverErasure(other.compactor, folded, signal)
+            if (other.history.branchId === branchId)
+              await coverErasure(other.compactor, { head, erased }, signal)
           }),
         )
       }

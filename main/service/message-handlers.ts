@@ -108,6 +108,7 @@ export function messageHandlers(threads: Threads, way: RightOfWay) {
       if (attachmentIds) store.attachments.saveDraft(conversationId, attachmentIds)
       // After an import or a switch of model, the time that the user spends typing is the head start.
       const willSend = text.trim() && !thread.lane.busy && thread.models().chat
+      if (willSend) void thread.warmUp()
       if (willSend && options.turnMaintenanceMode === 'background') maintain(thread)
     },
     answerApproval({ conversationId, callId, answer }) {

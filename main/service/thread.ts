@@ -2,6 +2,8 @@ import type { CompactionItem, Item, NewItem } from '../../src/history/item.ts'
 import type { Journal } from '../../src/ladder/compaction.ts'
 import { Compactor } from '../../src/ladder/compactor.ts'
 import type { Preview } from '../../src/ladder/manual.ts'
+import { warmUp } from '../../src/ladder/warm-up.ts'
+import { createPacer } from '../../src/pace.ts'
 import type { ThreadEvent } from '../../src/protocol/events.ts'
 import type { Conversation } from '../../src/protocol/views.ts'
 import type { Setting } from '../../src/request/scene.ts'
@@ -25,6 +27,7 @@ export class Thread {
   readonly scheduled = new Set<string>()
   readonly compactor: Compactor
   readonly #peek: (id: string | undefined) => Thread | undefined
+  #warming: Promise<void> | undefined
   conversation: StoredConversation
   history: SqliteHistory
   usedAt = 0
@@ -73,6 +76,11 @@ export class Thread {
     }
   }
 
+  /** A fault here is left for the work that follows to meet and report. */
+  warmUp(): Promise<void> {
+    return (this.#warming ??= warmUp(() => this.compactor.scene()).catch(() => {}))
+  }
+
   view(): Conversation {
     return conversationView(this.conversation, this.lane.busy)
   }
@@ -115,11 +123,15 @@ export class Thread {
   /** Shows that `work` is compacting, and then what came of it. Call it from a job of the lane. */
   async compacting<Result>(work: () => Result | Promise<Result>): Promise<Result> {
     this.status.set({ activity: 'compacting' })
+    const pace = createPacer()
     try {
+      await this.warmUp()
       return await work()
     } finally {
       this.status.publishContext()
       this.status.set({ activity: 'idle' })
+      // A queued turn starts next.
+      await pace()
     }
   }
 

@@ -13,6 +13,8 @@ export interface Branch {
   shownAt: number
 }
 
+type Link = Pick<Branch, 'id' | 'parentId' | 'fork'>
+
 const COLUMNS = 'id, conversation_id AS conversationId, parent_id AS parentId, fork, shown_at AS shownAt'
 
 /** The tree of branches. A branch refers to the items before its fork and owns the rest. */
@@ -92,22 +94,25 @@ export class Branches {
 
   /** The places where the conversation's other branches leave this one, with the branch to show for each way. */
   forksOn(conversationId: string, history: SqliteHistory): (Fork & { branchIds: number[] })[] {
-    const branches = this.of(conversationId)
-    const byId = new Map(branches.map((branch) => [branch.id, branch]))
-    const find = (id: number): Branch | undefined => byId.get(id) ?? this.get(id)
     const { db, items } = this.#tables
-    const withoutItems = `SELECT id FROM branches WHERE conversation_id = ?
-      AND NOT EXISTS (SELECT 1 FROM items WHERE key = branches.id * ${POSITIONS_PER_BRANCH} + fork)`
-    const empty = new Set(db.column<number>(withoutItems, conversationId))
+    // Thousands of rows cross into JavaScript several times faster as one JSON value.
+    const sql = `SELECT json_group_array(json_array(id, parent_id, fork, shown_at,
+        EXISTS (SELECT 1 FROM items WHERE key = branches.id * ${POSITIONS_PER_BRANCH} + fork)))
+      FROM branches WHERE conversation_id = ?`
+    const branches = db
+      .records<[number, number | null, number, number, number][]>(sql, conversationId)[0]!
+      .map(([id, parentId, fork, shownAt, hasItems]) => ({ id, parentId, fork, shownAt, hasItems }))
+    const byId = new Map(branches.map((branch) => [branch.id, branch]))
+    const find = (id: number): Link | undefined => byId.get(id) ?? this.get(id)
     const shared = new Map(history.segments.map((segment) => [segment.branchId, segment.to]))
     const ways = new Map<number, Map<number, number>>()
-    for (const branch of branches.toSorted((a, b) => a.shownAt - b.shownAt)) {
+    for (const branch of branches.toSorted((a, b) => a.shownAt - b.shownAt || a.id - b.id)) {
       if (branch.id === history.branchId) continue
       const way = partingOf(branch, shared, find)
       // A branch that has not got past the parting offers nothing to switch to.
       const endsHere = shared.has(way.ownerId)
         ? (items.end(way.ownerId) ?? 0) <= way.seq
-        : empty.has(way.ownerId)
+        : byId.get(way.ownerId)?.hasItems === 0
       if (endsHere) continue
       const ours = ways.get(way.seq) ?? new Map([[history.ownerOf(way.seq), history.branchId]])
       ways.set(way.seq, ours.set(way.ownerId, branch.id))
@@ -137,12 +142,12 @@ export class Branches {
 
 /** Where a branch leaves the line whose owners end at `shared`, and who owns its first item from there. */
 function partingOf(
-  branch: Branch,
+  branch: Link,
   shared: Map<number, number>,
-  find: (id: number) => Branch | undefined,
+  find: (id: number) => Link | undefined,
 ): { seq: number; ownerId: number } {
   let way = { seq: Infinity, ownerId: branch.id }
-  let at: Branch | undefined = branch
+  let at: Link | undefined = branch
   while (at && !shared.has(at.id)) {
     way = { seq: at.fork, ownerId: at.id }
     at = at.parentId === null ? undefined : find(at.parentId)

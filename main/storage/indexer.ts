@@ -41,7 +41,7 @@ export class Indexer {
     }
     if (this.#waiting.length + length > MOST_AT_ONCE) this.catchUp()
     this.#waiting = { from: Math.min(this.#waiting.from, item.seq), length: this.#waiting.length + length }
-    this.#timer ??= setTimeout(() => this.#afterPause(), PAUSE_MS).unref()
+    if (!this.#timer) this.#timer = setTimeout(() => this.#afterPause(), PAUSE_MS).unref()
     return Due.indexing
   }
 

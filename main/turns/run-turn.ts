@@ -16,7 +16,11 @@ export async function runTurn(thread: Thread, way: RightOfWay, signal: AbortSign
   status.set({ activity: 'replying', failure: null, notice: null })
   try {
     await unlessAborted(
-      Promise.all([service.models.refresh(thread.conversation.model), service.toolbox.refresh(true)]),
+      Promise.all([
+        service.models.refresh(thread.conversation.model),
+        service.toolbox.refresh(true),
+        thread.warmUp(),
+      ]),
       signal,
     )
     if (!thread.models().chat) throw new PleatError('no-model')

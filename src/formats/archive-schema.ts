@@ -78,6 +78,7 @@ export const checkpointSchema = z.looseObject({
   previousId: z.optional(id),
   sources: ranges,
   folded: ranges,
+  foldedTokens: amount,
   summary: text,
   messageCount: count,
   userRecords: z.array(text),

@@ -77,6 +77,8 @@ export interface Checkpoint {
   messageCount: number
   /** The sources of the whole chain, so that no request has to walk it. */
   folded: Range[]
+  /** The raw tokens of `folded`. */
+  foldedTokens: number
   /** Dated records, one to a line, oldest first. */
   summary: string
   /** Records that the user wrote. Later summaries carry them unchanged. */

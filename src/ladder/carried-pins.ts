@@ -1,7 +1,7 @@
 import { isMessage, type Item } from '../history/item.ts'
 import type { Pin } from '../history/records.ts'
 import type { Policy } from '../options.ts'
-import { trackInstructions } from '../pins/instructions.ts'
+import { bearsOnInstructions, trackInstructions } from '../pins/instructions.ts'
 
 /** The standing instructions and host pins that a checkpoint carries once `items` are folded too. */
 export function carryPins(
@@ -23,4 +23,9 @@ export function carryPins(
   }
   const automatic = carried.filter((pin) => pin.source === 'automatic')
   return [...fromHost.values(), ...trackInstructions(automatic, items, picked)]
+}
+
+/** Whether an item can set, replace or take back a pin. */
+export function bearsOnPins(item: Item, policy: Policy): boolean {
+  return bearsOnInstructions(item) || (isMessage(item) && Boolean(policy.pins?.(item)))
 }

@@ -1,4 +1,5 @@
 import { PleatError } from '../failures/failure.ts'
+import { createPacer } from '../pace.ts'
 import { assemble, type Assembled } from '../request/assemble.ts'
 import { type Scene, sceneOf, type Setting } from '../request/scene.ts'
 import { recallOnce } from '../request/turn-recall.ts'
@@ -48,6 +49,7 @@ export class Compactor {
 
   /** The next request. It fits, or this throws a named failure; it waits only if it would not fit otherwise (M2). */
   async prepareRequest(signal: AbortSignal): Promise<Assembled> {
+    const pace = createPacer(signal)
     for (let tries = 0; tries < MOST_TRIES; tries++) {
       const scene = this.scene()
       checkFixedParts(scene)
@@ -58,6 +60,7 @@ export class Compactor {
       }
       if (!scene.autoCompact) throw new PleatError('context-full')
       await this.#recover(scene, now, signal)
+      await pace()
     }
     throw new PleatError('no-room')
   }

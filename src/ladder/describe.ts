@@ -1,6 +1,6 @@
 import { scaled } from '../budget/budget.ts'
 import { PleatError } from '../failures/failure.ts'
-import { type Range, subtract } from '../history/ranges.ts'
+import { includes, type Range, subtract } from '../history/ranges.ts'
 import type { Checkpoint, Pin } from '../history/records.ts'
 import { batchesOf } from '../history/turns.ts'
 import { createLossReport } from '../loss/loss-report.ts'
@@ -103,10 +103,14 @@ function lossesOf(
 ): Promise<LossReport> {
   const found = pins.filter((pin) => pin.source !== 'user' && !pin.suspended)
   const read = async (): Promise<LossReport> => {
-    const report = createLossReport({ kept: [head.summary, ...found.map((pin) => pin.text)].join('\n') })
+    const kept = [head.summary, ...found.map((pin) => pin.text)].join('\n')
+    const instructions = head.instructions.filter(
+      (pin) => pin.source === 'automatic' && includes(sources, pin.seq),
+    )
+    const report = createLossReport({ kept, instructions })
     const pace = createPacer()
     for (const batch of batchesOf(history, sources, 16)) {
-      report.add(batch)
+      if (!report.add(batch)) break
       await pace()
     }
     return report.finish()

@@ -1,6 +1,7 @@
 import { scaled } from '../budget/budget.ts'
 import { isDraft } from '../cards/card.ts'
 import { PleatError } from '../failures/failure.ts'
+import type { Item } from '../history/item.ts'
 import { endOf, subtract } from '../history/ranges.ts'
 import type { Checkpoint, Cut } from '../history/records.ts'
 import { recordTokens } from '../request/measure.ts'
@@ -9,6 +10,7 @@ import { inForce, type Scene, tokensIn } from '../request/scene.ts'
 import { recordsOf, withoutRecords } from '../summary/records.ts'
 import { checkFixedParts } from './admit.ts'
 import { type Candidate, candidateFor, current, squeezed, withCards } from './candidate.ts'
+import { bearsOnPins } from './carried-pins.ts'
 import { Compaction, failureOf } from './compaction.ts'
 import type { Compactor } from './compactor.ts'
 import { type FoldPlan, planFold } from './plan-fold.ts'
@@ -143,14 +145,17 @@ export async function redoWithModel(
 /** After an erasure took summaries with it, folds again what was folded before, until the model can redo it (H5). */
 export async function coverErasure(
   compactor: Compactor,
-  folded: Checkpoint['folded'],
+  before: { head: Checkpoint | undefined; erased: readonly Item[] },
   signal: AbortSignal,
 ): Promise<void> {
   const { scene, now } = takeOver(compactor)
-  const gap = subtract(folded, now.head?.folded ?? [])
+  const gap = subtract(before.head?.folded ?? [], now.head?.folded ?? [])
   if (gap.length === 0) return
   const run = new Run(scene, now.head, { trigger: 'erase', signal, aside: true })
-  await run.foldQuickly(gap, 'outage')
+  const known = before.erased.some((item) => bearsOnPins(item, scene.policy))
+    ? undefined
+    : before.head?.instructions.filter((pin) => !before.erased.some(({ id }) => id === pin.itemId))
+  await run.foldQuickly(gap, 'outage', known)
   new Compaction(compactor.journal, scene, 'erase', now.size).complete(scene, candidateFor(scene, run.head))
 }
 

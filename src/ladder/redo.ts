@@ -2,7 +2,7 @@ import type { History } from '../history/history.ts'
 import { subtract } from '../history/ranges.ts'
 import type { Checkpoint, Cut } from '../history/records.ts'
 import { newestUserItem } from '../history/turns.ts'
-import { forceOf, type Scene, tokensIn } from '../request/scene.ts'
+import { forceOf, type Scene } from '../request/scene.ts'
 import type { SummaryWriter } from '../summary/summarizer.ts'
 import type { FoldPlan } from './plan-fold.ts'
 import { cutBefore } from './ready-cut.ts'
@@ -28,7 +28,8 @@ export function planRedo(
   // A hole in the folded ranges is the user message of a turn whose rounds were folded.
   const last = head.folded.at(-1)!
   const insideTurn = last.from > scene.start ? newestUserItem(history, last.from)?.seq : undefined
-  return { head, base, pending, insideTurn, calls: estimateCalls(scene, writer, tokensIn(history, pending)) }
+  const calls = estimateCalls(scene, writer, head.foldedTokens - (base?.foldedTokens ?? 0))
+  return { head, base, pending, insideTurn, calls }
 }
 
 /** The checkpoint before the one with this id. */

@@ -1,7 +1,7 @@
 import { PleatError } from '../failures/failure.ts'
 import { isMessage, type Stage } from '../history/item.ts'
 import { type Range, union } from '../history/ranges.ts'
-import type { Checkpoint, Provenance, Trigger } from '../history/records.ts'
+import type { Checkpoint, Pin, Provenance, Trigger } from '../history/records.ts'
 import { batchesOf } from '../history/turns.ts'
 import { createPacer, runPaced } from '../pace.ts'
 import { type Scene, sceneOf, tokensIn } from '../request/scene.ts'
@@ -56,26 +56,31 @@ export class Run {
     this.scene = sceneOf(this.scene)
   }
 
-  /** Folds `ranges` with no model, however many items they hold. */
-  async foldQuickly(ranges: Range[], reason: NonNullable<Provenance['reason']>): Promise<void> {
+  /** Folds `ranges` with no model, however many items they hold. `known` spares the search for instructions. */
+  async foldQuickly(
+    ranges: Range[],
+    reason: NonNullable<Provenance['reason']>,
+    known?: Pin[],
+  ): Promise<void> {
     const { history, count, budget, policy } = this.scene
     const { userRecords, room } = reserveUserRecords(this.#userRecords(), budget.summary, count)
     const previous = withoutRecords(this.head?.summary ?? '', userRecords)
     const budgetTokens = Math.min(room, Math.floor(count(previous) + QUICK_SHARE * tokensIn(history, ranges)))
     const summary = createQuickSummary({ previous, focus: this.options.focus, budgetTokens, count })
     const pace = createPacer(this.options.signal)
-    let instructions = this.head?.instructions ?? []
+    let instructions = known ?? this.head?.instructions ?? []
     let messageCount = 0
     for (const batch of batchesOf(history, ranges, 16)) {
       summary.add(batch)
       messageCount += batch.filter(isMessage).length
-      instructions = carryPins(instructions, batch, policy)
+      if (!known) instructions = carryPins(instructions, batch, policy)
       await pace()
     }
     const bounded = await this.bound(await runPaced(summary.finish(), pace), false)
     this.accept(
       this.checkpoint({ sources: ranges, messageCount, instructions }, bounded, { author: 'quick', reason }),
     )
+    await pace()
   }
 
   /** Bounds the summary again after its budget shrank, in a checkpoint with no new sources (B3). */
@@ -119,6 +124,7 @@ export class Run {
       sources,
       messageCount,
       folded: union(head?.folded ?? [], sources),
+      foldedTokens: (head?.foldedTokens ?? 0) + tokensIn(this.scene.history, sources),
       summary: bounded.summary,
       userRecords: bounded.userRecords,
       instructions,

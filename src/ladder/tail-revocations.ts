@@ -1,7 +1,7 @@
 import type { UserItem } from '../history/item.ts'
 import type { Checkpoint, Pin } from '../history/records.ts'
 import { newestFirst } from '../history/turns.ts'
-import { trackInstructions } from '../pins/instructions.ts'
+import { bearsOnInstructions, trackInstructions } from '../pins/instructions.ts'
 import { type Scene, unfolded } from '../request/scene.ts'
 
 /** What was left of a checkpoint's pins after each user message, so that each message is read once. */
@@ -27,6 +27,8 @@ export function unrevokedPins(scene: Scene, head: Checkpoint): Pin[] {
     unread.push(item)
   }
   for (const item of unread.toReversed()) {
+    known.set(item.id, pins)
+    if (!bearsOnInstructions(item)) continue
     const automatic = pins.filter((pin) => pin.source === 'automatic')
     // A new instruction waits to be folded, and one that is only said again leaves the old pin as it is.
     const standing = trackInstructions(automatic, [item]).flatMap((pin) =>

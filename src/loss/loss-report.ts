@@ -1,6 +1,5 @@
 import { isMessage, type Item } from '../history/item.ts'
 import type { Pin } from '../history/records.ts'
-import { trackInstructions } from '../pins/instructions.ts'
 import type { Loss, LossReport } from '../protocol/views.ts'
 import { sentencesOf } from '../recall/sentences.ts'
 import { voicesOf, type Voice } from '../recall/voices.ts'
@@ -28,13 +27,13 @@ interface Finding {
 }
 
 /** Finds the exact details of folded items that are not in `kept`: the summary and the pins. */
-export function createLossReport({ kept }: { kept: string }): {
-  add(items: readonly Item[]): void
+export function createLossReport({ kept, instructions }: { kept: string; instructions: readonly Pin[] }): {
+  /** Says whether more items are worth adding. */
+  add(items: readonly Item[]): boolean
   finish(): LossReport
 } {
   const isKept = finderIn(kept)
   let findings = new Map<string, Finding>()
-  let instructions: Pin[] = []
   let mostLost = 0
   const read = { typed: 0, other: 0 }
 
@@ -73,8 +72,8 @@ export function createLossReport({ kept }: { kept: string }): {
 
   return {
     add(items) {
-      instructions = trackInstructions(instructions, items)
       for (const item of items.filter(isMessage)) for (const voice of voicesOf(item)) scan(item, voice)
+      return read.typed <= MOST_READ.typed || read.other <= MOST_READ.other
     },
 
     finish() {

@@ -25,6 +25,7 @@ export function trackInstructions(current: readonly Pin[], items: readonly Item[
 
   for (const item of items) {
     if (item.role !== 'user') continue
+    if (proposed.length + revoked.length === 0 && bearing.get(item) === false) continue
     const sentences = ownSentencesOf(item.text)
     const quoted = proposed.flatMap((rule) => sentencesQuoted(rule, item.text, sentences))
     let isListingRules = false
@@ -65,6 +66,21 @@ export function trackInstructions(current: readonly Pin[], items: readonly Item[
     }
   }
   return pins
+}
+
+const bearing = new WeakMap<Item, boolean>()
+
+/** Whether the plain rules could find an instruction in an item, or one taken back. Most messages have neither. */
+export function bearsOnInstructions(item: Item): boolean {
+  if (item.role !== 'user') return false
+  const bears =
+    bearing.get(item) ??
+    ownSentencesOf(item.text).some(({ unquoted }) => {
+      const words = plain(unquoted)
+      return isInstruction(words) || RULES_FOLLOW.test(words) || hasRevokingWords(unquoted)
+    })
+  bearing.set(item, bears)
+  return bears
 }
 
 function quotationsIn(proposed: readonly string[] = []): string[] {

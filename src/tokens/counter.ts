@@ -18,6 +18,8 @@ let loading: Promise<TokenCounter> | undefined
 export function loadTokenCounter(): Promise<TokenCounter> {
   loading ??= import('gpt-tokenizer/encoding/o200k_base').then(({ countTokens }) => {
     const asPlainText = { disallowedSpecial: new Set<string>() }
+    // The first counts compile the tokenizer's pattern, which is better done now than in a request.
+    for (const sample of ['a b', 'a → b']) countTokens(sample)
     return (text: string) => {
       let tokens = 0
       for (let at = 0; at < text.length; at += PIECE_LENGTH) {

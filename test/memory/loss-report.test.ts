@@ -1,11 +1,13 @@
 import { expect, test } from 'vitest'
 import { bodyOf, type MessageDraft } from '../../src/history/item.ts'
 import { createLossReport } from '../../src/loss/loss-report.ts'
+import { trackInstructions } from '../../src/pins/instructions.ts'
 import { assistant, itemsOf, tool, user, withFile } from './items.ts'
 
 function report(drafts: MessageDraft[], kept = '') {
-  const losses = createLossReport({ kept })
-  losses.add(itemsOf(drafts))
+  const items = itemsOf(drafts)
+  const losses = createLossReport({ kept, instructions: trackInstructions([], items) })
+  losses.add(items)
   return losses.finish()
 }
 const lost = (drafts: MessageDraft[], kept = '') =>

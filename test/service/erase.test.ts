@@ -43,6 +43,20 @@ test('H5: a deleted message leaves no trace in items, title, pins, summaries, th
   await Promise.all([chat.expectSound(), side.expectSound()])
 })
 
+test('H5: standing instructions outlast the deletion of another message, and return with that of their revocation', async () => {
+  const said = ['Never use emoji.', 'Always answer in French.', 'You can use emoji again.', 'Nice weather.']
+  const history = said.flatMap((text) => [{ role: 'user' as const, text }, turns(1)[1]!])
+  const chat = await startChat({ model: null, history: [...history, ...turns(30)] })
+  await chat.call('compact')
+  const pinsWithout = async (seq: number) => {
+    await chat.call('deleteItem', { seq }).then(chat.settled)
+    return chat.force().pins.map(({ text }) => text)
+  }
+  expect(await pinsWithout(6)).toEqual([said[1]])
+  expect(await pinsWithout(4)).toEqual([said[0], said[1]])
+  expect(await pinsWithout(2)).toEqual([said[0]])
+})
+
 test('H5: deleting a reply takes its tool results and their cards, and a file goes with its message', async () => {
   const dataDir = temporaryFolder()
   const [call, result] = round('r', [1])
