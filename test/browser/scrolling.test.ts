@@ -69,6 +69,28 @@ test('after an edit far up, the thread follows the new reply', async () => {
   await expect.poll(() => gapToEnd(main.scroller)).toBeLessThan(2)
 })
 
+test('the thread shows the end of a reply that was over before its branch was seen, and keeps its place between versions', async () => {
+  const { page, main, service, conversationId, stopHost, restartHost } = await startApp({
+    messages: transcript(40),
+    model: { reply: 'Line\n\n'.repeat(60) },
+  })
+  await main.scroller.press('Home')
+  await see(main.area, 'Question 1:')
+  await stopHost()
+  await see(page, 'Not connected')
+  await service.call('edit', { conversationId, seq: 2, text: 'Edited' })
+  await service.settled(conversationId)
+  await restartHost()
+  await expect.poll(() => main.area.getByText('Line').count()).toBe(60)
+  await expect.poll(() => gapToEnd(main.scroller)).toBeLessThan(2)
+
+  await main.scroller.press('Home')
+  await main.act('Edited', 'Previous version')
+  await main.act('Question 1:', 'Next version')
+  await see(main.row('Edited'), '2 / 2')
+  expect(await gapToEnd(main.scroller)).toBeGreaterThan(800)
+})
+
 test('after the keyboard has moved to a message, a growing reply does not pull the view back to it', async () => {
   const { page, main } = await startApp({
     messages: transcript(10),

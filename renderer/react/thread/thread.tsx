@@ -14,6 +14,7 @@ import { FailureNotice } from '../controls/notice.tsx'
 import { useChatState, useThread } from '../hooks.ts'
 import { useChat } from '../provider.tsx'
 import { Row } from './row.tsx'
+import { startsTurn } from './starts-turn.ts'
 import { Viewport } from './viewport.ts'
 
 /** Pixels left above a message that a link leads to. */
@@ -62,17 +63,13 @@ function Rows({
 
   useLayoutEffect(() => viewport.setCount(count), [viewport, count])
 
-  const sending = useThread(conversationId, (thread) => thread.unacknowledged.length > 0)
-  useEffect(() => {
-    if (sending) viewport.follow()
-  }, [sending, viewport])
-
-  // A new branch that is being answered comes from an edit or a regeneration.
-  const branchId = useThread(conversationId, (thread) => thread.branchId)
-  useEffect(() => {
-    const thread = store.getState().threads[conversationId]
-    if (thread?.branchId === branchId && thread?.activity !== 'idle') viewport.follow()
-  }, [store, conversationId, branchId, viewport])
+  useEffect(
+    () =>
+      store.subscribe(({ threads: { [conversationId]: now } }, { threads: { [conversationId]: before } }) => {
+        if (before && now && startsTurn(before, now)) viewport.follow()
+      }),
+    [store, conversationId, viewport],
+  )
 
   // Loads the page before the one on show ahead of time, so that scrolling up meets no blank rows.
   const ahead = to > 0 ? pageOf(first + Math.max(from - PAGE_SIZE / 4, 0)) : undefined
