@@ -6,6 +6,7 @@ import type { Database } from './database.ts'
 /** Bytes of an image, or characters of a text. */
 const PIECE_LENGTH = 128 * 1024
 const PIECES_DROPPED_PER_STEP = 4
+const decoder = new TextDecoder('utf-8', { ignoreBOM: true })
 const UNHELD = `NOT EXISTS (SELECT 1 FROM attachment_uses WHERE attachment_id = attachments.id)
   AND NOT EXISTS (SELECT 1 FROM outbox WHERE instr(outbox.data, attachments.id))
   AND id NOT IN (SELECT attachment_id FROM draft_attachments)`
@@ -22,7 +23,7 @@ export class Attachments {
   }
 
   async save(file: Attachment, imageBytes?: Uint8Array): Promise<void> {
-    const content = file.kind === 'text' && file.text.length > PIECE_LENGTH ? file.text : imageBytes
+    const content = isLongText(file) ? file.text : imageBytes
     const record = content ? withoutText(file) : file
     this.#db.run('INSERT INTO attachments VALUES (?, ?)', file.id, JSON.stringify(record))
     if (content) await runPaced(this.#write(file.id, content), this.#db.pacer())
@@ -40,15 +41,15 @@ export class Attachments {
     if (file?.kind !== 'text' || !this.#hasPieces(id)) return file
     const pace = this.#db.pacer()
     let text = ''
-    for (const piece of this.#pieces<string>(id)) {
-      text += JSON.parse(piece) as string
+    for (const piece of this.#pieces(id)) {
+      text += decoder.decode(piece)
       await pace()
     }
     return { ...withoutText(file), text } as Attachment
   }
 
   imageBytes(id: string): Uint8Array | undefined {
-    return this.get(id)?.kind === 'image' ? Buffer.concat([...this.#pieces<Uint8Array>(id)]) : undefined
+    return this.get(id)?.kind === 'image' ? Buffer.concat([...this.#pieces(id)]) : undefined
   }
 
   /** An item as it is stored: without the texts that are kept here in pieces. */
@@ -86,8 +87,12 @@ export class Attachments {
   /** Removes a draft's files, except those that something else holds. */
   eraseDraft(conversationId: string): void {
     const sql = 'DELETE FROM draft_attachments WHERE conversation_id = ? RETURNING attachment_id'
-    for (const id of this.#db.column<string>(sql, conversationId))
-      this.#db.run(`DELETE FROM attachments WHERE id = ? AND ${UNHELD}`, id)
+    for (const id of this.#db.column<string>(sql, conversationId)) this.release(id)
+  }
+
+  /** Removes a file unless a message, a queued message or a draft holds it. */
+  release(id: string): void {
+    this.#db.run(`DELETE FROM attachments WHERE id = ? AND ${UNHELD}`, id)
   }
 
   /** Removes files that were attached, but neither sent nor left on a draft. */
@@ -106,18 +111,20 @@ export class Attachments {
   }
 
   *#write(id: string, content: string | Uint8Array): Generator<void> {
-    for (let n = 0; n * PIECE_LENGTH < content.length; n++) {
-      const piece = content.slice(n * PIECE_LENGTH, (n + 1) * PIECE_LENGTH)
-      // As JSON, half of a surrogate pair at a piece's edge survives.
-      const value = typeof piece === 'string' ? JSON.stringify(piece) : piece
-      yield void this.#db.run('INSERT INTO attachment_pieces VALUES (?, ?, ?)', id, n, value)
+    for (let n = 0, from = 0, to; from < content.length; n++, from = to) {
+      to = from + PIECE_LENGTH
+      // A piece never ends inside a surrogate pair.
+      if (typeof content === 'string' && (content.codePointAt(to - 1) ?? 0) > 0xffff) to++
+      const piece =
+        typeof content === 'string' ? Buffer.from(content.slice(from, to)) : content.subarray(from, to)
+      yield void this.#db.run('INSERT INTO attachment_pieces VALUES (?, ?, ?)', id, n, piece)
     }
   }
 
   /** It throws if the file was erased meanwhile, rather than give part of it. */
-  *#pieces<Piece>(id: string): Generator<Piece> {
+  *#pieces(id: string): Generator<Uint8Array> {
     const sql = 'SELECT content FROM attachment_pieces WHERE attachment_id = ? AND n = ?'
-    for (let n = 0, piece; (piece = this.#db.value<Piece>(sql, id, n)) !== undefined; n++) yield piece
+    for (let n = 0, piece; (piece = this.#db.value<Uint8Array>(sql, id, n)) !== undefined; n++) yield piece
     if (!this.#db.value('SELECT 1 FROM attachments WHERE id = ?', id)) throw new PleatError('stale')
   }
 
@@ -129,9 +136,14 @@ export class Attachments {
     if (file.kind !== 'text' || file.text !== undefined) return file
     let text: string | undefined
     const read = (): string =>
-      this.#pieces<string>(file.id).reduce((start, piece) => start + (JSON.parse(piece) as string), '')
+      this.#pieces(file.id).reduce((start, piece) => start + decoder.decode(piece), '')
     return Object.defineProperty(file, 'text', { enumerable: true, get: () => (text ??= read()) })
   }
+}
+
+/** Whether it is stored in pieces. Half of a surrogate pair would not survive that. */
+export function isLongText(file: Attachment): file is Attachment & { kind: 'text' } {
+  return file.kind === 'text' && file.text.length > PIECE_LENGTH && file.text.isWellFormed()
 }
 
 /** It never touches `text`, which could read the whole file. */

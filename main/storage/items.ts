@@ -39,15 +39,16 @@ export class Items {
     this.#cache = db.track(new LRUCache({ maxSize: CACHE_SIZE }))
   }
 
-  read(branchId: number, from: number, to: number): Item[] {
-    const items = this.#readStored(branchId, from, to)
+  /** Items that are read only `once` are not cached, so that they push no conversation's tail out. */
+  read(branchId: number, from: number, to: number, once = false): Item[] {
+    const items = this.#readStored(branchId, from, to, once)
     for (const [key, item] of this.#unsaved) {
       if (itemKey(branchId, from) <= key && key < itemKey(branchId, to)) items[item.seq - from] = item
     }
     return items
   }
 
-  #readStored(branchId: number, from: number, to: number): Item[] {
+  #readStored(branchId: number, from: number, to: number, once: boolean): Item[] {
     const items: Item[] = []
     const end = itemKey(branchId, to)
     let key = itemKey(branchId, from)
@@ -56,7 +57,7 @@ export class Items {
     const sql = 'SELECT key, data FROM items WHERE key >= ? AND key < ?'
     for (const row of this.#db.all<{ key: number; data: string }>(sql, key, end)) {
       const item = this.#cache.get(row.key) ?? (this.#attachments.parse(row.data) as Item)
-      this.#remember(row.key, item, row.data)
+      if (!once) this.#remember(row.key, item, row.data)
       items.push(item)
     }
     return items
@@ -118,12 +119,7 @@ export class Items {
       this.#db.run('DELETE FROM pin_marks WHERE item_key >= ? AND item_key < ?', ...keys)
       const unlink =
         'DELETE FROM attachment_uses WHERE item_key >= ? AND item_key < ? RETURNING attachment_id'
-      for (const id of this.#db.column<string>(unlink, ...keys)) {
-        this.#db.run(
-          'DELETE FROM attachments WHERE id = ?1 AND NOT EXISTS (SELECT 1 FROM attachment_uses WHERE attachment_id = ?1)',
-          id,
-        )
-      }
+      for (const id of this.#db.column<string>(unlink, ...keys)) this.#attachments.release(id)
     })
   }
 

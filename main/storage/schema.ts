@@ -80,7 +80,7 @@ export const MIGRATIONS: readonly string[] = [
   CREATE TABLE pin_marks (id TEXT NOT NULL, item_key INTEGER NOT NULL, data TEXT NOT NULL, UNIQUE (item_key, id));
 
   CREATE TABLE attachments (id TEXT PRIMARY KEY, data TEXT NOT NULL);
-  CREATE TABLE attachment_pieces (attachment_id TEXT NOT NULL, n INTEGER NOT NULL, content NOT NULL, UNIQUE (attachment_id, n));
+  CREATE TABLE attachment_pieces (attachment_id TEXT NOT NULL, n INTEGER NOT NULL, content BLOB NOT NULL, UNIQUE (attachment_id, n));
   -- Removed attachments whose pieces are still to be erased.
   CREATE TABLE dropped_attachments (id TEXT NOT NULL);
   CREATE TRIGGER attachment_dropped AFTER DELETE ON attachments BEGIN INSERT INTO dropped_attachments VALUES (old.id); END;

@@ -65,9 +65,9 @@ export class SqliteHistory implements History {
     return this.segments.find((segment) => seq < segment.to)!.branchId
   }
 
-  read(from: number, to: number): Item[] {
+  read(from: number, to: number, once = false): Item[] {
     const { items } = this.#tables
-    return this.#within(from, to).flatMap((part) => items.read(part.branchId, part.from, part.to))
+    return this.#within(from, to).flatMap((part) => items.read(part.branchId, part.from, part.to, once))
   }
 
   tokens(from: number, to: number): number {

@@ -8,6 +8,7 @@ import type { CommandInput } from '../../src/protocol/commands.ts'
 import { base64Of, dataUrlOf } from '../attachments/images.ts'
 import type { Store } from '../storage/store.ts'
 import { type OutlinedBranch, outlineOf } from './archive-outline.ts'
+import { jsonList, unclosed } from './json-text.ts'
 import { itemsIn, stillThere } from './stored-items.ts'
 
 type Writer = (store: Store, conversationId: string) => Generator<string>
@@ -85,18 +86,4 @@ function ended(item: Item): Item {
   if (item.role === 'assistant' && item.status === 'streaming') return { ...item, status: 'stopped' }
   if (item.role !== 'compaction' || item.compaction.status !== 'running') return item
   return { ...item, compaction: { ...item.compaction, status: 'cancelled', failure: failure('cancelled') } }
-}
-
-function unclosed(fields: object): string {
-  return JSON.stringify(fields).slice(0, -1)
-}
-
-/** One value to a line. */
-function* jsonList(values: Iterable<unknown>): Generator<string> {
-  let before = '[\n'
-  for (const value of values) {
-    yield before + JSON.stringify(value)
-    before = ',\n'
-  }
-  yield before === ',\n' ? '\n]' : '[]'
 }

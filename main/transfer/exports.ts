@@ -37,16 +37,17 @@ export class Exports {
     this.#pieces.clear()
   }
 
-  #take(records: Iterator<string>): CommandResult<'export'> {
-    let text = ''
+  /** `text` is what the last piece left of a long record. */
+  #take(records: Iterator<string>, text = ''): CommandResult<'export'> {
     while (text.length < PIECE_LENGTH) {
       const record = records.next()
       if (record.done) return { text }
       text += record.value
     }
+    const end = (text.codePointAt(PIECE_LENGTH - 1) ?? 0) > 0xffff ? PIECE_LENGTH + 1 : PIECE_LENGTH
     const next = randomUUID()
     let following: CommandResult<'export'> | undefined
-    this.#pieces.set(next, () => (following ??= this.#take(records)))
-    return { text, next }
+    this.#pieces.set(next, () => (following ??= this.#take(records, text.slice(end))))
+    return { text: text.slice(0, end), next }
   }
 }

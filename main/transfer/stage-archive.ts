@@ -96,6 +96,7 @@ export async function stageArchive(archive: Archive, staging: Staging): Promise<
     }
   }
 
+  for (const branch of archive.branches) await staging.saveLongTextsOf(branch.items)
   await staging.write(
     write(),
     archive.branches.reduce((sum, branch) => sum + branch.items.length, 0),

@@ -83,6 +83,7 @@ export async function stageChat(chat: ImportedChat, staging: Staging, count: Tok
       store.branches.markShown(id, branchId)
     }
   }
+  await staging.saveLongTextsOf(added.values())
   await staging.write(write(), added.size)
   await staging.saveImagesOf(added.values())
   return { id, duplicate: false }

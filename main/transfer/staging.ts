@@ -3,6 +3,7 @@ import type { ReadContext } from '../../src/formats/read-context.ts'
 import type { Item } from '../../src/history/item.ts'
 import { LIMITS } from '../../src/limits.ts'
 import { describeImage } from '../attachments/images.ts'
+import { isLongText } from '../storage/attachments.ts'
 import type { NewConversation, StoredConversation } from '../storage/conversations.ts'
 import type { Store } from '../storage/store.ts'
 import type { Source } from './sources.ts'
@@ -26,8 +27,10 @@ export class Staging {
   /** New conversations, and placeholders, which are never shown. Each batch starts with its first conversation. */
   readonly #batches: { shown?: number; placeholders?: number } = {}
   readonly #growth = new Map<string, Growth[]>()
+  readonly #textIds: string[] = []
   /** Images are read again when they are stored, so that a conversation's are never all in memory. */
   readonly #images = new Map<string, () => Promise<Buffer>>()
+  #published = false
 
   constructor(store: Store, pace: Staging['pace']) {
     this.store = store
@@ -65,6 +68,17 @@ export class Staging {
     }
   }
 
+  /** Call it before the items are written, which then only refer to their long files. */
+  async saveLongTextsOf(items: Iterable<Item>): Promise<void> {
+    for (const item of items) {
+      for (const file of (item.role === 'user' && item.attachments?.filter(isLongText)) || []) {
+        this.#textIds.push(file.id)
+        await this.store.attachments.save(file)
+        await this.pace()
+      }
+    }
+  }
+
   /** Call it once the items are written, so that discarding them takes the images too. */
   async saveImagesOf(items: Iterable<Item>): Promise<void> {
     if (this.#images.size === 0) return
@@ -97,13 +111,14 @@ export class Staging {
       if (this.#batches.shown) conversations.publish(this.#batches.shown)
       for (const id of grown) for (const each of this.growthOf(id)) this.#handOver(each)
     })
-    this.#batches.shown = undefined
+    this.#published = true
     return grown
   }
 
   /** Erases whatever was not published. */
   async discard(): Promise<void> {
-    if (this.#batches.shown || this.#batches.placeholders) await this.store.eraser.eraseLeftovers()
+    if (!this.#published) for (const id of this.#textIds) this.store.attachments.release(id)
+    if (!this.#published || this.#batches.placeholders) await this.store.eraser.eraseLeftovers()
   }
 
   #handOver({ conversationId, placeholderId, shownBranchId, updatedAt = '' }: Growth): void {

@@ -5,6 +5,8 @@ import { at, Malformed, quoted } from './malformed.ts'
 
 /** An attachment of the largest size, in base64. */
 const LONGEST_STRING = LIMITS.attachmentBytes * 1.5
+/** An unfinished string of this length is parsed as far as it has come, so that no one step takes long. */
+const LONGEST_PENDING = 1024
 const BLANKS = /[ \t\r]+/y
 const BARE_WORD = /[^\s,:[\]{}"]+/y
 
@@ -20,7 +22,9 @@ export class JsonReader {
   #expected: Expected = 'value'
   #ended: Json[] = []
   #text = ''
-  /** An unfinished string is tried again once the text has doubled, which keeps a long one linear. */
+  /** What has been parsed of the string in hand. `#text` then goes on with a quote and the rest. */
+  #begun = ''
+  /** An unfinished word is tried again once the text has doubled, which keeps a long one linear. */
   #retryAt = 0
   #line = 1
   /** Where the line starts, relative to `#text`. */
@@ -61,13 +65,19 @@ export class JsonReader {
     let from = 0
     while (from < text.length) {
       const to = this.#token(text, from, isLast)
-      if ((to < 0 ? text.length : to) - from > LONGEST_STRING) {
+      if ((to < 0 ? text.length : to) - from + this.#begun.length > LONGEST_STRING) {
         throw this.#fault(from, `a text is over the limit of ${LONGEST_STRING / 2 ** 20} MB.`)
       }
       if (to < 0) break
       from = to
     }
     this.#text = text.slice(from)
+    if (text[from] === '"' && this.#text.length > LONGEST_PENDING) {
+      const to = endOfWholeEscapes(text)
+      this.#begun += this.#parse(`${text.slice(0, to)}"`, from, to + 1) as string
+      this.#text = `"${text.slice(to)}`
+      from = to - 1
+    }
     this.#retryAt = Math.min(this.#text.length * 2, LONGEST_STRING)
     this.#lineStart -= from
     const ended = this.#ended
@@ -87,10 +97,11 @@ export class JsonReader {
     } else if (mark === '"' && (wantsValue || expected === 'key' || expected === 'key or }')) {
       const to = endOfString(text, from)
       if (to < 0) return to
-      const value = this.#parse(text, from, to)
+      const value = this.#begun + (this.#parse(text, from, to) as string)
+      this.#begun = ''
       if (wantsValue) this.#add(value)
       else {
-        this.#open.at(-1)!.key = value as string
+        this.#open.at(-1)!.key = value
         this.#expected = ':'
       }
       return to
@@ -167,9 +178,19 @@ function endOfMatch(sticky: RegExp, text: string, from: number): number {
 
 function endOfString(text: string, from: number): number {
   for (let quote = text.indexOf('"', from + 1); quote >= 0; quote = text.indexOf('"', quote + 1)) {
-    let before = quote - 1
-    while (text[before] === '\\') before--
-    if ((quote - before) % 2 === 1) return quote + 1
+    if (!isEscaped(text, quote)) return quote + 1
   }
   return -1
+}
+
+/** Before the last escape, if the text may end inside it. */
+function endOfWholeEscapes(text: string): number {
+  const last = text.lastIndexOf('\\')
+  return last > text.length - '\\u0000'.length && !isEscaped(text, last) ? last : text.length
+}
+
+function isEscaped(text: string, position: number): boolean {
+  let before = position - 1
+  while (text[before] === '\\') before--
+  return (position - before) % 2 === 0
 }

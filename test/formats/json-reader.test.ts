@@ -40,6 +40,18 @@ test('it accepts, refuses and returns what JSON.parse does, wherever the pieces 
   )
 })
 
+test('a long text is the same wherever the pieces end, inside an escape too', async () => {
+  const unit = fc.constantFrom('a', '\\\\', '\\"', '\\n', '\\u00e9', '\\ud83d\\ude00', '😀')
+  const long = fc.string({ unit, minLength: 1000, maxLength: 2000, size: 'max' })
+  await fc.assert(
+    fc.asyncProperty(long, fc.integer({ min: 1, max: 1500 }), async (inner, pieceLength) => {
+      const text = `{"${inner}":["${inner}","end"]}`
+      expect(read(text, pieceLength)).toEqual([JSON.parse(text)])
+    }),
+    { seed: 1, numRuns: 100 },
+  )
+})
+
 test('the elements of a top-level list come out before it ends', () => {
   expect(new JsonReader().push('[{"a":[1]},"b",{"c"')).toEqual([{ a: [1] }, 'b'])
 })

@@ -5,7 +5,7 @@ import { loadTokenCounter } from '../../src/tokens/counter.ts'
 import { listen, sendJson } from './http-server.ts'
 import { brokenRule, imagesIn, textOf, type WireMessage } from './message-rules.ts'
 
-export interface ChatBody {
+interface ChatBody {
   model: string
   messages: WireMessage[]
   tools?: { function: { name: string } }[]
@@ -72,8 +72,6 @@ export interface ModelServerOptions {
   /** Answers whatever `enqueue` does not. Default: `Reply N.` */
   reply?: Scripted | Responder
 }
-
-export type ModelServer = Awaited<ReturnType<typeof startModelServer>>
 
 const count = await loadTokenCounter()
 

@@ -1,5 +1,8 @@
+import { readdirSync, readFileSync } from 'node:fs'
+import { join } from 'node:path'
 import { scriptedModel } from 'pleat-chat/testing'
 import { expect, test } from 'vitest'
+import { temporaryFolder } from '../service/chat.ts'
 import { pdf, png } from './samples.ts'
 import { workbench } from './workbench.ts'
 
@@ -12,6 +15,8 @@ async function sent(content: unknown, name: string) {
   await service.settled(conversationId)
   const [item] = (await service.call('open', { conversationId })).items
   return {
+    bench,
+    conversationId,
     service,
     view,
     tokens: item!.tokens,
@@ -62,4 +67,32 @@ test('an upload takes a repeated piece, refuses a gap, and is gone once used', a
   expect(await service.call('attach', { uploadId: 'a', name: 'x' })).toMatchObject({ bytes: 6 })
   await expect(service.call('attach', { uploadId: 'a', name: 'x' })).rejects.toThrow('Choose the file again')
   await expect(piece('b', 3)).rejects.toThrow('Part of the file was lost')
+})
+
+const LONG = `x${'😀'.repeat(200_000)}\ufeff "quoted"\n${'and so on '.repeat(30_000)}`
+
+test('a long file comes through every export whole, and back from an archive', async () => {
+  const { bench, conversationId } = await sent(LONG, 'a.txt')
+  const [{ content }] = await bench.messages(conversationId)
+  expect(content[1].text === `[Attachment: a.txt]\n${LONG}`).toBe(true)
+  const piece = await bench.service.call('export', { conversationId, format: 'markdown' })
+  expect([piece.text.length < LONG.length, piece.text.isWellFormed()]).toEqual([true, true])
+  const markdown = await bench.exported(conversationId, 'markdown')
+  expect(markdown.includes(LONG)).toBe(true)
+
+  const dataDir = temporaryFolder()
+  const other = await workbench({ dataDir })
+  const id = await other.importOne(await bench.exported(conversationId, 'archive'))
+  await other.service.close()
+  expect((await (await workbench({ dataDir })).exported(id, 'markdown')) === markdown).toBe(true)
+})
+
+test('an import that fails leaves nothing of a long file', async () => {
+  const { bench, conversationId } = await sent(LONG, 'a.txt')
+  const dataDir = temporaryFolder()
+  const { service, file } = await workbench({ dataDir })
+  const archive = file(await bench.exported(conversationId, 'archive'))
+  await expect(service.importFiles([archive, file('{', 'cut.json')])).rejects.toThrow('Nothing was imported')
+  const files = readdirSync(dataDir).filter((name) => name.startsWith('pleat.db'))
+  expect(files.filter((name) => readFileSync(join(dataDir, name)).includes('and so on'))).toEqual([])
 })

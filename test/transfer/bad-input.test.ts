@@ -4,7 +4,8 @@ import * as fc from 'fast-check'
 import { PleatError } from 'pleat-chat'
 import { expect, test } from 'vitest'
 import { chat, chatGpt, claude, FORKED, png, zip } from './samples.ts'
-import { temporaryFolder, workbench } from './workbench.ts'
+import { temporaryFolder } from '../service/chat.ts'
+import { workbench } from './workbench.ts'
 
 const hello = { role: 'user', content: 'Hello' }
 

@@ -1,22 +1,14 @@
 import { randomUUID } from 'node:crypto'
-import { mkdirSync, mkdtempSync, rmSync, writeFileSync } from 'node:fs'
-import { tmpdir } from 'node:os'
+import { mkdirSync, writeFileSync } from 'node:fs'
 import { dirname, join } from 'node:path'
 import { createService, type ServiceOptions } from 'pleat-chat/main'
 import { onTestFinished } from 'vitest'
-
-export const countTokens = (text: string) => Math.ceil(text.length / 4)
-
-export function temporaryFolder() {
-  const folder = mkdtempSync(join(tmpdir(), 'pleat-test-'))
-  onTestFinished(() => rmSync(folder, { recursive: true, force: true }))
-  return folder
-}
+import { quickCount, temporaryFolder } from '../service/chat.ts'
 
 /** A service, and files to give it. Anything but text and bytes is written as JSON. */
 export async function workbench(options: ServiceOptions = {}) {
   const folder = temporaryFolder()
-  const service = await createService({ countTokens, env: {}, ...options })
+  const service = await createService({ countTokens: quickCount, env: {}, ...options })
   onTestFinished(() => service.close())
 
   const bytesOf = (content: unknown) =>
