@@ -1,3 +1,4 @@
+import stripJsonComments from 'strip-json-comments'
 import * as z from 'zod/mini'
 import { PleatError } from '../../src/failures/failure.ts'
 
@@ -23,9 +24,6 @@ const entry = z.object({
 })
 
 const EXAMPLE = 'Expected JSON such as {"mcpServers": {"files": {"command": "npx", "args": ["…"]}}}.'
-const STRING = String.raw`("(?:[^"\\\n]|\\.)*"?)`
-const COMMENT = new RegExp(String.raw`${STRING}|//.*|/\*[^]*?(?:\*/|$)`, 'g')
-const TRAILING_COMMA = new RegExp(String.raw`${STRING}|,(?=\s*(?:[\]}]|$))`, 'g')
 
 function isObject(value: unknown): value is Record<string, unknown> {
   return typeof value === 'object' && value !== null && !Array.isArray(value)
@@ -33,14 +31,13 @@ function isObject(value: unknown): value is Record<string, unknown> {
 
 /** Takes what editors' settings files allow and READMEs show: comments, trailing commas, a fence, no outer braces. */
 function parseLoosely(pasted: string): unknown {
-  const text = pasted
-    .trim()
-    .replace(/^```\w*|```$/g, '')
-    .replace(COMMENT, '$1')
-    .replace(TRAILING_COMMA, '$1')
-    .trim()
+  const text = stripJsonComments(pasted.trim().replace(/^```\w*|```$/g, '')).trim()
   try {
-    return JSON.parse(text.startsWith('"') ? `{${text}}` : text)
+    return JSON.parse(
+      stripJsonComments(text.startsWith('"') ? `{${text}}` : text.replace(/,$/, ''), {
+        trailingCommas: true,
+      }),
+    )
   } catch {
     // The parser's own message quotes the text, which may hold a secret.
     throw new PleatError('invalid-input', `This is not valid JSON. ${EXAMPLE}`)
