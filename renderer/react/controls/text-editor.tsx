@@ -13,7 +13,9 @@ interface TextEditorProps {
 
 function focusAtEnd(box: HTMLTextAreaElement | null): void {
   box?.setSelectionRange(box.value.length, box.value.length)
-  box?.focus()
+  box?.focus({ preventScroll: true })
+  // With its buttons.
+  box?.parentElement?.scrollIntoView({ block: 'nearest' })
 }
 
 /** Edits a text in place. It stays open, with the text, if saving fails. */
