@@ -1,11 +1,26 @@
 const SLICE_MS = 12
+/** A timer can be lost, as when a test swaps the clock. That must not hold up all work for ever. */
+const LONGEST_WAIT_MS = 200
+
+const sleep = (ms = 0): Promise<void> => new Promise((resume) => setTimeout(resume, ms))
+let lastInLine: Promise<void> | undefined
+
+/** Resolves in a turn of the event loop that no other long work shares, or their slices would add up to one block. */
+export function ownTurn(): Promise<void> {
+  // The first timer is set before the slice ahead has run, so it can fire with nothing let in between.
+  const ahead = lastInLine && Promise.race([lastInLine, sleep(LONGEST_WAIT_MS)]).then(() => sleep())
+  const turn = (ahead ? ahead.then(() => sleep()) : sleep()).then(() => {
+    if (lastInLine === turn) lastInLine = undefined
+  })
+  return (lastInLine = turn)
+}
 
 /** Returns a function to await between steps of long work. It lets other work run once a slice of time is spent. */
 export function createPacer(signal?: AbortSignal): () => Promise<void> {
   let sliceStart = performance.now()
   return async () => {
     if (performance.now() - sliceStart > SLICE_MS) {
-      await new Promise((resume) => setTimeout(resume))
+      await ownTurn()
       sliceStart = performance.now()
     }
     signal?.throwIfAborted()

@@ -1,5 +1,6 @@
 import type { Item } from '../../src/history/item.ts'
 import { coverErasure } from '../../src/ladder/manual.ts'
+import { ownTurn } from '../../src/pace.ts'
 import type { Handlers } from '../../src/protocol/commands.ts'
 import { inForce } from '../../src/request/scene.ts'
 import { checkOwn, messageAt } from './branch-handlers.ts'
@@ -55,6 +56,7 @@ export function eraseHandlers(
         // If this is stopped, the ladder folds the gap when the next request needs it.
         other.lane.start((signal) =>
           other.compacting(async () => {
+            await ownTurn()
             if (other.history.branchId === branchId)
               await coverErasure(other.compactor, { head, erased }, signal)
           }),
