@@ -126,7 +126,7 @@ export class Branches {
   /** Higher than its relative's, and in the same table of the search index. A new line goes to the least used. */
   #nextId(relativeId: number | undefined): number {
     const sql = `UPDATE branch_ids SET last = last + ${SHARDS}
-      WHERE last = (SELECT min(last) FROM branch_ids WHERE ?1 IS NULL OR last % ${SHARDS} = ?1 % ${SHARDS}) RETURNING last`
+      WHERE last = (SELECT min(last) FROM branch_ids WHERE (last - coalesce(?, last)) % ${SHARDS} = 0) RETURNING last`
     return this.#tables.db.value<number>(sql, relativeId ?? null)!
   }
 

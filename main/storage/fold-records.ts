@@ -79,9 +79,9 @@ export class FoldRecords {
     const newestFirst = 'SELECT id FROM checkpoints WHERE written_on = ? ORDER BY rowid DESC'
     for (const id of this.#db.column<string>(newestFirst, writtenOn)) {
       this.#db.run(
-        `DELETE FROM checkpoints WHERE id = ?1
-           AND NOT EXISTS (SELECT 1 FROM cuts WHERE head_id = ?1)
-           AND NOT EXISTS (SELECT 1 FROM checkpoints WHERE previous_id = ?1)`,
+        `DELETE FROM checkpoints WHERE id = ?
+           AND NOT EXISTS (SELECT 1 FROM cuts WHERE head_id = checkpoints.id)
+           AND NOT EXISTS (SELECT 1 FROM checkpoints AS later WHERE later.previous_id = checkpoints.id)`,
         id,
       )
     }

@@ -11,8 +11,8 @@ export const POSITIONS_PER_BRANCH = 2 ** 26
 const CACHE_SIZE = 8_000_000
 
 /** `REPLACE` would open a savepoint, at which FTS5 flushes: a fifth of the time of an import. */
-const UPSERT = `INSERT OR FAIL INTO items VALUES (?1, ?2, ?3, ?4)
-  ON CONFLICT DO UPDATE SET tokens = ?2, unfinished = ?3, data = ?4`
+const UPSERT = `INSERT OR FAIL INTO items VALUES (?, ?, ?, ?)
+  ON CONFLICT DO UPDATE SET tokens = excluded.tokens, unfinished = excluded.unfinished, data = excluded.data`
 
 export function itemKey(branchId: number, seq: number): number {
   return branchId * POSITIONS_PER_BRANCH + seq

@@ -5,7 +5,7 @@ import { Worker } from 'node:worker_threads'
 import { explainStorageError } from './storage-error.ts'
 
 const DUE_BYTES = 8 * 2 ** 20
-/** Should the worker fail or fall behind, SQLite copies the log itself at this size. */
+/** Should the worker fall behind, SQLite copies the log itself at this size. */
 const BACKSTOP_PAGES = 16_384
 const WORKER_IDLE_MS = 10_000
 /** The worker can hold the write lock for an instant, when it reads the log's index as that changes. */
@@ -15,6 +15,7 @@ const BUSY_TIMEOUT = 'PRAGMA busy_timeout = 5000'
 const WORKER_SOURCE = `
   const { parentPort, workerData } = process.getBuiltinModule('node:worker_threads')
   const sqlite = new (process.getBuiltinModule('node:sqlite').DatabaseSync)(workerData)
+  sqlite.exec('${BUSY_TIMEOUT}')
   parentPort.on('message', () => {
     sqlite.exec('PRAGMA wal_checkpoint(PASSIVE)')
     parentPort.postMessage(null)
@@ -32,6 +33,7 @@ export class WriteAheadLog {
   #idle: NodeJS.Timeout | undefined
   #copying: Promise<void> | undefined
   #closed = false
+  #workerFailed = false
 
   constructor(sqlite: DatabaseSync, path: string) {
     this.#sqlite = sqlite
@@ -82,12 +84,12 @@ export class WriteAheadLog {
 
   #copy(): Promise<void> {
     return (this.#copying ??= this.#ask()
-      .catch(() => this.#stop())
+      .catch(() => this.#doWithoutWorker())
       .finally(() => (this.#copying = undefined)))
   }
 
   async #ask(): Promise<void> {
-    if (this.#closed) return
+    if (this.#closed || this.#workerFailed) return
     clearTimeout(this.#idle)
     const execArgv = ['--no-warnings']
     const worker = (this.#worker ??= new Worker(WORKER_SOURCE, {
@@ -100,6 +102,13 @@ export class WriteAheadLog {
     await once(worker, 'message')
     worker.unref()
     this.#idle = setTimeout(() => this.#stop(), WORKER_IDLE_MS).unref()
+  }
+
+  /** A host may forbid threads. A fault of the disk is reported by the next write. */
+  #doWithoutWorker(): void {
+    this.#workerFailed = true
+    this.#stop()
+    this.#sqlite.exec('PRAGMA wal_autocheckpoint = 1000')
   }
 
   #stop(): void {

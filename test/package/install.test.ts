@@ -6,7 +6,7 @@ import { publint } from 'publint'
 import { formatMessage } from 'publint/utils'
 import { expect, inject, test } from 'vitest'
 import { root, sample, start } from '../app/run-pleat.ts'
-import { installInto, pinned, succeed, typeCheck } from './install.ts'
+import { installInto, manifest, pinned, succeed, typeCheck } from './install.ts'
 
 const scratch = inject('scratch')
 
@@ -74,6 +74,31 @@ test.each([
 
   await succeed(folder, ['npm', 'install', '--no-audit', '--prefer-offline', ...pinned('@types/node')])
   await typeCheck(folder, ['node'])
+})
+
+const LIFE_OF_A_CONVERSATION = `
+import { createService } from 'pleat-chat/main'
+import { checkGuarantees, scriptedModel } from 'pleat-chat/testing'
+
+const [dataDir, sample] = process.argv.slice(1)
+const service = await createService({ dataDir, model: scriptedModel({ window: 4096 }) })
+const [{ id: conversationId }] = (await service.importFiles([sample])).conversations
+const steps = [['compact'], ['send', { text: 'Who brings what?' }], ['edit', { seq: 80, text: 'And?' }], ['deleteItem', { seq: 2 }]]
+for (const [command, input] of steps) {
+  await service.call(command, { conversationId, ...input })
+  await service.settled(conversationId)
+}
+const broken = await checkGuarantees(service, conversationId)
+await service.call('deleteConversation', { conversationId })
+await service.close()
+console.log(process.versions.node, broken.length)
+`
+
+test('the service works on the oldest Node that the package names', async () => {
+  const version = `${manifest.engines.node.replace('>=', '')}.0`
+  const folder = await installInto(join(scratch, 'oldest'), [`node@${version}`])
+  const node = [join(folder, 'node_modules/.bin/node'), '--input-type=module', '-e', LIFE_OF_A_CONVERSATION]
+  expect(await succeed(inject('consumer'), [...node, join(folder, 'data'), sample])).toBe(`${version} 0\n`)
 })
 
 test('publint has nothing to say', async () => {

@@ -29,7 +29,10 @@ export async function succeed(cwd: string, [command, ...args]: string[], options
 
 export async function installInto(folder: string, packages: string[]) {
   await mkdir(folder)
-  await writeFile(join(folder, 'package.json'), '{ "private": true, "type": "module" }')
+  await writeFile(
+    join(folder, 'package.json'),
+    '{ "private": true, "type": "module", "allowScripts": { "node": true } }',
+  )
   await succeed(folder, ['npm', 'install', '--no-audit', '--no-fund', '--prefer-offline', ...packages])
   return folder
 }
