@@ -114,7 +114,16 @@ export class SearchIndex {
 
   /** The index of one branch. `segmentsIn` gives its stretches within a range, oldest first, in a new array. */
   forBranch(segmentsIn: (range: Range) => Segment[]): PassageIndex {
-    return { find: (terms, range, limit) => this.#find(allOf(terms), segmentsIn(range), limit) }
+    return {
+      find: (terms, range, limit) => this.#find(allOf(terms), segmentsIn(range), limit),
+      opening: (seq) => segmentsIn({ from: seq, to: seq + 1 }).map((segment) => this.#first(segment))[0],
+    }
+  }
+
+  /** FTS5's table of sizes has a row for each passage, and is far quicker to ask than the index. */
+  #first(segment: Segment): PassageKey | undefined {
+    const sql = `SELECT id & ${KEY_MASK} AS key FROM ${tableOf(segment.branchId)}_docsize WHERE id BETWEEN ? AND ? LIMIT 1`
+    return this.#prepared(sql).get(...rowIdsOf(segment))?.key as PassageKey | undefined
   }
 
   /**
@@ -128,11 +137,19 @@ export class SearchIndex {
       const table = tableOf(newest.branchId)
       const wanted = Math.max(limit - found.length, segments.length > 1 ? LEAST_SCANNED : 0)
       const highest = rowIdOf(newest.branchId, Math.min(below, newest.to * KEYS_PER_ITEM, KEY_MASK) - 1)
+      const scan = `FROM (SELECT rowid AS id FROM ${table} WHERE ${table} MATCH ? AND rowid BETWEEN ? AND ? ORDER BY rowid DESC LIMIT ?)`
+      const bounds = [expression, rowIdsOf(segments[0]!)[0], highest, wanted]
       // One JSON value crosses into JavaScript several times faster than a row for each key.
-      const row = this.#prepared(
-        `SELECT json_group_array(id >> ${KEY_BITS}) AS owners, json_group_array(id & ${KEY_MASK}) AS keys
-         FROM (SELECT rowid AS id FROM ${table} WHERE ${table} MATCH ? AND rowid BETWEEN ? AND ? ORDER BY rowid DESC LIMIT ?)`,
-      ).get(expression, rowIdsOf(segments[0]!)[0], highest, wanted)
+      const listed = `SELECT json_group_array(id & ${KEY_MASK}) AS keys`
+      if (segments.length === 1) {
+        const keys: PassageKey[] = JSON.parse(
+          String(this.#prepared(`${listed} ${scan}`).get(...bounds)?.keys),
+        )
+        return found.concat(keys).slice(0, limit)
+      }
+      const row = this.#prepared(`${listed}, json_group_array(id >> ${KEY_BITS}) AS owners ${scan}`).get(
+        ...bounds,
+      )
       const owners: number[] = JSON.parse(String(row?.owners))
       const keys: number[] = JSON.parse(String(row?.keys))
 

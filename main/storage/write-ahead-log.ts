@@ -7,6 +7,7 @@ import { explainStorageError } from './storage-error.ts'
 const DUE_BYTES = 8 * 2 ** 20
 /** Should the worker fall behind, SQLite copies the log itself at this size. */
 const BACKSTOP_PAGES = 16_384
+const LOOK_EVERY_MS = 10
 const WORKER_IDLE_MS = 10_000
 /** The worker can hold the write lock for an instant, when it reads the log's index as that changes. */
 const BUSY_TIMEOUT = 'PRAGMA busy_timeout = 5000'
@@ -32,6 +33,7 @@ export class WriteAheadLog {
   #worker: Worker | undefined
   #idle: NodeJS.Timeout | undefined
   #copying: Promise<void> | undefined
+  #lookedAt = 0
   #closed = false
   #workerFailed = false
 
@@ -53,7 +55,9 @@ export class WriteAheadLog {
   }
 
   afterWrite(): void {
-    if (!this.#copying && this.#bytes() > DUE_BYTES) void this.#copy()
+    if (this.#copying || performance.now() < this.#lookedAt + LOOK_EVERY_MS) return
+    this.#lookedAt = performance.now()
+    if (this.#bytes() > DUE_BYTES) void this.#copy()
   }
 
   /** Says whether it could. A reader in another process keeps the log from being emptied until it is done. */

@@ -5,12 +5,14 @@ import { KEYS_PER_ITEM, type PassageKey } from './passage-key.ts'
 /** An index for a history held in memory. It reads an item once, when a search first reaches it. */
 export function createMemoryIndex(history: Pick<History, 'length' | 'read'>): PassageIndex {
   const postings = new Map<string, PassageKey[]>()
+  const openings = new Map<number, PassageKey>()
   let indexed = 0
 
   function indexUpTo(end: number): void {
     if (end <= indexed) return
     for (const item of history.read(indexed, end)) {
       for (const { key, terms } of entriesOf(item)) {
+        if (!openings.has(item.seq)) openings.set(item.seq, key)
         for (const term of terms) {
           const keys = postings.get(term)
           if (keys) keys.push(key)
@@ -34,6 +36,11 @@ export function createMemoryIndex(history: Pick<History, 'length' | 'read'>): Pa
         if (others.every((keys) => keys[firstFrom(keys, key)] === key)) found.push(key)
       }
       return found
+    },
+
+    opening(seq) {
+      indexUpTo(Math.min(seq + 1, history.length))
+      return openings.get(seq)
     },
   }
 }

@@ -10,14 +10,11 @@ import { termsOf, wordsOf } from './terms.ts'
 export interface PassageIndex {
   /** The last `limit` passages of the items in `range` that have all of `terms`, newest first. */
   find(terms: readonly string[], range: Range, limit: number): PassageKey[]
+  /** The first passage of the item at `seq`, if it has one. */
+  opening(seq: number): PassageKey | undefined
 }
 
-export const BLOCK_ITEMS = 32
-
-/** The first passage of an item has a term for its block of positions. No word starts with an underscore. */
-export const blockTerm = (seq: number): string => `_at${Math.floor(seq / BLOCK_ITEMS)}`
-
-/** Group chats and transcripts name the speaker first: "Ana: ...". */
+/** Group chats and transcripts name the speaker first: "Ana: ...". No word starts with an underscore. */
 export const speakerTerm = (name: string): string => `_by${name}`
 const SPEAKER_LABEL = /^\p{Lu}\p{L}{1,20}(?=: )/u
 
@@ -36,6 +33,6 @@ export function* entriesOf(item: Item): Generator<{ key: PassageKey; terms: stri
       // A piece out of a long text says less than a message does.
       telling: passages.count === 1 || (item.role === 'user' && part === 0) ? tellingOf(text) : 0,
     })
-    yield { key, terms: [...termsOf(text), ...circumstances, ...(part === 0 ? [blockTerm(item.seq)] : [])] }
+    yield { key, terms: [...termsOf(text), ...circumstances] }
   }
 }

@@ -1,6 +1,6 @@
 import { includes, type Range } from '../history/ranges.ts'
 import { match } from './match.ts'
-import { BLOCK_ITEMS, blockTerm, type PassageIndex } from './passage-index.ts'
+import type { PassageIndex } from './passage-index.ts'
 import { seqOf, traitsOf, type PassageKey } from './passage-key.ts'
 import type { Query } from './query.ts'
 
@@ -67,14 +67,8 @@ export function rank(index: PassageIndex, scope: readonly Range[], query: Query)
 /** The first passage of each item near one of `seqs`. */
 function openingsAround(seqs: readonly number[], index: PassageIndex, scope: readonly Range[]): PassageKey[] {
   const steps = Array.from({ length: 2 * SUBJECT_ITEMS + 1 }, (_, at) => at - SUBJECT_ITEMS)
-  const near = new Set(
-    seqs.flatMap((seq) => steps.map((step) => seq + step)).filter((seq) => includes(scope, seq)),
-  )
-  return [...Map.groupBy(near, blockTerm)]
-    .flatMap(([term, own]) =>
-      index.find([term], { from: Math.min(...own), to: Math.max(...own) + 1 }, BLOCK_ITEMS),
-    )
-    .filter((key) => near.has(seqOf(key)))
+  const near = new Set(seqs.flatMap((seq) => steps.map((step) => seq + step)))
+  return [...near].filter((seq) => includes(scope, seq)).flatMap((seq) => index.opening(seq) ?? [])
 }
 
 /** Best first, and of equals the newest. */

@@ -3,7 +3,6 @@ import type { Gauge } from '../budget/gauge.ts'
 import type { History } from '../history/history.ts'
 import { type Range, subtract } from '../history/ranges.ts'
 import type { Card, Checkpoint, Cut, Pin } from '../history/records.ts'
-import { batchesOf } from '../history/turns.ts'
 import type { Policy } from '../options.ts'
 import type { SummaryWriter } from '../summary/summarizer.ts'
 import { MESSAGE_OVERHEAD, type TokenCounter } from '../tokens/counter.ts'
@@ -47,8 +46,9 @@ export function sceneOf(setting: Setting): Scene {
   const { history, count, gauge, writer } = setting
   const prompts = [setting.systemPrompt]
   let start = 0
-  for (const item of batchesOf(history, [{ from: 0, to: history.length }], 2).flatMap((batch) => batch)) {
-    if (item.role !== 'system' && item.role !== 'erased') break
+  for (let seq = 0; ; seq++) {
+    const [item] = history.read(seq, Math.min(seq + 1, history.length))
+    if (item?.role !== 'system' && item?.role !== 'erased') break
     prompts.push(item.text)
     if (item.role === 'system') start = item.seq + 1
   }

@@ -1,6 +1,6 @@
 import type { History } from '../history/history.ts'
 import type { Item } from '../history/item.ts'
-import { clip, endOf } from '../history/ranges.ts'
+import { clip, endOf, sizeOf } from '../history/ranges.ts'
 import { layOut } from './layout.ts'
 import type { RequestImage } from './request.ts'
 import { cardsById, type Force, type Scene, tokensIn, unfolded } from './scene.ts'
@@ -18,6 +18,8 @@ interface Settled extends TailWeight {
   opening: Item
 }
 
+/** What a turn adds is quicker to read than to ask the size of. */
+const FEW_ITEMS = 4
 const NOTHING: TailWeight = { tokens: 0, resultTokens: 0, images: [] }
 const settledTails = new WeakMap<History, WeakMap<object, Settled>>()
 
@@ -41,12 +43,15 @@ export function weighTail(scene: Scene, force: Force): TailWeight {
 
   const from = (settled?.opening.seq ?? -1) + 1
   const rest = clip(unfolded(scene, force.head), from, Infinity)
+  const read = (): Item[] => rest.flatMap((range) => history.read(range.from, range.to))
+  const few = sizeOf(rest) <= FEW_ITEMS ? read() : undefined
   const saved = force.cards.reduce((sum, card) => sum + (card.seq >= from ? card.saved : 0), 0)
-  const stored = (settled?.tokens ?? 0) + tokensIn(history, rest) - saved
+  const added = few?.reduce((sum, item) => sum + item.tokens, 0) ?? tokensIn(history, rest)
+  const stored = (settled?.tokens ?? 0) + added - saved
   // A history far over the window is not read just to learn by how much.
   if (stored > 2 * scene.budget.usable) return { ...NOTHING, tokens: stored }
 
-  const items = rest.flatMap((range) => history.read(range.from, range.to))
+  const items = few ?? read()
   const opening = items.findLast((item) => item.role === 'user')
   if (opening?.text.trim() && opening.seq >= endOf(force.head?.folded ?? [])) {
     const finished = items.splice(0, items.indexOf(opening) + 1)

@@ -129,6 +129,7 @@ test('R6: through any line of forks, the index finds what an array of the same i
           for (const item of line.read(0, line.length)) array.append(item)
           const find = ({ index }: History) => index.find(['word'], { from, to: line.length }, limit + 1)
           expect(find(line)).toEqual(find(array))
+          expect(line.index.opening(limit)).toBe(array.index.opening(limit))
           expect(find(line)).toHaveLength(Math.min(limit + 1, Math.max(0, line.length - from)))
         }
       },
