@@ -4,6 +4,7 @@ import * as fc from 'fast-check'
 import { Markdown } from 'pleat-chat/react'
 import { afterEach, expect, test } from 'vitest'
 import { quoteFromSource } from '../../renderer/react/thread/quote-from-source.ts'
+import { TypedText } from '../../renderer/react/thread/typed-text.tsx'
 
 afterEach(cleanup)
 const show = (text) => render(<Markdown text={text} />).container
@@ -104,4 +105,12 @@ test('a long text shows both ends at once, and then all of it in order', async (
   expect(shown().length).toBeLessThan(150)
   expect([shown()[0], shown().at(-1)]).toEqual([paragraphs[0], paragraphs.at(-1)])
   await waitFor(() => expect(shown()).toEqual(paragraphs), { timeout: 20_000 })
+})
+
+test("in a user's message only fenced code is set apart, closed or not", () => {
+  const { container } = render(<TypedText text={'# 2 * 3 *\n```\n<b>a</b>\n```\nand\r\n```\r\nb\n'} />)
+  const blocks = [...container.querySelectorAll('.pleat-code')]
+  expect(blocks.map((block) => block.querySelector('code')!.textContent)).toEqual(['<b>a</b>', 'b\n'])
+  for (const block of blocks) block.remove()
+  expect(container.textContent).toBe('# 2 * 3 *\nand\r\n')
 })

@@ -5,12 +5,20 @@ const FIRST_SHOWN = 3000
 const STEP = 50_000
 
 /** Plain text, shown a part at a time when there is more than a page can lay out at once. */
-export function LongText({ text, code = false }: { text: string; code?: boolean }): ReactNode {
+export function LongText({
+  text,
+  code = false,
+  render = (part) => part,
+}: {
+  text: string
+  code?: boolean
+  render?: (shown: string) => ReactNode
+}): ReactNode {
   const [shown, setShown] = useState(FIRST_SHOWN)
   return (
     <>
       <div className="pleat-plain" data-code={code || undefined} dir="auto">
-        {text.slice(0, shown)}
+        {render(text.slice(0, shown))}
       </div>
       {text.length > shown && (
         <button type="button" className="pleat-link" data-expands onClick={() => setShown(shown + STEP)}>

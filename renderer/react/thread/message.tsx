@@ -8,6 +8,7 @@ import { Attachments } from './attachments.tsx'
 import { MessageFooter } from './message-footer.tsx'
 import { Reply } from './reply.tsx'
 import { ToolResult } from './tool-use.tsx'
+import { TypedText } from './typed-text.tsx'
 
 type MessageView = Exclude<ItemView, { role: 'compaction' | 'erased' }>
 
@@ -63,7 +64,7 @@ function Body({ conversationId, item }: MessageProps): ReactNode {
           {item.attachments && <Attachments attachments={item.attachments} />}
           {item.text && (
             <div className="pleat-bubble">
-              <LongText text={item.text} />
+              <TypedText text={item.text} />
             </div>
           )}
         </>
