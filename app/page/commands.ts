@@ -14,7 +14,7 @@ import {
 
 const ON_APPLE = /Mac|iPad/.test(navigator.userAgent)
 
-export interface Command {
+interface Command {
   label: string
   /** Such as `Mod+Shift+O`, where `Mod` is Ctrl or, on a Mac, ⌘. */
   keys?: string

@@ -1,7 +1,7 @@
 import type { PlainMessage } from '../harness/corpus.ts'
 
 /** A page's store that holds a history and a reply that has begun. */
-export interface StreamStore {
+interface StreamStore {
   /** Does the server's part. The result delivers the deltas, and resolves once the store holds them all. */
   prepare(deltas: readonly string[]): () => Promise<void>
   /** The reply so far, as a subscriber last read it. */

@@ -2,7 +2,7 @@ import { monitorEventLoopDelay } from 'node:perf_hooks'
 import { setTimeout as sleep } from 'node:timers/promises'
 import { type Cell, figure, type Result, timed, type Verdict } from './measure.ts'
 
-export interface Timing {
+interface Timing {
   ms: number
   /** The longest that the event loop was held. */
   blockMs: number

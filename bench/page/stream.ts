@@ -13,7 +13,7 @@ export interface StreamingThread {
   prepare(delta: string): () => void
 }
 
-export interface StreamingPage {
+interface StreamingPage {
   show(history: PlainMessage[]): void
   /** Begins the reply and sets the deltas going after a pause, so that none of this work is measured. */
   schedule(deltas: string[], perSecond: number): void

@@ -14,6 +14,10 @@ const CACHE_SIZE = 8_000_000
 const UPSERT = `INSERT OR FAIL INTO items VALUES (?, ?, ?, ?)
   ON CONFLICT DO UPDATE SET tokens = excluded.tokens, unfinished = excluded.unfinished, data = excluded.data`
 
+/** The tokens of each run of this many items are summed once, so that a long range costs little. */
+const BLOCK_ITEMS = 1024
+const blockOf = (key: number): number => key - (key % BLOCK_ITEMS)
+
 export function itemKey(branchId: number, seq: number): number {
   return branchId * POSITIONS_PER_BRANCH + seq
 }
@@ -29,6 +33,7 @@ export class Items {
   readonly #db: Database
   readonly #attachments: Attachments
   readonly #cache: LRUCache<number, Item>
+  readonly #blockTokens: Map<number, number>
   /** Endings that the disk refused. They are read from here until they are stored. */
   readonly #unsaved = new Map<number, Item>()
 
@@ -37,6 +42,7 @@ export class Items {
     this.#db = db
     this.indexer = new Indexer(db, index, (key) => this.#at(key))
     this.#cache = db.track(new LRUCache({ maxSize: CACHE_SIZE }))
+    this.#blockTokens = db.track(new Map())
   }
 
   /** Items that are read only `once` are not cached, so that they push no conversation's tail out. */
@@ -65,7 +71,16 @@ export class Items {
 
   tokens(branchId: number, from: number, to: number): number {
     const sql = 'SELECT total(tokens) FROM items INDEXED BY items_tokens WHERE key >= ? AND key < ?'
-    return this.#db.value<number>(sql, itemKey(branchId, from), itemKey(branchId, to)) ?? 0
+    const end = itemKey(branchId, Math.min(to, this.end(branchId) ?? 0))
+    let total = 0
+    for (let key = itemKey(branchId, from), next; key < end; key = next) {
+      next = Math.min(end, blockOf(key) + BLOCK_ITEMS)
+      const isBlock = next - key === BLOCK_ITEMS
+      const sum = (isBlock && this.#blockTokens.get(key)) || this.#db.value<number>(sql, key, next)!
+      if (isBlock) this.#blockTokens.set(key, sum)
+      total += sum
+    }
+    return total
   }
 
   /** One past the last position that the branch owns, if it owns any. */
@@ -96,6 +111,7 @@ export class Items {
   put(branchId: number, item: Item, indexed: 'now' | 'later' = 'now'): void {
     const key = itemKey(branchId, item.seq)
     const data = this.#attachments.serialize(item)
+    this.#blockTokens.delete(blockOf(key))
     this.#db.transaction(() => {
       const due = isRunning(item) ? Due.ending : this.indexer.admit({ branchId, item }, indexed)
       this.#db.run(UPSERT, key, item.tokens, due, data)
@@ -113,6 +129,7 @@ export class Items {
     this.#db.transaction(() => {
       for (let key = keys[0]!; key < keys[1]!; key++) {
         this.#cache.delete(key)
+        this.#blockTokens.delete(blockOf(key))
         this.#unsaved.delete(key)
       }
       this.#db.run('DELETE FROM items WHERE key >= ? AND key < ?', ...keys)

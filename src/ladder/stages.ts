@@ -2,7 +2,7 @@ import { PleatError } from '../failures/failure.ts'
 import { subtract } from '../history/ranges.ts'
 import type { Checkpoint, Pin } from '../history/records.ts'
 import { batchesOf } from '../history/turns.ts'
-import { createPacer } from '../pace.ts'
+import { createPacer, ownTurn } from '../pace.ts'
 import { cardsById, inForce, type Scene, tokensIn } from '../request/scene.ts'
 import { type CallOutcome, callWriter, roomOf } from '../summary/call.ts'
 import { FOLD_INSTRUCTIONS, foldPrompt, parseReply } from '../summary/prompts.ts'
@@ -44,6 +44,7 @@ export async function foldByModel(run: Run, writer: SummaryWriter, plan: FoldPla
       const { beyond } = planReach(input, run.maxStages - run.stages)
       if (beyond.length > 0) {
         foldedTokens += tokensIn(history, beyond)
+        await ownTurn()
         await run.foldQuickly(beyond, 'too-long')
         continue
       }

@@ -1,6 +1,6 @@
 import { endOf } from '../history/ranges.ts'
 import { newestFirst } from '../history/turns.ts'
-import { createPacer } from '../pace.ts'
+import { createPacer, ownTurn } from '../pace.ts'
 import { bearsOnInstructions } from '../pins/instructions.ts'
 import { ownSentencesOf } from '../pins/own-words.ts'
 import { hasRevokingWords } from '../pins/revocation.ts'
@@ -8,6 +8,7 @@ import { isInstruction } from '../pins/wording.ts'
 import { queriesOf } from '../recall/query.ts'
 import { inForce, type Scene } from '../request/scene.ts'
 import { worthOf } from '../summary/quick-worth.ts'
+import { pinsFor } from './choose-pins.ts'
 
 const READERS = [
   ownSentencesOf,
@@ -29,6 +30,7 @@ async function compilePatterns(): Promise<void> {
       await pace()
     }
   }
+  await ownTurn()
 }
 
 /** Does in short steps what a first turn or fold would otherwise do in one long one. It changes nothing. */
@@ -40,8 +42,10 @@ export async function warmUp(scene: () => Scene): Promise<void> {
   if (!head?.instructions.length) return
   let tokens = 0
   for (const item of newestFirst(history, [{ from: endOf(head.folded), to: history.length }])) {
-    if ((tokens += item.tokens) > budget.usable) return
+    if ((tokens += item.tokens) > budget.usable) break
     bearsOnInstructions(item)
     await pace()
   }
+  pinsFor(scene(), head)
+  await ownTurn()
 }

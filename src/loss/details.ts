@@ -37,7 +37,9 @@ const OPENER =
 export function detailsIn(sentence: string): Detail[] {
   const details: Detail[] = []
   if (!MAY_HAVE_DETAIL.test(sentence)) return details
-  for (const { 0: text, 1: link, 2: path, 3: number, index } of sentence.matchAll(DETAIL)) {
+  // `matchAll` would copy the pattern, and now and then compile it again.
+  for (let match; (match = DETAIL.exec(sentence));) {
+    const { 0: text, 1: link, 2: path, 3: number, index } = match
     if (link ?? path ?? number) details.push({ kind: link ? 'link' : path ? 'path' : 'number', text })
     else if (!NOT_A_NAME.test(text))
       details.push({ kind: 'name', text: index === 0 ? text.replace(OPENER, '') : text })

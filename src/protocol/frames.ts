@@ -9,6 +9,6 @@ export interface CommandFrame {
   input: unknown
 }
 
-export type ReplyFrame = { id: string; result: unknown } | { id: string; failure: Failure }
+type ReplyFrame = { id: string; result: unknown } | { id: string; failure: Failure }
 
 export type ServiceFrame = ReplyFrame | EventFrame

@@ -103,6 +103,15 @@ test('a branch reads through any line of forks', async () => {
   )
 })
 
+test('the tokens of a long range follow appends and erasures', () => {
+  const history = fresh()
+  const items = store.transaction(() => fill(history, Array(2500).fill(3)))
+  expect([history.tokens(0, 3000), history.tokens(1000, 2100)]).toEqual([7500, 3300])
+  store.eraser.eraseItems(history, [items[1500]!])
+  store.transaction(() => fill(history, Array(1000).fill(1)))
+  expect([history.tokens(0, 3500), history.tokens(1000, 2100)]).toEqual([8497, 3297])
+})
+
 test('R6: through any line of forks, the index finds what an array of the same items would', async () => {
   const fork = fc.tuple(fc.nat(), fc.nat(), fc.oneof(fc.nat(3), fc.nat(3), fc.nat(200)))
   await fc.assert(
