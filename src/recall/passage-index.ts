@@ -3,7 +3,7 @@ import type { Range } from '../history/ranges.ts'
 import { dateTermsOf } from './dates.ts'
 import { keyOf, type PassageKey } from './passage-key.ts'
 import { passagesOf } from './passages.ts'
-import { tellingOf } from './telling.ts'
+import { statesPreference, tellingOf } from './telling.ts'
 import { termsOf, wordsOf } from './terms.ts'
 
 /** Finds candidates and nothing more. Ranking is done once, above it, so every index recalls the same. */
@@ -17,6 +17,8 @@ export interface PassageIndex {
 /** Group chats and transcripts name the speaker first: "Ana: ...". No word starts with an underscore. */
 export const speakerTerm = (name: string): string => `_by${name}`
 const SPEAKER_LABEL = /^\p{Lu}\p{L}{1,20}(?=: )/u
+/** Finds what the user said that they prefer. */
+export const PREFERENCE_TERM = '_prefers'
 
 /** What an index stores for an item, in order. */
 export function* entriesOf(item: Item): Generator<{ key: PassageKey; terms: string[] }> {
@@ -27,12 +29,14 @@ export function* entriesOf(item: Item): Generator<{ key: PassageKey; terms: stri
   for (let part = 0; part < passages.count; part++) {
     const { from, to } = passages.at(part)
     const text = passages.body.slice(from, to)
+    const isTyped = item.role === 'user' && part < passages.firstAttached
     const key = keyOf(item.seq, part, {
       tokens: text.length * passages.tokensPerCharacter,
-      isTyped: item.role === 'user' && part < passages.firstAttached,
+      isTyped,
       // A piece out of a long text says less than a message does.
       telling: passages.count === 1 || (item.role === 'user' && part === 0) ? tellingOf(text) : 0,
     })
-    yield { key, terms: [...termsOf(text), ...circumstances] }
+    const preference = isTyped && statesPreference(text) ? [PREFERENCE_TERM] : []
+    yield { key, terms: [...termsOf(text), ...circumstances, ...preference] }
   }
 }

@@ -1,10 +1,10 @@
 import type { Item } from '../history/item.ts'
 import { alternate } from './alternate.ts'
 import { datesMentioned } from './dates.ts'
-import { speakerTerm } from './passage-index.ts'
+import { PREFERENCE_TERM, speakerTerm } from './passage-index.ts'
 import { sentencesOf } from './sentences.ts'
 import { ideographsOf, isUnspaced, pairsOf, stemOf, wordsOf } from './terms.ts'
-import { asksAssistant, formsOf, isCourtesy, pointsBack, subjectWords } from './vocabulary.ts'
+import { asksAdvice, asksAssistant, formsOf, isCourtesy, pointsBack, subjectWords } from './vocabulary.ts'
 
 /** One thing to look for. A passage matches when it has any of the terms. */
 interface Clue {
@@ -38,10 +38,12 @@ export function queriesOf(question: string, previousTurn: readonly Item[]): Quer
   if (isCourtesy(text)) return []
   const words = subjectWords(wordsOf(text))
   const dates = datesMentioned(text).map((terms) => ({ terms, weight: 1 }))
+  // Advice should suit what the user said that they prefer, which they rarely repeat when they ask for it.
+  const tastes = asksAdvice(text) ? [{ terms: [PREFERENCE_TERM], weight: 1 }] : []
   const names = new Set(wordsOf(text.match(/\p{Lu}\p{L}+/gu)?.join(' ') ?? ''))
   const speakers = [...new Set(words)].filter((word) => names.has(word)).slice(0, MOST_SPEAKERS)
   const alone: Query = {
-    clues: distinct([...cluesOf(words, MOST_CLUES), ...dates.slice(0, MOST_DATES)]),
+    clues: distinct([...cluesOf(words, MOST_CLUES), ...dates.slice(0, MOST_DATES), ...tastes]),
     speakers: speakers.map(speakerTerm),
     asksAssistant: asksAssistant(text),
     isFollowUp: false,

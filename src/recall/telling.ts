@@ -4,6 +4,8 @@ const PREFERENCE = /\b(?:i (?:\w+ )?prefer|i'd rather|my fav|bevorzuge|prefiero|
 const TIME =
   /\b(?:last|next|ago|just|recently|yesterday|tomorrow|week|weekend|month|year|gestern|ayer)s?\b|[昨明去][天日年]/i
 
+export const statesPreference = (text: string): boolean => PREFERENCE.test(text)
+
 /** From 1 up: how likely a message is to state a fact that is asked about later, whatever the question. */
 export function tellingOf(text: string): number {
   const first = text.match(FIRST_PERSON)?.length ?? 0
@@ -11,7 +13,7 @@ export function tellingOf(text: string): number {
   return (
     1 +
     3 * aboutAuthor +
-    3 * Number(PREFERENCE.test(text)) +
+    3 * Number(statesPreference(text)) +
     Number(TIME.test(text)) +
     Number(/\d/.test(text))
   )

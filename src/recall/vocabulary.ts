@@ -91,6 +91,13 @@ export function asksAssistant(text: string): boolean {
   return ABOUT_THE_ASSISTANT.test(text)
 }
 
+const ADVICE =
+  /\b(?:suggest|recommend|advice|tips|ideas|help me|should i|(?:can|could|would) you|how (?:can|do) i)\b|推荐|建议|おすすめ/i
+
+export function asksAdvice(text: string): boolean {
+  return ADVICE.test(text) && !asksAssistant(text)
+}
+
 /** English forms that no stemmer joins. A question asks "did I buy" about "I bought". */
 const IRREGULAR = `begin began begun,break broke broken,bring brought,build built,buy bought,catch caught,child children kid,
   choose chose chosen,come came,draw drew drawn,drink drank,drive drove driven,eat ate eaten,fall fell,feel felt,

@@ -77,6 +77,18 @@ describe.each([
     expect(among(user(courtesy))(courtesy, { previousTurn })).toBe('')
   })
 
+  test("a request for advice brings the user's preferences, though it shares no word with them", () => {
+    const recall = among(
+      user('I prefer vegetarian food.'),
+      ...smallTalk(9),
+      tool('I prefer steak, says the reviewer.'),
+    )
+    const recalled = recall('Can you suggest a restaurant?')
+    expect(recalled).toContain('vegetarian')
+    expect(recalled).not.toContain('steak')
+    expect(recall('Which restaurant did you suggest?')).toBe('')
+  })
+
   test('adds nothing when no word matches', () => {
     expect(among()('Explain quantum tunnelling')).toBe('')
   })
