@@ -19,6 +19,8 @@ function wordsIn(budgetTokens: number): number {
 
 export function foldPrompt(source: FoldSource, budgetTokens: number): string {
   const { previousSummary, pins, reference, messages, focus } = source
+  // Told only to summarize "the text above", a small model drops the earlier records.
+  const material = previousSummary ? 'the records so far and the transcript' : 'the text above'
   const parts = [
     previousSummary && frame('summary', 'The records so far:', disarm(previousSummary)),
     pins.length > 0 && frame('pinned', 'Kept elsewhere word for word; do not repeat:', quoteAll(pins)),
@@ -30,7 +32,7 @@ export function foldPrompt(source: FoldSource, budgetTokens: number): string {
     ),
     focus && frame('focus', 'The user wants the summary to dwell on:', disarm(focus)),
     // Small models copy the transcript unless they are asked, last of all, for a countable list.
-    `Summarize the text above in a short bulleted list of at most ${Math.max(3, Math.round(budgetTokens / 30))} key facts (${wordsIn(budgetTokens)} words in all).`,
+    `Summarize ${material} in a short bulleted list of at most ${Math.max(3, Math.round(budgetTokens / 30))} key facts (${wordsIn(budgetTokens)} words in all).`,
   ]
   return parts.filter(Boolean).join('\n\n')
 }
