@@ -28,10 +28,13 @@ export async function foldByModel(run: Run, writer: SummaryWriter, plan: FoldPla
   let excess = 0
   let plannedFor: number | undefined
   let staged = run.calls > 0
+  // A summarizer that answers at once lets nothing in between stages.
+  const pace = createPacer(run.options.signal)
 
   for (;;) {
     const pending = subtract(plan.pending, run.head?.folded ?? [])
     if (pending.length === 0) return
+    await pace()
     if (count(run.head?.summary ?? '') > 1.25 * run.scene.budget.summary) await run.rebound(true)
     const input = stageInput(run, writer, { ...plan, pending }, excess)
     if (input.roomTokens <= 0) throw new PleatError('turn-too-large')
