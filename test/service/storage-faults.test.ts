@@ -120,7 +120,11 @@ test('the log stays short through a long write, and goes at the close', async ()
     height: 1,
   } as const
   const { attachments } = chat.thread().service.store
+  // The log is looked at every few milliseconds, in which a fast disk takes any amount.
+  let now = performance.now()
+  const clock = vi.spyOn(performance, 'now').mockImplementation(() => (now += 20))
   await attachments.save({ ...image, id: 'i' }, bytes)
+  clock.mockRestore()
   expect(statSync(join(dataDir, 'pleat.db-wal')).size).toBeLessThan(10 * 2 ** 20)
   expect(bytes.equals(attachments.imageBytes('i')!)).toBe(true)
   await chat.service.close()
