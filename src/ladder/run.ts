@@ -37,6 +37,8 @@ export class Run {
   /** Ends with the caller's signal, or at the deadline. It governs model calls only. */
   readonly deadline: AbortSignal
   readonly maxStages: number
+  /** One for the whole run, or its short steps would add up to one block. */
+  readonly pace: () => Promise<void>
   calls = 0
   stages = 0
   readonly #revision: number
@@ -46,6 +48,7 @@ export class Run {
     this.head = base
     this.options = options
     this.maxStages = options.maxStages ?? MAX_STAGES
+    this.pace = createPacer(options.signal)
     this.#revision = scene.history.revision
     const allowedMs = scene.policy.compactionTimeoutMs * Math.ceil(this.maxStages / MAX_STAGES)
     this.deadline = AbortSignal.any([options.signal, AbortSignal.timeout(Math.min(allowedMs, 2 ** 31 - 1))])
@@ -67,20 +70,19 @@ export class Run {
     const previous = withoutRecords(this.head?.summary ?? '', userRecords)
     const budgetTokens = Math.min(room, Math.floor(count(previous) + QUICK_SHARE * tokensIn(history, ranges)))
     const summary = createQuickSummary({ previous, focus: this.options.focus, budgetTokens, count })
-    const pace = createPacer(this.options.signal)
     let instructions = known ?? this.head?.instructions ?? []
     let messageCount = 0
     for (const batch of batchesOf(history, ranges, 16)) {
       summary.add(batch)
       messageCount += batch.filter(isMessage).length
       if (!known) instructions = carryPins(instructions, batch, policy)
-      await pace()
+      await this.pace()
     }
-    const bounded = await this.bound(await runPaced(summary.finish(), pace), false)
+    const bounded = await this.bound(await runPaced(summary.finish(), this.pace), false)
     this.accept(
       this.checkpoint({ sources: ranges, messageCount, instructions }, bounded, { author: 'quick', reason }),
     )
-    await pace()
+    await this.pace()
   }
 
   /** Bounds the summary again after its budget shrank, in a checkpoint with no new sources (B3). */

@@ -2,7 +2,7 @@ import { PleatError } from '../failures/failure.ts'
 import { subtract } from '../history/ranges.ts'
 import type { Checkpoint, Pin } from '../history/records.ts'
 import { batchesOf } from '../history/turns.ts'
-import { createPacer, ownTurn } from '../pace.ts'
+import { ownTurn } from '../pace.ts'
 import { cardsById, inForce, type Scene, tokensIn } from '../request/scene.ts'
 import { type CallOutcome, callWriter, roomOf } from '../summary/call.ts'
 import { FOLD_INSTRUCTIONS, foldPrompt, parseReply } from '../summary/prompts.ts'
@@ -28,13 +28,11 @@ export async function foldByModel(run: Run, writer: SummaryWriter, plan: FoldPla
   let excess = 0
   let plannedFor: number | undefined
   let staged = run.calls > 0
-  // A summarizer that answers at once lets nothing in between stages.
-  const pace = createPacer(run.options.signal)
 
   for (;;) {
     const pending = subtract(plan.pending, run.head?.folded ?? [])
     if (pending.length === 0) return
-    await pace()
+    await run.pace()
     if (count(run.head?.summary ?? '') > 1.25 * run.scene.budget.summary) await run.rebound(true)
     const input = stageInput(run, writer, { ...plan, pending }, excess)
     if (input.roomTokens <= 0) throw new PleatError('turn-too-large')
@@ -174,11 +172,10 @@ async function checkpointFrom(
   const { history, policy } = run.scene
   const { summary, ...picked } = parseReply(reply)
   if (!summary) throw new PleatError('empty-reply')
-  const pace = createPacer(run.options.signal)
   let instructions = run.head?.instructions ?? []
   for (const batch of batchesOf(history, sources.ranges, 16)) {
     instructions = carryPins(instructions, batch, policy, picked)
-    await pace()
+    await run.pace()
   }
   const origin = { author: 'model' as const, model: writer.gauge.profile.name }
   return run.checkpoint(
