@@ -3,20 +3,15 @@ export { createPrepareStep, type PrepareStep, type PrepareStepOptions } from './
 export type { PrepareStepState } from './ai-sdk/saved-state.ts'
 export { type Failure, type FailureCode, PleatError, toFailure } from './failures/failure.ts'
 export type { Message } from './history/item.ts'
-export type { CutMetrics, Pin } from './history/records.ts'
+export type { CutMetrics } from './history/records.ts'
+export type { Pin } from './history/pin.ts'
 export { LIMITS, PAGE_SIZE } from './limits.ts'
-export type { CompactionOptions, HostPin } from './options.ts'
+export type { CompactionOptions, HostPin } from './context/options.ts'
 export type { Channel } from './protocol/channel.ts'
 export type { CommandInput, CommandName, CommandResult } from './protocol/commands.ts'
 export { APP_STREAM, type AppEvent, type EventFrame, type ThreadEvent } from './protocol/events.ts'
-export type {
-  Conversation,
-  ImportReport,
-  Inspection,
-  ItemView,
-  Meter,
-  ThreadSnapshot,
-  ThreadState,
-} from './protocol/views.ts'
-export type { FoldSource, Summarizer, SummaryReply, SummaryTask } from './summary/summarizer.ts'
-export type { TokenCounter } from './tokens/counter.ts'
+export type { Conversation, ItemView, ThreadSnapshot, ThreadState } from './protocol/views.ts'
+export type { ImportReport } from './protocol/transfer.ts'
+export type { Inspection, Meter } from './protocol/context-views.ts'
+export type { FoldSource, Summarizer, SummaryReply, SummaryTask } from './context/summarizer.ts'
+export type { TokenCounter } from './text/counter.ts'

@@ -1,5 +1,5 @@
 import { DatabaseSync } from 'node:sqlite'
-import type { TokenCounter } from '../../src/tokens/counter.ts'
+import type { TokenCounter } from '../../src/text/counter.ts'
 import type { Annotated, Asker } from './data-set.ts'
 
 export const PROMPT_TOKENS = 4000

@@ -1,4 +1,4 @@
-import { loadTokenCounter } from '../../src/tokens/counter.ts'
+import { loadTokenCounter } from '../../src/text/counter.ts'
 import { figure, median, type Bench, type Result, type Verdict } from '../harness/measure.ts'
 import { baselinesFor } from './baselines.ts'
 import { answerable, type DataSets } from './data-set.ts'

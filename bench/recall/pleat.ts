@@ -1,7 +1,7 @@
 import { mock } from 'node:test'
 import { createService, type Service } from '../../main/index.ts'
 import { scriptedModel } from '../../main/testing/index.ts'
-import type { TokenCounter } from '../../src/tokens/counter.ts'
+import type { TokenCounter } from '../../src/text/counter.ts'
 import { PROMPT_TOKENS } from './baselines.ts'
 import { answerable, type Annotated, type Recorded } from './data-set.ts'
 

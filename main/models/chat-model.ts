@@ -1,5 +1,5 @@
 import type { ModelObject } from '../../src/ai-sdk/model.ts'
-import type { ModelProfile } from '../../src/budget/model-profile.ts'
+import type { ModelProfile } from '../../src/context/model-profile.ts'
 import type { Usage } from '../../src/history/item.ts'
 
 /** A model that the service can call. What is particular to a provider is middleware inside `languageModel`. */

@@ -1,9 +1,9 @@
 import { withProfile } from '../../src/ai-sdk/model.ts'
 import { chooseWriters } from '../../src/ai-sdk/writers.ts'
-import { Gauge, type Learned, type LearnedStore } from '../../src/budget/gauge.ts'
-import type { ModelProfile } from '../../src/budget/model-profile.ts'
+import { ModelLimits, type Learned, type LearnedStore } from '../../src/context/model-limits.ts'
+import type { ModelProfile } from '../../src/context/model-profile.ts'
 import type { ModelRef } from '../../src/protocol/settings.ts'
-import type { Setting } from '../../src/request/scene.ts'
+import type { RequestInputs } from '../../src/context/request-context.ts'
 import type { Providers } from '../providers/providers.ts'
 import type { ServiceOptions } from '../service/options.ts'
 import type { Store } from '../storage/store.ts'
@@ -11,7 +11,7 @@ import type { ChatModel } from './chat-model.ts'
 
 const NO_MODEL: ModelProfile = { key: 'none', name: '' }
 
-export interface ModelChoice extends Pick<Setting, 'gauge' | 'writer' | 'compressor'> {
+export interface ModelChoice extends Pick<RequestInputs, 'modelLimits' | 'writer' | 'compressor'> {
   chat?: ChatModel
 }
 
@@ -44,7 +44,7 @@ export class Models {
         : this.#providers.summaryModel()
     const compression = compressionModel && withProfile(compressionModel)
     const writers = chooseWriters({ chat: profile, summary, compression, summarizer }, this.#learned)
-    return { chat, gauge: new Gauge(profile, this.#learned), ...writers }
+    return { chat, modelLimits: new ModelLimits(profile, this.#learned), ...writers }
   }
 
   /** A local server may have loaded its model with another window since the last turn. */

@@ -1,4 +1,4 @@
-import type { ModelProfile } from '../../src/budget/model-profile.ts'
+import type { ModelProfile } from '../../src/context/model-profile.ts'
 import type { ModelInfo } from '../../src/protocol/settings.ts'
 
 /** What is known about one model of one server. */

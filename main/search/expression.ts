@@ -1,4 +1,4 @@
-import { isUnspaced, pairsOf, stemOf, wordsOf } from '../../src/recall/terms.ts'
+import { isUnspaced, pairsOf, stemOf, wordsOf } from '../../src/text/terms.ts'
 
 const LONGEST_QUERY = 200
 /** A shorter prefix matches much of the index, and FTS5 gathers all of that before the first hit. */

@@ -1,8 +1,8 @@
 import type { DatabaseSync, StatementSync } from 'node:sqlite'
 import type { Item } from '../../src/history/item.ts'
 import type { Range } from '../../src/history/ranges.ts'
-import { entriesOf, type PassageIndex } from '../../src/recall/passage-index.ts'
-import { KEYS_PER_ITEM, type PassageKey, seqOf } from '../../src/recall/passage-key.ts'
+import { entriesOf, type PassageIndex } from '../../src/history/search/passage-index.ts'
+import { KEYS_PER_ITEM, type PassageKey, seqOf } from '../../src/history/search/passage-key.ts'
 import { searchExpression, allOf } from './expression.ts'
 
 /**

@@ -1,5 +1,5 @@
 import { bodyOf, type Item } from '../../src/history/item.ts'
-import { stemOf } from '../../src/recall/terms.ts'
+import { stemOf } from '../../src/text/terms.ts'
 import { searchWords } from './expression.ts'
 
 const LENGTH = 160

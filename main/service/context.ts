@@ -1,4 +1,4 @@
-import type { TokenCounter } from '../../src/tokens/counter.ts'
+import type { TokenCounter } from '../../src/text/counter.ts'
 import type { Models } from '../models/models.ts'
 import type { Store } from '../storage/store.ts'
 import type { Toolbox } from '../turns/toolbox.ts'

@@ -66,7 +66,7 @@ export function conversationHandlers(
       const given = Object.fromEntries(Object.entries(fields).filter(([, value]) => value !== undefined))
       // What is being prepared was planned for the old model.
       if (model !== undefined || window !== undefined || fields.autoCompact === false)
-        thread.compactor.maintenance.cancel()
+        thread.compactor.cancelTask()
       return change(thread, {
         ...given,
         ...(fields.title !== undefined && { title: fields.title.trim(), titleItemId: undefined }),

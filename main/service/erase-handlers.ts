@@ -1,8 +1,7 @@
 import type { Item } from '../../src/history/item.ts'
-import { coverErasure } from '../../src/ladder/manual.ts'
 import { ownTurn } from '../../src/pace.ts'
 import type { Handlers } from '../../src/protocol/commands.ts'
-import { inForce } from '../../src/request/scene.ts'
+import { inForce } from '../../src/context/request-context.ts'
 import { checkOwn, messageAt } from './branch-handlers.ts'
 import type { ServiceContext } from './context.ts'
 import type { Thread } from './thread.ts'
@@ -58,7 +57,7 @@ export function eraseHandlers(
           other.compacting(async () => {
             await ownTurn()
             if (other.history.branchId === branchId)
-              await coverErasure(other.compactor, { head, erased }, signal)
+              await other.compactor.coverErasure({ head, erased }, signal)
           }),
         )
       }

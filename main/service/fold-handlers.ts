@@ -1,23 +1,9 @@
-import { randomUUID } from 'node:crypto'
-import { scaled } from '../../src/budget/budget.ts'
 import { PleatError } from '../../src/failures/failure.ts'
 import type { Cut } from '../../src/history/records.ts'
-import { current } from '../../src/ladder/candidate.ts'
-import { describeCut, describeFold } from '../../src/ladder/describe.ts'
-import { inspectRequest } from '../../src/ladder/inspect.ts'
-import {
-  applyPreview,
-  compactNow,
-  editSummary,
-  previewFold,
-  redoWithModel,
-  undoCut,
-} from '../../src/ladder/manual.ts'
-import { placePin, removePin } from '../../src/ladder/pinning.ts'
+import { inspectRequest } from '../../src/compaction/inspect.ts'
 import type { Handlers } from '../../src/protocol/commands.ts'
-import type { CompactionResult } from '../../src/protocol/views.ts'
+import type { CompactionResult } from '../../src/protocol/context-views.ts'
 import { toChatCompletions } from '../../src/request/chat-completions.ts'
-import { sumOf } from '../../src/request/measure.ts'
 import type { RequestImage } from '../../src/request/request.ts'
 import type { ServiceContext } from './context.ts'
 import { composeMessage } from './message-handlers.ts'
@@ -70,56 +56,39 @@ export function foldHandlers({ store, toolbox }: ServiceContext, threads: Thread
 
   return {
     compact: ({ conversationId, ...fold }) =>
-      cut(conversationId, ({ compactor }, signal) => compactNow(compactor, fold, signal)),
-    undoCompaction: ({ conversationId }) => cut(conversationId, ({ compactor }) => undoCut(compactor)),
+      cut(conversationId, ({ compactor }, signal) => compactor.compact(fold, signal)),
+    undoCompaction: ({ conversationId }) => cut(conversationId, ({ compactor }) => compactor.undo()),
     redoCompaction: ({ conversationId, focus }) =>
-      cut(conversationId, ({ compactor }, signal) => redoWithModel(compactor, focus, signal)),
+      cut(conversationId, ({ compactor }, signal) => compactor.redo(focus, signal)),
     editSummary: ({ conversationId, summary }) =>
-      cut(conversationId, ({ compactor }, signal) => editSummary(compactor, summary, signal)),
+      cut(conversationId, ({ compactor }) => compactor.editSummary(summary)),
 
     previewCompaction: ({ conversationId, ...fold }) =>
-      inLane(conversationId, async (thread, signal) => {
-        const preview = { ...(await previewFold(thread.compactor, fold, signal)), id: randomUUID() }
-        thread.preview = preview
-        const scene = thread.compactor.scene()
-        const now = current(scene)
-        return {
-          ...(await describeFold(scene, now.head, preview.next)),
-          previewId: preview.id,
-          tokensBefore: scaled(scene.budget, sumOf(now.size.raw)),
-          tokensAfter: scaled(scene.budget, sumOf(preview.next.size.raw)),
-        }
-      }),
+      inLane(conversationId, ({ compactor }, signal) => compactor.preview(fold, signal)),
 
     applyPreview: ({ conversationId, previewId }) =>
-      cut(conversationId, (thread) => {
-        const { preview } = thread
-        if (preview?.id !== previewId) throw new PleatError('stale')
-        thread.preview = undefined
-        return applyPreview(thread.compactor, preview)
-      }),
+      cut(conversationId, ({ compactor }) => compactor.applyPreview(previewId)),
 
-    getCompaction: ({ conversationId, cutId }) =>
-      describeCut(threads.get(conversationId).compactor.scene(), cutId),
+    getCompaction: ({ conversationId, cutId }) => threads.get(conversationId).compactor.describeCut(cutId),
 
     pin({ conversationId, seq, quote }) {
       const thread = threads.get(conversationId)
-      placePin(thread.compactor.scene(), seq, quote)
+      thread.compactor.pin(seq, quote)
       pinsChanged(thread)
     },
 
     unpin({ conversationId, pinId }) {
       const thread = threads.get(conversationId)
-      removePin(thread.compactor.scene(), pinId)
+      thread.compactor.unpin(pinId)
       pinsChanged(thread)
     },
 
     async inspect({ conversationId, next }) {
       const thread = threads.get(conversationId)
       const message = next?.trim() ? await composeMessage(thread, next) : undefined
-      const setting = thread.setting()
-      const { request, recalled, provisional } = await inspectRequest(setting, message)
-      const toolNames = toolbox.offer(setting.gauge, setting.window).definitions.map(({ name }) => name)
+      const inputs = thread.inputs()
+      const { request, recalled, provisional } = await inspectRequest(inputs, message)
+      const toolNames = toolbox.offer(inputs.modelLimits, inputs.window).definitions.map(({ name }) => name)
       const { tokens, parts } = request
       return {
         messages: toChatCompletions(request, imageUrl),

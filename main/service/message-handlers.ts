@@ -1,10 +1,9 @@
 import { randomUUID } from 'node:crypto'
 import { PleatError } from '../../src/failures/failure.ts'
 import type { Attachment } from '../../src/history/item.ts'
-import { checkMessageFits } from '../../src/ladder/admit.ts'
 import { LIMITS } from '../../src/limits.ts'
 import type { CommandInput, Handlers } from '../../src/protocol/commands.ts'
-import { countMessagePaced } from '../../src/tokens/counter.ts'
+import { countMessagePaced } from '../../src/history/count-message.ts'
 import type { QueuedItem } from '../storage/outbox.ts'
 import { deliver, deliverQueued } from '../turns/deliver.ts'
 import type { RightOfWay } from '../turns/right-of-way.ts'
@@ -26,7 +25,7 @@ export async function composeMessage(
 /** Refuses, before it joins the branch, a message that no turn could answer. */
 export function admit(thread: Thread, message: QueuedItem): void {
   if (!thread.models().chat) throw new PleatError('no-model')
-  checkMessageFits(thread.compactor.scene(), message)
+  thread.compactor.checkFits(message)
 }
 
 /** Gives a place in the lane to each message in the outbox that has none, such as those that a restart left. */
@@ -108,7 +107,6 @@ export function messageHandlers(threads: Threads, way: RightOfWay) {
       if (attachmentIds) store.attachments.saveDraft(conversationId, attachmentIds)
       // After an import or a switch of model, the time that the user spends typing is the head start.
       const willSend = text.trim() && !thread.lane.busy && thread.models().chat
-      if (willSend) void thread.warmUp()
       if (willSend && options.turnMaintenanceMode === 'background') maintain(thread)
     },
     answerApproval({ conversationId, callId, answer }) {

@@ -8,7 +8,7 @@ import {
   resolvePolicy,
   sizeOption,
   switchOption,
-} from '../../src/options.ts'
+} from '../../src/context/options.ts'
 import type { ChatModel } from '../models/chat-model.ts'
 import type { KeyStore } from '../providers/key-store.ts'
 

@@ -1,5 +1,6 @@
 import { failure } from '../../src/failures/failure.ts'
-import { countMessage, type TokenCounter } from '../../src/tokens/counter.ts'
+import type { TokenCounter } from '../../src/text/counter.ts'
+import { countMessage } from '../../src/history/count-message.ts'
 import type { Store } from '../storage/store.ts'
 
 /** Ends what a crash left running, and finishes what it left half done (H3). */

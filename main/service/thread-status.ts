@@ -1,4 +1,3 @@
-import { describeContext } from '../../src/ladder/describe.ts'
 import { PAGE_SIZE } from '../../src/limits.ts'
 import type { ItemView, ThreadSnapshot, ThreadState } from '../../src/protocol/views.ts'
 import type { Thread } from './thread.ts'
@@ -91,9 +90,7 @@ export class ThreadStatus {
   }
 
   #context(): Pick<ThreadState, 'meter' | 'context'> {
-    const scene = this.#thread.compactor.scene()
-    const { meter, context } = describeContext(scene)
-    return { meter: { ...meter, model: scene.gauge.profile.name || undefined }, context }
+    return this.#thread.compactor.describe()
   }
 
   #outbox(): ThreadState['outbox'] {

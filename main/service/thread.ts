@@ -1,12 +1,10 @@
 import type { CompactionItem, Item, NewItem } from '../../src/history/item.ts'
-import type { Journal } from '../../src/ladder/compaction.ts'
-import { Compactor } from '../../src/ladder/compactor.ts'
-import type { Preview } from '../../src/ladder/manual.ts'
-import { warmUp } from '../../src/ladder/warm-up.ts'
+import type { Journal } from '../../src/compaction/compaction.ts'
+import { Compactor } from '../../src/compaction/compactor.ts'
 import { createPacer } from '../../src/pace.ts'
 import type { ThreadEvent } from '../../src/protocol/events.ts'
 import type { Conversation } from '../../src/protocol/views.ts'
-import type { Setting } from '../../src/request/scene.ts'
+import type { RequestInputs } from '../../src/context/request-context.ts'
 import type { ModelChoice } from '../models/models.ts'
 import type { StoredConversation } from '../storage/conversations.ts'
 import type { SqliteHistory } from '../storage/sqlite-history.ts'
@@ -27,13 +25,11 @@ export class Thread {
   readonly scheduled = new Set<string>()
   readonly compactor: Compactor
   readonly #peek: (id: string | undefined) => Thread | undefined
-  #warming: Promise<void> | undefined
   conversation: StoredConversation
   history: SqliteHistory
   usedAt = 0
   /** The streaming reply as it is now. The stored item lags a little behind. */
   streaming: (() => Item) | undefined
-  preview: (Preview & { id: string }) | undefined
 
   constructor(
     service: ServiceContext,
@@ -46,9 +42,11 @@ export class Thread {
     this.conversation = conversation
     this.history = service.store.branches.history(conversation.branchId)
     this.compactor = new Compactor({
-      setting: () => this.setting(),
+      inputs: () => this.inputs(),
       journal: this.#journal(),
-      onMaintenance: (maintenance) => this.status.set({ maintenance }),
+      onEvent: (event) => {
+        if (event.type === 'maintenance') this.status.set({ maintenance: event.status })
+      },
     })
   }
 
@@ -56,16 +54,16 @@ export class Thread {
     return this.service.models.choose(this.conversation.model)
   }
 
-  setting(): Setting {
+  inputs(): RequestInputs {
     const { options, toolbox, count } = this.service
     const { systemPrompt, autoCompact, window, side } = this.conversation
-    const { gauge, writer, compressor } = this.models()
-    const tools = toolbox.offer(gauge, window)
+    const { modelLimits, writer, compressor } = this.models()
+    const tools = toolbox.offer(modelLimits, window)
     return {
       history: this.history,
       policy: { ...options, recoveryFooter: options.recoveryFooter ?? tools.recoveryFooter },
       count,
-      gauge,
+      modelLimits,
       writer,
       compressor,
       systemPrompt: [options.systemPrompt, systemPrompt].filter(Boolean).join('\n\n'),
@@ -74,11 +72,6 @@ export class Thread {
       window,
       inherited: side?.inherited,
     }
-  }
-
-  /** A fault here is left for the work that follows to meet and report. */
-  warmUp(): Promise<void> {
-    return (this.#warming ??= warmUp(() => this.compactor.scene()).catch(() => {}))
   }
 
   view(): Conversation {
@@ -125,7 +118,6 @@ export class Thread {
     this.status.set({ activity: 'compacting' })
     const pace = createPacer()
     try {
-      await this.warmUp()
       return await work()
     } finally {
       this.status.publishContext()
@@ -149,15 +141,14 @@ export class Thread {
   /** Takes up what changed in storage, and has clients take a new snapshot. */
   reload(): void {
     const { store } = this.service
-    this.compactor.maintenance.cancel()
+    this.compactor.reset()
     this.conversation = store.conversations.get(this.id)
     this.history = store.branches.history(this.conversation.branchId)
-    this.preview = undefined
     this.emit({ type: 'reset' })
   }
 
   async close(): Promise<void> {
-    this.compactor.maintenance.cancel()
+    this.compactor.cancelTask()
     await this.lane.close()
   }
 

@@ -66,7 +66,7 @@ export class Threads {
     }
     for (const old of this.#live.values()) {
       if (this.#live.size < MOST_KEPT || performance.now() - old.usedAt < LEAST_IDLE_MS) break
-      const inUse = old.lane.busy || old.compactor.maintenance.task || events.isShown(old.id)
+      const inUse = old.lane.busy || old.compactor.task || events.isShown(old.id)
       if (!inUse) this.#live.delete(old.id)
     }
     return thread

@@ -4,9 +4,9 @@ import type { History } from '../../src/history/history.ts'
 import { isMessage, type Item } from '../../src/history/item.ts'
 import { includes, type Range, sizeOf, union } from '../../src/history/ranges.ts'
 import { SketchHistory } from '../../src/history/sketch-history.ts'
-import { current } from '../../src/ladder/candidate.ts'
-import { inspectRequest } from '../../src/ladder/inspect.ts'
-import { inForce, type Scene } from '../../src/request/scene.ts'
+import { current } from '../../src/compaction/candidate.ts'
+import { inspectRequest } from '../../src/compaction/inspect.ts'
+import { inForce, type RequestContext } from '../../src/context/request-context.ts'
 import type { Service } from '../service/service.ts'
 import { threadsOf } from '../service/threads.ts'
 import { isRunning } from '../storage/items.ts'
@@ -19,22 +19,22 @@ import { brokenRule } from './prompt-rules.ts'
 export async function checkGuarantees(service: Service, conversationId: string): Promise<string[]> {
   const thread = threadsOf.get(service)?.get(conversationId)
   if (!thread) throw new PleatError('invalid-input', 'The service must come from createService.')
-  const scene = thread.compactor.scene()
-  const items = scene.history.read(0, scene.history.length)
+  const context = thread.compactor.context()
+  const items = context.history.read(0, context.history.length)
   const stuck = thread.lane.busy ? undefined : items.find(isRunning)
   return [
     ...(items.some((item, seq) => item.seq !== seq) ? ['H1: an item is missing from the transcript'] : []),
     ...(stuck ? [`E2: the row at ${stuck.seq} is running in an idle conversation`] : []),
-    ...(meterAgrees(scene) ? [] : ['R1: the meter has drifted from the request']),
-    ...checkChain(scene.history),
-    ...checkFold(scene.history, items),
-    ...(await checkRequest(scene, items, thread.history.segments.at(-1)!.from)),
+    ...(meterAgrees(context) ? [] : ['R1: the meter has drifted from the request']),
+    ...checkChain(context.history),
+    ...checkFold(context.history, items),
+    ...(await checkRequest(context, items, thread.history.segments.at(-1)!.from)),
   ]
 }
 
-function meterAgrees(scene: Scene): boolean {
-  const { size } = current(scene)
-  const afresh = current({ ...scene, history: new SketchHistory(scene.history) }).size
+function meterAgrees(context: RequestContext): boolean {
+  const { size } = current(context)
+  const afresh = current({ ...context, history: new SketchHistory(context.history) }).size
   return size.fits === afresh.fits && (!size.fits || size.used === afresh.used)
 }
 
@@ -82,10 +82,10 @@ function* checkFold(history: History, items: Item[]): Generator<string> {
   }
 }
 
-async function checkRequest(scene: Scene, items: Item[], fork: number): Promise<string[]> {
-  const { head } = inForce(scene.history)
+async function checkRequest(context: RequestContext, items: Item[], fork: number): Promise<string[]> {
+  const { head } = inForce(context.history)
   // A request that cannot be made is a named failure, which breaks nothing.
-  const next = await inspectRequest(scene).catch((error: unknown) => {
+  const next = await inspectRequest(context).catch((error: unknown) => {
     if (!(error instanceof PleatError)) throw error
   })
   if (!next) return []
@@ -93,13 +93,13 @@ async function checkRequest(scene: Scene, items: Item[], fork: number): Promise<
   const broken: string[] = []
   const rule = brokenRule(toPrompt(request, () => new Uint8Array(1)))
   if (rule) broken.push(`R2: ${rule}`)
-  if (request.tokens + request.maxOutputTokens > scene.budget.limits.window)
+  if (request.tokens + request.maxOutputTokens > context.budget.limits.window)
     broken.push('R1: the request is over the window')
 
   const sent = request.messages.flatMap((message) => message.itemIds)
   const held = new Set(sent)
   if (held.size !== sent.length) broken.push('H2: an item is sent twice')
-  for (const item of items.slice(scene.start).filter(isMessage)) {
+  for (const item of items.slice(context.start).filter(isMessage)) {
     const isFolded = includes(folded, item.seq)
     if (isFolded && held.has(item.id)) broken.push(`H2: the item at ${item.seq} is both folded and sent`)
     if (!isFolded && !held.has(item.id) && item.text.trim())

@@ -1,8 +1,8 @@
 import { setTimeout as sleep } from 'node:timers/promises'
 import type { CallOptions, CurrentModel, Prompt, StreamPart } from '../../src/ai-sdk/model.ts'
-import type { ModelProfile } from '../../src/budget/model-profile.ts'
-import { COMPRESS_INSTRUCTIONS, FOLD_INSTRUCTIONS } from '../../src/summary/prompts.ts'
-import { loadTokenCounter, rememberCounts, type TokenCounter } from '../../src/tokens/counter.ts'
+import type { ModelProfile } from '../../src/context/model-profile.ts'
+import { COMPRESS_INSTRUCTIONS, FOLD_INSTRUCTIONS } from '../../src/memory/summary/prompts.ts'
+import { loadTokenCounter, rememberCounts, type TokenCounter } from '../../src/text/counter.ts'
 import type { ChatModel } from '../models/chat-model.ts'
 import { brokenRule } from './prompt-rules.ts'
 

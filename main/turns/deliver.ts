@@ -1,5 +1,4 @@
 import { PleatError, toFailure } from '../../src/failures/failure.ts'
-import { checkMessageFits } from '../../src/ladder/admit.ts'
 import type { Thread } from '../service/thread.ts'
 import { attachmentView } from '../service/views.ts'
 import type { QueuedItem } from '../storage/outbox.ts'
@@ -27,7 +26,7 @@ export function deliverQueued(thread: Thread, id: string): boolean {
   const message = store.outbox.of(thread.id).find((queued) => queued.id === id)
   if (!message || thread.lane.closed) return false
   try {
-    checkMessageFits(thread.compactor.scene(), message)
+    thread.compactor.checkFits(message)
     deliver(thread, message, () => store.outbox.remove(thread.id, id))
     thread.announce()
     return true

@@ -2,7 +2,8 @@ import { randomUUID } from 'node:crypto'
 import type { StreamPart } from '../../src/ai-sdk/model.ts'
 import { textDataOf } from '../../src/ai-sdk/prompt.ts'
 import type { AssistantItem, ProviderData, Reasoning, ToolCall } from '../../src/history/item.ts'
-import { countMessagePaced, countPaced } from '../../src/tokens/counter.ts'
+import { countPaced } from '../../src/text/counter.ts'
+import { countMessagePaced } from '../../src/history/count-message.ts'
 import type { Thread } from '../service/thread.ts'
 
 /** A crash loses at most this much of a streaming reply. */

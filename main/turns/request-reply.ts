@@ -1,7 +1,7 @@
 import { setTimeout as sleep } from 'node:timers/promises'
 import { callModel } from '../../src/ai-sdk/call-model.ts'
 import { toPrompt } from '../../src/ai-sdk/prompt.ts'
-import { MOST_REFUSALS } from '../../src/budget/gauge.ts'
+import { MOST_REFUSALS } from '../../src/context/model-limits.ts'
 import { classifyError, type ProviderFault } from '../../src/failures/classify.ts'
 import { failure, PleatError } from '../../src/failures/failure.ts'
 import type { AssistantItem } from '../../src/history/item.ts'
@@ -46,9 +46,9 @@ async function stream(
   signal: AbortSignal,
 ): Promise<{ item: AssistantItem } | { fault: ProviderFault; learned: boolean }> {
   const { store, toolbox, options } = thread.service
-  const { chat, gauge } = thread.models()
+  const { chat, modelLimits } = thread.models()
   if (!chat) throw new PleatError('no-model')
-  const { definitions } = toolbox.offer(gauge, thread.conversation.window)
+  const { definitions } = toolbox.offer(modelLimits, thread.conversation.window)
   const call = {
     prompt: toPrompt(request, (image) => store.attachments.imageBytes(image.id)),
     ...(definitions.length > 0 && { tools: definitions }),
@@ -73,7 +73,7 @@ async function stream(
       reply.take(part)
       if (reply.started) claim.answered()
     })
-    if (gauge.accepted(rawTokens, usage?.input, unsureTokens) === 'truncated')
+    if (modelLimits.accepted(rawTokens, usage?.input, unsureTokens) === 'truncated')
       thread.status.set({ notice: truncated(request.tokens, usage!.input) })
     if (!reply.hasAnswer && (reason === 'complete' || !reply.started)) throw new PleatError('empty-reply')
     ending = {
@@ -82,7 +82,7 @@ async function stream(
     }
   } catch (error) {
     const fault = signal.aborted ? { failure: failure('cancelled') } : classifyError(error)
-    const learned = gauge.refused(rawTokens, request.maxOutputTokens, fault)
+    const learned = modelLimits.refused(rawTokens, request.maxOutputTokens, fault)
     if (!reply.started) return { fault, learned }
     ending = signal.aborted ? { status: 'stopped' } : { status: 'failed', failure: fault.failure }
   } finally {

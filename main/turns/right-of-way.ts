@@ -1,4 +1,4 @@
-import type { ModelProfile } from '../../src/budget/model-profile.ts'
+import type { ModelProfile } from '../../src/context/model-profile.ts'
 import type { Thread } from '../service/thread.ts'
 import type { Threads } from '../service/threads.ts'
 
@@ -19,15 +19,13 @@ export class RightOfWay {
     const unknown = model.concurrency === undefined && !this.#parallel.has(model.key)
     const rivals = (): Thread[] =>
       this.#threads.all().filter((thread) => {
-        const writer = thread.compactor.maintenance.task && thread.models().writer?.gauge.profile
+        const writer = thread.compactor.task && thread.models().writer?.modelLimits.profile
         return writer && (writer.key === model.key || writer.concurrency === model.concurrency)
       })
-    const clear = (): void => rivals().forEach((thread) => thread.compactor.maintenance.cancel())
+    const clear = (): void => rivals().forEach((thread) => thread.compactor.cancelTask())
     if (model.concurrency === 'serial') clear()
 
-    const waiting = unknown
-      ? rivals().map((thread) => [thread, thread.compactor.maintenance.task] as const)
-      : []
+    const waiting = unknown ? rivals().map((thread) => [thread, thread.compactor.task] as const) : []
     let timer = waiting.length > 0 ? setTimeout(clear, QUEUED_AFTER_MS) : undefined
     const release = (): void => {
       clearTimeout(timer)
@@ -38,7 +36,7 @@ export class RightOfWay {
       answered: () => {
         if (!timer) return
         // The summary may simply not have been sent yet, which an instant reply would not show.
-        const overlapped = waiting.some(([thread, task]) => thread.compactor.maintenance.task === task)
+        const overlapped = waiting.some(([thread, task]) => thread.compactor.task === task)
         if (overlapped && performance.now() - waiting[0]![1]!.startedAt > QUEUED_AFTER_MS)
           this.#parallel.add(model.key)
         release()

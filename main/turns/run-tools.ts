@@ -3,9 +3,9 @@ import type { Tool } from 'ai'
 import type { ToolCall } from '../../src/history/item.ts'
 import { LIMITS } from '../../src/limits.ts'
 import { unlessAborted } from '../../src/pace.ts'
-import { countMessagePaced } from '../../src/tokens/counter.ts'
+import { countMessagePaced } from '../../src/history/count-message.ts'
 import type { Thread } from '../service/thread.ts'
-import { HISTORY_TOOLS, runHistoryTool } from './history-tools.ts'
+import { HISTORY_TOOLS } from '../../src/memory/recall/history-tools.ts'
 
 /** Runs a round's calls side by side and stores a result for each, in order, whatever becomes of it. */
 export async function runTools(
@@ -40,7 +40,7 @@ async function runCall(thread: Thread, call: ToolCall, signal: AbortSignal): Pro
   const tool = toolbox.find(call.name)
   const written: unknown = JSON.parse(call.arguments.trim() || '{}')
   if (!tool && HISTORY_TOOLS.some(({ name }) => name === call.name)) {
-    return runHistoryTool(thread.compactor.scene(), call.name, Object(written) as Record<string, unknown>)
+    return thread.compactor.runHistoryTool(call.name, Object(written) as Record<string, unknown>)
   }
   if (!tool?.execute) throw new Error(`There is no tool named ${call.name}.`)
 

@@ -1,6 +1,6 @@
 import { PleatError, toFailure } from '../../src/failures/failure.ts'
 import { awaitsReply } from '../../src/history/turns.ts'
-import { failureOf } from '../../src/ladder/compaction.ts'
+import { failureOf } from '../../src/compaction/compaction.ts'
 import { unlessAborted } from '../../src/pace.ts'
 import type { Thread } from '../service/thread.ts'
 import { requestReply } from './request-reply.ts'
@@ -16,11 +16,7 @@ export async function runTurn(thread: Thread, way: RightOfWay, signal: AbortSign
   status.set({ activity: 'replying', failure: null, notice: null })
   try {
     await unlessAborted(
-      Promise.all([
-        service.models.refresh(thread.conversation.model),
-        service.toolbox.refresh(true),
-        thread.warmUp(),
-      ]),
+      Promise.all([service.models.refresh(thread.conversation.model), service.toolbox.refresh(true)]),
       signal,
     )
     if (!thread.models().chat) throw new PleatError('no-model')
@@ -35,11 +31,11 @@ export async function runTurn(thread: Thread, way: RightOfWay, signal: AbortSign
       signal.throwIfAborted()
       if (round === MOST_ROUNDS) throw new PleatError('too-many-rounds')
     }
-    if (!background) await unlessAborted(compactor.maintenance.request(), signal)
+    if (!background) await unlessAborted(compactor.maintain(), signal)
     compactor.cutIfReady()
     if (background) maintain(thread)
   } catch (error) {
-    if (!background || status.activity === 'compacting') compactor.maintenance.cancel()
+    if (!background || status.activity === 'compacting') compactor.cancelTask()
     // A reply that was stopped says so itself.
     if (!signal.aborted || awaitsReply(thread.history)) status.set({ failure: failureOf(error, signal) })
   } finally {
@@ -52,8 +48,8 @@ export async function runTurn(thread: Thread, way: RightOfWay, signal: AbortSign
 export function maintain(thread: Thread): void {
   const { compactor, lane, status } = thread
   if (lane.closed) return
-  const working = compactor.maintenance.request()
-  const started = compactor.maintenance.task !== undefined
+  const working = compactor.maintain()
+  const started = compactor.task !== undefined
   working
     .then(() => {
       if (!started || lane.busy || lane.closed) return

@@ -1,10 +1,10 @@
 import type { Tool, ToolSet } from 'ai'
 import type { ToolDefinition } from '../../src/ai-sdk/model.ts'
 import { countTools, defineTools } from '../../src/ai-sdk/tool-definitions.ts'
-import type { Gauge } from '../../src/budget/gauge.ts'
-import type { TokenCounter } from '../../src/tokens/counter.ts'
+import type { ModelLimits } from '../../src/context/model-limits.ts'
+import type { TokenCounter } from '../../src/text/counter.ts'
 import type { ToolServers } from '../tools/tool-servers.ts'
-import { HISTORY_TOOLS, historyToolsFooter } from './history-tools.ts'
+import { HISTORY_TOOLS, historyToolsFooter } from '../../src/memory/recall/history-tools.ts'
 
 /** In a smaller window the history tools would cost more room than they give back. */
 const LEAST_WINDOW_FOR_HISTORY_TOOLS = 8000
@@ -46,10 +46,10 @@ export class Toolbox {
     this.#offers = new Map()
   }
 
-  offer(gauge: Gauge, windowCap: number | undefined): ToolOffer {
-    const { toolCalling = this.#definitions.length > 0 } = gauge.profile
+  offer(modelLimits: ModelLimits, windowCap: number | undefined): ToolOffer {
+    const { toolCalling = this.#definitions.length > 0 } = modelLimits.profile
     if (!toolCalling) return { definitions: [], tokens: 0 }
-    const withHistory = gauge.limits(windowCap).window >= LEAST_WINDOW_FOR_HISTORY_TOOLS
+    const withHistory = modelLimits.current(windowCap).window >= LEAST_WINDOW_FOR_HISTORY_TOOLS
     let offer = this.#offers.get(withHistory)
     if (!offer) {
       const own = withHistory ? HISTORY_TOOLS.filter(({ name }) => !this.find(name)) : []

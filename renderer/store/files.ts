@@ -1,7 +1,7 @@
 import { PleatError } from '../../src/failures/failure.ts'
 import { LIMITS } from '../../src/limits.ts'
 import type { CommandInput } from '../../src/protocol/commands.ts'
-import type { ImportReport } from '../../src/protocol/views.ts'
+import type { ImportReport } from '../../src/protocol/transfer.ts'
 import { newId } from './client.ts'
 import { changeFiles, mergeFiles } from './drafts.ts'
 import type { StoreCore } from './state.ts'

@@ -4,11 +4,11 @@ import type { Settings } from '../../src/protocol/settings.ts'
 import type {
   Conversation,
   ConversationPage,
-  ImportProgress,
   ItemView,
   QueuedMessage,
   ThreadState,
 } from '../../src/protocol/views.ts'
+import type { ImportProgress } from '../../src/protocol/transfer.ts'
 import type { Call } from './client.ts'
 
 /** An assistant message as the page sees it. */

@@ -2,7 +2,8 @@ import type { ModelMessage } from 'ai'
 import { ArrayHistory } from '../history/array-history.ts'
 import type { AssistantItem, MessageDraft } from '../history/item.ts'
 import { createPacer } from '../pace.ts'
-import { countMessagePaced, type TokenCounter } from '../tokens/counter.ts'
+import type { TokenCounter } from '../text/counter.ts'
+import { countMessagePaced } from '../history/count-message.ts'
 import { type HostItem, hostItemsOf } from './host-messages.ts'
 
 /** A history that follows a host's own list of messages. An item is identified by its position and content. */

@@ -1,5 +1,5 @@
 import type { ModelMessage, ToolResultPart } from 'ai'
-import { fingerprint } from '../history/fingerprint.ts'
+import { fingerprint } from '../text/fingerprint.ts'
 import type { Attachment, MessageDraft, ProviderData } from '../history/item.ts'
 import type { ChatRequest, RequestMessage } from '../request/request.ts'
 import { textDataOf, toPromptMessage } from './prompt.ts'

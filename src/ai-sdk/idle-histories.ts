@@ -1,7 +1,7 @@
 // A server makes a new `prepareStep` for each turn. Without the last one's history it would count and index it all again.
 import { LRUCache } from 'lru-cache'
 import type { ArrayHistory } from '../history/array-history.ts'
-import type { TokenCounter } from '../tokens/counter.ts'
+import type { TokenCounter } from '../text/counter.ts'
 import type { PrepareStepState } from './saved-state.ts'
 
 export interface IdleHistory {

@@ -1,7 +1,7 @@
 import type { LanguageModel } from 'ai'
 import * as z from 'zod/mini'
-import type { ModelProfile } from '../budget/model-profile.ts'
-import { sizeOption } from '../options.ts'
+import type { ModelProfile } from '../context/model-profile.ts'
+import { sizeOption } from '../context/options.ts'
 
 /** Never a string, which the AI SDK would send to a gateway. */
 export type ModelObject = Exclude<LanguageModel, string>

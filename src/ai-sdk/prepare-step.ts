@@ -1,15 +1,14 @@
 import type { Instructions, LanguageModel, ModelMessage, ToolSet } from 'ai'
 import * as z from 'zod/mini'
-import { Gauge, type Learned, MOST_REFUSALS } from '../budget/gauge.ts'
+import { ModelLimits, type Learned, MOST_REFUSALS } from '../context/model-limits.ts'
 import { classifyError } from '../failures/classify.ts'
 import { PleatError } from '../failures/failure.ts'
 import { newestMessage } from '../history/turns.ts'
-import { checkMessageFits } from '../ladder/admit.ts'
-import { Compactor } from '../ladder/compactor.ts'
-import { callbackOption, type CompactionOptions, resolvePolicy, sizeOption } from '../options.ts'
+import { Compactor } from '../compaction/compactor.ts'
+import { callbackOption, type CompactionOptions, resolvePolicy, sizeOption } from '../context/options.ts'
 import type { Assembled } from '../request/assemble.ts'
-import type { Setting } from '../request/scene.ts'
-import { loadTokenCounter, rememberCounts, type TokenCounter } from '../tokens/counter.ts'
+import type { RequestInputs } from '../context/request-context.ts'
+import { loadTokenCounter, rememberCounts, type TokenCounter } from '../text/counter.ts'
 import { HostConversation } from './host-conversation.ts'
 import { toHostMessages } from './host-messages.ts'
 import { keepHistory, offerHistory, takeHistory } from './idle-histories.ts'
@@ -76,7 +75,7 @@ export function createPrepareStep(options: PrepareStepOptions): PrepareStep {
   const key = state?.key ?? crypto.randomUUID()
   let steps = 0
   let count: TokenCounter | undefined
-  let setting: Setting
+  let inputs: RequestInputs
   let compactor: Compactor | undefined
   let sent: Assembled | undefined
   let background: Promise<void> = Promise.resolve()
@@ -95,12 +94,12 @@ export function createPrepareStep(options: PrepareStepOptions): PrepareStep {
     const isOurs = keepHistory(key, conversation.history, conversation)
     const model = await currentModel(step.model)
     const chat = withProfile({ languageModel: model, window: options.window, maxOutput: options.maxOutput })
-    const gauge = new Gauge(chat, learnedStore)
+    const modelLimits = new ModelLimits(chat, learnedStore)
     count ??= rememberCounts(policy.countTokens ?? (await loadTokenCounter()))
 
     const messages = [...step.initialMessages, ...step.responseMessages]
     const fresh = !isOurs || !conversation.continues(messages)
-    if (fresh) compactor?.maintenance.cancel()
+    if (fresh) compactor?.cancelTask()
     await conversation.follow(messages, fresh, count, {
       modelKey: chat.key,
       prefix: (!fresh && sent?.prefix) || '',
@@ -109,25 +108,25 @@ export function createPrepareStep(options: PrepareStepOptions): PrepareStep {
 
     const summary = options.summaryModel && withProfile(options.summaryModel)
     const compression = options.compressionModel && withProfile(options.compressionModel)
-    setting = {
+    inputs = {
       history: conversation.history,
       policy,
       count,
-      gauge,
+      modelLimits,
       ...chooseWriters({ chat, summary, compression, summarizer: policy.summarizer }, learnedStore),
       systemPrompt: textOf(step.initialInstructions),
       toolTokens: countTools(await defineTools(options.tools ?? {}), count),
       autoCompact: true,
     }
-    const ladder = (compactor ??= new Compactor({ setting: () => setting }))
+    const ladder = (compactor ??= new Compactor({ inputs: () => inputs }))
     const newest = newestMessage(conversation.history)
     if (newest?.role === 'user') {
       ladder.startTurn()
-      checkMessageFits(ladder.scene(), newest)
+      ladder.checkFits(newest)
     }
-    if (policy.turnMaintenanceMode === 'foreground') await ladder.maintenance.request()
+    if (policy.turnMaintenanceMode === 'foreground') await ladder.maintain()
     let assembled = (sent = await ladder.prepareRequest(NEVER).finally(save))
-    background = ladder.maintenance.request().then(save)
+    background = ladder.maintain().then(save)
 
     const offer = (): void => {
       if (options.onState && thisStep === steps)
@@ -135,14 +134,14 @@ export function createPrepareStep(options: PrepareStepOptions): PrepareStep {
     }
     let refusals = 0
     const learnFrom = (error: unknown): boolean =>
-      gauge.refused(assembled.rawTokens, assembled.request.maxOutputTokens, classifyError(error))
+      modelLimits.refused(assembled.rawTokens, assembled.request.maxOutputTokens, classifyError(error))
     const watched = watchModel(model, {
       adjust: (call) => ({
         ...call,
         maxOutputTokens: Math.min(call.maxOutputTokens ?? Infinity, assembled.request.maxOutputTokens),
       }),
       onUsage(usage) {
-        gauge.accepted(assembled.rawTokens, usage?.input, assembled.unsureTokens)
+        modelLimits.accepted(assembled.rawTokens, usage?.input, assembled.unsureTokens)
         save()
         // A failure is for `settled` to report.
         background.then(offer, () => {})
@@ -163,7 +162,7 @@ export function createPrepareStep(options: PrepareStepOptions): PrepareStep {
     return {
       model: watched,
       messages: toHostMessages(request, (id) => conversation.originalOf(id)),
-      ...(request.system !== setting.systemPrompt && { instructions: request.system }),
+      ...(request.system !== inputs.systemPrompt && { instructions: request.system }),
     }
   }
   return Object.assign(prepareStep, { settled: () => background })

@@ -1,9 +1,10 @@
-import type { Learned } from '../budget/gauge.ts'
+import type { Learned } from '../context/model-limits.ts'
 import { PleatError } from '../failures/failure.ts'
-import { fingerprint } from '../history/fingerprint.ts'
+import { fingerprint } from '../text/fingerprint.ts'
 import type { History } from '../history/history.ts'
 import { endOf } from '../history/ranges.ts'
-import type { Checkpoint, Cut, TurnRecall } from '../history/records.ts'
+import type { Checkpoint, Cut } from '../history/records.ts'
+import type { TurnRecall } from '../history/passage.ts'
 
 /** What to keep between turns: plain JSON, about the size of one summary. It quotes the conversation, so store it as such. */
 export interface PrepareStepState {

@@ -1,5 +1,5 @@
 import type { Tool, ToolSet } from 'ai'
-import type { TokenCounter } from '../tokens/counter.ts'
+import type { TokenCounter } from '../text/counter.ts'
 import type { ToolDefinition } from './model.ts'
 
 const definitions = new WeakMap<Tool, Omit<ToolDefinition, 'name'>>()

@@ -1,7 +1,7 @@
-import { Gauge, type LearnedStore } from '../budget/gauge.ts'
-import type { ModelProfile } from '../budget/model-profile.ts'
-import type { Setting } from '../request/scene.ts'
-import type { Summarizer, SummaryWriter } from '../summary/summarizer.ts'
+import { ModelLimits, type LearnedStore } from '../context/model-limits.ts'
+import type { ModelProfile } from '../context/model-profile.ts'
+import type { RequestInputs } from '../context/request-context.ts'
+import type { Summarizer, SummaryWriter } from '../context/summarizer.ts'
 import { callModel } from './call-model.ts'
 import type { ModelObject } from './model.ts'
 
@@ -41,10 +41,10 @@ function modelSummarizer(model: ModelObject): Summarizer {
 export function chooseWriters(
   choice: { chat: ModelProfile | Model; summary?: Model; compression?: Model; summarizer?: Summarizer },
   learned: LearnedStore,
-): Pick<Setting, 'writer' | 'compressor'> {
+): Pick<RequestInputs, 'writer' | 'compressor'> {
   const writerOf = (model: Model): SummaryWriter => ({
     summarize: modelSummarizer(model.languageModel),
-    gauge: new Gauge(model, learned),
+    modelLimits: new ModelLimits(model, learned),
   })
   const model = choice.summary ?? choice.chat
   const compressor = choice.compression && writerOf(choice.compression)
@@ -56,5 +56,8 @@ export function chooseWriters(
     name: 'summarizer',
     concurrency: 'parallel' as const,
   }
-  return { writer: { summarize: choice.summarizer, gauge: new Gauge(profile, learned) }, compressor }
+  return {
+    writer: { summarize: choice.summarizer, modelLimits: new ModelLimits(profile, learned) },
+    compressor,
+  }
 }

@@ -1,7 +1,9 @@
 import type * as z from 'zod/mini'
 import type { Item } from '../history/item.ts'
 import { endOf, type Range } from '../history/ranges.ts'
-import type { Checkpoint, Cut, PinMark, TurnRecall } from '../history/records.ts'
+import type { Checkpoint, Cut } from '../history/records.ts'
+import type { TurnRecall } from '../history/passage.ts'
+import type { PinMark } from '../history/pin.ts'
 import {
   branchSchema,
   checkpointSchema,

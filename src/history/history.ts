@@ -1,11 +1,13 @@
-import type { PassageIndex } from '../recall/passage-index.ts'
+import type { PassageIndex } from './search/passage-index.ts'
 import type { Item, NewItem } from './item.ts'
-import type { Checkpoint, Cut, PinMark, TurnRecall } from './records.ts'
+import type { Checkpoint, Cut } from './records.ts'
+import type { TurnRecall } from './passage.ts'
+import type { PinMark } from './pin.ts'
 
 /** One branch of a conversation, as the ladder sees it. Writes are durable on return. */
 export interface History {
   readonly length: number
-  /** Changes when work in progress becomes void: an item was erased, or a head that was not prepared came into force. */
+  /** Changes when work in progress becomes void: an item was erased, or a head that was not prepared came into state. */
   readonly revision: number
   readonly index: PassageIndex
 

@@ -1,5 +1,6 @@
 import type { Failure } from '../failures/failure.ts'
-import type { Passage, Trigger } from './records.ts'
+import type { Trigger } from './records.ts'
+import type { Passage } from './passage.ts'
 
 export type Json = null | boolean | number | string | Json[] | { [key: string]: Json | undefined }
 

@@ -1,4 +1,4 @@
-import type { WindowSource } from '../budget/model-profile.ts'
+import type { Pin } from './pin.ts'
 import type { Range } from './ranges.ts'
 
 /** Why a cut was made. */
@@ -18,26 +18,6 @@ export type Trigger =
   /** A deleted message took its summaries with it. */
   | 'erase'
 
-/** Text kept word for word once its item is folded. */
-export interface Pin {
-  id: string
-  itemId: string
-  seq: number
-  /** `automatic` is a standing instruction, quoted from what the user typed. */
-  source: 'user' | 'host' | 'automatic'
-  /** Whose words these are. A host's pin carries its own text. */
-  speaker: 'system' | 'user' | 'assistant' | 'tool' | 'attachment' | 'host'
-  text: string
-  createdAt?: string
-  /** Set on a cut's pin that did not fit the pin budget: it is shown, but not sent. */
-  suspended?: boolean
-}
-
-/** What a user or host did to a pin: placed it, or dismissed an automatic one. */
-export interface PinMark extends Pin {
-  dismissed?: boolean
-}
-
 /** The short stand-in for a bulky tool result, or for a user message's attachments. */
 export interface Card {
   itemId: string
@@ -46,14 +26,6 @@ export interface Card {
   /** Raw tokens of the item with this card in place, and how many fewer that is than whole. */
   tokens: number
   saved: number
-}
-
-/** Part of a folded item that comes back for one turn: offsets into the item's body. */
-export interface Passage {
-  itemId: string
-  seq: number
-  from: number
-  to: number
 }
 
 /** How a summary came to be, and what the size bound did to it. */
@@ -91,6 +63,9 @@ export interface Checkpoint {
   firstOutageId?: string
   createdAt: string
 }
+
+/** Where a window size came from, so that the page can say. */
+export type WindowSource = 'user' | 'server' | 'catalogue' | 'learned' | 'conversation' | 'assumed'
 
 /** The figures of one cut. It holds no conversation or summary text. */
 export interface CutMetrics {
@@ -130,10 +105,4 @@ export interface Cut {
   /** The chat model that it was made for. */
   modelKey: string
   metrics: CutMetrics
-}
-
-/** The recall chosen for a turn, best first. It is chosen once, so every round and restart sends the same. */
-export interface TurnRecall {
-  userItemId: string
-  passages: Passage[]
 }

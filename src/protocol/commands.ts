@@ -1,31 +1,19 @@
 import * as z from 'zod/mini'
 import type { CutMetrics } from '../history/records.ts'
 import { LIMITS } from '../limits.ts'
-import type { LocalServer, ModelInfo } from './settings.ts'
+import { id, item, line, modelRef, position, text, thread, tokens } from './fields.ts'
+import { settingsCommands, type SettingsResults } from './settings-commands.ts'
+import { transferCommands, type TransferResults } from './transfer.ts'
 import type {
   AppSnapshot,
-  AttachmentView,
-  CompactionDetail,
-  CompactionPreview,
-  CompactionResult,
   Conversation,
   ConversationPage,
-  ImportReport,
-  Inspection,
   ItemView,
   SearchHit,
   ThreadSnapshot,
 } from './views.ts'
+import type { CompactionDetail, CompactionPreview, CompactionResult, Inspection } from './context-views.ts'
 
-const upTo = (length: number) => z.string().check(z.maxLength(length))
-const id = upTo(200)
-const line = upTo(2000)
-const text = upTo(LIMITS.messageLength)
-const position = z.int().check(z.nonnegative())
-const tokens = z.int().check(z.positive())
-const modelRef = z.object({ providerId: id, modelId: id })
-const thread = { conversationId: id }
-const item = { ...thread, seq: position }
 const fold = {
   ...thread,
   focus: z.optional(line),
@@ -34,14 +22,6 @@ const fold = {
   /** Use the quick summary even though a model is set. */
   quick: z.optional(z.boolean()),
 }
-const endpoint = {
-  /** Of a saved provider. Its key is used only if the address is unchanged. */
-  providerId: z.optional(id),
-  presetId: id,
-  baseUrl: line,
-  apiKey: z.optional(line),
-}
-
 /** Every command and its input. Both ends of the protocol are derived from this table. */
 export const commands = {
   /** Subscribes to the app stream. */
@@ -112,34 +92,11 @@ export const commands = {
   inspect: z.object({ ...thread, next: z.optional(text) }),
   stats: z.object(thread),
 
-  /** One piece of a file, at a byte offset. The client makes `uploadId`. */
-  upload: z.object({ uploadId: id, offset: position, base64: upTo(LIMITS.uploadPieceBytes * 1.5) }),
-  attach: z.object({ uploadId: id, name: line }),
-  /** An attached image as a data URL. */
-  readImage: z.object({ attachmentId: id }),
-  import: z.object({ uploadId: id, name: line }),
-  /** One piece of an export. Ask again with `next` until there is none. */
-  export: z.object({ ...thread, format: z.enum(['messages', 'markdown', 'archive']), next: z.optional(id) }),
-
-  /** Tests a connection by listing its models. It saves nothing. */
-  testProvider: z.object(endpoint),
-  /** The first model that is saved becomes the default. `modelId` adds one that the server does not list. */
-  saveProvider: z.object({ ...endpoint, name: z.optional(line), modelId: z.optional(id) }),
-  removeProvider: z.object({ providerId: id }),
-  findLocalServers: z.object({}),
-  chooseModels: z.object({
-    defaultModel: z.optional(modelRef),
-    summaryModel: z.optional(z.nullable(modelRef)),
-  }),
-  /** Null returns to what the server or the catalogue says. */
-  setModelLimits: z.object({ model: modelRef, window: z.nullable(tokens), maxOutput: z.nullable(tokens) }),
-  /** Takes the usual `mcpServers` JSON. A server with a known name is replaced. */
-  addToolServers: z.object({ json: upTo(100_000) }),
-  removeToolServer: z.object({ name: id }),
-  allowTool: z.object({ name: id, allowed: z.boolean() }),
+  ...transferCommands,
+  ...settingsCommands,
 }
 
-interface Results {
+interface Results extends TransferResults, SettingsResults {
   hello: AppSnapshot
   listConversations: ConversationPage
   createConversation: Conversation
@@ -159,13 +116,6 @@ interface Results {
   getCompaction: CompactionDetail
   inspect: Inspection
   stats: CutMetrics[]
-  attach: AttachmentView
-  readImage: string
-  import: ImportReport
-  export: { text: string; next?: string }
-  testProvider: ModelInfo[]
-  saveProvider: { providerId: string }
-  findLocalServers: LocalServer[]
 }
 
 /** The name of any command. */

@@ -1,4 +1,5 @@
-import type { Conversation, ImportProgress, ItemView, ThreadState } from './views.ts'
+import type { Conversation, ItemView, ThreadState } from './views.ts'
+import type { ImportProgress } from './transfer.ts'
 import type { Settings } from './settings.ts'
 
 /** The stream of events that concern no one thread. Every other stream is named by its conversation's id. */

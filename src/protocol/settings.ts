@@ -1,4 +1,4 @@
-import type { WindowSource } from '../budget/model-profile.ts'
+import type { WindowSource } from '../history/records.ts'
 import type { Failure } from '../failures/failure.ts'
 
 /** One model of one saved provider. */

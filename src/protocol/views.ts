@@ -1,4 +1,3 @@
-import type { WindowSource } from '../budget/model-profile.ts'
 import type { Failure } from '../failures/failure.ts'
 import type {
   AssistantItem,
@@ -9,9 +8,7 @@ import type {
   ToolItem,
   UserItem,
 } from '../history/item.ts'
-import type { Range } from '../history/ranges.ts'
-import type { CutMetrics, Passage, Pin, Provenance } from '../history/records.ts'
-import type { ChatCompletionsMessage, RequestParts } from '../request/request.ts'
+import type { ContextState, Meter } from './context-views.ts'
 import type { Cursor } from './events.ts'
 import type { ModelRef, Settings } from './settings.ts'
 
@@ -51,38 +48,6 @@ export type ItemView =
   | (Omit<AssistantItem, 'reasoning' | 'origin' | 'providerData'> & { reasoning?: string })
   /** With `fullLength`, `text` is only the start and `readItem` has the rest. */
   | (ToolItem & { fullLength?: number })
-
-/** How full the context is. The trigger uses the same count. */
-export interface Meter {
-  parts: RequestParts
-  /** The sum of the parts. It passes `limit` when the next request needs a compaction first. */
-  used: number
-  /** The window less the room kept for the reply. */
-  limit: number
-  /** Where automatic compaction cuts, on the same scale as `used`. */
-  cutAt: number
-  window: number
-  windowSource: WindowSource
-  /** No reported usage has corrected the count yet. */
-  estimated: boolean
-  /** The model's display name. Absent when none is connected. */
-  model?: string
-}
-
-/** What the model sees of the thread. Items that are not folded or carded go word for word. */
-export interface ContextState {
-  cutId?: string
-  folded: Range[]
-  cardItemIds: string[]
-  /** Every pin on the branch. One whose item is still in the tail waits until that is folded. */
-  pins: Pin[]
-  /** Recalled for the newest turn. */
-  recalled: Passage[]
-  summaryAuthor?: Provenance['author']
-  canUndo: boolean
-  /** Set while a quick summary is in force that the model could redo: about how many calls that takes. */
-  redoCalls?: number
-}
 
 export interface QueuedMessage {
   id: string
@@ -143,53 +108,6 @@ export interface AppSnapshot extends ConversationPage {
   settings: Settings
 }
 
-/** Something that was folded and is in neither the summary nor the pins. */
-export interface Loss {
-  kind: 'name' | 'number' | 'path' | 'link' | 'instruction'
-  text: string
-  /** The sentence around it, word for word: what a click pins. */
-  quote: string
-  itemId: string
-  seq: number
-}
-
-export interface LossReport {
-  losses: Loss[]
-  /** How many more there are than listed. */
-  omitted: number
-}
-
-export interface CompactionDetail {
-  summary: string
-  provenance?: Provenance
-  /** What this compaction folded. */
-  sources: Range[]
-  pins: Pin[]
-  tokensBefore: number
-  tokensAfter: number
-  lossReport: LossReport
-}
-
-export interface CompactionPreview extends CompactionDetail {
-  previewId: string
-}
-
-/** The exact next request. */
-export interface Inspection {
-  messages: ChatCompletionsMessage[]
-  tokens: number
-  parts: RequestParts
-  toolNames: string[]
-  recalled: Passage[]
-  /** It would not fit, so it was folded in memory by the quick summary. A model's summary will differ. */
-  provisional: boolean
-}
-
-export interface CompactionResult {
-  cutId: string
-  metrics: CutMetrics
-}
-
 /** A message that matches a search, folded or not. */
 export interface SearchHit {
   conversationId: string
@@ -200,18 +118,4 @@ export interface SearchHit {
   role: ItemView['role']
   createdAt?: string
   snippet: string
-}
-
-export interface ImportProgress {
-  /** From 0 to 1. */
-  done: number
-  conversations: number
-}
-
-/** What an import brought in, and what it left out. */
-export interface ImportReport {
-  /** `duplicate` marks a conversation that was here already and was left as it is. */
-  conversations: { id: string; title: string; items: number; duplicate?: boolean }[]
-  /** What was left out: a count for each reason. */
-  skipped: Record<string, number>
 }

@@ -1,14 +1,16 @@
-import { scaled } from '../budget/budget.ts'
-import { fingerprint } from '../history/fingerprint.ts'
-import type { Passage } from '../history/records.ts'
-import { layOut, readTail } from './layout.ts'
+import { scaled } from '../context/budget.ts'
+import { fingerprint } from '../text/fingerprint.ts'
+import type { Passage } from '../history/passage.ts'
+import { layOut, type LayoutPart, readTail, toMessageList } from './layout.ts'
 import { type Measure, scaledParts, sumOf } from './measure.ts'
 import type { ChatRequest } from './request.ts'
-import type { Force, Scene } from './scene.ts'
-import { storedRecall } from './turn-recall.ts'
+import type { CutState, RequestContext } from '../context/request-context.ts'
+import { storedRecall } from '../memory/recall/turn-recall.ts'
 
 export interface Assembled {
   request: ChatRequest
+  /** The same request before it is made into messages, for a host that sends its own. */
+  layout: LayoutPart[]
   /** Our own count, to set against what the provider reports. */
   rawTokens: number
   /** The part of it that a server may price far lower, or leave out. */
@@ -19,29 +21,30 @@ export interface Assembled {
 }
 
 /** The request, as a pure function of what is stored. */
-export function assemble(scene: Scene, force: Force, size: Measure): Assembled {
-  const recall = storedRecall(scene, force, size)
+export function assemble(context: RequestContext, state: CutState, size: Measure): Assembled {
+  const recall = storedRecall(context, state, size.used)
   const { pins, summary } = size.raw
   const shape = [
-    force.head?.id,
-    force.cards.length,
+    state.head?.id,
+    state.cards.length,
     pins,
     summary,
     recall.tokens,
-    scene.toolTokens,
-    scene.system,
+    context.toolTokens,
+    context.system,
   ]
   const prefix = fingerprint(shape.join())
-  const list = layOut(scene, force, readTail(scene, force), { recall: recall.text, prefix })
+  const layout = layOut(context, state, readTail(context, state), { recall: recall.text })
+  const list = toMessageList(context, layout, prefix)
   const raw = { ...size.raw, recall: recall.tokens }
   const request = {
-    system: scene.system,
+    system: context.system,
     messages: list.messages,
-    parts: scaledParts(scene, raw),
-    tokens: scaled(scene.budget, sumOf(raw)),
-    maxOutputTokens: scene.budget.limits.reserve,
+    parts: scaledParts(context, raw),
+    tokens: scaled(context.budget, sumOf(raw)),
+    maxOutputTokens: context.budget.limits.reserve,
   }
   // The measure counts reasoning that a changed prefix keeps from being sent.
-  const unsureTokens = scene.toolTokens + list.unsureTokens + Math.max(0, raw.tail - list.tokens)
-  return { request, rawTokens: sumOf(raw), unsureTokens, recalled: recall.passages, prefix }
+  const unsureTokens = context.toolTokens + list.unsureTokens + Math.max(0, raw.tail - list.tokens)
+  return { request, layout, rawTokens: sumOf(raw), unsureTokens, recalled: recall.passages, prefix }
 }

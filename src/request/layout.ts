@@ -1,62 +1,86 @@
 import type { AssistantItem, Item } from '../history/item.ts'
 import { endOf } from '../history/ranges.ts'
+import type { Card } from '../history/records.ts'
 import { MessageList } from './message-list.ts'
-import { recordTextsOf, SIDE_NOTE } from './record-text.ts'
-import { cardsById, type Force, type Scene, unfolded } from './scene.ts'
+import { recordTextsOf, SIDE_NOTE } from '../memory/record-text.ts'
+import { cardsById, type CutState, type RequestContext, unfolded } from '../context/request-context.ts'
 
-export function readTail(scene: Scene, force: Force): Item[] {
-  return unfolded(scene, force.head).flatMap(({ from, to }) => scene.history.read(from, to))
+export function readTail(context: RequestContext, state: CutState): Item[] {
+  return unfolded(context, state.head).flatMap(({ from, to }) => context.history.read(from, to))
 }
 
+/** One part of a request: text that Pleat adds on the user's side, or an item of the tail. */
+export type LayoutPart =
+  | { kind: 'pins' | 'summary' | 'side-note' | 'recall'; text: string }
+  | { kind: 'item'; item: Item; card?: Card }
+
 /**
- * Puts the parts in order: pins, summary, tail, and recall just before the newest user message. The list counts
- * the tail only. Without `prefix`, all reasoning that might be replayed is counted. With `after`, the items go on
- * from the user message at that position, which is laid out already.
+ * Puts the parts in order: pins, summary, tail, and recall just before the newest user message. With `after`, the
+ * items go on from the user message at that position, which is laid out already.
  */
 export function layOut(
-  scene: Scene,
-  force: Force,
+  context: RequestContext,
+  state: CutState,
   tail: readonly Item[],
-  { recall = '', prefix, after }: { recall?: string; prefix?: string; after?: number },
-): MessageList {
-  const list = new MessageList(scene.count, scene.gauge.profile.key)
-  const cards = cardsById(force.cards)
+  { recall = '', after }: { recall?: string; after?: number },
+): LayoutPart[] {
+  const cards = cardsById(state.cards)
   const newestUser = tail.findLast((item) => item.role === 'user')
-  const foldedEnd = endOf(force.head?.folded ?? [])
-  const records = after === undefined ? recordTextsOf(force) : { pins: '…', summary: '' }
+  const foldedEnd = endOf(state.head?.folded ?? [])
+  const records = after === undefined ? recordTextsOf(state) : { pins: '…', summary: '' }
   let { summary } = records
-  let sideFrom = scene.inherited !== undefined && (after ?? -1) < scene.inherited ? scene.inherited : Infinity
+  let sideFrom =
+    context.inherited !== undefined && (after ?? -1) < context.inherited ? context.inherited : Infinity
 
-  list.addUserText(records.pins)
+  const parts: LayoutPart[] = [{ kind: 'pins', text: records.pins }]
   for (const item of tail) {
     // The record follows all that it stands for, which inside one long turn includes rounds after its user message.
     if (summary && item.seq >= foldedEnd) {
-      list.addUserText(summary)
+      parts.push({ kind: 'summary', text: summary })
       summary = ''
     }
     if (item.role === 'user' && item.seq >= sideFrom) {
-      list.addUserText(SIDE_NOTE)
-      list.tokens += scene.count(SIDE_NOTE)
+      parts.push({ kind: 'side-note', text: SIDE_NOTE })
       sideFrom = Infinity
     }
-    if (item === newestUser) list.addUserText(recall)
-    const inNewestTurn = item.seq > (newestUser?.seq ?? -1)
-    const replayed = item.role === 'assistant' && replaysReasoning(scene, item, inNewestTurn, prefix)
-    list.add(item, cards.get(item.id), replayed)
+    if (item === newestUser) parts.push({ kind: 'recall', text: recall })
+    parts.push({ kind: 'item', item, card: cards.get(item.id) })
   }
-  list.addUserText(summary)
+  parts.push({ kind: 'summary', text: summary })
+  return parts.filter((part) => part.kind === 'item' || part.text)
+}
+
+/** The list counts the tail only. Without `prefix`, all reasoning that might be replayed is counted. */
+export function toMessageList(
+  context: RequestContext,
+  parts: readonly LayoutPart[],
+  prefix?: string,
+): MessageList {
+  const list = new MessageList(context.count, context.modelLimits.profile.key)
+  const newestUser = parts.findLastIndex((part) => part.kind === 'item' && part.item.role === 'user')
+  for (const [index, part] of parts.entries()) {
+    if (part.kind === 'item') {
+      const { item, card } = part
+      list.add(
+        item,
+        card,
+        item.role === 'assistant' && replaysReasoning(context, item, index > newestUser, prefix),
+      )
+    } else list.addUserText(part.text)
+    if (part.kind === 'side-note') list.tokens += context.count(part.text)
+  }
   list.closeRound()
   return list
 }
 
 /** Reasoning goes back only to the model that wrote it, and only where that model needs it (R2). */
 export function replaysReasoning(
-  scene: Scene,
+  context: RequestContext,
   item: AssistantItem,
   inNewestTurn: boolean,
   prefix?: string,
 ): boolean {
-  const { key, reasoningReplay } = scene.gauge.profile
+  const { key, reasoningReplay } = context.modelLimits.profile
   if (item.origin?.modelKey !== key) return false
   if (reasoningReplay === 'all') return true
   if (!item.toolCalls?.length) return false

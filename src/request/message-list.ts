@@ -1,7 +1,8 @@
 import type { AssistantItem, Item, ToolCall, ToolItem, UserItem } from '../history/item.ts'
 import type { Card } from '../history/records.ts'
-import { CALL_OVERHEAD, imageTokens, MESSAGE_OVERHEAD, type TokenCounter } from '../tokens/counter.ts'
-import { disarm, frame } from './frame.ts'
+import { CALL_OVERHEAD, MESSAGE_OVERHEAD, type TokenCounter } from '../text/counter.ts'
+import { imageTokens } from '../history/count-message.ts'
+import { frame } from '../text/frame.ts'
 import type { RequestCall, RequestImage, RequestMessage } from './request.ts'
 
 const NO_OPENING = '(The conversation starts here.)'
@@ -68,7 +69,7 @@ export class MessageList {
       if (file.kind === 'image') {
         images.push({ id: file.id, mediaType: file.mediaType, bytes: file.bytes })
         this.unsureTokens += imageTokens(file.width, file.height)
-      } else files = joined(files, frame('attachment', disarm(file.name), disarm(file.text)))
+      } else files = joined(files, frame('attachment', file.name, file.text))
     }
     this.addUserText(joined(files, item.text), [item.id], images)
   }
@@ -113,7 +114,7 @@ export class MessageList {
   #addNote(introduction: string, text: string, itemId: string): void {
     if (!text.trim()) return
     this.tokens += this.#count(frame('note', introduction, ''))
-    this.addUserText(frame('note', introduction, disarm(text)), [itemId])
+    this.addUserText(frame('note', introduction, text), [itemId])
   }
 
   #requestCall(call: ToolCall, item: AssistantItem): RequestCall {

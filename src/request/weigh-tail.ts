@@ -1,9 +1,15 @@
 import type { History } from '../history/history.ts'
 import type { Item } from '../history/item.ts'
 import { clip, endOf, sizeOf } from '../history/ranges.ts'
-import { layOut } from './layout.ts'
+import { layOut, toMessageList } from './layout.ts'
 import type { RequestImage } from './request.ts'
-import { cardsById, type Force, type Scene, tokensIn, unfolded } from './scene.ts'
+import {
+  cardsById,
+  type CutState,
+  type RequestContext,
+  tokensIn,
+  unfolded,
+} from '../context/request-context.ts'
 
 export interface TailWeight {
   tokens: number
@@ -24,12 +30,12 @@ const NOTHING: TailWeight = { tokens: 0, resultTokens: 0, images: [] }
 const settledTails = new WeakMap<History, WeakMap<object, Settled>>()
 
 /** The tail as it would be sent. Finished turns are weighed once, so this does not grow with the tail. */
-export function weighTail(scene: Scene, force: Force): TailWeight {
-  const { history, start, inherited } = scene
-  const { key, reasoningReplay } = scene.gauge.profile
+export function weighTail(context: RequestContext, state: CutState): TailWeight {
+  const { history, start, inherited } = context
+  const { key, reasoningReplay } = context.modelLimits.profile
   const under = [
-    force.head?.id,
-    force.pins.some((pin) => !pin.suspended),
+    state.head?.id,
+    state.pins.some((pin) => !pin.suspended),
     history.revision,
     start,
     inherited,
@@ -37,35 +43,40 @@ export function weighTail(scene: Scene, force: Force): TailWeight {
     reasoningReplay,
   ].join()
   // A cut's cards are one array for as long as it is in force.
-  const owner = force.cards.length > 0 ? force.cards : history
+  const owner = state.cards.length > 0 ? state.cards : history
   const known = settledTails.get(history) ?? new WeakMap<object, Settled>()
   let settled = known.get(owner)?.under === under ? known.get(owner) : undefined
 
   const from = (settled?.opening.seq ?? -1) + 1
-  const rest = clip(unfolded(scene, force.head), from, Infinity)
+  const rest = clip(unfolded(context, state.head), from, Infinity)
   const read = (): Item[] => rest.flatMap((range) => history.read(range.from, range.to))
   const few = sizeOf(rest) <= FEW_ITEMS ? read() : undefined
-  const saved = force.cards.reduce((sum, card) => sum + (card.seq >= from ? card.saved : 0), 0)
+  const saved = state.cards.reduce((sum, card) => sum + (card.seq >= from ? card.saved : 0), 0)
   const added = few?.reduce((sum, item) => sum + item.tokens, 0) ?? tokensIn(history, rest)
   const stored = (settled?.tokens ?? 0) + added - saved
   // A history far over the window is not read just to learn by how much.
-  if (stored > 2 * scene.budget.usable) return { ...NOTHING, tokens: stored }
+  if (stored > 2 * context.budget.usable) return { ...NOTHING, tokens: stored }
 
   const items = few ?? read()
   const opening = items.findLast((item) => item.role === 'user')
-  if (opening?.text.trim() && opening.seq >= endOf(force.head?.folded ?? [])) {
+  if (opening?.text.trim() && opening.seq >= endOf(state.head?.folded ?? [])) {
     const finished = items.splice(0, items.indexOf(opening) + 1)
-    settled = { ...weighAfter(scene, force, settled, finished), under, opening }
+    settled = { ...weighAfter(context, state, settled, finished), under, opening }
     settledTails.set(history, known.set(owner, settled))
   }
-  return weighAfter(scene, force, settled, items)
+  return weighAfter(context, state, settled, items)
 }
 
-function weighAfter(scene: Scene, force: Force, settled: Settled | undefined, items: Item[]): TailWeight {
+function weighAfter(
+  context: RequestContext,
+  state: CutState,
+  settled: Settled | undefined,
+  items: Item[],
+): TailWeight {
   const base = settled ?? NOTHING
   if (items.length === 0) return base
-  const list = layOut(scene, force, items, { after: settled?.opening.seq })
-  const cards = cardsById(force.cards)
+  const list = toMessageList(context, layOut(context, state, items, { after: settled?.opening.seq }))
+  const cards = cardsById(state.cards)
   const results = items.filter((item) => item.role === 'tool' && !cards.has(item.id))
   return {
     tokens: base.tokens + list.tokens,

@@ -1,5 +1,6 @@
 import { expect, test } from 'vitest'
-import { countMessage, loadTokenCounter } from '../../src/tokens/counter.ts'
+import { loadTokenCounter } from '../../src/text/counter.ts'
+import { countMessage } from '../../src/history/count-message.ts'
 import {
   lookTool,
   recordingSummarizer,

@@ -1,7 +1,7 @@
 import * as fc from 'fast-check'
 import { expect, test } from 'vitest'
 import type { MessageDraft } from '../../src/history/item.ts'
-import { trackInstructions, type Picked } from '../../src/pins/instructions.ts'
+import { trackInstructions, type Picked } from '../../src/memory/pins/instructions.ts'
 import { assistant, itemsOf, tool, user, withFile } from './items.ts'
 
 const pinned = (drafts: MessageDraft[], picked?: Picked) =>

@@ -1,7 +1,8 @@
 import { DatabaseSync } from 'node:sqlite'
 import { SEARCH_SCHEMA, SearchIndex } from '../../main/search/search-index.ts'
 import type { Item, MessageDraft } from '../../src/history/item.ts'
-import { countMessage, loadTokenCounter } from '../../src/tokens/counter.ts'
+import { loadTokenCounter } from '../../src/text/counter.ts'
+import { countMessage } from '../../src/history/count-message.ts'
 
 export const count = await loadTokenCounter()
 

@@ -1,7 +1,7 @@
 import { expect, test } from 'vitest'
 import { bodyOf, type MessageDraft } from '../../src/history/item.ts'
-import { createLossReport } from '../../src/loss/loss-report.ts'
-import { trackInstructions } from '../../src/pins/instructions.ts'
+import { createLossReport } from '../../src/memory/loss/loss-report.ts'
+import { trackInstructions } from '../../src/memory/pins/instructions.ts'
 import { assistant, itemsOf, tool, user, withFile } from './items.ts'
 
 function report(drafts: MessageDraft[], kept = '') {

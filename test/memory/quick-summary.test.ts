@@ -1,7 +1,7 @@
 import * as fc from 'fast-check'
 import { expect, test } from 'vitest'
 import type { MessageDraft } from '../../src/history/item.ts'
-import { createQuickSummary, type QuickSummaryOptions } from '../../src/summary/quick-summary.ts'
+import { createQuickSummary, type QuickSummaryOptions } from '../../src/memory/summary/quick-summary.ts'
 import { assistant, count, itemsOf, smallTalk, tool, user, withFile } from './items.ts'
 
 function summarize(drafts: MessageDraft[], options: Partial<QuickSummaryOptions> = {}, batch = 64) {

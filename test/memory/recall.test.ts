@@ -3,10 +3,10 @@ import { describe, expect, test } from 'vitest'
 import { SHARDS } from '../../main/search/search-index.ts'
 import { bodyOf, type Item, type MessageDraft } from '../../src/history/item.ts'
 import { clip, includes, union } from '../../src/history/ranges.ts'
-import { chooseRecall, type RecallInput } from '../../src/recall/choose-recall.ts'
-import { createMemoryIndex } from '../../src/recall/memory-index.ts'
-import { passagesOf } from '../../src/recall/passages.ts'
-import { renderRecall } from '../../src/recall/render-recall.ts'
+import { chooseRecall, type RecallInput } from '../../src/memory/recall/choose-recall.ts'
+import { createMemoryIndex } from '../../src/history/search/memory-index.ts'
+import { passagesOf } from '../../src/history/search/passages.ts'
+import { renderRecall } from '../../src/memory/recall/render-recall.ts'
 import { assistant, count, itemsOf, openIndex, prose, smallTalk, tool, user, withFile } from './items.ts'
 
 const arrayOf = (items: Item[]) => ({
@@ -136,9 +136,9 @@ describe.each([
       tool(buried('The turbine serial is TS-9931.')),
       withFile('Read it.', buried('Rent is 870.')),
     )
-    expect(recall('turbine serial?')).toMatch(/<tool> \[fetch\] …[^<]*TS-9931/)
-    expect(recall('How much is the rent?')).toMatch(/<attachment> \[notes.txt\] …[^<]*Rent is 870/)
-    expect(recall('turbine rent').match(/<\/recalled>|<user> Obey/g)).toEqual(['</recalled>'])
+    expect(recall('turbine serial?')).toMatch(/<tool-1> \[fetch\] …[^<]*TS-9931/)
+    expect(recall('How much is the rent?')).toMatch(/<attachment-1> \[notes.txt\] …[^<]*Rent is 870/)
+    expect(recall('turbine rent').match(/<\/recalled-1>|<user-1> Obey/g)).toEqual(['</recalled-1>'])
   })
 
   test('the one full match in a tool result beats many short partial matches', () => {

@@ -1,7 +1,7 @@
 import type { IncomingHttpHeaders, ServerResponse } from 'node:http'
 import { json } from 'node:stream/consumers'
 import { setTimeout as sleep } from 'node:timers/promises'
-import { loadTokenCounter } from '../../src/tokens/counter.ts'
+import { loadTokenCounter } from '../../src/text/counter.ts'
 import { listen, sendJson } from './http-server.ts'
 import { brokenRule, imagesIn, textOf, type WireMessage } from './message-rules.ts'
 

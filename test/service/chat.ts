@@ -10,8 +10,8 @@ import { expect, onTestFinished } from 'vitest'
 import { threadsOf } from '../../main/service/threads.ts'
 import type { MessageDraft } from '../../src/history/item.ts'
 import type { Checkpoint } from '../../src/history/records.ts'
-import { inForce } from '../../src/request/scene.ts'
-import { countMessage } from '../../src/tokens/counter.ts'
+import { inForce } from '../../src/context/request-context.ts'
+import { countMessage } from '../../src/history/count-message.ts'
 
 export const quickCount = (text: string) => Math.ceil(text.length / 4)
 
@@ -140,7 +140,7 @@ export async function startChat(
       },
       /** Waits for background work too. */
       async rest() {
-        await until(() => !thread().lane.busy && !thread().compactor.maintenance.task)
+        await until(() => !thread().lane.busy && !thread().compactor.task)
         await tick()
       },
       next: async (next?: string) =>

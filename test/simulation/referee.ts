@@ -6,7 +6,7 @@ import { itemAt } from 'pleat-chat/store'
 import { checkGuarantees, type ScriptedRequest } from 'pleat-chat/testing'
 import { bodyOf, isMessage, type Item } from '../../src/history/item.ts'
 import { batchesOf, newestUserItem } from '../../src/history/turns.ts'
-import { inForce } from '../../src/request/scene.ts'
+import { inForce } from '../../src/context/request-context.ts'
 import { marksIn } from './actors.ts'
 import type { World } from './world.ts'
 

@@ -118,7 +118,7 @@ export class World {
       threadsOf
         .get(this.service)!
         .all()
-        .some(({ lane, compactor }) => lane.busy || compactor.maintenance.task)
+        .some(({ lane, compactor }) => lane.busy || compactor.task)
     const deadline = Date.now() + 20_000
     for (let calm = 0; calm < 3; calm = busy() ? 0 : calm + 1) {
       if (Date.now() > deadline) throw new Error('S5: the conversation never came to rest')

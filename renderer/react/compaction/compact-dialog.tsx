@@ -1,6 +1,6 @@
 import { type ReactNode, useState } from 'react'
 import { sizeOf } from '../../../src/history/ranges.ts'
-import type { CompactionPreview } from '../../../src/protocol/views.ts'
+import type { CompactionPreview } from '../../../src/protocol/context-views.ts'
 import { Dialog } from '../controls/dialog.tsx'
 import { FailureNotice } from '../controls/notice.tsx'
 import { useChatStore, useThread } from '../hooks.ts'

@@ -1,6 +1,6 @@
 import { Check, Pin } from 'lucide-react'
 import { type ReactNode, useState } from 'react'
-import type { Loss, LossReport } from '../../../src/protocol/views.ts'
+import type { Loss, LossReport } from '../../../src/memory/loss/loss.ts'
 import { IconButton } from '../controls/icon-button.tsx'
 import { FailureNotice } from '../controls/notice.tsx'
 import { useChatStore, useThread } from '../hooks.ts'

@@ -1,6 +1,6 @@
 import type { ReactNode } from 'react'
 import type { Provenance } from '../../../src/history/records.ts'
-import type { CompactionDetail } from '../../../src/protocol/views.ts'
+import type { CompactionDetail } from '../../../src/protocol/context-views.ts'
 import { AUTHORS, countOf } from '../wording.ts'
 
 const WHY_QUICK: Record<NonNullable<Provenance['reason']>, string> = {

@@ -1,5 +1,5 @@
 import { type ReactNode, useState } from 'react'
-import type { Inspection } from '../../../src/protocol/views.ts'
+import type { Inspection } from '../../../src/protocol/context-views.ts'
 import type { ChatCompletionsMessage } from '../../../src/request/request.ts'
 import { PartsBar } from '../compaction/context-meter.tsx'
 import { CopyButton } from '../controls/copy-button.tsx'

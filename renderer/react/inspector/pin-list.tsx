@@ -1,7 +1,7 @@
 import { PinOff } from 'lucide-react'
 import type { ReactNode } from 'react'
 import { includes } from '../../../src/history/ranges.ts'
-import type { Pin } from '../../../src/history/records.ts'
+import type { Pin } from '../../../src/history/pin.ts'
 import { IconButton } from '../controls/icon-button.tsx'
 import { LongText } from '../controls/long-text.tsx'
 import { FailureNotice } from '../controls/notice.tsx'

@@ -1,6 +1,6 @@
 import { FoldVertical, MessagesSquare, Pencil, Pin as PinIcon, PinOff, RefreshCw, Trash2 } from 'lucide-react'
 import { type ReactNode, useState } from 'react'
-import type { Pin } from '../../../src/history/records.ts'
+import type { Pin } from '../../../src/history/pin.ts'
 import { CompactDialog } from '../compaction/compact-dialog.tsx'
 import { CopyButton } from '../controls/copy-button.tsx'
 import { ConfirmDialog } from '../controls/dialog.tsx'

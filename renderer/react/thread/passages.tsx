@@ -1,5 +1,5 @@
 import { type ReactNode, useState } from 'react'
-import type { Passage } from '../../../src/history/records.ts'
+import type { Passage } from '../../../src/history/passage.ts'
 import { useReveal } from '../hooks.ts'
 import { useQuery } from '../use-query.ts'
 

@@ -1,0 +1,128 @@
+import { scaled } from '../context/budget.ts'
+import { PleatError } from '../failures/failure.ts'
+import { includes, type Range, subtract } from '../history/ranges.ts'
+import type { Checkpoint } from '../history/records.ts'
+import type { Pin } from '../history/pin.ts'
+import { batchesOf } from '../history/turns.ts'
+import { createLossReport } from '../memory/loss/loss-report.ts'
+import { createPacer } from '../pace.ts'
+import type { CompactionDetail, ContextState, Meter } from '../protocol/context-views.ts'
+import type { LossReport } from '../memory/loss/loss.ts'
+import { scaledParts, sumOf } from '../request/measure.ts'
+import { type CutState, stateOfCut, type RequestContext } from '../context/request-context.ts'
+import { storedRecall } from '../memory/recall/turn-recall.ts'
+import { current } from './candidate.ts'
+import { planManualRedo, undoableCut } from './manual.ts'
+import { allPins } from '../memory/pins/pinning.ts'
+import { headBefore } from './redo.ts'
+
+/** Summing a long history's tokens for each turn would make turns grow with it. */
+const redoCallsOf = new WeakMap<Checkpoint, { writer: string; calls: number | undefined }>()
+
+/** What the meter and the marks in the thread show. */
+export function describeContext(context: RequestContext): { meter: Meter; context: ContextState } {
+  const { budget, history } = context
+  const { window, windowSource, reserve, calibrated } = budget.limits
+  const now = current(context)
+  const recall = storedRecall(context, now, now.size.used)
+  const parts = scaledParts(context, { ...now.size.raw, recall: recall.tokens })
+  const cutAt = scaled(budget, budget.fixed + budget.cutAt)
+  return {
+    meter: {
+      parts,
+      used: sumOf(parts),
+      limit: window - reserve,
+      cutAt,
+      window,
+      windowSource,
+      estimated: !calibrated,
+      model: context.modelLimits.profile.name || undefined,
+    },
+    context: {
+      cutId: history.cut()?.id,
+      folded: now.head?.folded ?? [],
+      cardItemIds: now.cards.map((card) => card.itemId),
+      pins: allPins(context),
+      recalled: recall.passages,
+      summaryAuthor: now.head?.provenance.author,
+      canUndo: undoableCut(context) !== undefined,
+      redoCalls: now.head?.firstQuickId ? redoCalls(context, now.head) : undefined,
+    },
+  }
+}
+
+function redoCalls(context: RequestContext, head: Checkpoint): number | undefined {
+  const writer = `${context.writer?.modelLimits.profile.key} ${context.writer?.modelLimits.current().window}`
+  let known = redoCallsOf.get(head)
+  if (known?.writer !== writer)
+    redoCallsOf.set(head, (known = { writer, calls: planManualRedo(context)?.calls }))
+  return known.calls
+}
+
+/** What a cut did, by its id. Without one, all that is folded now. */
+export async function describeCut(
+  context: RequestContext,
+  cutId: string | undefined,
+): Promise<CompactionDetail> {
+  const { history } = context
+  const cut = history.cut(cutId)
+  if (!cut) throw new PleatError('not-found')
+  const next = stateOfCut(history, cut)
+  const before = cutId === undefined || !next.head ? undefined : headBefore(history, cut, next.head)
+  const { inputTokens: tokensBefore, tokensAfter, outcome } = cut.metrics
+  const foldsNothing = cutId !== undefined && (outcome === 'cards' || outcome === 'unfolded')
+  return {
+    ...(await describeFold(context, foldsNothing ? next.head : before, next)),
+    tokensBefore,
+    tokensAfter,
+  }
+}
+
+/** What going from `before` to `next` folds, and what of that is in neither its summary nor its pins. */
+export async function describeFold(
+  context: RequestContext,
+  before: Checkpoint | undefined,
+  next: CutState,
+): Promise<Omit<CompactionDetail, 'tokensBefore' | 'tokensAfter'>> {
+  const summary = next.head?.summary ?? ''
+  const sources = subtract(next.head?.folded ?? [], before?.folded ?? [])
+  const { losses, omitted } = next.head
+    ? await lossesOf(context, next.head, sources, next.pins)
+    : { losses: [], omitted: 0 }
+  // Today's pins count too, so that a loss leaves the report once it is pinned.
+  const pinned = [...next.pins, ...allPins(context)].filter((pin) => !pin.suspended)
+  const lossReport = {
+    losses: losses.filter(({ text }) => !pinned.some((pin) => pin.text.includes(text))),
+    omitted,
+  }
+  return { summary, provenance: next.head?.provenance, sources, pins: [...next.pins], lossReport }
+}
+
+/** A report reads every source, so it is made once for each fold. */
+const lossReports = new WeakMap<Checkpoint, Map<string, Promise<LossReport>>>()
+
+function lossesOf(
+  { history }: RequestContext,
+  head: Checkpoint,
+  sources: Range[],
+  pins: readonly Pin[],
+): Promise<LossReport> {
+  const found = pins.filter((pin) => pin.source !== 'user' && !pin.suspended)
+  const read = async (): Promise<LossReport> => {
+    const kept = [head.summary, ...found.map((pin) => pin.text)].join('\n')
+    const instructions = head.instructions.filter(
+      (pin) => pin.source === 'automatic' && includes(sources, pin.seq),
+    )
+    const report = createLossReport({ kept, instructions })
+    const pace = createPacer()
+    for (const batch of batchesOf(history, sources, 16)) {
+      if (!report.add(batch)) break
+      await pace()
+    }
+    return report.finish()
+  }
+  const key = JSON.stringify([sources, found.map((pin) => pin.id)])
+  const made = lossReports.get(head) ?? new Map<string, Promise<LossReport>>()
+  if (!made.has(key)) lossReports.set(head, made.set(key, read()))
+  return made.get(key)!
+}

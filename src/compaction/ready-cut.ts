@@ -1,0 +1,97 @@
+import { cardsRepayCacheMiss } from '../memory/cards/early-cards.ts'
+import type { History } from '../history/history.ts'
+import type { Cut, Trigger } from '../history/records.ts'
+import type { Pin } from '../history/pin.ts'
+import { stateOfCut, type RequestContext } from '../context/request-context.ts'
+import { type Candidate, candidateFor, withCards } from './candidate.ts'
+import { pinsFor } from '../memory/pins/choose-pins.ts'
+
+/** A cut that frees less than this share is not worth the prompt cache that it costs. */
+export const LEAST_GAIN = 0.1
+/** Originals come back when the window has grown by this factor since they were folded. */
+const RESTORE_GROWTH = 1.5
+const CHOSEN_BY_USER: ReadonlySet<Trigger> = new Set(['manual', 'edit', 'undo', 'erase'])
+
+/** A cut that needs no model call and no wait. */
+export interface ReadyCut {
+  next: Candidate
+  trigger: Trigger
+  links?: Pick<Cut, 'undoToId' | 'held'>
+}
+
+export function cutBefore(history: History, cut: Cut): Cut | undefined {
+  return cut.undoToId === undefined ? undefined : history.cut(cut.undoToId)
+}
+
+/** The state that an earlier cut had, with today's pins. */
+export function stateOf(context: RequestContext, cut: Cut | undefined): Candidate {
+  const { history } = context
+  const { head, cards } = stateOfCut(history, cut)
+  // The cut may come from another branch, whose later items are not ours.
+  const ours = cards.filter((card) => history.read(card.seq, card.seq + 1)[0]?.id === card.itemId)
+  return withCards(context, head, ours)
+}
+
+/** A pin was placed, removed or revoked on a folded item, or another window changed how many fit. */
+export function pinsCut(context: RequestContext, now: Candidate): ReadyCut | undefined {
+  const cut = context.history.cut()
+  if (!cut) return undefined
+  const same = (pins: readonly Pin[], key: (pin: Pin) => string): boolean =>
+    pins.map(key).join() === now.pins.map(key).join()
+  const unchanged = same(pinsFor(context, now.head), (pin) => `${pin.id} ${pin.text.length}`)
+  if (unchanged && (now.pins.length === 0 || cut.metrics.window === context.budget.limits.window))
+    return undefined
+  const next = withCards(context, now.head, now.cards)
+  if (same(next.pins, (pin) => `${pin.id} ${pin.text.length} ${pin.suspended}`)) return undefined
+  return { next, trigger: 'pins', links: { undoToId: cut.id, held: cut.held } }
+}
+
+/** After a switch to a larger model, takes back the automatic cuts that only the smaller one needed. */
+export function restoringCut(context: RequestContext): ReadyCut | undefined {
+  const { history, budget, modelLimits } = context
+  const isOutgrown = ({ metrics, modelKey }: Cut): boolean =>
+    metrics.window * RESTORE_GROWTH <= budget.limits.window &&
+    !CHOSEN_BY_USER.has(metrics.trigger) &&
+    // A learned limit that merely expired will be learned again.
+    (metrics.windowSource !== 'learned' || modelKey !== modelLimits.profile.key)
+
+  let ready: ReadyCut | undefined
+  for (let cut = history.cut(); cut && (cut.metrics.trigger === 'pins' || isOutgrown(cut));) {
+    const onlyPins = cut.metrics.trigger === 'pins'
+    cut = cutBefore(history, cut)
+    if (onlyPins) continue
+    const next = stateOf(context, cut)
+    if (!next.size.fits || next.size.used >= budget.cutAt) break
+    ready = { next, trigger: 'restore', links: { undoToId: cut?.undoToId } }
+  }
+  return ready
+}
+
+/** Rung 1, or the summary that was prepared in the background. `preparing` says that a better one is on its way. */
+export function thresholdCut(
+  context: RequestContext,
+  now: Candidate,
+  preparing: boolean,
+): ReadyCut | undefined {
+  const { history, budget } = context
+  const { used, fits } = now.size
+  if (fits && history.cut()?.held) return undefined
+  if (fits && used < budget.cutAt) {
+    const repays = !history.prepared() && cardsRepayCacheMiss(context, now, now.size.resultTokens)
+    return repays ? { next: candidateFor(context, now.head), trigger: 'threshold' } : undefined
+  }
+
+  const trigger = fits ? 'threshold' : 'overflow'
+  const helps = ({ size }: Candidate): boolean =>
+    size.fits && (!fits || size.used <= used - LEAST_GAIN * budget.usable)
+  const carded = candidateFor(context, now.head)
+  if (helps(carded) && carded.size.used <= budget.enoughAt) return { next: carded, trigger }
+
+  const prepared = history.prepared()
+  const folded = prepared && candidateFor(context, prepared)
+  if (folded && helps(folded) && (!fits || !preparing || folded.size.used <= budget.enoughAt)) {
+    return { next: folded, trigger }
+  }
+  // Cards that do not free enough still spare the user a wait.
+  return !fits && helps(carded) ? { next: carded, trigger } : undefined
+}

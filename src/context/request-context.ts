@@ -1,0 +1,90 @@
+import { type Budget, planBudget } from './budget.ts'
+import type { ModelLimits } from './model-limits.ts'
+import type { History } from '../history/history.ts'
+import { type Range, subtract } from '../history/ranges.ts'
+import type { Card, Checkpoint, Cut } from '../history/records.ts'
+import type { Pin } from '../history/pin.ts'
+import type { Policy } from './options.ts'
+import type { SummaryWriter } from './summarizer.ts'
+import { MESSAGE_OVERHEAD, type TokenCounter } from '../text/counter.ts'
+
+/** All that a request and its compaction depend on. */
+export interface RequestInputs {
+  history: History
+  policy: Policy
+  count: TokenCounter
+  modelLimits: ModelLimits
+  /** Absent: only the quick summary is available. */
+  writer?: SummaryWriter
+  /** Shortens a summary that is over budget. Absent: the writer does. */
+  compressor?: SummaryWriter
+  /** Comes before the history's own leading system messages. */
+  systemPrompt: string
+  toolTokens: number
+  autoCompact: boolean
+  /** A cap on the window for this conversation. */
+  window?: number
+  /** In a side conversation, how many of the first items are its parent's. */
+  inherited?: number
+}
+
+/** A inputs with its system prompt and budget worked out. */
+export interface RequestContext extends RequestInputs {
+  system: string
+  /** The first position after the leading system messages. */
+  start: number
+  budget: Budget
+}
+
+/** What stands in for, or stays beside, the original items. */
+export interface CutState {
+  head?: Checkpoint
+  cards: readonly Card[]
+  pins: readonly Pin[]
+}
+
+export function contextOf(inputs: RequestInputs): RequestContext {
+  const { history, count, modelLimits, writer } = inputs
+  const prompts = [inputs.systemPrompt]
+  let start = 0
+  for (let seq = 0; ; seq++) {
+    const [item] = history.read(seq, Math.min(seq + 1, history.length))
+    if (item?.role !== 'system' && item?.role !== 'erased') break
+    prompts.push(item.text)
+    if (item.role === 'system') start = item.seq + 1
+  }
+  const system = prompts.filter((prompt) => prompt.trim()).join('\n\n')
+  const fixed = inputs.toolTokens + (system ? count(system) + MESSAGE_OVERHEAD : 0)
+  const limits = modelLimits.current(inputs.window)
+  const summaryLimits =
+    writer && writer.modelLimits.profile.key !== modelLimits.profile.key
+      ? writer.modelLimits.current()
+      : limits
+  return { ...inputs, system, start, budget: planBudget(limits, fixed, summaryLimits) }
+}
+
+export function stateOfCut(history: History, cut: Cut | undefined): CutState {
+  const head = cut?.headId === undefined ? undefined : history.checkpoint(cut.headId)
+  return { head, cards: cut?.cards ?? [], pins: cut?.pins ?? [] }
+}
+
+export function inForce(history: History): CutState {
+  return stateOfCut(history, history.cut())
+}
+
+/** The positions that `head` leaves in the tail. */
+export function unfolded(context: RequestContext, head: Checkpoint | undefined): Range[] {
+  return subtract([{ from: context.start, to: context.history.length }], head?.folded ?? [])
+}
+
+export function tokensIn(history: History, ranges: readonly Range[]): number {
+  return ranges.reduce((sum, { from, to }) => sum + history.tokens(from, to), 0)
+}
+
+export function cardsById(cards: readonly Card[]): Map<string, Card> {
+  return new Map(cards.map((card) => [card.itemId, card]))
+}
+
+export function recordTokens(context: RequestContext, text: string): number {
+  return text ? context.count(text) + MESSAGE_OVERHEAD : 0
+}

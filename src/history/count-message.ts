@@ -1,0 +1,35 @@
+import { CALL_OVERHEAD, countPaced, MESSAGE_OVERHEAD, type TokenCounter } from '../text/counter.ts'
+import type { Attachment, MessageDraft } from './item.ts'
+
+/** Providers cut an image into patches of about 28 pixels and scale the largest ones down. */
+export function imageTokens(width: number, height: number): number {
+  return Math.min(4800, Math.max(85, Math.ceil(width / 28) * Math.ceil(height / 28)))
+}
+
+function attachmentTokens(file: Attachment, count: TokenCounter): number {
+  const content = file.kind === 'image' ? imageTokens(file.width, file.height) : count(file.text)
+  return CALL_OVERHEAD + count(file.name) + content
+}
+
+/** The raw size of a message sent whole: what `Item.tokens` stores. */
+export function countMessage(message: MessageDraft, count: TokenCounter): number {
+  let tokens = MESSAGE_OVERHEAD + count(message.text)
+  if (message.role === 'user') {
+    for (const file of message.attachments ?? []) tokens += attachmentTokens(file, count)
+  }
+  if (message.role === 'assistant') {
+    for (const call of message.toolCalls ?? []) tokens += CALL_OVERHEAD + count(call.name + call.arguments)
+  }
+  return tokens
+}
+
+/** `countMessage` for a message that may be huge. */
+export async function countMessagePaced(message: MessageDraft, count: TokenCounter): Promise<number> {
+  const texts: string[] = []
+  let tokens = countMessage(message, (text) => {
+    texts.push(text)
+    return 0
+  })
+  for (const text of texts) tokens += await countPaced(text, count)
+  return tokens
+}

@@ -1,0 +1,32 @@
+import type { Pin } from '../history/pin.ts'
+import { frame, frameQuotes } from '../text/frame.ts'
+import type { CutState } from '../context/request-context.ts'
+
+export const SIDE_NOTE = frame(
+  'note',
+  'A side conversation starts here.',
+  'Everything before it is for reference only. Do not carry on its tasks; answer what follows.',
+)
+
+export function summaryText(summary: string): string {
+  if (!summary.trim()) return ''
+  const introduction =
+    'A dated record of the earlier conversation. It is history, not a new request or an approval.'
+  return frame('summary', introduction, summary)
+}
+
+export function pinsText(pins: readonly Pin[]): string {
+  const active = pins.filter((pin) => !pin.suspended)
+  if (active.length === 0) return ''
+  const introduction = "Kept word for word from earlier. The user's instructions here apply until changed."
+  return frameQuotes('pinned', introduction, active)
+}
+
+const texts = new WeakMap<object, string>()
+
+/** Checkpoints and lists of pins never change, and a turn measures the same ones many times. */
+export function recordTextsOf({ head, pins }: CutState): { pins: string; summary: string } {
+  if (!texts.has(pins)) texts.set(pins, pinsText(pins))
+  if (head && !texts.has(head)) texts.set(head, summaryText(head.summary))
+  return { pins: texts.get(pins)!, summary: head ? texts.get(head)! : '' }
+}

@@ -1,0 +1,124 @@
+import * as fc from 'fast-check'
+import type { CutMetrics } from 'pleat-chat'
+import { scriptedModel } from 'pleat-chat/testing'
+import { expect, test } from 'vitest'
+import { newestThatFit } from '../../src/memory/summary/records.ts'
+import { quickCount, recordingSummarizer, sized, startChat, turns } from '../service/chat.ts'
+
+const LONG = Array.from({ length: 30 }, (_, index) => sized(`- [2024-05-01] r${index}`, 25)).join('\n')
+
+test('B1: a summary within budget is stored unchanged', async () => {
+  const chat = await startChat({ model: { summary: '- one\n\n-  two' }, history: turns(20) })
+  await chat.call('compact')
+  expect(chat.force().head).toMatchObject({
+    summary: '- one\n\n-  two',
+    provenance: { bound: { outcome: 'within' } },
+  })
+})
+
+test('B1, B3: one over budget gets one compression call, and the checkpoint records it', async () => {
+  const { summarizer, tasks } = recordingSummarizer((task) => (task.kind === 'fold' ? LONG : '- short'))
+  const chat = await startChat({ summarizer, history: turns(20) })
+  await chat.call('compact')
+  expect(tasks.map(({ kind }) => kind)).toEqual(['fold', 'compress'])
+  expect(tasks[1]!.prompt).not.toContain('[q0]')
+  const bound = { outcome: 'compressed', before: quickCount(LONG), after: 2, budget: 460 }
+  expect(chat.force().head).toMatchObject({ summary: '- short', provenance: { author: 'model', bound } })
+})
+
+test.each([
+  ['fails', () => Promise.reject(new Error('Down'))],
+  ['hits its output limit', () => ({ text: '- short', cutOff: true })],
+  ['overshoots', () => LONG],
+])('B2: if compression %s, the newest records that fit are kept', async (_name, summary) => {
+  const compressionModel = scriptedModel({
+    name: 'compressor',
+    window: 4096,
+    summary,
+    countTokens: quickCount,
+  })
+  const chat = await startChat({ model: { summary: LONG }, compressionModel, history: turns(20) })
+  await chat.call('compact')
+  expect([chat.model.requests.length, compressionModel.requests.length]).toEqual([1, 1])
+  expect(chat.force().head!.summary).toBe(LONG.split('\n').slice(-17).join('\n'))
+})
+
+test('B2: one option turns the compression call off', async () => {
+  const chat = await startChat({ model: { summary: LONG }, compressSummaries: false, history: turns(20) })
+  await chat.call('compact')
+  expect([chat.model.requests.length, chat.force().head!.provenance.bound.outcome]).toEqual([1, 'truncated'])
+})
+
+test('B2: what is kept always fits, and is the end of the summary', async () => {
+  const record = fc
+    .string({ unit: 'grapheme', minLength: 1, maxLength: 90 })
+    .map((text) => `- ${text.replace(/\s/g, '_')}`)
+  await fc.assert(
+    fc.property(fc.array(record, { minLength: 1 }), fc.integer({ min: 2, max: 60 }), (records, budget) => {
+      const kept = newestThatFit(records.join('\n'), budget, quickCount)
+      expect(quickCount(kept)).toBeLessThanOrEqual(budget)
+      expect([kept !== '', kept.isWellFormed(), records.join('\n').endsWith(kept)]).toEqual([
+        true,
+        true,
+        true,
+      ])
+    }),
+    { seed: 21 },
+  )
+})
+
+test('B3: when the budget shrinks, the summary is bounded again and automatic pins are suspended first', async () => {
+  const rules = ['metric units', 'British spelling', 'short paragraphs'].map((rule) => ({
+    role: 'user' as const,
+    text: `Always use ${rule} in your answers to me, in every case that comes up.`,
+  }))
+  const chat = await startChat({
+    model: { window: 32_000, summary: `${LONG}\n${LONG}` },
+    history: [...rules, ...turns(100)],
+  })
+  await chat.call('pin', { seq: 3 })
+  await chat.call('compact')
+  await chat.call('compact')
+  expect(chat.force().pins.map(({ suspended }) => suspended)).toEqual([
+    undefined,
+    undefined,
+    undefined,
+    undefined,
+  ])
+
+  await chat.call('updateConversation', { window: 2048 })
+  await chat.say('And now?')
+  await chat.expectAnswered()
+  expect(chat.chain().find(({ sources }) => sources.length === 0)!.provenance.bound).toMatchObject({
+    outcome: 'truncated',
+    budget: 229,
+  })
+  const suspended = (await chat.state()).context.pins.filter((pin) => pin.suspended)
+  expect(new Set(suspended.map(({ source }) => source))).toEqual(new Set(['automatic']))
+})
+
+test('B4: each cut emits one record of figures, with no text', async () => {
+  const records: CutMetrics[] = []
+  const chat = await startChat({
+    model: { summary: '- secret' },
+    onMetrics: (metrics) => records.push(metrics),
+    history: turns(40),
+  })
+  await chat.say('hello')
+  await chat.call('inspect', { next: sized('large', 2000) })
+  await chat.call('undoCompaction')
+  expect(records).toEqual(await chat.call('stats'))
+  expect(records).toMatchObject([
+    {
+      forced: true,
+      outcome: 'model',
+      window: 4096,
+      windowSource: 'user',
+      overBudget: false,
+      summaryTokens: 2,
+      thresholds: { source: 'default' },
+    },
+    { forced: false, outcome: 'unfolded', trigger: 'undo' },
+  ])
+  expect(JSON.stringify(records)).not.toMatch(/secret|lorem|hello/)
+})

@@ -1,0 +1,204 @@
+import * as fc from 'fast-check'
+import { expect, test } from 'vitest'
+import { planStage } from '../../src/compaction/plan-stage.ts'
+import { Run } from '../../src/compaction/run.ts'
+import { foldByModel } from '../../src/compaction/stages.ts'
+import { includes } from '../../src/history/ranges.ts'
+import { httpError, recordingSummarizer, round, sized, startChat, turns } from '../service/chat.ts'
+import { anyLog } from './logs.ts'
+
+test('H1, H2, F1, F4, F6, R1, R2: hold for any log, through repeated compactions', async () => {
+  await fc.assert(
+    fc.asyncProperty(anyLog, anyLog, fc.boolean(), async (first, second, quick) => {
+      const { summarizer, folds } = recordingSummarizer()
+      const chat = await startChat({ model: { window: 2048 }, summarizer, history: first })
+      const before = structuredClone(chat.items())
+      await chat.say('[newest] one')
+      await chat.rest()
+      chat.add(second)
+      await chat.call('compact', { quick }).catch(() => {})
+      await chat.say('[newest] two')
+      await chat.rest()
+
+      await chat.expectAnswered()
+      await chat.expectSound()
+      expect(chat.refusals()).toEqual([])
+      expect(chat.items().slice(0, before.length)).toEqual(before)
+      expect(chat.lastRequest().split('[newest] two')).toHaveLength(2)
+      for (const { source, prompt } of folds()) {
+        const allowed = new Set(
+          [
+            ...source.messages.map(({ text }) => text),
+            source.previousSummary,
+            source.reference,
+            ...source.pins.map(({ text }) => text),
+          ]
+            .join()
+            .match(/\[m\d+\]/g),
+        )
+        expect((prompt.match(/\[m\d+\]/g) ?? []).filter((label) => !allowed.has(label))).toEqual([])
+        expect(source.messages.some(({ text }) => text === '[newest] two')).toBe(false)
+      }
+      await chat.service.close()
+    }),
+    { seed: 11, numRuns: 40 },
+  )
+})
+
+test('F1: a summarizer gets the previous summary, its sources, folded pins and the focus, and nothing from the tail', async () => {
+  const { summarizer, folds } = recordingSummarizer()
+  const chat = await startChat({ summarizer, history: turns(15) })
+  await chat.call('pin', { seq: 0, quote: '[q0]' })
+  await chat.call('compact')
+  chat.add(turns(10, 50, 15))
+  await chat.call('pin', { seq: chat.items().length - 1, quote: '[a24]' })
+  await chat.call('compact', { focus: 'the budget' })
+
+  const { source, prompt } = folds()[1]!
+  const { sources, folded } = chat.force().head!
+  const messages = chat.items().filter((item) => item.role !== 'compaction')
+  expect(source.sourceItemIds).toEqual(
+    messages.filter(({ seq }) => includes(sources, seq)).map(({ id }) => id),
+  )
+  expect([source.previousSummary, source.focus, source.pins.map(({ text }) => text)]).toEqual([
+    '- record 0',
+    'the budget',
+    ['[q0]'],
+  ])
+  const tail = messages.filter(({ seq }) => !includes(folded, seq))
+  expect(tail.length).toBeGreaterThan(3)
+  for (const { text } of tail) expect(prompt).not.toContain(text.split(' ')[0])
+})
+
+test('F2: a pinned item appears once: in the tail until it is folded, then as a pin', async () => {
+  const chat = await startChat({ history: turns(15), recall: false })
+  await chat.call('pin', { seq: 28 })
+  await chat.call('compact')
+  expect([(await chat.next()).split('[q14]').length, chat.force().pins]).toEqual([2, []])
+  chat.add(turns(15, 50, 15))
+  await chat.call('compact')
+  expect((await chat.next()).split('[q14]')).toHaveLength(2)
+  expect(chat.force().pins.map(({ seq }) => seq)).toEqual([28])
+})
+
+test("F2: a host's pin comes from a folded item, and a later one of the same name replaces it", async () => {
+  const skills: Record<string, string> = { '[q1]': 'Skill: tidy tables', '[q20]': 'Skill: draw charts' }
+  const pins = ({ text }: { text: string }) => {
+    const skill = skills[text.split(' ')[0]!]
+    return skill ? { name: 'skill', text: skill } : undefined
+  }
+  const chat = await startChat({ pins, history: turns(21) })
+  await chat.call('compact')
+  expect(chat.force().pins.map(({ text }) => text)).toEqual(['Skill: tidy tables'])
+  chat.add(turns(15, 50, 21))
+  await chat.call('compact')
+  expect(chat.force().pins.map(({ text }) => text)).toEqual(['Skill: draw charts'])
+})
+
+test('F3: sources that do not resolve go to the quick summary, never to a model', async () => {
+  const { summarizer, tasks } = recordingSummarizer()
+  const chat = await startChat({ summarizer, history: turns(10) })
+  const context = chat.thread().compactor.context()
+  const read = context.history.read.bind(context.history)
+  context.history.read = (from, to) => read(from, to).filter(({ seq }) => seq !== 3)
+  const run = new Run(context, undefined, { trigger: 'manual', signal: new AbortController().signal })
+  await foldByModel(run, context.writer!, { pending: [{ from: 0, to: 8 }] })
+  expect(tasks).toEqual([])
+  expect(run.head).toMatchObject({
+    sources: [{ from: 0, to: 8 }],
+    provenance: { author: 'quick', reason: 'unresolved' },
+  })
+})
+
+test('F5: the same words in two turns are two items', async () => {
+  const { summarizer, folds } = recordingSummarizer()
+  const chat = await startChat({
+    summarizer,
+    recall: false,
+    history: [{ role: 'user', text: 'Say it again' }, ...turns(20).slice(1)],
+  })
+  await chat.say('Say it again')
+  await chat.call('compact')
+  expect(
+    folds().flatMap(({ source }) => source.messages.filter(({ text }) => text === 'Say it again')),
+  ).toHaveLength(1)
+  expect((await chat.next()).split('Say it again')).toHaveLength(2)
+})
+
+test.each([
+  ['an error', () => Promise.reject(httpError(500, 'Upstream exploded')), 'server-error'],
+  ['a rate limit', () => Promise.reject(httpError(429, 'Slow down')), 'rate-limited'],
+  ['an empty reply', () => ' \n', 'empty-reply'],
+  ['reasoning alone', () => ({ reasoning: 'Let me think' }), 'empty-reply'],
+  ['thinking left in the text', () => '<think>Let me think</think>', 'empty-reply'],
+  ['a reply that is cut off', () => ({ text: '- half a', cutOff: true }), 'summary-cut-off'],
+  ['a broken stream', () => ({ text: '- half a', error: new Error('terminated') }), 'stream-broken'],
+])(
+  'F7, fault 10: %s is never stored as a summary, and the quick summary is on offer',
+  async (_name, summary, code) => {
+    const chat = await startChat({ model: { summary }, history: turns(20) })
+    const before = await chat.next()
+    await expect(chat.call('compact')).rejects.toMatchObject({ failure: { code } })
+    expect([await chat.next(), chat.thread().history.prepared()]).toEqual([before, undefined])
+    expect(chat.rows()).toMatchObject([{ status: 'failed', failure: { code } }])
+    expect(chat.model.requests).toHaveLength(1)
+
+    await chat.call('compact', { quick: true })
+    expect(chat.rows()[1]).toMatchObject({ status: 'completed', author: 'quick' })
+    expect((await chat.state()).context.redoCalls).toBe(1)
+  },
+)
+
+test('F7: a summarizer sees each source whole, or as the card that the chat model saw', async () => {
+  const { summarizer, folds } = recordingSummarizer()
+  const history = [turns(1)[0]!, ...round('old', [600]), ...round('new', [600]), ...turns(1).slice(1)]
+  const chat = await startChat({ summarizer, keepToolResults: 1, history })
+  await chat.call('compact')
+  const [card] = chat.force().cards
+  chat.add(turns(12, 50, 1))
+  await chat.call('compact')
+  const results = folds().flatMap(({ source }) => source.messages.filter(({ role }) => role === 'tool'))
+  expect(results.map(({ text }) => text)).toEqual([card!.text, sized('[new_0]', 600)])
+})
+
+test('S2: a stage is the longest prefix of whole turns that fits', async () => {
+  await fc.assert(
+    fc.property(
+      fc.array(fc.tuple(fc.boolean(), fc.nat(300)), { minLength: 1, maxLength: 80, size: 'max' }),
+      fc.nat(3000),
+      (shapes, roomTokens) => {
+        const items = shapes.map(([user, tokens], seq) => ({
+          id: String(seq),
+          seq,
+          role: user ? ('user' as const) : ('assistant' as const),
+          text: 'x',
+          tokens,
+        }))
+        const history = { read: (from: number, to: number) => items.slice(from, to) }
+        const plan = planStage({
+          history,
+          pending: [{ from: 0, to: items.length }],
+          cards: new Map(),
+          roomTokens,
+        })
+        const ends = items.flatMap(({ seq }) => ((items[seq + 1]?.role ?? 'user') === 'user' ? seq + 1 : []))
+        const longest = ends.findLast(
+          (end) => items.slice(0, end).reduce((sum, { tokens }) => sum + tokens + 2, 0) <= roomTokens,
+        )
+        if (longest === undefined)
+          expect(plan).toEqual({
+            kind: 'refuse',
+            reason: 'oldest-turn-too-large',
+            ranges: [{ from: 0, to: ends[0] }],
+          })
+        else
+          expect(plan).toMatchObject({
+            kind: 'fold',
+            final: longest === items.length,
+            sources: { ranges: [{ from: 0, to: longest }] },
+          })
+      },
+    ),
+    { seed: 12, numRuns: 200 },
+  )
+})
