@@ -11,7 +11,7 @@ import type { Threads } from './threads.ts'
 export function eraseHandlers(
   { store, events }: ServiceContext,
   threads: Threads,
-): Handlers<'deleteItem' | 'deleteConversation'> {
+): Handlers<'previewDeletion' | 'deleteItem' | 'deleteConversation'> {
   return {
     async deleteConversation({ conversationId }) {
       const thread = threads.get(conversationId)
@@ -23,6 +23,13 @@ export function eraseHandlers(
         return erasing
       })
       threads.peek(thread.conversation.side?.parentId)?.status.publishSides()
+    },
+
+    previewDeletion({ conversationId, seq }) {
+      const holders = store.branches.holding(threads.get(conversationId).history.ownerOf(seq), seq)
+      return [...new Set(holders.flatMap((holder) => holder.conversationId ?? []))]
+        .filter((id) => id !== conversationId)
+        .map((id) => ({ id, title: store.conversations.get(id).title }))
     },
 
     async deleteItem({ conversationId, seq }) {

@@ -12,6 +12,7 @@ import type { Threads } from './threads.ts'
 
 type Names =
   | 'compact'
+  | 'cancelCompaction'
   | 'previewCompaction'
   | 'applyPreview'
   | 'undoCompaction'
@@ -29,12 +30,18 @@ export function foldHandlers({ store, toolbox }: ServiceContext, threads: Thread
   function inLane<Result>(
     id: string,
     work: (thread: Thread, signal: AbortSignal) => Result | Promise<Result>,
+    jobId?: string,
   ): Promise<Result> {
     const thread = threads.get(id)
-    return thread.lane.run(async (signal) => {
-      if (signal.aborted) throw new PleatError('cancelled')
-      return thread.compacting(() => work(thread, signal))
-    })
+    const job = new AbortController()
+    thread.compactions.set(job, jobId)
+    return thread.lane
+      .run(async (stopped) => {
+        const signal = AbortSignal.any([stopped, job.signal])
+        if (signal.aborted) throw new PleatError('cancelled')
+        return thread.compacting(() => work(thread, signal))
+      })
+      .finally(() => thread.compactions.delete(job))
   }
 
   async function cut(
@@ -55,6 +62,9 @@ export function foldHandlers({ store, toolbox }: ServiceContext, threads: Thread
     `data:${mediaType};base64,${Buffer.from(store.attachments.imageBytes(id) ?? []).toString('base64')}`
 
   return {
+    cancelCompaction({ conversationId, jobId }) {
+      for (const [job, id] of threads.get(conversationId).compactions) if (!jobId || id === jobId) job.abort()
+    },
     compact: ({ conversationId, ...fold }) =>
       cut(conversationId, ({ compactor }, signal) => compactor.compact(fold, signal)),
     undoCompaction: ({ conversationId }) => cut(conversationId, ({ compactor }) => compactor.undo()),

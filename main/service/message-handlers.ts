@@ -91,7 +91,7 @@ export function messageHandlers(threads: Threads, way: RightOfWay) {
     }
   }
 
-  const handlers: Handlers<'withdraw' | 'stop' | 'saveDraft' | 'answerApproval'> = {
+  const handlers: Handlers<'sendQueued' | 'withdraw' | 'stop' | 'saveDraft' | 'answerApproval'> = {
     withdraw({ conversationId, queuedId }) {
       const thread = threads.get(conversationId)
       if (!thread.service.store.outbox.remove(conversationId, queuedId)) {
@@ -99,6 +99,7 @@ export function messageHandlers(threads: Threads, way: RightOfWay) {
       }
       thread.status.publishOutbox()
     },
+    sendQueued: ({ conversationId }) => scheduleOutbox(threads.get(conversationId), way),
     stop: ({ conversationId }) => threads.get(conversationId).lane.stop(),
     saveDraft({ conversationId, text, attachmentIds }) {
       const thread = threads.get(conversationId)

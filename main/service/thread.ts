@@ -20,7 +20,15 @@ export class Thread {
   readonly service: ServiceContext
   readonly status: ThreadStatus = new ThreadStatus(this)
   readonly lane = new Lane(() => this.announce())
-  readonly approvals = new Approvals((approvals) => this.status.set({ approvals }))
+  readonly approvals = new Approvals((approvals) =>
+    this.status.set({
+      approvals: approvals.map((call) => ({
+        ...call,
+        itemId: this.history.read(0, this.history.length).findLast((item) => item.role === 'assistant')!.id,
+      })),
+    }),
+  )
+  readonly compactions = new Map<AbortController, string | undefined>()
   /** Queued messages that have a place in the lane. */
   readonly scheduled = new Set<string>()
   readonly compactor: Compactor

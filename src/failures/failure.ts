@@ -1,6 +1,13 @@
 /** The cause and the next step for every way in which Pleat can fail. */
 const advice = {
   'no-model': 'No model is connected. Connect one in Settings, or pass --base-url and --model.',
+  'model-removed':
+    'The model chosen for this conversation is no longer set up, so nothing was sent. Pick a model, or add its provider again.',
+  'summary-model-removed':
+    'The model chosen for summaries is no longer set up, so nothing was sent to it. Pick another in Settings.',
+  'key-missing': 'This provider needs its API key, so nothing was sent. Enter the key in Settings.',
+  'not-an-api':
+    "The server answered with a web page, not a model's reply. Check the address, and any proxy or sign-in before it.",
   unreachable:
     'The model server could not be reached. Check that it is running and that its address is right.',
   'key-rejected': 'The provider refused the API key, or none was given. Replace the key and try again.',
@@ -32,6 +39,8 @@ const advice = {
   'too-many-stages': 'The summary needed more stages than one run allows. Compact again to continue.',
   'summary-cut-off':
     "The summary was cut off at the model's output limit. Try again or use the quick summary.",
+  'not-a-summary':
+    "The model's reply was not a summary of the conversation. Try again or use the quick summary.",
   stale: 'The conversation changed meanwhile. Try again.',
   cancelled: 'Cancelled.',
   interrupted: 'Pleat was closed before this finished. Try again.',
@@ -41,6 +50,7 @@ const advice = {
   'invalid-input': 'The input is not valid.',
   'over-limit': 'The input is over a size limit.',
   'import-failed': 'Nothing was imported.',
+  'backup-failed': 'No backup was written.',
   'tool-server': 'A tool server failed. Check its command or address in Settings.',
   disconnected: 'The connection to Pleat was lost. Check that it is still running.',
 

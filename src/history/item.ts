@@ -42,6 +42,17 @@ export interface Reasoning {
   providerData?: ProviderData
 }
 
+/** One piece of a reply: an entry of its `reasoning` or `toolCalls`, or the next `length` characters of its text. */
+export type ReplyPart =
+  | { type: 'reasoning' | 'call'; index: number }
+  | { type: 'text'; length: number; providerData?: ProviderData }
+
+/** An item whose text a tool result repeats. `conversationId` is set if it is from another conversation. */
+export interface QuotedItem {
+  itemId: string
+  conversationId?: string
+}
+
 /** What a provider reported for one call. `input` includes the cached tokens. */
 export interface Usage {
   input: number
@@ -59,6 +70,8 @@ export interface SystemItem extends Row {
 export interface UserItem extends Row {
   role: 'user'
   attachments?: Attachment[]
+  /** The user's local date when it was sent, `YYYY-MM-DD`. The model is told it (R3). */
+  today?: string
 }
 
 export interface AssistantItem extends Row {
@@ -68,6 +81,8 @@ export interface AssistantItem extends Row {
   failure?: Failure
   toolCalls?: ToolCall[]
   reasoning?: Reasoning[]
+  /** The order in which the model wrote its parts. Absent: reasoning, then text, then calls. */
+  parts?: ReplyPart[]
   /** What came with `text`. */
   providerData?: ProviderData
   /** Reasoning is only replayed to the model, and for some only under the prefix, that produced it. */
@@ -84,6 +99,10 @@ export interface ToolItem extends Row {
   callId: string
   toolName: string
   isError?: boolean
+  /** The user did not allow the call. */
+  denied?: boolean
+  /** Set by Pleat's history tools, so that deleting an item also erases this copy of it (H5). */
+  sources?: QuotedItem[]
 }
 
 export interface Stage {
@@ -96,6 +115,9 @@ export interface Stage {
 export interface CompactionProgress {
   status: 'running' | 'completed' | 'failed' | 'cancelled'
   trigger: Trigger
+  /** What the user asked of a manual compaction, so that it can be asked again. */
+  focus?: string
+  upToSeq?: number
   stage?: Stage
   tokensBefore: number
   tokensAfter?: number

@@ -1,7 +1,18 @@
 import * as z from 'zod/mini'
 import type { CutMetrics } from '../history/records.ts'
 import { LIMITS } from '../limits.ts'
-import { id, item, line, modelRef, position, text, thread, tokens } from './fields.ts'
+import {
+  id,
+  item,
+  line,
+  modelRef,
+  position,
+  reasoningEffort,
+  temperature,
+  text,
+  thread,
+  tokens,
+} from './fields.ts'
 import { settingsCommands, type SettingsResults } from './settings-commands.ts'
 import { transferCommands, type TransferResults } from './transfer.ts'
 import type {
@@ -14,8 +25,12 @@ import type {
 } from './views.ts'
 import type { CompactionDetail, CompactionPreview, CompactionResult, Inspection } from './context-views.ts'
 
+/** The client makes `jobId`, to cancel this command alone with `cancelCompaction`. */
+const job = { ...thread, jobId: z.optional(id) }
+/** With `cutId`, a command is refused as `stale` if that cut's summary is no longer in force. */
+const cut = { ...thread, cutId: z.optional(id) }
 const fold = {
-  ...thread,
+  ...job,
   focus: z.optional(line),
   /** Fold no further than the turn that holds this position. */
   upToSeq: z.optional(position),
@@ -25,10 +40,10 @@ const fold = {
 /** Every command and its input. Both ends of the protocol are derived from this table. */
 export const commands = {
   /** Subscribes to the app stream. */
-  hello: z.object({}),
-  listConversations: z.object({ archived: z.optional(z.boolean()), after: z.optional(id) }),
-  createConversation: z.object({ title: z.optional(line), window: z.optional(tokens) }),
-  updateConversation: z.object({
+  hello: z.strictObject({}),
+  listConversations: z.strictObject({ archived: z.optional(z.boolean()), after: z.optional(id) }),
+  createConversation: z.strictObject({ title: z.optional(line), window: z.optional(tokens) }),
+  updateConversation: z.strictObject({
     ...thread,
     title: z.optional(line),
     archived: z.optional(z.boolean()),
@@ -36,61 +51,76 @@ export const commands = {
     systemPrompt: z.optional(text),
     autoCompact: z.optional(z.boolean()),
     window: z.optional(z.nullable(tokens)),
+    temperature: z.optional(z.nullable(temperature)),
+    reasoningEffort: z.optional(z.nullable(reasoningEffort)),
   }),
   /** Erases it with its side conversations. It also discards a side conversation. */
-  deleteConversation: z.object(thread),
+  deleteConversation: z.strictObject(thread),
   /** Starts after the message at `seq`, or after the newest settled one. */
-  startSide: z.object({ ...thread, seq: z.optional(position) }),
-  promoteSide: z.object(thread),
-  search: z.object({ query: line }),
+  startSide: z.strictObject({ ...item, seq: z.optional(position) }),
+  promoteSide: z.strictObject(thread),
+  search: z.strictObject({ query: line }),
 
   /** Subscribes to the conversation's stream. */
-  open: z.object(thread),
-  close: z.object(thread),
+  open: z.strictObject(thread),
+  close: z.strictObject(thread),
   /** The items from `page * PAGE_SIZE` on. */
-  loadPage: z.object({ ...thread, page: position }),
+  loadPage: z.strictObject({ ...thread, page: position }),
   /** The whole body of an item, attachments' text included. */
-  readItem: z.object(item),
+  readItem: z.strictObject(item),
   /** Without `attachmentIds`, the draft keeps its files. */
-  saveDraft: z.object({ ...thread, text, attachmentIds: z.optional(z.array(id)) }),
+  saveDraft: z.strictObject({ ...thread, text, attachmentIds: z.optional(z.array(id)) }),
 
   /** Answers once the message is stored, and clears the draft. The reply follows as events. */
-  send: z.object({
+  send: z.strictObject({
     ...thread,
     text,
     attachmentIds: z.optional(z.array(id).check(z.maxLength(LIMITS.attachmentsPerMessage))),
   }),
-  withdraw: z.object({ ...thread, queuedId: id }),
+  withdraw: z.strictObject({ ...thread, queuedId: id }),
+  /** Lets a held outbox go on without a retry. */
+  sendQueued: z.strictObject(thread),
   /** Stops the reply, its tools or a compaction. */
-  stop: z.object(thread),
-  /** Goes on with a turn that failed or was stopped. */
-  retry: z.object(thread),
+  stop: z.strictObject(thread),
+  /** Goes on with a turn that failed or was stopped. `itemId` is the last message that the user saw. */
+  retry: z.strictObject({ ...thread, itemId: z.optional(id) }),
   /** Answers the turn that holds `seq` again, on a new branch. */
-  regenerate: z.object(item),
+  regenerate: z.strictObject(item),
   /** Replaces the user message at `seq`, on a new branch. */
-  edit: z.object({ ...item, text }),
+  edit: z.strictObject({ ...item, text }),
   /** Shows the branch numbered `index` at the fork at `seq`. */
-  switchFork: z.object({ ...item, index: position }),
-  showBranch: z.object({ ...thread, branchId: position }),
-  deleteItem: z.object(item),
-  answerApproval: z.object({ ...thread, callId: id, answer: z.enum(['once', 'always', 'deny']) }),
+  switchFork: z.strictObject({ ...item, index: position }),
+  showBranch: z.strictObject({ ...thread, branchId: position }),
+  /** The other conversations that hold this message, and would lose it too. */
+  previewDeletion: z.strictObject(item),
+  /** With `alsoIn`, it is refused as `stale` if a conversation that is not listed would lose the message. */
+  deleteItem: z.strictObject({ ...item, alsoIn: z.optional(z.array(id)) }),
+  /** `itemId` is the approval's, since some servers use a call id again. */
+  answerApproval: z.strictObject({
+    ...thread,
+    callId: id,
+    itemId: z.optional(id),
+    answer: z.enum(['once', 'always', 'deny']),
+  }),
 
   /** Waits for a running turn, and answers when the compaction has ended. */
-  compact: z.object(fold),
-  previewCompaction: z.object(fold),
-  applyPreview: z.object({ ...thread, previewId: id }),
-  undoCompaction: z.object(thread),
+  compact: z.strictObject(fold),
+  previewCompaction: z.strictObject(fold),
+  applyPreview: z.strictObject({ ...thread, previewId: id }),
+  /** Cancels a compaction, preview or redo, running or waiting, and never a reply. Without `jobId`, all of them. */
+  cancelCompaction: z.strictObject(job),
+  undoCompaction: z.strictObject(cut),
   /** Has the model write the summary again from the originals. */
-  redoCompaction: z.object({ ...thread, focus: z.optional(line) }),
-  editSummary: z.object({ ...thread, summary: text }),
+  redoCompaction: z.strictObject({ ...job, ...cut, focus: z.optional(line) }),
+  editSummary: z.strictObject({ ...cut, summary: text }),
   /** Without `cutId`, the one in force. */
-  getCompaction: z.object({ ...thread, cutId: z.optional(id) }),
+  getCompaction: z.strictObject({ ...thread, cutId: z.optional(id) }),
   /** Pins a quotation from the message at `seq`, or all of it. */
-  pin: z.object({ ...item, quote: z.optional(text) }),
-  unpin: z.object({ ...thread, pinId: id }),
+  pin: z.strictObject({ ...item, quote: z.optional(text) }),
+  unpin: z.strictObject({ ...thread, pinId: id }),
   /** The request that would be sent now, or with `next` as the newest message. It stores nothing. */
-  inspect: z.object({ ...thread, next: z.optional(text) }),
-  stats: z.object(thread),
+  inspect: z.strictObject({ ...thread, next: z.optional(text) }),
+  stats: z.strictObject(thread),
 
   ...transferCommands,
   ...settingsCommands,
@@ -107,6 +137,7 @@ interface Results extends TransferResults, SettingsResults {
   open: ThreadSnapshot
   loadPage: { branchId: number; items: ItemView[] }
   readItem: string
+  previewDeletion: { id: string; title: string }[]
   compact: CompactionResult
   previewCompaction: CompactionPreview
   applyPreview: CompactionResult

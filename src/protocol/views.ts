@@ -10,6 +10,7 @@ import type {
 } from '../history/item.ts'
 import type { ContextState, Meter } from './context-views.ts'
 import type { Cursor } from './events.ts'
+import type { ReasoningEffort } from './fields.ts'
 import type { ModelRef, Settings } from './settings.ts'
 
 /** A conversation's own settings and place in the list. */
@@ -27,6 +28,9 @@ export interface Conversation {
   autoCompact: boolean
   /** A cap on the model's window for this conversation alone. */
   window?: number
+  /** Absent: the model's default. */
+  temperature?: number
+  reasoningEffort?: ReasoningEffort
   /** A reply or a compaction is running. */
   busy: boolean
 }
@@ -45,7 +49,7 @@ export type ItemView =
   | CompactionItem
   | ErasedItem
   | (Omit<UserItem, 'attachments'> & { attachments?: AttachmentView[] })
-  | (Omit<AssistantItem, 'reasoning' | 'origin' | 'providerData'> & { reasoning?: string })
+  | (Omit<AssistantItem, 'reasoning' | 'origin' | 'providerData' | 'parts'> & { reasoning?: string })
   /** With `fullLength`, `text` is only the start and `readItem` has the rest. */
   | (ToolItem & { fullLength?: number })
 
@@ -72,12 +76,16 @@ export interface ThreadState {
   /** Something that the user should know, such as a server that truncates silently. */
   notice: string | null
   outbox: QueuedMessage[]
-  /** Tool calls that wait for the user. */
-  approvals: ToolCall[]
+  /** The last turn failed, so the outbox waits for `retry`, `sendQueued` or a new message. */
+  outboxHeld?: boolean
+  /** Tool calls that wait for the user, each with the reply that made it. */
+  approvals: (ToolCall & { itemId: string })[]
   meter: Meter
+  /** Changes whenever `inspect` could answer differently. */
+  requestVersion?: string
   context: ContextState
   forks: Fork[]
-  /** Side conversations that started here, with the position of the message that they started from. */
+  /** Side conversations that started here, with the row that they follow. -1: before the first. */
   sides: { id: string; title: string; seq: number }[]
   /** Set by the service only when it hands back a queued message that can never fit. */
   draft: string
