@@ -1,3 +1,4 @@
+import type { SharedWork } from './shared-work.ts'
 import { scaled } from '../context/budget.ts'
 import type { CompactionProgress } from '../history/item.ts'
 import type { Cut } from '../history/records.ts'
@@ -26,6 +27,8 @@ export interface CompactorHost {
   /** Asked afresh for each step, since the model, tools and system prompt can change between any two. */
   inputs(): RequestInputs
   journal?: Journal
+  /** Give the same one to every compactor that may see the same messages. */
+  shared?: SharedWork
   onEvent?(event: CompactorEvent): void
 }
 
@@ -74,6 +77,10 @@ export class Compactor {
   cancelTask(): void {
     this.maintenance.cancel()
   }
+  /** Cancels the hidden task because a turn needs the server. */
+  yieldTask(): void {
+    this.maintenance.cancel()
+  }
   checkFits(message: Parameters<typeof checkMessageFits>[1]): void {
     checkMessageFits(this.context(), message)
   }
@@ -106,7 +113,7 @@ export class Compactor {
   redo(focus: string | undefined, signal: AbortSignal): Promise<Cut> {
     return manual.redoWithModel(this, focus, signal)
   }
-  editSummary(text: string): Cut {
+  editSummary(text: string, _summaryId?: string): Cut {
     return manual.editSummary(this, text, new AbortController().signal)
   }
   coverErasure(before: Parameters<typeof manual.coverErasure>[1], signal: AbortSignal): Promise<void> {

@@ -41,6 +41,9 @@ export function describeContext(context: RequestContext): { meter: Meter; contex
     context: {
       cutId: history.cut()?.id,
       folded: now.head?.folded ?? [],
+      requestKey: '',
+      summaryId: now.head?.id,
+      shortened: [],
       cardItemIds: now.cards.map((card) => card.itemId),
       pins: allPins(context),
       recalled: recall.passages,
@@ -95,7 +98,14 @@ export async function describeFold(
     losses: losses.filter(({ text }) => !pinned.some((pin) => pin.text.includes(text))),
     omitted,
   }
-  return { summary, provenance: next.head?.provenance, sources, pins: [...next.pins], lossReport }
+  return {
+    summaryId: next.head?.id,
+    summary,
+    provenance: next.head?.provenance,
+    sources,
+    pins: [...next.pins],
+    lossReport,
+  }
 }
 
 /** A report reads every source, so it is made once for each fold. */

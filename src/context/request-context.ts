@@ -1,3 +1,4 @@
+import { Memo } from './memo.ts'
 import { type Budget, planBudget } from './budget.ts'
 import type { ModelLimits } from './model-limits.ts'
 import type { History } from '../history/history.ts'
@@ -21,6 +22,8 @@ export interface RequestInputs {
   /** Comes before the history's own leading system messages. */
   systemPrompt: string
   toolTokens: number
+  /** Whether the model is offered `search_history` and `read_original`. Only then may a request name them. */
+  historyTools?: boolean
   autoCompact: boolean
   /** A cap on the window for this conversation. */
   window?: number
@@ -34,6 +37,7 @@ export interface RequestContext extends RequestInputs {
   /** The first position after the leading system messages. */
   start: number
   budget: Budget
+  memo: Memo
 }
 
 /** What stands in for, or stays beside, the original items. */
@@ -43,7 +47,7 @@ export interface CutState {
   pins: readonly Pin[]
 }
 
-export function contextOf(inputs: RequestInputs): RequestContext {
+export function contextOf(inputs: RequestInputs, memo = new Memo()): RequestContext {
   const { history, count, modelLimits, writer } = inputs
   const prompts = [inputs.systemPrompt]
   let start = 0
@@ -60,7 +64,7 @@ export function contextOf(inputs: RequestInputs): RequestContext {
     writer && writer.modelLimits.profile.key !== modelLimits.profile.key
       ? writer.modelLimits.current()
       : limits
-  return { ...inputs, system, start, budget: planBudget(limits, fixed, summaryLimits) }
+  return { ...inputs, system, start, memo, budget: planBudget(limits, fixed, summaryLimits) }
 }
 
 export function stateOfCut(history: History, cut: Cut | undefined): CutState {

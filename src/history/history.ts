@@ -18,8 +18,13 @@ export interface History {
   append(item: NewItem): Item
 
   checkpoint(id: string): Checkpoint | undefined
-  /** Writes nothing if the history changed after `revision`. With `prepared`, the next run continues from it. */
+  /** Writes nothing if the history changed after `revision`. With `prepared`, the next run continues from it. It may be stored already. */
   appendCheckpoint(checkpoint: Checkpoint, revision: number, prepared: boolean): 'saved' | 'stale'
+  /**
+   * The checkpoints that follow the one with this id, or none, and fold only items of this branch, whichever branch
+   * wrote them (M6). Newest first.
+   */
+  successors?(previousId: string | undefined): Checkpoint[]
   /** The newest checkpoint that continues the head and is not in force yet. */
   prepared(): Checkpoint | undefined
 
@@ -36,3 +41,9 @@ export interface History {
   recall(): TurnRecall | undefined
   setRecall(recall: TurnRecall): void
 }
+
+/** All that planning and assembling a request may do with a history. */
+export type ReadonlyHistory = Omit<
+  History,
+  'append' | 'appendCheckpoint' | 'appendCut' | 'setPinMark' | 'setRecall'
+>

@@ -26,6 +26,17 @@ export interface Card {
   /** Raw tokens of the item with this card in place, and how many fewer that is than whole. */
   tokens: number
   saved: number
+  /** What the card stands in for. Other attachments are sent whole. Absent: all of them. */
+  parts?: CardPart[]
+}
+
+/** A result or attachment that was cut down. */
+export interface CardPart {
+  /** Its place among the message's attachments. Absent for a result. */
+  attachment?: number
+  /** The characters of its text, and the stretches of them that the card holds. */
+  length: number
+  kept: Range[]
 }
 
 /** How a summary came to be, and what the size bound did to it. */

@@ -26,7 +26,12 @@ export interface Meter {
 export interface ContextState {
   cutId?: string
   folded: Range[]
+  /** Changes whenever the next request would, other than by a new item. */
+  requestKey?: string
+  /** Identifies the summary in force. */
+  summaryId?: string
   cardItemIds: string[]
+  shortened?: Shortened[]
   /** Every pin on the branch. One whose item is still in the tail waits until that is folded. */
   pins: Pin[]
   /** Recalled for the newest turn. */
@@ -37,7 +42,18 @@ export interface ContextState {
   redoCalls?: number
 }
 
+/** A result or attachment of which the model gets only a part. */
+export interface Shortened {
+  itemId: string
+  /** Its place among the message's attachments. Absent for a result. */
+  attachment?: number
+  /** Characters. Both are 0 for an image that is not sent. */
+  sent: number
+  length: number
+}
+
 export interface CompactionDetail {
+  summaryId?: string
   summary: string
   provenance?: Provenance
   /** What this compaction folded. */
