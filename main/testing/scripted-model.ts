@@ -1,7 +1,9 @@
 import { setTimeout as sleep } from 'node:timers/promises'
 import type { CallOptions, CurrentModel, Prompt, StreamPart } from '../../src/ai-sdk/model.ts'
 import type { ModelProfile } from '../../src/context/model-profile.ts'
-import { COMPRESS_INSTRUCTIONS, FOLD_INSTRUCTIONS } from '../../src/memory/summary/prompts.ts'
+import { SCRIPTED_PROVIDER } from '../../src/context/summarizer.ts'
+import { COMPRESS_INSTRUCTIONS } from '../../src/memory/summary/compress-prompt.ts'
+import { FOLD_OPENING } from '../../src/memory/summary/fold-prompt.ts'
 import { loadTokenCounter, rememberCounts, type TokenCounter } from '../../src/text/counter.ts'
 import type { ChatModel } from '../models/chat-model.ts'
 import { brokenRule } from './prompt-rules.ts'
@@ -89,7 +91,7 @@ export function scriptedModel(
 
   const languageModel: CurrentModel = {
     specificationVersion: 'v4',
-    provider: 'scripted',
+    provider: SCRIPTED_PROVIDER,
     modelId: name,
     supportedUrls: {},
     async doStream(call) {
@@ -132,8 +134,11 @@ function describe(
   count: TokenCounter,
 ): ScriptedRequest {
   const texts = prompt.map(textOf)
-  const kind =
-    texts[0] === FOLD_INSTRUCTIONS ? 'summary' : texts[0] === COMPRESS_INSTRUCTIONS ? 'compression' : 'chat'
+  const kind = texts[0]?.startsWith(FOLD_OPENING)
+    ? 'summary'
+    : texts[0] === COMPRESS_INSTRUCTIONS
+      ? 'compression'
+      : 'chat'
   const tokens = [...texts, ...tools.map((tool) => JSON.stringify(tool))].reduce(
     (sum, text) => sum + count(text) + 4,
     3,

@@ -45,4 +45,9 @@ export type Summarizer = (task: SummaryTask) => Promise<string | SummaryReply>
 export interface SummaryWriter {
   summarize: Summarizer
   modelLimits: ModelLimits
+  /** A host's own summarizer, or a scripted model. It writes the whole summary, and its reply is not checked (F8). */
+  trusted?: boolean
 }
+
+/** The `provider` of a scripted model, by which it is known however a host passes it on. */
+export const SCRIPTED_PROVIDER = 'scripted'

@@ -11,6 +11,17 @@ export interface Pin {
   createdAt?: string
   /** Set on a cut's pin that did not fit the pin budget: it is shown, but not sent. */
   suspended?: boolean
+  /** What the user said later that may change or withdraw this instruction, oldest first. It is sent with it (P3). */
+  later?: LaterWords[]
+}
+
+/** A sentence that the user typed. */
+export type LaterWords = Pick<Pin, 'itemId' | 'seq' | 'text' | 'createdAt'>
+
+/** Quotations that a summary model took for instructions, given and withdrawn. Nothing in them is trusted. */
+export interface ProposedPins {
+  rules: readonly string[]
+  revoked: readonly string[]
 }
 
 /** What a user or host did to a pin: placed it, or dismissed an automatic one. */

@@ -15,6 +15,11 @@ export function summaryText(summary: string): string {
   return frame('summary', introduction, summary)
 }
 
+/** The list of works that follows a summary's own text. */
+export function worksText(works: readonly string[]): string {
+  return works.length === 0 ? '' : `\nWorks and changed files:\n${works.join('\n')}`
+}
+
 export function pinsText(pins: readonly Pin[]): string {
   const active = pins.filter((pin) => !pin.suspended)
   if (active.length === 0) return ''

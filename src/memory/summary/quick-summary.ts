@@ -29,6 +29,7 @@ export function createQuickSummary(options: QuickSummaryOptions): {
   add(items: readonly Item[]): void
   /** Yields between steps of a few milliseconds, and returns the summary. */
   finish(): Generator<void, string>
+  text(): string
 } {
   const { previous, budgetTokens, count } = options
   const focused = focusOn(options.focus ?? '')
@@ -73,6 +74,14 @@ export function createQuickSummary(options: QuickSummaryOptions): {
           read(passed.item, passed.at)
         }
         position++
+      }
+    },
+
+    text() {
+      const steps = this.finish()
+      for (;;) {
+        const step = steps.next()
+        if (step.done) return step.value
       }
     },
 

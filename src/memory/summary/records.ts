@@ -27,3 +27,8 @@ export function withoutRecords(summary: string, unwanted: readonly string[]): st
     .filter((record) => !dropped.has(record.trim()))
     .join('\n')
 }
+
+/** Models judge words better than tokens, and tend to overshoot. */
+export function wordsIn(budgetTokens: number): number {
+  return Math.max(20, Math.floor(budgetTokens * 0.55))
+}
