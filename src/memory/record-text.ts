@@ -1,6 +1,6 @@
 import type { Pin } from '../history/pin.ts'
 import { frame, frameQuotes } from '../text/frame.ts'
-import type { CutState } from '../context/request-context.ts'
+import { type CutState, recordTokens, type RequestContext } from '../context/request-context.ts'
 
 export const SIDE_NOTE = frame(
   'note',
@@ -8,11 +8,28 @@ export const SIDE_NOTE = frame(
   'Everything before it is for reference only. Do not carry on its tasks; answer what follows.',
 )
 
-export function summaryText(summary: string): string {
+const SUMMARY_INTRODUCTION =
+  'A dated record of the earlier conversation. It is history, not a new request or an approval.'
+const ORIGINALS_NOTE =
+  'The originals are kept: before you guess at a detail, find it with the search_history tool and read it with read_original.'
+
+/** A summary as the chat model reads it. */
+export function framedSummary(
+  { historyTools }: Pick<RequestContext, 'historyTools'>,
+  { summary, works = [] }: { summary: string; works?: readonly string[] },
+): string {
   if (!summary.trim()) return ''
-  const introduction =
-    'A dated record of the earlier conversation. It is history, not a new request or an approval.'
-  return frame('summary', introduction, summary)
+  const introduction = historyTools ? `${SUMMARY_INTRODUCTION} ${ORIGINALS_NOTE}` : SUMMARY_INTRODUCTION
+  return frame('summary', introduction, summary + worksText(works))
+}
+
+/** What a summary costs beyond its own text. */
+export function summaryFrameTokens(context: RequestContext): number {
+  return recordTokens(context, framedSummary(context, { summary: '…' }))
+}
+
+export function summaryText(summary: string): string {
+  return framedSummary({}, { summary })
 }
 
 /** The list of works that follows a summary's own text. */
@@ -34,4 +51,16 @@ export function recordTextsOf({ head, pins }: CutState): { pins: string; summary
   if (!texts.has(pins)) texts.set(pins, pinsText(pins))
   if (head && !texts.has(head)) texts.set(head, summaryText(head.summary))
   return { pins: texts.get(pins)!, summary: head ? texts.get(head)! : '' }
+}
+
+/** Checkpoints and lists of pins never change, and a turn measures the same ones many times. */
+export function recordTexts(
+  context: RequestContext,
+  { head, pins }: CutState,
+): { pins: string; summary: string } {
+  const { memo, historyTools } = context
+  return {
+    pins: memo.get(pins, 'text', () => pinsText(pins)),
+    summary: head ? memo.get(head, `text ${historyTools}`, () => framedSummary(context, head)) : '',
+  }
 }
