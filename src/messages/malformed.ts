@@ -1,0 +1,21 @@
+/** What is wrong with an imported file or a host's message. Each level that it passes on the way out adds its place. */
+export class Malformed extends Error {
+  override readonly name = 'Malformed'
+  readonly places: string[] = []
+
+  /** Such as `chat.json, message 3: its role is missing.` */
+  describe(): string {
+    return `${this.places.join(', ')}: ${this.message}`
+  }
+}
+
+export function at(place: string, error: unknown): unknown {
+  if (error instanceof Malformed) error.places.unshift(place)
+  return error
+}
+
+/** A value from a file, short enough for a message. */
+export function quoted(value: unknown): string {
+  const json = JSON.stringify(typeof value === 'string' ? value.slice(0, 61) : value) ?? 'nothing'
+  return json.length > 60 ? `${json.slice(0, 60)}…` : json
+}
