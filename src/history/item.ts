@@ -24,10 +24,14 @@ interface Row {
 }
 
 /** A file that came with a user message. An image's bytes are stored apart, under `id`. */
-export type Attachment = { id: string; name: string; mediaType: string; bytes: number } & (
-  | { kind: 'text'; text: string }
-  | { kind: 'image'; width: number; height: number }
-)
+export type Attachment = {
+  id: string
+  name: string
+  mediaType: string
+  bytes: number
+  /** An estimate, for a host's file that Pleat cannot read. */
+  tokens?: number
+} & ({ kind: 'text'; text: string } | { kind: 'image'; width: number; height: number })
 
 export interface ToolCall {
   id: string
@@ -116,8 +120,7 @@ export interface CompactionProgress {
   status: 'running' | 'completed' | 'failed' | 'cancelled'
   trigger: Trigger
   /** What the user asked of a manual compaction, so that it can be asked again. */
-  focus?: string
-  upToSeq?: number
+  request?: { focus?: string; upToSeq?: number }
   stage?: Stage
   tokensBefore: number
   tokensAfter?: number
@@ -130,6 +133,8 @@ export interface CompactionProgress {
   newCards?: number
   /** How many of the folded messages only the quick summary read. */
   quickItems?: number
+  /** The automatic pins that it made (P1). */
+  newPinIds?: string[]
   failure?: Failure
 }
 
@@ -142,6 +147,8 @@ export interface CompactionItem extends Row {
 /** Holds the place of a deleted message, so that positions never shift. */
 export interface ErasedItem extends Row {
   role: 'erased'
+  /** The role of the message that was here, where that is known. */
+  was?: Message['role']
 }
 
 /** An item that a model can be sent. */

@@ -81,8 +81,6 @@ export interface ThreadState {
   /** Tool calls that wait for the user, each with the reply that made it. */
   approvals: (ToolCall & { itemId: string })[]
   meter: Meter
-  /** Changes whenever `inspect` could answer differently. */
-  requestVersion?: string
   context: ContextState
   forks: Fork[]
   /** Side conversations that started here, with the row that they follow. -1: before the first. */
