@@ -61,3 +61,8 @@ export function termsOf(text: string): Set<string> {
   }
   return terms
 }
+
+/** The terms of some words in their order, with repeats: stems, and pairs for an unspaced script. */
+export function termsInOrder(words: readonly string[]): string[] {
+  return words.flatMap((word) => (isUnspaced(word) ? pairsOf(word) : stemOf(word)))
+}

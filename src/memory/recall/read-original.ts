@@ -1,4 +1,4 @@
-import { bodyOf, isMessage } from '../../history/item.ts'
+import { bodyOf, isMessage, type Item } from '../../history/item.ts'
 import type { RequestContext } from '../../context/request-context.ts'
 import { clipToTokens } from '../../text/counter.ts'
 import { seqOfHandle } from '../cards/card.ts'
@@ -18,12 +18,12 @@ export function readOriginal(
   handle: string,
   offset: number,
   pageTokens: number,
-): { text: string; next?: number; length: number } | undefined {
+): { item: Item; text: string; next?: number; length: number } | undefined {
   const seq = seqOfHandle(handle)
   const item = seq === undefined ? undefined : context.history.read(seq, seq + 1)[0]
   if (!item || !isMessage(item)) return undefined
   const body = bodyOf(item)
   const text = clipToTokens(body.slice(offset), pageTokens, context.count, 'start')
   const end = offset + text.length
-  return { text, next: end < body.length ? end : undefined, length: body.length }
+  return { item, text, next: end < body.length ? end : undefined, length: body.length }
 }

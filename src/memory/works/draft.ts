@@ -1,0 +1,27 @@
+import type { Range } from '../../history/ranges.ts'
+import type { Version, WorkKind } from '../../history/passage.ts'
+
+/** What a stretch of text shows of itself as a work. */
+export interface Shape extends Range {
+  kind: WorkKind
+  /** Its own heading, main definition or path. */
+  name?: string
+  /** It says that it is only a part: an edit, a diff, or code with the rest left out. */
+  partial?: boolean
+  /** A tool wrote it. */
+  changed?: boolean
+}
+
+/** A text that may be a version of a work, before it is set beside others. */
+export interface Draft extends Shape, Version {
+  text: string
+  /** A reply wrote it, as opposed to the user or a tool supplying it. */
+  isReply: boolean
+}
+
+export function versionOf({ itemId, seq, from, to, createdAt, partial }: Draft): Version {
+  return { itemId, seq, from, to, ...(createdAt && { createdAt }), ...(partial && { partial }) }
+}
+
+export const isSameVersion = (a: Version, b: Version): boolean =>
+  a.itemId === b.itemId && a.from === b.from && a.to === b.to

@@ -1,0 +1,49 @@
+import type { ReadonlyHistory } from '../../history/history.ts'
+import { subtract, type Range } from '../../history/ranges.ts'
+import type { Checkpoint } from '../../history/records.ts'
+import { newestFirst } from '../../history/turns.ts'
+import type { Work } from '../../history/passage.ts'
+import { handleOf } from '../cards/card.ts'
+import { draftsIn, type Reader } from './drafts.ts'
+import { WorkSet } from './work-set.ts'
+
+/** One gathering reads the newest of what it is given, so that a huge import costs no more than a large fold. */
+const MOST_TOKENS_READ = 300_000
+const MOST_LISTED = 60
+
+type Head = Pick<Checkpoint, 'folded'> & { foldedWorks?: Work[] }
+
+/** `known`, brought up to date with the items in `ranges`, which come after them. By newest version, oldest first. */
+export function gatherWorks(history: Reader, known: readonly Work[], ranges: readonly Range[]): Work[] {
+  const set = new WorkSet(history, known)
+  let left = MOST_TOKENS_READ
+  const items = []
+  for (const item of newestFirst(history, ranges)) {
+    if (left <= 0) break
+    left -= Math.min(item.tokens, MOST_TOKENS_READ / 50)
+    items.push(item)
+  }
+  for (const item of items.toReversed()) for (const draft of draftsIn(history, item)) set.add(draft)
+  return set.listed(MOST_LISTED)
+}
+
+/** The works among the items that `head` folds. One that was stored without its list gets it from the items. */
+export function foldedWorks(history: Reader, head: Head | undefined): Work[] {
+  return head ? (head.foldedWorks ?? gatherWorks(history, [], head.folded)) : []
+}
+
+/** Every work of a branch, for the user to see. */
+export function listWorks(history: Pick<ReadonlyHistory, 'read' | 'length'>, head: Head | undefined): Work[] {
+  const tail = subtract([{ from: 0, to: history.length }], head?.folded ?? [])
+  return gatherWorks(history, foldedWorks(history, head), tail)
+}
+
+/** A line for each work, as the summary names it. */
+export function workLines(works: readonly Work[]): string[] {
+  return works.map(({ title, kind, versions, changed }) => {
+    const whole = versions.filter((version) => !version.partial)
+    const newest = handleOf((whole.at(-1) ?? versions[0]!).seq)
+    if (changed) return `- ${title} (changed)`
+    return `- ${title} (${kind}, ${whole.length > 1 ? `${whole.length} versions, newest ` : ''}${newest})`
+  })
+}

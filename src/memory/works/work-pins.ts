@@ -1,0 +1,61 @@
+import type { RequestContext } from '../../context/request-context.ts'
+import { PleatError } from '../../failures/failure.ts'
+import type { Pin, PinMark } from '../../history/pin.ts'
+import { endOf, type Range } from '../../history/ranges.ts'
+import type { Checkpoint } from '../../history/records.ts'
+import type { Work } from '../../history/passage.ts'
+import { quotesOf } from '../recall/render-recall.ts'
+import { isSameVersion } from './draft.ts'
+import { draftAt } from './drafts.ts'
+import { newestWhole, traceWork } from './trace-work.ts'
+
+type Mark = PinMark & { work?: Range }
+
+/** The mark that pins a work, if the user placed one. */
+export function pinOf(marks: readonly Mark[], work: Work): PinMark | undefined {
+  return marks.find(
+    (mark) =>
+      mark.work &&
+      (mark.id === pinIdOf(work) ||
+        work.versions.some((version) => isSameVersion(version, { ...mark, ...mark.work! }))),
+  )
+}
+
+const pinIdOf = (work: Work): string => `work:${work.id}`
+
+/** The mark to store, or remove, so that a work is pinned or is not. */
+export function pinWork(
+  { history }: RequestContext,
+  work: Work,
+  pinned: boolean,
+): { id: string; mark?: Mark } {
+  const id = pinOf(history.pinMarks(), work)?.id ?? pinIdOf(work)
+  if (!pinned) return { id }
+  const pin = quote(history, work)
+  if (!pin) throw new PleatError('not-found')
+  return { id, mark: { ...pin, id, source: 'user' } }
+}
+
+/** A placed mark as it is sent. One on a work holds the newest version that `head` folds, and the changes after it. */
+export function followWork({ history, memo }: RequestContext, head: Checkpoint, mark: Mark): Pin {
+  const { work: range } = mark
+  if (!range) return mark
+  const pin = memo.get(head, `pin ${mark.id} ${mark.seq}`, () => {
+    const draft = draftAt(history, { ...mark, ...range })
+    return draft && quote(history, traceWork(history, draft, { from: draft.seq, to: endOf(head.folded) }))
+  })
+  return { ...mark, ...pin }
+}
+
+function quote(history: RequestContext['history'], work: Work): Omit<Mark, 'id' | 'source'> | undefined {
+  const newest = newestWhole(work)
+  const quotes = work.versions
+    .slice(work.versions.indexOf(newest))
+    .flatMap((version) =>
+      history.read(version.seq, version.seq + 1).flatMap((item) => quotesOf(item, version)),
+    )
+  const { itemId, seq, from, to, createdAt } = newest
+  // Pins stay the same between cuts (R3), so this one cannot know of a version that comes after it.
+  const text = `[${work.title}, unless a later message has a newer version]\n${quotes.map((one) => one.text).join('\n[Changed later]\n')}`
+  return quotes[0] && { itemId, seq, createdAt, speaker: quotes[0].speaker, text, work: { from, to } }
+}
