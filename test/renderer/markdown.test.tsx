@@ -5,6 +5,7 @@ import { Markdown } from 'pleat-chat/react'
 import { afterEach, expect, test } from 'vitest'
 import { quoteFromSource } from '../../renderer/react/thread/quote-from-source.ts'
 import { TypedText } from '../../renderer/react/thread/typed-text.tsx'
+import './mathml-style.ts'
 
 afterEach(cleanup)
 const show = (text) => render(<Markdown text={text} />).container
@@ -28,6 +29,10 @@ test('a reply that streamed in looks the same as one that arrived whole', async 
     '[x]',
     '[x]: https://a.example\n',
     '<div>',
+    '$$\n',
+    ' $$',
+    '\t',
+    '|',
   ]
   await fc.assert(
     fc.property(fc.array(fc.constantFrom(...pieces), { maxLength: 30, size: 'max' }), (list) => {
@@ -39,7 +44,7 @@ test('a reply that streamed in looks the same as one that arrived whole', async 
       expect(streamed.container.innerHTML).toBe(show(text).innerHTML)
       cleanup()
     }),
-    { seed: 3, numRuns: 30 },
+    { seed: 3, numRuns: 60 },
   )
 })
 

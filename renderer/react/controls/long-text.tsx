@@ -8,17 +8,18 @@ const STEP = 50_000
 export function LongText({
   text,
   code = false,
-  render = (part) => part,
+  render = (length) => text.slice(0, length),
 }: {
   text: string
   code?: boolean
-  render?: (shown: string) => ReactNode
+  /** Renders that many characters of the text. */
+  render?: (length: number) => ReactNode
 }): ReactNode {
   const [shown, setShown] = useState(FIRST_SHOWN)
   return (
     <>
       <div className="pleat-plain" data-code={code || undefined} dir="auto">
-        {render(text.slice(0, shown))}
+        {render(shown)}
       </div>
       {text.length > shown && (
         <button type="button" className="pleat-link" data-expands onClick={() => setShown(shown + STEP)}>

@@ -11,14 +11,18 @@ const RUN_OF_LINES = /(?:[^\n]*\n){1,24}|[^\n]+/g
 export function CodeBlock({
   code,
   language,
-  open,
+  open = false,
+  shown = Infinity,
 }: {
   code: string
   language: string
-  open: boolean
+  open?: boolean
+  /** How many characters are on show. All are copied. */
+  shown?: number
 }): ReactNode {
-  const runs = open || code.length > MAX_WHOLE ? (code.match(RUN_OF_LINES) ?? []) : [code]
-  const plain = !language || code.length > MAX_HIGHLIGHTED || runs.some((run) => run.length > MAX_WHOLE)
+  const part = code.slice(0, shown)
+  const runs = open || part.length > MAX_WHOLE ? (part.match(RUN_OF_LINES) ?? []) : [part]
+  const plain = !language || part.length > MAX_HIGHLIGHTED || runs.some((run) => run.length > MAX_WHOLE)
   return (
     <div className="pleat-code">
       <div className="pleat-code-bar">
@@ -28,7 +32,7 @@ export function CodeBlock({
       <pre tabIndex={0}>
         <code>
           {plain
-            ? code
+            ? part
             : runs.map((run, index) => <Highlighted key={index} code={run} language={language} />)}
         </code>
       </pre>

@@ -1,17 +1,17 @@
-import katex from 'katex'
 import { type ReactNode, useLayoutEffect, useRef } from 'react'
+import temml from 'temml'
 
-/** MathML needs no stylesheet or fonts, and screen readers read it. */
+/** Temml writes the MathML that Chromium draws. It needs no fonts of its own, and screen readers read it. */
 export function TypesetFormula({ source, display }: { source: string; display: boolean }): ReactNode {
   const target = useRef<HTMLSpanElement>(null)
   useLayoutEffect(() => {
     if (!target.current) return
     try {
-      katex.render(source, target.current, {
-        output: 'mathml',
+      temml.render(source, target.current, {
         displayMode: display,
-        strict: false,
-        maxSize: 20,
+        annotate: true,
+        throwOnError: true,
+        maxSize: [20, 200],
       })
     } catch {
       target.current.textContent = source
