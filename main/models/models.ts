@@ -1,27 +1,44 @@
-import { withProfile } from '../../src/ai-sdk/model.ts'
+import { type ModelOption, withProfile } from '../../src/ai-sdk/model.ts'
 import { chooseWriters } from '../../src/ai-sdk/writers.ts'
 import { ModelLimits, type Learned, type LearnedStore } from '../../src/context/model-limits.ts'
 import type { ModelProfile } from '../../src/context/model-profile.ts'
+import type { Summarizer } from '../../src/context/summarizer.ts'
+import type { Failure } from '../../src/failures/failure.ts'
 import type { ModelRef } from '../../src/protocol/settings.ts'
 import type { RequestInputs } from '../../src/context/request-context.ts'
 import type { Providers } from '../providers/providers.ts'
-import type { ServiceOptions } from '../service/options.ts'
-import type { Store } from '../storage/store.ts'
+import type { SetupOptions } from '../providers/setup-options.ts'
 import type { ChatModel } from './chat-model.ts'
 
 const NO_MODEL: ModelProfile = { key: 'none', name: '' }
 
+/** What a host may decide in place of the user. */
+interface HostChoice {
+  model?: ModelOption & Pick<ChatModel, 'costOf'>
+  summaryModel?: ModelOption
+  compressionModel?: ModelOption
+  summarizer?: Summarizer
+  limits?: { window?: number; maxOutput?: number }
+  readOnly?: boolean
+}
+
+interface Store {
+  settings: SetupOptions['settings']
+}
+
 export interface ModelChoice extends Pick<RequestInputs, 'modelLimits' | 'writer' | 'compressor'> {
   chat?: ChatModel
+  /** Why nothing may be sent: there is no model, it was removed, or its key is missing. */
+  unavailable?: Failure
 }
 
 /** Which models serve a conversation: the host's choice, else the conversation's, else the user's default. */
 export class Models {
-  readonly #options: ServiceOptions
+  readonly #options: HostChoice
   readonly #providers: Providers
   readonly #learned: LearnedStore
 
-  constructor(options: ServiceOptions, providers: Providers, store: Store) {
+  constructor(options: HostChoice, providers: Providers, store: Store) {
     this.#options = options
     this.#providers = providers
     this.#learned = learnedIn(store, options.readOnly ?? false)
@@ -44,7 +61,8 @@ export class Models {
         : this.#providers.summaryModel()
     const compression = compressionModel && withProfile(compressionModel)
     const writers = chooseWriters({ chat: profile, summary, compression, summarizer }, this.#learned)
-    return { chat, modelLimits: new ModelLimits(profile, this.#learned), ...writers }
+    const unavailable = model ? undefined : this.#providers.whyUnavailable(ref)
+    return { chat, unavailable, modelLimits: new ModelLimits(profile, this.#learned), ...writers }
   }
 
   /** A local server may have loaded its model with another window since the last turn. */

@@ -1,5 +1,5 @@
 import { randomUUID } from 'node:crypto'
-import { PleatError, toFailure } from '../../src/failures/failure.ts'
+import { type Failure, failure, PleatError, toFailure } from '../../src/failures/failure.ts'
 import type { CommandInput, Handlers } from '../../src/protocol/commands.ts'
 import type { ModelRef, Settings } from '../../src/protocol/settings.ts'
 import type { ChatModel } from '../models/chat-model.ts'
@@ -57,7 +57,17 @@ export class Providers {
 
   /** The given model, or else the default. The same object is returned until a setting changes. */
   chatModel(ref?: ModelRef): ChatModel | undefined {
-    return this.#model(ref) ?? this.#model(this.#saved.defaultModel)
+    return this.#model(ref ?? this.#saved.defaultModel)
+  }
+
+  /** Why the given model, or else the default, must not be called. No other model ever stands in for it. */
+  whyUnavailable(ref = this.#saved.defaultModel): Failure | undefined {
+    if (!ref) return failure('no-model')
+    const provider = this.#find(ref.providerId)
+    if (!provider) return failure('model-removed')
+    return this.#keys.sourceOf(provider) === 'missing'
+      ? failure('key-missing', `(${provider.name})`)
+      : undefined
   }
 
   summaryModel(): ChatModel | undefined {
@@ -67,7 +77,7 @@ export class Providers {
   /** Reads a local server's loaded window again. It never throws: the turn itself reports a server that is down. */
   async refresh(ref?: ModelRef): Promise<void> {
     const { defaultModel, summaryModel } = this.#saved
-    const chosen = ref && this.#find(ref.providerId) ? ref : defaultModel
+    const chosen = ref ?? defaultModel
     for (const each of [summaryModel, chosen]) {
       if (!each || !this.#find(each.providerId)?.localKind) continue
       const id = `${each.providerId} ${each.modelId}`

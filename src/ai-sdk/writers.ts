@@ -1,7 +1,7 @@
 import { ModelLimits, type LearnedStore } from '../context/model-limits.ts'
 import type { ModelProfile } from '../context/model-profile.ts'
 import type { RequestInputs } from '../context/request-context.ts'
-import type { Summarizer, SummaryWriter } from '../context/summarizer.ts'
+import { SCRIPTED_PROVIDER, type Summarizer, type SummaryWriter } from '../context/summarizer.ts'
 import { callModel } from './call-model.ts'
 import type { ModelObject } from './model.ts'
 
@@ -45,6 +45,7 @@ export function chooseWriters(
   const writerOf = (model: Model): SummaryWriter => ({
     summarize: modelSummarizer(model.languageModel),
     modelLimits: new ModelLimits(model, learned),
+    trusted: model.languageModel.provider === SCRIPTED_PROVIDER,
   })
   const model = choice.summary ?? choice.chat
   const compressor = choice.compression && writerOf(choice.compression)
@@ -57,7 +58,7 @@ export function chooseWriters(
     concurrency: 'parallel' as const,
   }
   return {
-    writer: { summarize: choice.summarizer, modelLimits: new ModelLimits(profile, learned) },
+    writer: { summarize: choice.summarizer, modelLimits: new ModelLimits(profile, learned), trusted: true },
     compressor,
   }
 }

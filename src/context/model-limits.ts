@@ -1,4 +1,6 @@
+import type { ReadOutcome } from '../failures/attempts.ts'
 import type { ProviderFault } from '../failures/classify.ts'
+import { ceilingOf, type Reading, SMALLEST_TRUNCATION, withReading } from '../failures/truncation.ts'
 import type { ModelProfile } from './model-profile.ts'
 import type { WindowSource } from '../history/records.ts'
 
@@ -10,8 +12,6 @@ const LEARNED_FOR_MS = 24 * 60 * 60 * 1000
 /** Real tokenizers stay within these multiples of our count. */
 const LOWEST_RATIO = 0.55
 const HIGHEST_RATIO = 3
-/** No server cuts a request down to less, so a smaller reading is just wrong. */
-const SMALLEST_TRUNCATION = 900
 
 /** One request is made smaller and sent again at most this many times (R4). */
 export const MOST_REFUSALS = 6
@@ -20,11 +20,18 @@ export const MOST_REFUSALS = 6
 export interface Learned {
   /** The provider's tokens for each of ours. */
   scale?: number
+  /** The raw tokens of the largest request that was answered. */
+  largest?: { raw: number; at: number }
   /** The largest request known to have been read whole. */
-  peak?: { raw: number; reported: number }
+  peak?: Reading
+  /** The latest readings, while each is lower than our own count. */
+  lowReadings?: Reading[]
+  /** The raw tokens of a request that was refused for no known reason, after which half of it was answered. */
+  suspect?: { raw: number; at: number }
   limit?: { window?: number; maxOutput?: number; truncates?: boolean; configured?: number; at: number }
   /** Overflow errors since the last accepted request. */
   refusals?: number
+  /** The server reports too little even for a request that fits. */
   usageUnreliable?: boolean
 }
 
@@ -42,9 +49,11 @@ export interface Limits {
   reserve: number
   scale: number
   calibrated: boolean
+  /** The limits in force that the server taught us, and that the user can have forgotten (R8). */
+  learned?: { window?: number; maxOutput?: number }
 }
 
-/** A model's limits: as configured, then corrected by what its server reports and refuses (R1, R4). */
+/** A model's limits: as configured, then corrected by what its server reports and refuses (R1, R4, R8). */
 export class ModelLimits {
   readonly profile: ModelProfile
   readonly #store: LearnedStore
@@ -62,50 +71,73 @@ export class ModelLimits {
     if (cap !== undefined && cap <= window) [window, windowSource] = [cap, 'conversation']
     if (limit?.window !== undefined && limit.window < window)
       [window, windowSource] = [limit.window, 'learned']
-    const maxOutput = Math.min(
-      this.profile.maxOutput ?? Infinity,
-      limit?.maxOutput ?? Infinity,
-      LARGEST_RESERVE,
-    )
+    const configuredOutput = Math.min(this.profile.maxOutput ?? Infinity, LARGEST_RESERVE)
+    const maxOutput = Math.min(configuredOutput, limit?.maxOutput ?? Infinity)
     const reserve = Math.min(maxOutput, Math.floor(window / 4))
-    return { window, windowSource, maxOutput, reserve, scale: scale ?? 1, calibrated: scale !== undefined }
+    const learned = {
+      ...(windowSource === 'learned' && { window }),
+      ...(maxOutput < configuredOutput && { maxOutput }),
+    }
+    return {
+      window,
+      windowSource,
+      maxOutput,
+      reserve,
+      scale: scale ?? 1,
+      calibrated: scale !== undefined,
+      ...(Object.keys(learned).length > 0 && { learned }),
+    }
+  }
+
+  /** Forgets the learned limits and the evidence for them. The calibration stays. */
+  forget(): void {
+    this.#store.set(this.profile.key, { scale: this.#learned().scale })
   }
 
   /** Call between turns, so that a request stays a function of what is stored. */
   forgetOldLimit(): void {
-    const { limit } = this.#learned()
-    if (limit && Math.abs(Date.now() - limit.at) > LEARNED_FOR_MS) this.#save({ limit: undefined })
+    const learned = this.#learned()
+    for (const field of ['limit', 'largest', 'suspect'] as const) {
+      const at = learned[field]?.at
+      if (at !== undefined && Math.abs(Date.now() - at) > LEARNED_FOR_MS) this.#save({ [field]: undefined })
+    }
   }
 
   /**
    * Learns from a request of `sent` raw tokens that was answered, and says whether the server read all of it.
    * `unsure` of them are images, tools and reasoning, which a server may price far lower or leave out.
    */
-  accepted(sent: number, reported: number | undefined, unsure = 0): 'whole' | 'truncated' {
-    const { scale = 1, peak, limit, refusals, usageUnreliable } = this.#learned()
-    if (refusals) this.#save({ refusals: undefined })
-    if (!reported || usageUnreliable) return 'whole'
-    // What is unsure counts only as far as the reading bears it out.
-    const raw = Math.max(sent - unsure, Math.min(sent, Math.floor(reported / scale)))
-    const ratio = reported / raw
+  accepted(sent: number, reported: number | undefined, unsure = 0): ReadOutcome {
+    const learned = this.#learned()
+    const { outcome, changes } =
+      reported && !learned.usageUnreliable
+        ? this.#judge(learned, sent, reported, unsure)
+        : { outcome: 'whole' as const, changes: {} }
+    this.#save({
+      ...changes,
+      refusals: undefined,
+      ...(sent > (learned.largest?.raw ?? 0) && { largest: { raw: sent, at: Date.now() } }),
+      ...(sent >= (learned.suspect?.raw ?? Infinity) && { suspect: undefined }),
+    })
+    return outcome
+  }
 
-    if (limit?.truncates && ratio < LOWEST_RATIO && raw * scale <= limit.window!) {
-      // It reports too little even for a request that fits, so it miscounts and does not truncate.
-      this.#save({ limit: undefined, usageUnreliable: true })
-      return 'whole'
-    }
-    // A truncating server's readings level off while requests grow.
-    const grew = peak !== undefined && raw > peak.raw
-    const levelled = grew && reported - peak.reported < 0.5 * scale * (raw - peak.raw)
-    if (reported >= SMALLEST_TRUNCATION && (ratio < LOWEST_RATIO || (levelled && ratio < 0.85 * scale))) {
-      this.#learnLimit({ window: Math.max(reported, grew ? peak.reported : 0), truncates: true })
-      return 'truncated'
-    }
-    if (levelled || ratio < LOWEST_RATIO || ratio > HIGHEST_RATIO) return 'whole'
-    // A peak that moved with every turn would cost a write for each.
-    const isNewPeak = !peak || raw > 1.05 * peak.raw
-    this.#save({ scale: this.#scaleFrom(raw, reported), peak: isNewPeak ? { raw, reported } : peak })
-    return 'whole'
+  /** The window for a request of at most half the size, if size could be why this one was refused (R4). */
+  trialWindow(refusedRaw: number): number | undefined {
+    const { largest, scale = 1 } = this.#learned()
+    // A quarter of a window is kept for the reply.
+    const window = Math.floor((refusedRaw * scale * 2) / 3)
+    const fits = refusedRaw > (largest?.raw ?? 0) && window >= SMALLEST_WINDOW
+    // With a low output limit the reply takes less than its quarter, and the request would get the rest.
+    return fits ? Math.floor((refusedRaw * scale) / 2) + this.current(window).reserve : undefined
+  }
+
+  /** The first success may be chance. The second teaches a window (R8). */
+  trialSucceeded(refusedRaw: number, window: number): void {
+    const { suspect, largest, scale = 1 } = this.#learned()
+    this.#save({ suspect: suspect ? undefined : { raw: refusedRaw, at: Date.now() } })
+    const known = Math.floor((largest?.raw ?? 0) * scale)
+    if (suspect) this.#save({ limit: this.#limitWith({ window: Math.max(window, known), truncates: false }) })
   }
 
   /** Learns from a refused request. Says whether a smaller request could now succeed. */
@@ -114,7 +146,7 @@ export class ModelLimits {
       const stated = fault.maxOutput !== undefined && fault.maxOutput < maxOutputTokens
       const maxOutput = stated ? fault.maxOutput! : Math.floor(maxOutputTokens / 2)
       if (maxOutput < 64) return false
-      this.#learnLimit({ maxOutput })
+      this.#save({ limit: this.#limitWith({ maxOutput }) })
       return true
     }
     if (fault.failure.code !== 'overflow') return false
@@ -132,8 +164,46 @@ export class ModelLimits {
     const explained = Math.min(stated, before.window) < asked
     const window = explained ? stated : Math.floor(asked * (refusals > 1 ? 0.6 : 0.8))
     if (window < SMALLEST_WINDOW) return false
-    if (window < before.window) this.#learnLimit({ window, truncates: false })
+    if (window < before.window) this.#save({ limit: this.#limitWith({ window, truncates: false }) })
     return true
+  }
+
+  /** What a server's count of a request says about its tokenizer and its window. */
+  #judge(
+    { scale = 1, peak, limit, lowReadings = [] }: Learned,
+    sent: number,
+    reported: number,
+    unsure: number,
+  ): { outcome: ReadOutcome; changes: Learned } {
+    // What is unsure counts only as far as the reading bears it out.
+    const raw = Math.max(sent - unsure, Math.min(sent, Math.floor(reported / scale)))
+    const ratio = reported / raw
+    if (limit?.truncates && ratio < LOWEST_RATIO && raw * scale <= limit.window!)
+      return { outcome: 'whole', changes: { limit: undefined, usageUnreliable: true } }
+
+    const isLow = reported >= SMALLEST_TRUNCATION && ratio < 0.97 * Math.min(1, scale)
+    const run = isLow ? withReading(lowReadings, { raw, reported }) : undefined
+    const ceiling = run && ceilingOf(run)
+    if (ceiling) {
+      // Ollama keeps only half its window of a request that is too long.
+      const window = peak && peak.reported < 2.2 * ceiling ? Math.max(ceiling, peak.reported) : ceiling
+      const changes = { limit: this.#limitWith({ window, truncates: true }), lowReadings: undefined }
+      return { outcome: 'truncated', changes }
+    }
+    // A small request in between says nothing about the large ones.
+    const changes = { lowReadings: run ?? lowReadings.filter((low) => low.reported > reported) }
+    if (ratio < LOWEST_RATIO) return { outcome: isLow ? 'doubtful' : 'whole', changes }
+    const levelled = peak && raw > peak.raw && reported - peak.reported < 0.5 * (raw - peak.raw)
+    if (levelled || ratio > HIGHEST_RATIO) return { outcome: 'whole', changes }
+    const isNewPeak = !peak || raw > peak.raw
+    return {
+      outcome: 'whole',
+      changes: {
+        ...changes,
+        scale: this.#scaleFrom(raw, reported),
+        peak: isNewPeak ? { raw, reported } : peak,
+      },
+    }
   }
 
   /** A chat template's fixed overhead must not pass for a ratio, so a small request counts for less. */
@@ -150,10 +220,8 @@ export class ModelLimits {
     return learned.limit?.configured === this.profile.window ? learned : { ...learned, limit: undefined }
   }
 
-  #learnLimit(limit: Partial<NonNullable<Learned['limit']>>): void {
-    this.#save({
-      limit: { ...this.#learned().limit, ...limit, configured: this.profile.window, at: Date.now() },
-    })
+  #limitWith(limit: Partial<NonNullable<Learned['limit']>>): Learned['limit'] {
+    return { ...this.#learned().limit, ...limit, configured: this.profile.window, at: Date.now() }
   }
 
   #save(changes: Learned): void {

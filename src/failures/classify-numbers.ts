@@ -10,7 +10,7 @@ function firstNumber(text: string, patterns: RegExp[]): number | undefined {
 
 // From the most telling to the least. A number in brackets after a bare "limit" is MiniMax's error code.
 const WINDOW = [
-  /\bn ctx ?[=:] ?(\d+)/,
+  /\bn ctx ?[=:(] ?(\d+)/,
   /\d \+ \d+ > (\d+)/,
   /(?:context (?:length|window|size|limit)|(?:prompt|input|sequence) length(?= is| of)|model len(?:gth)?|max length)(?: (?:is|of|only|limit|for this model|for the model|in tokens))* ?[(:=]? ?(?:max total tokens=)?(\d+)\b(?!\)?(?: tokens?)?\)? (?:exceeds|is ))/,
   /\b(\d+) (?:maximum|(?:tokens? )?(?:context|limit))/,
@@ -21,7 +21,7 @@ const WINDOW = [
 ]
 
 const PROMPT = [
-  /\bn (?:prompt tokens|keep) ?[=:] ?(\d+)/,
+  /\bn (?:prompt tokens|keep) ?[=:(] ?(\d+)/,
   /\b(\d+) \+ \d+ >/,
   /\b(\d+) inputs? tokens/,
   /\b(\d+)(?: tokens)? > \d/,
@@ -56,11 +56,20 @@ export function statedOutputCap(text: string): number | undefined {
   return cap && text.includes(`${cap} (exclusive)`) ? cap - 1 : cap
 }
 
-/** Whether one request alone is over a per-minute cap, so that waiting cannot help. */
-export function isOverRateCap(text: string): boolean {
+/** By how much one request alone is over a per-minute cap. Negative if it is within it, so that waiting helps. */
+export function statedExcess(text: string): number | undefined {
   const cap = firstNumber(text, [/limit:? (\d+)/])
   const requested = firstNumber(text, [/requested:? ~?(\d+)/])
-  return cap && requested ? requested > cap : text.includes('request too large')
+  return cap && requested ? requested - cap : undefined
+}
+
+export function isOverRateCap(text: string): boolean {
+  const excess = statedExcess(text)
+  return excess === undefined ? text.includes('request too large') : excess > 0
+}
+
+export function statedAffordable(text: string): number | undefined {
+  return firstNumber(text, [/can only afford (\d+)/])
 }
 
 const UNIT_MS: Record<string, number> = {

@@ -5,7 +5,7 @@ export function anyOf(...patterns: RegExp[]): RegExp {
 }
 
 const TOO_MUCH =
-  /exceed|too (?:long|large|big|many|small)|(?:longer|larger|greater|more) than|overflow|not enough|no room|not fit|reached|is full|\d > \d/
+  /exceed|too (?:long|large|big|many|small)|(?:longer|larger|greater|more) than|overflow|not enough|no room|not fit|reached|is full|\d > \d|>= n ctx/
 const BOUND = /at most|up to|less than|<=|only|max|limit|range|between|above|超|范围/
 
 const WINDOW =

@@ -1,4 +1,12 @@
-import { isOverRateCap, statedOutputCap, statedPrompt, statedWait, statedWindow } from './classify-numbers.ts'
+import {
+  isOverRateCap,
+  statedAffordable,
+  statedExcess,
+  statedOutputCap,
+  statedPrompt,
+  statedWait,
+  statedWindow,
+} from './classify-numbers.ts'
 import { type ErrorReport, quoteOf, readError } from './classify-report.ts'
 import { anyOf, sizeKindOf } from './classify-size.ts'
 import { type Failure, type FailureCode, failure, PleatError } from './failure.ts'
@@ -12,7 +20,15 @@ export interface ProviderFault {
   promptTokens?: number
   /** The cap on one reply, with `output-limit`. */
   maxOutput?: number
+  /** The reply that the account's credit would still cover, with `billing`. */
+  affordableOutput?: number
+  /** How far the request and its reserved output are over the cap, with `over-rate-cap`. */
+  excessTokens?: number
   retryAfterMs?: number
+  /** The provider is out of capacity, which takes longer to pass than other faults. */
+  overloaded?: boolean
+  /** The server refused or failed and gave no reason that we know, so it may be an overflow (R4). */
+  unexplained?: boolean
 }
 
 const OUT_OF_CREDIT = anyOf(
@@ -37,6 +53,14 @@ const NO_MODEL = anyOf(
 
 const TEMPLATE = /jinja|template|roles must alternate|(?:image|audio) input is not supported/
 
+const CONTENT_POLICY = anyOf(
+  /moderat|flagged|safety|policy|policies|content ?(?:filter|management|exists risk)|guardrail|prohibited|harmful/,
+  /inappropriate|sensitive|violat|blocked|censor|data ?inspection|敏感|违规|不安全/,
+)
+const NOT_ALLOWED = /region|country|location|permission|forbidden|access denied|not (?:allowed|authori)/
+const BUSY = /overload|capacity|unavailable|busy|loading|maintenance/
+const WEB_PAGE = /<!doctype html|<html/
+
 const TIMED_OUT = /timed? ?out|deadline exceeded/
 const UNREACHABLE =
   /econnrefused|enotfound|eai again|e(?:host|net)unreach|connect ?timeout|cannot connect|fetch failed|failed to fetch|certificate|invalid url|net::err|redirect/
@@ -47,6 +71,7 @@ const DROPPED =
 
 /** The order is the point: money and pace are ruled out before size, and size before the bare status. */
 function kindOf(text: string, status = 0): FailureCode {
+  if (status < 400 && WEB_PAGE.test(text)) return 'not-an-api'
   if (status === 402 || OUT_OF_CREDIT.test(text)) return 'billing'
   if (status === 401 || BAD_KEY.test(text)) return 'key-rejected'
   if (PACE.test(text)) return isOverRateCap(text) ? 'over-rate-cap' : 'rate-limited'
@@ -71,6 +96,14 @@ function kindOf(text: string, status = 0): FailureCode {
   if (text.includes('aborterror')) return 'cancelled'
   if (BROKEN.test(text) || DROPPED.test(text)) return 'stream-broken'
   return UNREACHABLE.test(text) ? 'unreachable' : 'server-error'
+}
+
+/** A gateway's 502 to 504 and a failed connection say nothing about the request. */
+function isUnexplained(kind: FailureCode, text: string, status: number | undefined): boolean {
+  if ([CONTENT_POLICY, NOT_ALLOWED, TEMPLATE, BUSY].some((known) => known.test(text))) return false
+  return kind === 'request-refused'
+    ? status !== 403 && status !== 451
+    : kind === 'server-error' && (status ?? 500) === 500
 }
 
 /** Of a very long error, the two ends are read. */
@@ -99,5 +132,12 @@ export function classifyError(error: unknown): ProviderFault {
   const fault = { failure: failure(kind, kind === 'cancelled' ? undefined : quoteOf(report)) }
   if (kind === 'overflow') return { ...fault, limit: statedWindow(text), promptTokens: statedPrompt(text) }
   if (kind === 'output-limit') return { ...fault, maxOutput: statedOutputCap(text) }
-  return { ...fault, retryAfterMs: statedWait(text, report.headers) }
+  if (kind === 'billing') return { ...fault, affordableOutput: statedAffordable(text) }
+  if (kind === 'over-rate-cap') return { ...fault, excessTokens: statedExcess(text) }
+  return {
+    ...fault,
+    retryAfterMs: statedWait(text, report.headers),
+    ...((report.status === 529 || text.includes('overloaded error')) && { overloaded: true }),
+    ...(isUnexplained(kind, text, report.status) && { unexplained: true }),
+  }
 }

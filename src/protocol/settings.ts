@@ -1,5 +1,6 @@
 import type { WindowSource } from '../history/records.ts'
 import type { Failure } from '../failures/failure.ts'
+import type { ReasoningEffort } from './fields.ts'
 
 /** One model of one saved provider. */
 export interface ModelRef {
@@ -17,7 +18,14 @@ export interface ProviderPreset {
   keyVariable?: string
 }
 
-export interface ModelInfo {
+/** How a model answers. What is left out is the provider's default. */
+export interface ReplySettings {
+  temperature?: number
+  reasoningEffort?: ReasoningEffort
+}
+
+/** A model's limits, and the user's defaults for it. */
+export interface ModelInfo extends ReplySettings {
   id: string
   window?: number
   windowSource: WindowSource
@@ -30,7 +38,10 @@ export interface Provider {
   presetId: string
   name: string
   baseUrl: string
-  key: 'none' | 'stored' | 'memory' | 'environment'
+  /** `missing`: it needs a key that is not there, as after a restart when the key was held in memory. */
+  key: 'none' | 'missing' | 'stored' | 'memory' | 'environment'
+  /** It came from a backup, and is sent nothing until the user confirms it. */
+  unconfirmed?: boolean
   models: ModelInfo[]
 }
 
@@ -39,7 +50,8 @@ export interface ToolServer {
   name: string
   /** Its command line or address, without secrets. */
   target: string
-  status: 'connecting' | 'ready' | 'failed'
+  /** `unconfirmed`: it came from a backup, and is not started until the user confirms it. */
+  status: 'unconfirmed' | 'connecting' | 'ready' | 'failed'
   failure?: Failure
   /** `name` is what the model calls; an `allowed` tool runs without asking. */
   tools: { name: string; description: string; allowed: boolean }[]
