@@ -6,6 +6,7 @@ import { DefaultModel } from './models.tsx'
 import { ProviderForm } from './provider-form.tsx'
 
 const KEYS: Record<Provider['key'], string> = {
+  missing: 'Needs its key',
   none: 'no key',
   stored: 'key stored by the system',
   memory: 'key held until Pleat stops',
