@@ -2,8 +2,13 @@ import type { History } from '../history.ts'
 import { entriesOf, type PassageIndex } from './passage-index.ts'
 import { KEYS_PER_ITEM, type PassageKey } from './passage-key.ts'
 
+export interface MemoryIndex extends PassageIndex {
+  /** Forgets the items from position `length` on, so that others can take their places. */
+  truncate(length: number): void
+}
+
 /** An index for a history held in memory. It reads an item once, when a search first reaches it. */
-export function createMemoryIndex(history: Pick<History, 'length' | 'read'>): PassageIndex {
+export function createMemoryIndex(history: Pick<History, 'length' | 'read'>): MemoryIndex {
   const postings = new Map<string, PassageKey[]>()
   const openings = new Map<number, PassageKey>()
   let indexed = 0
@@ -41,6 +46,15 @@ export function createMemoryIndex(history: Pick<History, 'length' | 'read'>): Pa
     opening(seq) {
       indexUpTo(Math.min(seq + 1, history.length))
       return openings.get(seq)
+    },
+
+    truncate(length) {
+      if (length >= indexed) return
+      for (const [term, keys] of postings) {
+        keys.length = firstFrom(keys, length * KEYS_PER_ITEM)
+        if (keys.length === 0) postings.delete(term)
+      }
+      for (; indexed > length; indexed--) openings.delete(indexed - 1)
     },
   }
 }
