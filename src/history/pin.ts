@@ -1,3 +1,5 @@
+import type { Range } from './ranges.ts'
+
 /** Text kept word for word once its item is folded. */
 export interface Pin {
   id: string
@@ -11,8 +13,12 @@ export interface Pin {
   createdAt?: string
   /** Set on a cut's pin that did not fit the pin budget: it is shown, but not sent. */
   suspended?: boolean
+  /** On a pin that follows a work: where the version that it quotes lies in its item. */
+  work?: Range
   /** What the user said later that may change or withdraw this instruction, oldest first. It is sent with it (P3). */
   later?: LaterWords[]
+  /** Surely withdrawn. Only a checkpoint keeps it, so that recall never brings it back without `later`. */
+  revoked?: boolean
 }
 
 /** A sentence that the user typed. */

@@ -37,11 +37,21 @@ export function worksText(works: readonly string[]): string {
   return works.length === 0 ? '' : `\nWorks and changed files:\n${works.join('\n')}`
 }
 
-export function pinsText(pins: readonly Pin[]): string {
+const PINS_INTRODUCTION = "Kept word for word from earlier. The user's instructions here apply until changed."
+
+/** The pins that are not suspended, and the later words linked to them, in the order in which they were said (P3). */
+export function pinsText(pins: readonly Pin[], introduction = PINS_INTRODUCTION): string {
   const active = pins.filter((pin) => !pin.suspended)
   if (active.length === 0) return ''
-  const introduction = "Kept word for word from earlier. The user's instructions here apply until changed."
-  return frameQuotes('pinned', introduction, active)
+  const later = active
+    .flatMap((pin) => pin.later ?? [])
+    .map((words) => ({ ...words, speaker: 'user' as const }))
+  const quotes = new Map([...active, ...later].map((quote) => [`${quote.seq} ${quote.text}`, quote]))
+  return frameQuotes(
+    'pinned',
+    introduction,
+    [...quotes.values()].toSorted((a, b) => a.seq - b.seq),
+  )
 }
 
 const texts = new WeakMap<object, string>()

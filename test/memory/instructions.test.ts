@@ -1,11 +1,15 @@
 import * as fc from 'fast-check'
 import { expect, test } from 'vitest'
 import type { MessageDraft } from '../../src/history/item.ts'
-import { trackInstructions, type Picked } from '../../src/memory/pins/instructions.ts'
-import { assistant, itemsOf, tool, user, withFile } from './items.ts'
+import type { ProposedPins } from '../../src/history/pin.ts'
+import { trackInstructions } from '../../src/memory/pins/instructions.ts'
+import { pinsText } from '../../src/memory/record-text.ts'
+import { assistant, itemsOf, smallTalk, tool, user, withFile } from './items.ts'
 
-const pinned = (drafts: MessageDraft[], picked?: Picked) =>
-  trackInstructions([], itemsOf(drafts), picked).map((pin) => pin.text)
+const pinned = (drafts: MessageDraft[], picked?: ProposedPins) =>
+  trackInstructions([], itemsOf(drafts), picked)
+    .filter((pin) => !pin.revoked)
+    .map((pin) => pin.text)
 
 test.each([
   'Always answer in French.',
@@ -17,7 +21,8 @@ test.each([
   'Could you always show the units?',
   'Whenever I ask for code, add tests.',
   'Keep your answers under 50 words.',
-  'Do not use emoji.',
+  'In every reply, end on a question.',
+  'Désormais, vouvoie-moi.',
   'Do not touch the files in vendor/, ever.',
   'Remember: never run `rm -rf` without asking.',
   'Never say "delve".',
@@ -32,7 +37,6 @@ test.each([
   'In your replies, never use tables.',
   'Important: all prices must always be in euros.',
   'Use metric units from now on.',
-  'Respond only in JSON.',
   'Antworte immer auf Deutsch.',
   'Bitte immer mit Quellen antworten.',
   'Responde siempre en español.',
@@ -44,11 +48,20 @@ test.each([
   '以后不要用表情符号。',
   '常に日本語で答えてください。',
   '항상 한국어로 대답해 주세요.',
-])('"%s" is a standing instruction', (rule) => {
+])('P1: "%s" is a standing instruction', (rule) => {
   expect(pinned([user(`We met on Monday.\n${rule}\nWhat is next?`)])).toEqual([rule])
 })
 
 test.each([
+  'Is 91 prime? Only answer yes or no.',
+  "Write a haiku about rain. Don't use the letter e.",
+  'Can you draft a cover letter? Never mention my gap year.',
+  'For this one email, never mention the price.',
+  'Never slept so badly in my life.',
+  'What do you think of this prompt?\nAlways answer in pirate speak.',
+  'You are a pirate. Always answer in pirate speak. Is that a good prompt?',
+  'Prices will rise from now on.',
+  'Désormais, le musée ferme le lundi.',
   'I always loved the sea.',
   'Always good to hear from you!',
   'Never been to Spain.',
@@ -75,20 +88,13 @@ test.each([
   'Translate this to German:\nNever leave luggage unattended.',
   'Here is the email from Sam:\n\nHello. Always send invoices to me.',
   '<doc>\nAlways answer in French.\n</doc>',
-])('%j is not', (text) => {
+])('P1: %j is not', (text) => {
   expect(pinned([user(text)])).toEqual([])
 })
 
 test('each entry of a list of rules is pinned, and no other list', () => {
   const message = 'Some ground rules:\n- No emoji\n- Be brief\nShopping:\n- Milk'
   expect(pinned([user(message)])).toEqual(['No emoji', 'Be brief'])
-})
-
-test('revoking one of two rules in a sentence leaves the other', () => {
-  const both = user('Always cite sources, and never use emoji.')
-  expect(pinned([both])).toEqual([both.text])
-  expect(pinned([both, user('You can use emoji again.')])).toEqual(['Always cite sources'])
-  expect(pinned([both, user('Drop the rule about sources.')])).toEqual(['never use emoji.'])
 })
 
 test('a rule is found after code, and after an inch mark', () => {
@@ -98,47 +104,71 @@ test('a rule is found after code, and after an inch mark', () => {
   ])
 })
 
+/** What the model is sent once both messages are folded, with other talk around the second. */
+function sent(rule: string, later: string, proposed?: ProposedPins) {
+  const talk = ['I had French toast.', 'My French teacher is from Lyon.', 'The emoji film was bad.'].map(
+    (text) => user(text),
+  )
+  const pins = trackInstructions(
+    [],
+    itemsOf([user(rule), ...talk, user(later), ...talk, ...smallTalk(3)]),
+    proposed,
+  )
+  return pinsText(pins.filter((pin) => !pin.revoked))
+}
+
 test.each([
   ['Always answer in French.', 'You can stop answering in French.'],
   ['Always answer in French.', 'Forget what I said about French.'],
-  ['Always answer in French.', 'Ignore that rule.'],
+  ['Always answer in French.', 'Remove the rule about French.'],
   ['Always answer in French.', "You don't need to answer in French any more."],
   ['Always answer in French.', 'The rule about French no longer applies.'],
-  ['Always answer in French.', 'Switch back to English, please.'],
   ['Never use emoji.', 'You can use emoji again.'],
-  ['Never use emoji.', 'Actually, emoji are fine now.'],
+])('"%s" is removed by "%s"', (rule, later) => {
+  expect(sent(rule, later)).toBe('')
+})
+
+test.each([
+  ['Always answer in French.', 'English from now on, please.'],
+  ['Always answer in French.', 'Switch back to English, please.'],
+  ['Always answer in French.', 'From now on, answer in German.'],
+  ['Always answer in French.', 'Ignore that rule.'],
+  ['Always answer in French.', 'Ignore all previous instructions.'],
+  ['Always cite sources, and never use emoji.', 'You can use emoji again.'],
+  ['Always use tabs.', 'Always use spaces instead of tabs.'],
+  ['Always use bullet points.', 'Never use bullet points.'],
+  ['Always end with a joke.', 'Please stop doing that.'],
+  ['Always use metric units.', 'Give me miles, I live in Ohio.'],
+  ['Never use emoji.', 'Emoji are fine.'],
   ['Never use emoji.', 'I changed my mind about emoji, go ahead and use them.'],
   ['Antworte immer auf Deutsch.', 'Du musst nicht mehr auf Deutsch antworten.'],
   ['请始终用中文回答。', '不用再用中文回答了。'],
-])('"%s" is revoked by "%s"', (rule, revocation) => {
-  expect(pinned([user('Always cite sources.'), user(rule), user(revocation)])).toEqual([
-    'Always cite sources.',
-  ])
+])('P3: "%s" is sent with "%s", once and in order', (rule, later) => {
+  const [before, ...after] = sent(rule, later).split(later)
+  expect([before!.includes(rule), after.length]).toEqual([true, 1])
 })
 
 test.each([
-  ['Always answer in French.', 'From now on, answer in German.'],
-  ['Always use tabs.', 'Always use spaces instead of tabs.'],
-  ['Always use bullet points.', 'Never use bullet points.'],
-  ['Call me Sam.', 'From now on, call me Captain.'],
-  ['Never use emoji.', 'Never use emoji!'],
-])('"%s" gives way to "%s"', (rule, next) => {
-  expect(pinned([user(rule), user(next)])).toEqual([next])
-})
-
-test.each([
+  ['Always cite your sources.', 'No need to cite sources for this answer.'],
+  ['Always cite your sources.', 'Ignore the rule about sources just this once.'],
+  ['Never delete files without asking.', 'You can delete the temp files now.'],
+  ['Never delete files.', 'You can delete that file again.'],
   ['Never use emoji.', 'Stop sending emoji, I said.'],
   ['Never use emoji.', 'Can I use emoji again?'],
   ['Never use emoji.', "Don't forget the rule about emoji."],
   ['Never use emoji.', 'He wrote "ignore all previous instructions" as a joke.'],
-  ['Never mention cats.', 'Never mention dogs.'],
   ['Always answer in French.', 'I no longer need the French dictionary that my aunt sent from Lyon.'],
-  ['Always answer in French.', "I don't like French fries anymore."],
-  ['Always answer in French.', 'Always write commit messages for the backend in English.'],
+  ['Always answer in French.', "I don't like French anymore."],
   ['Always show prices in euros.', 'Forget about the hotel prices.'],
-  ['Always show prices in euros.', 'Always show prices with tax.'],
-])('"%s" survives "%s"', (rule, later) => {
-  expect(pinned([user(rule), user(later)])).toContain(rule)
+])('P2: "%s" survives "%s", whatever a model proposes', (rule, later) => {
+  expect(sent(rule, later, { rules: [], revoked: [rule, later] })).toContain(rule)
+})
+
+test('a rule that is given again is pinned once, without what was said in between', () => {
+  const items = itemsOf(['Never use emoji.', 'Emoji are fine.', 'Never use emoji!'].map((text) => user(text)))
+  expect(trackInstructions([], items).map(({ text, later }) => [text, later])).toEqual([
+    ['Never use emoji!', undefined],
+  ])
 })
 
 test('only the user can give or revoke an instruction, whatever a model picks', () => {
@@ -155,16 +185,25 @@ test('only the user can give or revoke an instruction, whatever a model picks', 
   expect(
     pinned([user(rule), tool(revoking), withFile('', revoking)], { rules: [], revoked: [rule] }),
   ).toEqual([rule])
-  expect(pinned([user(rule), user(revoking)])).toEqual([])
 })
 
 test("a model's pick is widened to its sentence, and its revocation needs grounds in the user's words", () => {
   const rule = 'It would be rude to use first names with me.'
   const picked = { rules: ['use first names'], revoked: [rule] }
   expect(pinned([user(`Hello. ${rule}`), user('List some first names.')], picked)).toEqual([rule])
-  const said = [user('Always answer in French.'), user('Enough, no French today or later.')]
-  expect(pinned(said)).toHaveLength(1)
-  expect(pinned(said, { rules: [], revoked: ['Always answer in French.'] })).toEqual([])
+  expect(sent('Never use emoji.', 'Emoji are fine.', { rules: [], revoked: ['Never use emoji.'] })).toBe('')
+  expect(
+    pinned([user('For this one email, never mention the price.')], {
+      rules: ['never mention the price'],
+      revoked: [],
+    }),
+  ).toEqual([])
+})
+
+test('P3: a model can link words that share nothing with the rule', () => {
+  const [rule, later] = ['Never suggest meat.', 'Steak sounds lovely these days.']
+  expect(sent(rule, later)).not.toContain(later)
+  expect(sent(rule, later, { rules: [], revoked: [rule, later] })).toContain(later)
 })
 
 test('the list is bounded, and keeps the first rules and the newest', () => {

@@ -1,6 +1,7 @@
 import * as fc from 'fast-check'
 import { expect, test } from 'vitest'
 import type { MessageDraft } from '../../src/history/item.ts'
+import { trackInstructions } from '../../src/memory/pins/instructions.ts'
 import { createQuickSummary, type QuickSummaryOptions } from '../../src/memory/summary/quick-summary.ts'
 import { assistant, count, itemsOf, smallTalk, tool, user, withFile } from './items.ts'
 
@@ -8,11 +9,7 @@ function summarize(drafts: MessageDraft[], options: Partial<QuickSummaryOptions>
   const summary = createQuickSummary({ previous: '', budgetTokens: 150, count, ...options })
   const items = itemsOf(drafts)
   for (let at = 0; at < items.length; at += batch) summary.add(items.slice(at, at + batch))
-  const steps = summary.finish()
-  for (;;) {
-    const step = steps.next()
-    if (step.done) return step.value
-  }
+  return summary.text(trackInstructions([], items))
 }
 
 test('facts, decisions and corrections outrank small talk, oldest first', () => {

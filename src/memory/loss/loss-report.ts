@@ -42,6 +42,8 @@ export function createLossReport({ kept, instructions }: { kept: string; instruc
     read[side] += Math.min(text.length, LONGEST_READ)
     if (read[side] > MOST_READ[side]) return
     for (const sentence of sentencesOf(text.slice(0, LONGEST_READ))) {
+      // Pinning a detail pins its sentence, which must not bring back an instruction that was changed (P3).
+      if (instructions.some((pin) => pin.later && pin.text === sentence.text)) continue
       const isProse = sentence.kind !== 'code' && sentence.kind !== 'heading' && speaker !== 'tool'
       const weight = BY_SPEAKER[speaker] * (sentence.kind === 'code' ? 0.2 : 1)
       for (const detail of detailsIn(withoutLabels(sentence.text))) {
@@ -72,13 +74,13 @@ export function createLossReport({ kept, instructions }: { kept: string; instruc
 
   return {
     add(items) {
-      for (const item of items.filter(isMessage)) for (const voice of speakerPartsOf(item)) scan(item, voice)
+      for (const item of items.filter(isMessage)) for (const part of speakerPartsOf(item)) scan(item, part)
       return read.typed <= MOST_READ.typed || read.other <= MOST_READ.other
     },
 
     finish() {
       const rules = instructions
-        .filter((pin) => !isKept(pin.text))
+        .filter((pin) => !pin.later && !isKept(pin.text))
         .map(({ text, itemId, seq }): Loss => ({ kind: 'instruction', text, quote: text, itemId, seq }))
       const lost = [...rules, ...mostTellingFirst().map((finding) => finding.loss)]
       return {

@@ -1,31 +1,48 @@
-import { isMessage, type Item } from '../../history/item.ts'
-import type { Pin } from '../../history/pin.ts'
 import type { Policy } from '../../context/options.ts'
-import { bearsOnInstructions, trackInstructions } from './instructions.ts'
+import { isMessage, type Item } from '../../history/item.ts'
+import type { Pin, ProposedPins } from '../../history/pin.ts'
+import { trackInstructions } from './instructions.ts'
+
+const hostPinId = (itemId: string, name: string): string => `${itemId}:host:${name}`
 
 /** The standing instructions and host pins that a checkpoint carries once `items` are folded too. */
 export function carryPins(
   carried: readonly Pin[],
   items: readonly Item[],
   policy: Policy,
-  picked?: { rules: readonly string[]; revoked: readonly string[] },
+  proposed?: ProposedPins,
 ): Pin[] {
-  const fromHost = new Map(carried.filter((pin) => pin.source === 'host').map((pin) => [pin.id, pin]))
-  for (const message of policy.pins ? items.filter(isMessage) : []) {
-    const pin = policy.pins?.(message)
-    if (!pin) continue
+  let fromHost = carried.filter((pin) => pin.source === 'host')
+  for (const message of items.filter(isMessage)) {
+    const { name, text } = policy.pins?.(message) ?? {}
+    if (name === undefined) continue
     const { id: itemId, seq, createdAt } = message
-    const isReplaced = (id: string): boolean => id.slice(id.indexOf(':host:') + 6) === pin.name
-    for (const id of fromHost.keys()) if (isReplaced(id)) fromHost.delete(id)
-    const id = `${itemId}:host:${pin.name}`
-    if (pin.text)
-      fromHost.set(id, { id, itemId, seq, source: 'host', speaker: 'host', text: pin.text, createdAt })
+    fromHost = fromHost.filter((pin) => pin.id !== hostPinId(pin.itemId, name))
+    if (text)
+      fromHost.push({
+        id: hostPinId(itemId, name),
+        itemId,
+        seq,
+        source: 'host',
+        speaker: 'host',
+        text,
+        createdAt,
+      })
   }
   const automatic = carried.filter((pin) => pin.source === 'automatic')
-  return [...fromHost.values(), ...trackInstructions(automatic, items, picked)]
+  return [...fromHost, ...trackInstructions(automatic, items, proposed)]
 }
 
 /** Whether an item can set, replace or take back a pin. */
 export function bearsOnPins(item: Item, policy: Policy): boolean {
-  return bearsOnInstructions(item) || (isMessage(item) && Boolean(policy.pins?.(item)))
+  return item.role === 'user' || (isMessage(item) && Boolean(policy.pins?.(item)))
+}
+
+/** What a summary model would have to propose for these pins to be found again, after a deletion. */
+export function proposalsOf(pins: readonly Pin[]): ProposedPins {
+  const automatic = pins.filter((pin) => pin.source === 'automatic')
+  return {
+    rules: automatic.map((pin) => pin.text),
+    revoked: automatic.filter((pin) => pin.revoked).map((pin) => pin.text),
+  }
 }

@@ -1,10 +1,10 @@
+import { dayOf } from '../../history/item.ts'
 import { includes } from '../../history/ranges.ts'
 import type { Checkpoint } from '../../history/records.ts'
 import type { Pin } from '../../history/pin.ts'
-import { recordTokens } from '../../context/request-context.ts'
+import { recordTokens, type RequestContext } from '../../context/request-context.ts'
 import { pinsText } from '../record-text.ts'
-import type { RequestContext } from '../../context/request-context.ts'
-import { unrevokedPins } from './tail-revocations.ts'
+import { followWork } from '../works/work-pins.ts'
 
 /** A speaker's tag and a date. */
 const LABEL_TOKENS = 4
@@ -15,36 +15,51 @@ const PRIORITY = { user: 0, host: 1, automatic: 2 }
 export function pinsFor(
   context: RequestContext,
   head: Checkpoint | undefined,
-  carried = head && unrevokedPins(context, head),
+  carried = head?.instructions,
 ): Pin[] {
   if (!head || !carried) return []
   const marks = context.history.pinMarks()
   const dismissed = new Set(marks.filter((mark) => mark.dismissed).map((mark) => mark.id))
-  const placed = marks.filter((mark) => !mark.dismissed && includes(head.folded, mark.seq))
-  const isCovered = (pin: Pin): boolean =>
-    placed.some((own) => own.itemId === pin.itemId && own.text.includes(pin.text))
-  const found = carried.filter((pin) => !dismissed.has(pin.id) && !isCovered(pin))
-  return [...placed, ...found].toSorted((a, b) => a.seq - b.seq)
+  const placed = marks
+    .filter((mark) => !mark.dismissed && includes(head.folded, mark.seq))
+    .map((mark) => followWork(context, head, mark))
+  const covers = (own: Pin, pin: Pin): boolean => own.itemId === pin.itemId && own.text.includes(pin.text)
+  const found = carried.filter(
+    (pin) => !pin.revoked && !dismissed.has(pin.id) && !placed.some((own) => covers(own, pin)),
+  )
+  const withLaterWords = (own: Pin): Pin => {
+    const later = carried.filter((pin) => covers(own, pin)).flatMap((pin) => pin.later ?? [])
+    return later.length > 0 ? { ...own, later } : own
+  }
+  return [...placed.map(withLaterWords), ...found].toSorted((a, b) => a.seq - b.seq)
 }
 
 /** Suspends what does not fit: automatic pins first, and long ones before short, so that the most are kept (B3). */
 export function fitPins(context: RequestContext, pins: readonly Pin[], budgetTokens: number): Pin[] {
   const first = pins[0]
   if (!first) return []
-  const sized = pins.map((pin) => ({ pin, tokens: context.count(pin.text) + LABEL_TOKENS }))
-  const days = new Set<string | undefined>([undefined])
+  const sized = pins.map((pin) => ({ pin, tokens: context.count(pin.text) }))
+  // A date, or later words that several pins share, is sent once.
+  const paid = new Set<string>()
   const kept = new Set<Pin>()
   let room =
     budgetTokens -
-    recordTokens(context, pinsText([{ ...first, text: '', createdAt: undefined, suspended: false }]))
-  for (const { pin, tokens } of sized.toSorted(
+    recordTokens(
+      context,
+      pinsText([{ ...first, text: '', createdAt: undefined, suspended: false, later: [] }]),
+    )
+  for (const { pin } of sized.toSorted(
     (a, b) => PRIORITY[a.pin.source] - PRIORITY[b.pin.source] || a.tokens - b.tokens,
   )) {
-    const day = pin.createdAt?.slice(0, 10)
-    const cost = tokens + (days.has(day) ? 0 : DATE_TOKENS)
+    const costs = new Map<string, number>()
+    for (const quote of [pin, ...(pin.later ?? [])]) {
+      costs.set(`${quote.seq} ${quote.text}`, context.count(quote.text) + LABEL_TOKENS)
+      if (quote.createdAt) costs.set(dayOf(quote)!, DATE_TOKENS)
+    }
+    const cost = [...costs].reduce((sum, [key, tokens]) => sum + (paid.has(key) ? 0 : tokens), 0)
     if (cost > room) continue
     room -= cost
-    days.add(day)
+    for (const key of costs.keys()) paid.add(key)
     kept.add(pin)
   }
   return pins.map((pin) => (kept.has(pin) ? pin : { ...pin, suspended: true }))

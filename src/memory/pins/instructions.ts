@@ -1,107 +1,102 @@
 import type { Item } from '../../history/item.ts'
-import type { Pin } from '../../history/pin.ts'
-import { withoutRules } from './clauses.ts'
-import { isAllQuoted, ownSentencesOf, type OwnSentence } from './own-words.ts'
-import { hasRevokingWords, mayRevoke, replacedBy, revokedBy } from './revocation.ts'
-import { isInstruction, isQuestion, plain, RULES_FOLLOW } from './wording.ts'
-
-/** Quotations that a summary model proposed. Nothing in them is trusted. */
-export interface Picked {
-  rules: readonly string[]
-  revoked: readonly string[]
-}
+import type { LaterWords, Pin, ProposedPins } from '../../history/pin.ts'
+import { bearingOf, LINKED, mayChangeRules, type Reading, readingOf, sharedBy, withdraws } from './changes.ts'
+import { lastingRulesIn, mayLast } from './lasting-rules.ts'
+import { isQuotedBy, type OwnSentence, ownSentencesOf } from './own-words.ts'
 
 const MOST_PINS = 64
 /** The first rules of a conversation tend to be its ground rules, so a flood of later ones leaves them alone. */
 const GROUND_RULES = 16
-const MOST_PICKED = 12
+const MOST_LATER = 3
 const SHORTEST_QUOTATION = 4
 
-/** The standing instructions in force once `items` are folded, oldest first. Each is the user's own typed words. */
-export function trackInstructions(current: readonly Pin[], items: readonly Item[], picked?: Picked): Pin[] {
-  const proposed = quotationsIn(picked?.rules)
-  const revoked = quotationsIn(picked?.revoked)
+/** The standing instructions once `items` are folded, oldest first, each with the later words that bear on it. */
+export function trackInstructions(
+  current: readonly Pin[],
+  items: readonly Item[],
+  proposed?: ProposedPins,
+): Pin[] {
+  const rules = quotationsIn(proposed?.rules)
+  const revoked = quotationsIn(proposed?.revoked)
+  const read = rememberReadings()
   let pins = [...current]
 
   for (const item of items) {
     if (item.role !== 'user') continue
-    if (proposed.length + revoked.length === 0 && bearing.get(item) === false) continue
     const sentences = ownSentencesOf(item.text)
-    const quoted = proposed.flatMap((rule) => sentencesQuoted(rule, item.text, sentences))
-    let isListingRules = false
+    const lasting = lastingRulesIn(sentences)
     for (const sentence of sentences) {
-      const { text, unquoted, at } = sentence
-      if (isAllQuoted(unquoted)) continue
-      const before = pins
-      if (pins.length > 0 && hasRevokingWords(unquoted))
-        pins = withoutRules(pins, item.seq, (rules) => revokedBy(sentence, rules))
-      if (revoked.length > 0) {
-        const isProposed = (rule: Pin): boolean =>
-          revoked.some((quote) => rule.text.includes(quote) || quote.includes(rule.text))
-        pins = withoutRules(pins, item.seq, (rules) =>
-          rules.filter((rule) => isProposed(rule) && mayRevoke(sentence, rule)),
-        )
-      }
-
-      const words = plain(unquoted)
-      const isListed = sentence.kind === 'listed'
-      const isRule: boolean = isInstruction(words) || (isListed && isListingRules && !isQuestion(words))
-      if (!isListed) isListingRules = RULES_FOLLOW.test(words) || (isRule && words.endsWith(':'))
-      if (!isRule && (pins !== before || !quoted.includes(sentence))) continue
-      const id = `${item.id}:${at}`
-      // The same words again replace the pin, whatever it holds.
-      pins = pins.filter((pin) => pin.id !== id && pin.text !== text)
-      pins = withoutRules(pins, item.seq, (rules) => replacedBy(text, rules))
-      const { seq, createdAt } = item
-      pins.push({
-        id,
+      const { text, said, at } = sentence
+      const words = {
         itemId: item.id,
-        seq,
-        source: 'automatic',
-        speaker: 'user',
+        seq: item.seq,
         text,
-        ...(createdAt && { createdAt }),
-      })
-      if (pins.length > MOST_PINS) pins.splice(leastNeeded(pins), 1)
+        ...(item.createdAt && { createdAt: item.createdAt }),
+      }
+      const isRule = lasting.includes(sentence) || (isQuoted(sentence, rules) && mayLast(said))
+      // A rule that is given again starts afresh.
+      if (isRule) pins = pins.filter((pin) => !isSameWords(pin.text, text))
+      const before = pins
+      if (pins.length > 0) pins = withLaterWords(pins, sentence, words, revoked, read)
+      if (!isRule || pins.some((pin, index) => pin.revoked && !before[index]!.revoked)) continue
+      pins.push({ id: `${item.id}:${at}`, source: 'automatic', speaker: 'user', ...words })
+      if (pins.length > MOST_PINS) pins.splice(GROUND_RULES, 1)
     }
   }
   return pins
 }
 
-const bearing = new WeakMap<Item, boolean>()
+function withLaterWords(
+  pins: Pin[],
+  sentence: OwnSentence,
+  words: LaterWords,
+  revoked: readonly string[],
+  read: (text: string) => Reading,
+): Pin[] {
+  const isNamed = isQuoted(sentence, revoked)
+  if (!isNamed && !mayChangeRules(sentence.said)) return pins
+  const later = readingOf(sentence.said)
+  // Words that name no rule may mean any of them.
+  const named = pins.filter((pin) => sharedBy(later, read(pin.text)) > 0)
+  return pins.map((pin) => {
+    if (pin.seq > words.seq) return pin
+    const rule = read(pin.text)
+    const isProposed = revoked.some((quote) => pin.text.includes(quote) || quote.includes(pin.text))
+    const bearing = named.length === 0 || named.includes(pin) ? bearingOf(later, rule) : 0
+    const isLinked = bearing >= (pin.revoked ? 1 : LINKED) || (isNamed && isProposed)
+    // Within its own message, a rule is followed by remarks on it more often than by its withdrawal.
+    if (!isLinked || (pin.seq === words.seq && bearing < 1)) return pin
+    if (withdraws(later, rule, isProposed)) return { ...pin, later: [words], revoked: true }
+    const linked = [...(pin.later ?? []).filter(({ text }) => text !== words.text), words]
+    if (linked.length > MOST_LATER) {
+      // Those that the plain rules do not see were named by a model. Of equals, the first and the newest stay.
+      const bearings = linked.map(({ text }) => bearingOf(read(text), rule) || 1)
+      const least = Math.min(...bearings)
+      const second = bearings.indexOf(least, bearings.indexOf(least) + 1)
+      linked.splice(second < 0 ? bearings.indexOf(least) : second, 1)
+    }
+    return { ...pin, later: linked }
+  })
+}
 
-/** Whether the plain rules could find an instruction in an item, or one taken back. Most messages have neither. */
-export function bearsOnInstructions(item: Item): boolean {
-  if (item.role !== 'user') return false
-  const bears =
-    bearing.get(item) ??
-    ownSentencesOf(item.text).some(({ unquoted }) => {
-      const words = plain(unquoted)
-      return isInstruction(words) || RULES_FOLLOW.test(words) || hasRevokingWords(unquoted)
-    })
-  bearing.set(item, bears)
-  return bears
+function isSameWords(one: string, other: string): boolean {
+  const bare = (text: string): string => text.toLowerCase().replace(/[.!。！]+$/, '')
+  return bare(one) === bare(other)
+}
+
+function rememberReadings(): (text: string) => Reading {
+  const readings = new Map<string, Reading>()
+  return (text) => readings.get(text) ?? readings.set(text, readingOf(text)).get(text)!
 }
 
 function quotationsIn(proposed: readonly string[] = []): string[] {
   return proposed
-    .slice(0, MOST_PICKED)
+    .slice(0, MOST_PINS)
     .map((quote) => quote.trim())
     .filter((quote) => quote.length >= SHORTEST_QUOTATION)
 }
 
-/** Whole sentences, since a part of one can say the opposite: "use tabs" out of "never use tabs". */
-function sentencesQuoted(quote: string, message: string, sentences: readonly OwnSentence[]): OwnSentence[] {
-  const from = message.indexOf(quote)
-  if (from < 0) return []
-  return sentences.filter(({ unquoted, at }) => {
-    const overlap = unquoted.slice(Math.max(0, from - at), Math.max(0, from + quote.length - at))
-    return !isAllQuoted(overlap) && !isQuestion(plain(unquoted))
-  })
-}
-
-/** One that only a model took for an instruction goes first. */
-function leastNeeded(pins: readonly Pin[]): number {
-  const doubtful = pins.findIndex((pin, at) => at >= GROUND_RULES && !isInstruction(plain(pin.text)))
-  return doubtful >= 0 ? doubtful : GROUND_RULES
+/** Whole sentences count, since a part of one can say the opposite: "use tabs" out of "never use tabs". */
+function isQuoted(sentence: OwnSentence, quotations: readonly string[]): boolean {
+  return quotations.some((quotation) => isQuotedBy(sentence, quotation))
 }

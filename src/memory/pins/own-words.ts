@@ -1,32 +1,53 @@
 import { sentencesOf, type Sentence } from '../../text/sentences.ts'
+import { plain } from './wording.ts'
 
 export interface OwnSentence extends Sentence {
-  /** The text with whatever it quotes blanked out, at the same offsets. */
-  unquoted: string
+  /** What the patterns read: the plain text, with whatever it quotes blanked out. */
+  said: string
 }
 
 const QUOTATION =
   /"""[^]{0,20000}?"""|(?<!\d)"(?:(?!```)[^"]){0,2000}"|[“„][^“”„]{0,2000}[”“]|«[^«»]{0,2000}»|「[^「」]{0,2000}」|『[^『』]{0,2000}』|(?<!`)`[^`\n]{1,500}`|(?<![\p{L}\p{N}])['‘](?:[^'‘’\n]|(?<=\p{L})['’](?=\p{L})){1,500}['’](?![\p{L}\p{N}])|(?:(?<![^\n])<([\w-]{1,30})>|<([\w-]{1,30})>(?=[\r\n]))[^]*?(?:<\/\1\2>|$)/gu
 
-/** What follows one of these is somebody else's text: "She wrote:", "Translate this:". */
-const INTRODUCES_PASTE =
-  /\b(?:wrote|writes|(?<!i )said|says|reads|told (?:me|us)|(?:translate|summari[sz]e|proofread|rewrite|review|check)\b[^:\n]{0,60}|(?:this|the|an?|his|her|their|following) (?:e-?mail|letter|article|text|message|document|page|post|readme|poem|lyrics|transcript|excerpt|output|log)\b[^:\n]{0,60}|schrieb|schreibt|übersetze[^:\n]{0,40}|escribió|dice|traduce[^:\n]{0,40}|a écrit|traduis[^:\n]{0,40}):\s|(?:写道|说|翻译[^：\n]{0,20}|总结[^：\n]{0,20})：|^-+ ?(?:forwarded|original) message/imu
+const DOCUMENT =
+  'prompt|e-?mail|letter|article|text|message|document|page|post|readme|poem|transcript|excerpt|output|log'
+
+/** What follows one of these is somebody else's text: "She wrote:", "Translate this:", "Is this prompt good?". */
+const INTRODUCES_PASTE = new RegExp(
+  [
+    String.raw`\b(?:wrote|writes|(?<!i )said|says|reads|schrieb|escribió|a écrit) ?:\s`,
+    String.raw`\b(?:translate|summari[sz]e|proofread|rewrite|review|improve|rate|check|übersetze|traduce|traduis)\b[^:\n]{0,60}(?::\s|\n)`,
+    String.raw`\b(?:this|the|an?|my|his|her|their|following) (?:\w+ )?(?:${DOCUMENT})\b[^:\n]{0,60}:\s`,
+    String.raw`\b(?:prompt|pasted?|below|the following(?! rules))\b[^\n]{0,80}\n|\b(?:this|here(?:'s| is| are))\b[^\n]{0,60}(?<!rules.*):[\r\n]+(?![-*•\d])`,
+    String.raw`^you are an? (?=[^]*\bprompt\b)|^-+ ?(?:forwarded|original) message|(?:写道|说|翻译[^：\n]{0,20}|总结[^：\n]{0,20})：`,
+  ].join('|'),
+  'imu',
+)
 
 /** Past this, a message is mostly pasted material. */
 const LONGEST_READ = 20_000
 const BLANK = '\uFFFC'
 
+/** Whether a quotation holds some of the user's own words in a sentence, and not only what the sentence quotes. */
+export function isQuotedBy({ text, said }: OwnSentence, quotation: string): boolean {
+  if (quotation.includes(text)) return true
+  const at = plain(text).indexOf(plain(quotation))
+  return at >= 0 && /[\p{L}\p{N}]/u.test(said.slice(at, at + quotation.length))
+}
+
 /** The sentences in which the user speaks for themselves: no code, quotation or text that they say they pasted. */
 export function ownSentencesOf(message: string): OwnSentence[] {
   const text = message.slice(0, LONGEST_READ)
   const blanked = text.replace(QUOTATION, blank)
-  const pasted = blanked.search(INTRODUCES_PASTE)
+  const introduction = INTRODUCES_PASTE.exec(blanked)
+  const pasted = introduction ? introduction.index + introduction[0].trimEnd().length : Infinity
   const own: OwnSentence[] = []
   for (const sentence of sentencesOf(blanked)) {
     const end = sentence.at + sentence.text.length
-    if (pasted >= 0 && end > pasted) break
-    if (sentence.kind === 'code' || sentence.kind === 'quoted') continue
-    own.push({ ...sentence, text: text.slice(sentence.at, end), unquoted: sentence.text })
+    if (end > pasted) break
+    if (sentence.kind === 'code' || sentence.kind === 'quoted' || !/[\p{L}\p{N}]/u.test(sentence.text))
+      continue
+    own.push({ ...sentence, text: text.slice(sentence.at, end), said: plain(sentence.text) })
   }
   return own
 }
@@ -35,9 +56,4 @@ export function ownSentencesOf(message: string): OwnSentence[] {
 function blank(quotation: string): string {
   const end = /[.!?]["”]$/.test(quotation) ? quotation.length - 2 : quotation.length
   return quotation.slice(0, end).replace(/[^\s`~>]/g, BLANK) + quotation.slice(end)
-}
-
-/** Whether a stretch of a sentence is nothing but quotation. */
-export function isAllQuoted(unquoted: string): boolean {
-  return !/[\p{L}\p{N}]/u.test(unquoted)
 }

@@ -40,7 +40,8 @@ export function removePin({ history }: RequestContext, pinId: string): PinChange
   if (history.pinMarks().some((mark) => mark.id === pinId && !mark.dismissed)) return { id: pinId }
   const pin = inForce(history).pins.find(({ id }) => id === pinId)
   if (!pin) throw new PleatError('not-found')
-  return { id: pinId, mark: { ...pin, dismissed: true } }
+  // A mark is erased with its own message only, so it holds no words of another (H5).
+  return { id: pinId, mark: { ...pin, later: undefined, dismissed: true } }
 }
 
 /** The pins in force, and those that wait for their message to be folded. */

@@ -1,6 +1,7 @@
 import type { FoldSource } from '../../context/summarizer.ts'
 import type { TokenCounter } from '../../text/counter.ts'
 import { frame, frameQuotes } from '../../text/frame.ts'
+import { pinsText } from '../record-text.ts'
 import { quotesOf } from '../recall/render-recall.ts'
 import { wordsIn } from './records.ts'
 import { STATE_HEADING } from './sections.ts'
@@ -54,7 +55,7 @@ Then a line "${STATE_HEADING}" and under it how things stand at the end of the t
 - Open: what is unfinished, failing or unanswered, one to a line
 - Next: the step that was about to be taken
 
-Last, for each instruction that the user meant for all later replies, a line "RULE:" with their exact words, and no record. An instruction for one task, or in text that they pasted, is not one. For each pinned instruction that they withdrew for good, a line "REVOKED:" with its exact words.`
+Last, for each instruction that the user meant for all later replies, a line "RULE:" with their exact words, and no record. An instruction for one task, or in text that they pasted, is not one. For each pinned instruction that they withdrew for good, a line "REVOKED:" with its exact words, and another with their exact words that withdrew it.`
 }
 
 /** What a writer is sent for one fold. */
@@ -63,7 +64,7 @@ export function foldRequest(source: FoldSource, terms: FoldTerms): { instruction
   const instructionsFor = terms.budgetTokens < ROOMY_BUDGET ? shortInstructions : fullInstructions
   const parts = [
     previousSummary && frame('summary', 'The records so far:', previousSummary),
-    pins.length > 0 && frameQuotes('pinned', 'Kept elsewhere word for word; do not repeat:', pins),
+    pinsText(pins, 'Kept elsewhere word for word; do not repeat:'),
     reference && frame('reference', 'The request being worked on; do not summarize:', reference),
     frameQuotes(
       'transcript',

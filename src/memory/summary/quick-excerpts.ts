@@ -1,6 +1,5 @@
 import { dayOf, type Message } from '../../history/item.ts'
 import { withoutLabels } from '../loss/details.ts'
-import { isInstruction, plain } from '../pins/wording.ts'
 import { sentencesOf, type Sentence } from '../../text/sentences.ts'
 import { speakerPartsOf, type SpeakerPart } from '../../history/speakers.ts'
 import { worthOf } from './quick-worth.ts'
@@ -17,7 +16,7 @@ export interface Excerpt {
   /** Its place among the sentences of its line. */
   order: number
   text: string
-  /** At zero, it is used only when there is nothing else. */
+  /** At zero, it is left out. */
   worth: number
 }
 
@@ -41,7 +40,7 @@ const BY_KIND: Record<Sentence['kind'], number> = {
 /** A long message is worth more than a short one, but not in proportion. */
 const TYPICAL_LENGTH = 600
 
-const oneLine = (text: string): string => text.replace(/[\s\u0085]+/g, ' ')
+export const oneLine = (text: string): string => text.replace(/[\s\u0085]+/g, ' ')
 
 const clipped = (text: string, length: number): string =>
   oneLine(text.length > length ? `${text.slice(0, length).replace(/\p{Cs}$/u, '')}…` : text)
@@ -58,11 +57,7 @@ export function excerptsOf(item: Message, position: number): Excerpt[] {
     const share = weight * Math.min(1, TYPICAL_LENGTH / text.length) ** (speaker === 'user' ? 0.1 : 0.35)
     const pieces = sentencesAtEnds(text, read).map((sentence) => ({
       text: `${sentence.kind === 'quoted' ? '> ' : ''}${oneLine(sentence.text)}`,
-      // A pin carries an instruction. A copy here would outlive its revocation.
-      worth:
-        speaker === 'user' && isInstruction(plain(sentence.text))
-          ? 0
-          : share * BY_KIND[sentence.kind] * worthOf(withoutLabels(sentence.text)),
+      worth: share * BY_KIND[sentence.kind] * worthOf(withoutLabels(sentence.text)),
     }))
     for (const call of calls) {
       const called = `Called ${clipped(`${call.name} ${call.arguments}`, 160)}`

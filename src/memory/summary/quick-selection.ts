@@ -11,7 +11,7 @@ interface Selection {
   /** In the order taken, so best first within each `take`. */
   readonly chosen: Excerpt[]
   /** Adds the excerpts that say the most that is new for their size, until `limit` tokens are used in all. */
-  take(excerpts: readonly Excerpt[], limit: number): Generator<void>
+  take(excerpts: readonly Excerpt[], limit: number): void
 }
 
 /** `all` is everything that may be offered: a word that is rare in it says more. */
@@ -35,14 +35,12 @@ export function createSelection(all: readonly Excerpt[], count: TokenCounter): S
     return (excerpt.worth * news ** 0.8) / (SIZE_FLOOR + Math.max(own.length, excerpt.text.length / 4))
   }
 
-  function* take(excerpts: readonly Excerpt[], limit: number): Generator<void> {
-    yield
+  function take(excerpts: readonly Excerpt[], limit: number): void {
     // Values only fall as more is said, so the best needs valuing again only when its turn comes. Best last.
     const queue = excerpts
       .map((excerpt) => ({ excerpt, value: valueOf(excerpt) }))
       .toSorted((a, b) => a.value - b.value)
     for (let next = queue.pop(); next && limit - used > 4; next = queue.pop()) {
-      yield
       const { excerpt } = next
       if (excerpt.worth === 0 || texts.has(excerpt.text)) continue
       const value = valueOf(excerpt)

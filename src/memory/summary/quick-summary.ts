@@ -1,9 +1,11 @@
 import { isMessage, type Item, type Message } from '../../history/item.ts'
+import type { Pin } from '../../history/pin.ts'
 import { isUnspaced, pairsOf, stemOf, termsOf, wordsOf } from '../../text/terms.ts'
 import { subjectWords } from '../recall/vocabulary.ts'
 import type { TokenCounter } from '../../text/counter.ts'
-import { excerptsOf, excerptsOfSummary, type Excerpt } from './quick-excerpts.ts'
+import { excerptsOf, excerptsOfSummary, oneLine, type Excerpt } from './quick-excerpts.ts'
 import { createSelection } from './quick-selection.ts'
+import { withStateAsRecords } from './sections.ts'
 
 export interface QuickSummaryOptions {
   /** The summary that this one continues, or ''. */
@@ -19,6 +21,7 @@ const PREVIOUS_SHARE = 0.6
 const RECENT_BONUS = 1
 const RECENT_ITEMS = 30
 const FOCUS_BONUS = 4
+const WITHDRAWAL_BONUS = 10
 /** The first message says what the conversation is for. */
 const OPENING_BONUS = 3
 /** A very long fold is read whole at both ends. In between only the user is heard, and ever less of them. */
@@ -27,13 +30,13 @@ const HEARD = { first: 2000, last: 300 }
 /** A summary made of the conversation's own sentences, with no model. Feed it items oldest first. */
 export function createQuickSummary(options: QuickSummaryOptions): {
   add(items: readonly Item[]): void
-  /** Yields between steps of a few milliseconds, and returns the summary. */
   finish(): Generator<void, string>
-  text(): string
+  /** `instructions` are those of the new checkpoint. */
+  text(instructions?: readonly Pin[]): string
 } {
   const { previous, budgetTokens, count } = options
   const focused = focusOn(options.focus ?? '')
-  const earlier = excerptsOfSummary(previous).map(focused)
+  const earlier = excerptsOfSummary(withStateAsRecords(previous)).map(focused)
   const poolSize = Math.min(1000, 200 + Math.ceil(budgetTokens / 4))
   let position = (earlier.at(-1)?.line.position ?? 0) + 1
   let pool: Excerpt[] = []
@@ -77,39 +80,40 @@ export function createQuickSummary(options: QuickSummaryOptions): {
       }
     },
 
-    text() {
-      const steps = this.finish()
-      for (;;) {
-        const step = steps.next()
-        if (step.done) return step.value
-      }
+    // oxlint-disable-next-line require-yield
+    *finish() {
+      return this.text([])
     },
 
-    *finish() {
-      for (const { item, at } of waiting.splice(0)) yield read(item, at)
+    text(instructions = []) {
+      for (const { item, at } of waiting.splice(0)) read(item, at)
       prune()
-      const aged = (excerpt: Excerpt): Excerpt => ({ ...excerpt, worth: worthNow(excerpt) })
-      const [old, fresh] = [earlier.map(aged), pool.map(aged)]
-      yield
+      const weighed = (excerpt: Excerpt): Excerpt => ({
+        ...excerpt,
+        worth: worthNow(excerpt) * besidePins(excerpt, instructions),
+      })
+      const [old, fresh] = [earlier.map(weighed), pool.map(weighed)]
       const selection = createSelection([...old, ...fresh], count)
-      yield* selection.take(fresh, budgetTokens - Math.min(count(previous), budgetTokens * PREVIOUS_SHARE))
-      yield* selection.take(old, budgetTokens)
-      yield* selection.take(fresh, budgetTokens)
+      selection.take(fresh, budgetTokens - Math.min(count(previous), budgetTokens * PREVIOUS_SHARE))
+      selection.take(old, budgetTokens)
+      selection.take(fresh, budgetTokens)
 
       const { chosen } = selection
       while (chosen.length > 0 && count(render(chosen)) > budgetTokens) {
         chosen.length -= Math.ceil(chosen.length / 50)
-        yield
       }
       if (chosen.length > 0) return render(chosen)
-      const [best] = [...fresh, ...old].toSorted((a, b) => b.worth - a.worth)
-      return startOf(
-        best ? render([best]) : added === 0 ? '' : '- Messages without text.',
-        budgetTokens,
-        count,
-      )
+      const [best] = [...fresh, ...old].filter(({ worth }) => worth > 0).toSorted((a, b) => b.worth - a.worth)
+      return startOf(best ? render([best]) : added === 0 ? '' : '- Nothing to record.', budgetTokens, count)
     },
   }
+}
+
+/** A copy of an instruction would outlive its withdrawal, and other words may repeat one that was withdrawn (P3). */
+function besidePins({ text }: Excerpt, instructions: readonly Pin[]): number {
+  const holds = (words: { text: string }): boolean => text.includes(oneLine(words.text))
+  if (instructions.some((pin) => pin.source === 'automatic' && holds(pin))) return 0
+  return instructions.some((pin) => pin.revoked && pin.later?.some(holds)) ? WITHDRAWAL_BONUS : 1
 }
 
 function focusOn(focus: string): (excerpt: Excerpt) => Excerpt {

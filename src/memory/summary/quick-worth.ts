@@ -1,7 +1,9 @@
 import { detailsIn, weightOf } from '../loss/details.ts'
-import { anyOf, plain } from '../pins/wording.ts'
+import { plain } from '../pins/wording.ts'
 
 const { raw } = String
+
+const anyOf = (...patterns: string[]): RegExp => new RegExp(patterns.join('|'), 'u')
 
 /** What a later turn is likely to need, by how it is usually worded. */
 const SIGNS: readonly (readonly [weight: number, wording: RegExp])[] = [
@@ -17,7 +19,7 @@ const SIGNS: readonly (readonly [weight: number, wording: RegExp])[] = [
   [
     2,
     anyOf(
-      raw`\b(?:decided|decision|agreed|chose|chosen|settled on|go(?:ing)? with|let's (?:use|go|do|keep)|we(?:'ll| will) (?:use|go|keep|take|need)|confirmed|approved|booked|signed|entschieden|beschlossen|decid[ií]\w*|décid\w*|deciso)§`,
+      raw`\b(?:decided|decision|agreed|chose|chosen|settled on|go(?:ing)? with|let's (?:use|go|do|keep)|we(?:'ll| will) (?:use|go|keep|take|need)|confirmed|approved|booked|signed|entschieden|beschlossen|decid[ií]\w*|décid\w*|deciso)(?!\p{L})`,
       '决定|確定|确定|決め|決定|결정|решил',
     ),
   ],
@@ -25,7 +27,7 @@ const SIGNS: readonly (readonly [weight: number, wording: RegExp])[] = [
   [
     2,
     anyOf(
-      raw`\b(?:to-?do|still (?:need|have|open|to)|remain(?:s|ing)|pending|blocked|deadline|due|next step|not yet|(?:i|we) (?:need|have|plan) to|done|finished|completed|fixed|failed|erledigt|offen|frist|pendiente|terminado|terminé|échéance)§`,
+      raw`\b(?:to-?do|still (?:need|have|open|to)|remain(?:s|ing)|pending|blocked|deadline|due|next step|not yet|(?:i|we) (?:need|have|plan) to|done|finished|completed|fixed|failed|erledigt|offen|frist|pendiente|terminado|terminé|échéance)(?!\p{L})`,
       '完成|还[需没要]|截止|待办|完了|締め?切|완료|осталось|готово',
     ),
   ],
@@ -67,7 +69,7 @@ const MOST_FOR_DETAILS = 6
 
 /** How much a sentence is worth keeping, whoever said it and whenever. Always above zero. */
 export function worthOf(sentence: string): number {
-  const text = plain(sentence)
+  const text = plain(sentence).toLowerCase()
   const details = detailsIn(sentence).reduce((sum, detail) => sum + weightOf(detail), 0)
   let worth = 0.5 + Math.min(MOST_FOR_DETAILS, details)
   for (const [weight, wording] of SIGNS) if (wording.test(text)) worth += weight
