@@ -1,4 +1,4 @@
-const SLICE_MS = 12
+const SLICE_MS = 50
 /** A timer can be lost, as when a test swaps the clock. That must not hold up all work for ever. */
 const LONGEST_WAIT_MS = 200
 

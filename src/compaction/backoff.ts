@@ -8,6 +8,7 @@ const LONGEST_PAUSE_TURNS = 16
 export class Backoff {
   #failures = 0
   #pauseTurns = 0
+  #yields = 0
   #runs = 0
   #hung = false
 
@@ -33,9 +34,14 @@ export class Backoff {
     this.#runs++
   }
 
-  /** A run that yielded to the user was no fault. */
+  /** A run that was cancelled was no fault. */
   runCancelled(): void {
     this.#runs = Math.max(0, this.#runs - 1)
+  }
+
+  /** Each run that gives way to a turn is paid for and lost, so the next one waits longer. */
+  yielded(): void {
+    this.#pauseTurns = Math.min(LONGEST_PAUSE_TURNS, 2 ** this.#yields++ - 1)
   }
 
   failed({ code }: Failure): void {
@@ -45,6 +51,7 @@ export class Backoff {
 
   answered(): void {
     this.#failures = 0
+    this.#yields = 0
     this.#pauseTurns = 0
     this.#hung = false
   }

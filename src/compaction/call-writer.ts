@@ -1,53 +1,89 @@
+import type { Writer } from '../context/request-context.ts'
+import { Attempts } from '../failures/attempts.ts'
+import type { SummaryReply, SummaryTask } from '../context/summarizer.ts'
 import { classifyError } from '../failures/classify.ts'
 import { PleatError } from '../failures/failure.ts'
 import { unlessAborted } from '../pace.ts'
-import { countPaced, MESSAGE_OVERHEAD, type TokenCounter } from '../text/counter.ts'
-import type { SummaryTask, SummaryWriter } from '../context/summarizer.ts'
+import type { TokenCounter } from '../text/counter.ts'
+import { callRoom, ENVELOPE_TOKENS } from './plan/stage-room.ts'
 
-const ENVELOPE_TOKENS = 3 * MESSAGE_OVERHEAD
+/** Enough for a model that thinks before it writes, and a limit on what one that never stops can cost. */
+const THINKING_TOKENS = 8000
+/** Our count of the input may be this far below the server's. */
+const COUNT_ERROR = 1.08
 
-/** What a writer's model may write for a summary of this budget, and the raw tokens left for instructions and prompt. */
-export function roomOf(
-  writer: SummaryWriter,
-  budgetTokens: number,
-): { maxOutputTokens: number; inputTokens: number } {
-  const { window, maxOutput, scale } = writer.modelLimits.current()
-  const maxOutputTokens = Math.max(16, Math.floor(Math.min(2 * budgetTokens * scale, maxOutput, window / 3)))
-  return { maxOutputTokens, inputTokens: Math.floor((window - maxOutputTokens) / scale) - ENVELOPE_TOKENS }
+/** What every call of one run has in common. */
+export interface CallTerms extends Pick<SummaryTask, 'trigger' | 'deferred' | 'signal'> {
+  onCall(): void
+  /** What has been tried so far. Absent: this call is the first. */
+  attempts?: Attempts
 }
 
-export type CallOutcome =
-  | { kind: 'written'; text: string }
+type Subject = SummaryTask extends infer Task
+  ? Task extends SummaryTask
+    ? Omit<Task, keyof CallTerms | 'maxOutputTokens'>
+    : never
+  : never
+
+/** Why a call has to be planned again. */
+export type NotCalled =
   /** It was not sent, being `excess` tokens too large (R1). */
   | { kind: 'too-large'; excess: number }
-  /** The server could not take it, and its limits are now known better. */
-  | { kind: 'refused' }
+  /** The server could not take it, and its limits are now known better, or calls are to be tried under `window`. */
+  | { kind: 'refused'; window?: number }
 
-/** Makes one call. An error, an empty reply and a cut-off reply all throw (F7). */
+/** Makes one call, with all the free room for its reply. An error and a cut-off reply throw (F7). */
 export async function callWriter(
-  writer: SummaryWriter,
-  task: SummaryTask,
+  writer: Writer,
+  subject: Subject,
+  {
+    onCall,
+    attempts = new Attempts(writer.modelLimits, { waits: false }),
+    trigger,
+    deferred,
+    signal,
+  }: CallTerms,
   count: TokenCounter,
-): Promise<CallOutcome> {
-  const tokens = count(task.instructions) + (await countPaced(task.prompt, count))
-  const excess = tokens - roomOf(writer, task.budgetTokens).inputTokens
-  if (excess > 0) return { kind: 'too-large', excess }
-  task.signal.throwIfAborted()
-
+): Promise<{ kind: 'answered'; text: string } | NotCalled> {
+  const tokens = count(subject.instructions) + count(subject.prompt)
+  const { inputTokens, outputTokens } = callRoom(writer, subject.budgetTokens)
+  if (tokens > inputTokens) return { kind: 'too-large', excess: tokens - inputTokens }
+  signal.throwIfAborted()
   const raw = tokens + ENVELOPE_TOKENS
-  let answer
-  try {
-    answer = await unlessAborted(writer.summarize(task), task.signal)
-  } catch (error) {
-    task.signal.throwIfAborted()
-    const fault = classifyError(error)
-    if (writer.modelLimits.refused(raw, task.maxOutputTokens, fault)) return { kind: 'refused' }
-    throw new PleatError(fault.failure)
+  const { window, maxOutput, scale } = writer.modelLimits.current(writer.window)
+  const free = Math.min(
+    Math.floor(window - raw * scale * COUNT_ERROR),
+    maxOutput,
+    outputTokens + THINKING_TOKENS,
+  )
+  let maxOutputTokens = Math.max(outputTokens, free)
+
+  let answer: string | SummaryReply | undefined
+  while (answer === undefined) {
+    onCall()
+    try {
+      answer =
+        (await unlessAborted(
+          writer.summarize({ ...subject, maxOutputTokens, trigger, deferred, signal }),
+          signal,
+        )) ?? ''
+    } catch (error) {
+      signal.throwIfAborted()
+      const next = await attempts.afterFailure(
+        classifyError(error),
+        { rawTokens: raw, maxOutputTokens },
+        signal,
+      )
+      if (next.kind !== 'resend')
+        return { kind: 'refused', window: next.kind === 'trial' ? next.window : undefined }
+      maxOutputTokens = next.maxOutputTokens
+    }
   }
   const reply = typeof answer === 'string' ? { text: answer } : answer
-  // A server that silently read only part has not seen every source.
-  if (writer.modelLimits.accepted(raw, reply.inputTokens) === 'truncated') return { kind: 'refused' }
+  // A server that silently read only part has not seen every source. One low reading is no proof, so it is heeded once.
+  const read = attempts.answered({ rawTokens: raw }, reply.inputTokens)
+  if (read === 'truncated') return { kind: 'refused' }
+  if (read === 'doubtful' && !writer.window) return { kind: 'refused', window: reply.inputTokens }
   if (reply.cutOff) throw new PleatError('summary-cut-off')
-  if (!reply.text.trim()) throw new PleatError('empty-reply')
-  return { kind: 'written', text: reply.text }
+  return { kind: 'answered', text: reply.text }
 }

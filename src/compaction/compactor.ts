@@ -1,27 +1,55 @@
-import type { SharedWork } from './shared-work.ts'
-import { scaled } from '../context/budget.ts'
-import type { CompactionProgress } from '../history/item.ts'
-import type { Cut } from '../history/records.ts'
-import { type PinChange, placePin, removePin } from '../memory/pins/pinning.ts'
-import { runHistoryTool } from '../memory/recall/history-tools.ts'
-import type { CompactionDetail, CompactionPreview } from '../protocol/context-views.ts'
-import { sumOf } from '../request/measure.ts'
-import { describeContext, describeCut, describeFold } from './describe.ts'
-import * as manual from './manual.ts'
+import { Memo } from '../context/memo.ts'
+import { contextOf, inForce, type RequestContext, type RequestInputs } from '../context/request-context.ts'
 import { PleatError } from '../failures/failure.ts'
-import { createPacer } from '../pace.ts'
-import { assemble, type Assembled } from '../request/assemble.ts'
-import { type RequestContext, contextOf, type RequestInputs } from '../context/request-context.ts'
+import type { History } from '../history/history.ts'
+import type { CompactionProgress, UserItem } from '../history/item.ts'
+import type { Work } from '../history/passage.ts'
+import { endOf, type Range } from '../history/ranges.ts'
+import type { Checkpoint, Cut } from '../history/records.ts'
+import { SketchHistory } from '../history/sketch-history.ts'
+import { type PinChange, placePin, removePin } from '../memory/pins/pinning.ts'
+import { answerHistoryTool } from '../memory/recall/history-tools.ts'
 import { chooseTurnRecall } from '../memory/recall/turn-recall.ts'
-import { checkFixedParts, checkMessageFits } from './check-fit.ts'
-import { type Candidate, candidateFor, current } from './candidate.ts'
-import { Compaction, type Journal, NO_JOURNAL } from './compaction.ts'
-import { Maintenance, type MaintenanceStatus } from './maintenance.ts'
+import { listWorks } from '../memory/works/gather-works.ts'
+import { pinOf, pinWork } from '../memory/works/work-pins.ts'
+import type { CompactionDetail, CompactionPreview } from '../protocol/context-views.ts'
+import { assemble, type Assembled } from '../request/assemble.ts'
+import { CutWriter } from './cut-writer.ts'
+import { describeContext, describeCut, describePreview } from './describe.ts'
+import { execute } from './execute.ts'
+import { failureOf } from './failure-of.ts'
+import { HiddenTask, type Job, type MaintenanceStatus } from './hidden-task.ts'
 import { makeRoom } from './make-room.ts'
-import { pinsCut, type ReadyCut, restoringCut, thresholdCut } from './ready-cut.ts'
+import { type Candidate, candidateFor, current, withCards } from './plan/candidate.ts'
+import { checkFixedParts, checkMessageFits } from './plan/check-fit.ts'
+import { editedCheckpoint, standInsFrom } from './plan/checkpoint.ts'
+import type { CutPlan } from './plan/cut.ts'
+import {
+  type Erasure,
+  type ManualFold,
+  type Plan,
+  planErasure,
+  planManual,
+  planOutageRedo,
+  planRedo,
+  planThreshold,
+} from './plan/plan.ts'
+import { foldCut, pinsCut, restoringCut, thresholdCut, undoCut } from './plan/ready-cut.ts'
+import { MAX_STAGES } from './plan/stage-room.ts'
+import { SharedWork } from './shared-work.ts'
 
-/** A host's footers or a deletion can undo a compaction's work; after this many tries, something else is wrong. */
+export { failureOf, type ManualFold }
+
+/** A host's footers or a deletion can undo a compaction's work. After this many tries, something else is wrong. */
 const MOST_TRIES = 3
+/** How long a turn waits for the summary model, unless the host says otherwise (S4). */
+const LONGEST_WAIT_MS = 5 * 60 * 1000
+
+/** Where a host keeps the rows that show compactions. */
+export interface Journal {
+  /** Adds or updates the row. `write` stores the cut, and must be called in the same transaction. */
+  record(rowId: string, progress: CompactionProgress, write?: () => void): void
+}
 
 export interface CompactorHost {
   /** Asked afresh for each step, since the model, tools and system prompt can change between any two. */
@@ -38,192 +66,392 @@ export type CompactorEvent =
   | { type: 'maintenance'; status: MaintenanceStatus }
   /** A compaction started, reached a stage or ended. Its row is stored already. */
   | { type: 'compaction'; rowId: string; progress: CompactionProgress }
-  /** The next request is no longer what it was: a cut, a prepared summary or a pin was stored. */
+  /** The next request may no longer be what it was: a cut, a prepared summary or a pin was stored. */
   | { type: 'changed' }
 
-/** Keeps one branch's requests within the window. The service and `createPrepareStep` both drive one of these. */
+/** A summary that is written but not in force. It can be applied while the history and its head stay as they were. */
+interface Unapplied {
+  id: string
+  head: Checkpoint | undefined
+  replacesId: string | undefined
+  revision: number
+}
+
+/**
+ * Keeps one branch's requests within the window. It decides when to compact, and is the only code that writes: each
+ * trigger becomes a plan (plan/plan.ts), the plan becomes checkpoints (execute.ts), and a cut puts them in force.
+ */
 export class Compactor {
-  readonly maintenance: Maintenance
-  readonly journal: Journal
   readonly #host: CompactorHost
-  #preview: (manual.Preview & { id: string }) | undefined
+  readonly #shared: SharedWork
+  readonly #task = new HiddenTask(
+    () => this.#dueJob(),
+    (status) => this.#emit({ type: 'maintenance', status }),
+  )
+  readonly #cuts = new CutWriter(
+    () => this.context(),
+    (rowId, progress, cut) => this.#saveRow(rowId, progress, cut),
+  )
+  #memo = new Memo()
+  #preview: Unapplied | undefined
+  #redone: Unapplied | undefined
 
   constructor(host: CompactorHost) {
     this.#host = host
-    this.journal = {
-      record(rowId, progress, write) {
-        ;(host.journal ?? NO_JOURNAL).record(rowId, progress, write)
-        host.onEvent?.({ type: 'compaction', rowId, progress })
-        if (write) host.onEvent?.({ type: 'changed' })
-      },
-    }
-    this.maintenance = new Maintenance(
-      () => this.context(),
-      (status) => host.onEvent?.({ type: 'maintenance', status }),
-    )
+    this.#shared = host.shared ?? new SharedWork()
   }
 
+  /** What the next request depends on, read-only. */
   context(): RequestContext {
-    return contextOf(this.#host.inputs())
+    return contextOf(this.#host.inputs(), this.#memo)
   }
 
-  /** The hidden task, while it runs. */
-  get task(): { kind: 'prepare' | 'redo'; startedAt: number } | undefined {
-    return this.maintenance.task
-  }
-  maintain(): Promise<void> {
-    return this.maintenance.request()
-  }
-  cancelTask(): void {
-    this.maintenance.cancel()
-  }
-  /** Cancels the hidden task because a turn needs the server. */
-  yieldTask(): void {
-    this.maintenance.cancel()
-  }
-  checkFits(message: Parameters<typeof checkMessageFits>[1]): void {
-    checkMessageFits(this.context(), message)
-  }
-  compact(fold: manual.ManualFold, signal: AbortSignal): Promise<Cut> {
-    return manual.compactNow(this, fold, signal)
-  }
-  async preview(fold: manual.ManualFold, signal: AbortSignal): Promise<CompactionPreview> {
-    const preview = (this.#preview = {
-      ...(await manual.previewFold(this, fold, signal)),
-      id: crypto.randomUUID(),
-    })
-    const context = this.context()
-    const now = current(context)
-    return {
-      ...(await describeFold(context, now.head, preview.next)),
-      previewId: preview.id,
-      tokensBefore: scaled(context.budget, sumOf(now.size.raw)),
-      tokensAfter: scaled(context.budget, sumOf(preview.next.size.raw)),
-    }
-  }
-  applyPreview(previewId: string): Cut {
-    const preview = this.#preview
-    if (preview?.id !== previewId) throw new PleatError('stale')
-    this.#preview = undefined
-    return manual.applyPreview(this, preview)
-  }
-  undo(): Cut {
-    return manual.undoCut(this)
-  }
-  redo(focus: string | undefined, signal: AbortSignal): Promise<Cut> {
-    return manual.redoWithModel(this, focus, signal)
-  }
-  editSummary(text: string, _summaryId?: string): Cut {
-    return manual.editSummary(this, text, new AbortController().signal)
-  }
-  coverErasure(before: Parameters<typeof manual.coverErasure>[1], signal: AbortSignal): Promise<void> {
-    return manual.coverErasure(this, before, signal)
-  }
-  /** The host shows another branch, or the history lost items. */
-  reset(): void {
-    this.maintenance.cancel()
-    this.#preview = undefined
-  }
-  pin(seq: number, quote?: string): void {
-    this.#mark(placePin(this.context(), seq, quote))
-  }
-  unpin(pinId: string): void {
-    this.#mark(removePin(this.context(), pinId))
-  }
-  #mark({ id, mark }: PinChange): void {
-    this.context().history.setPinMark(id, mark)
-    this.#host.onEvent?.({ type: 'changed' })
-  }
-  describe(): ReturnType<typeof describeContext> {
-    return describeContext(this.context())
-  }
-  describeCut(cutId?: string): Promise<CompactionDetail> {
-    return describeCut(this.context(), cutId)
-  }
-  runHistoryTool(name: string, input: Record<string, unknown>): ReturnType<typeof runHistoryTool> {
-    const context = this.context()
-    const now = current(context)
-    return runHistoryTool(context, now, now.size.used, name, input)
-  }
+  // A turn
 
   /** Call when the user asks for a reply. */
   startTurn(): void {
     const { modelLimits, writer } = this.#host.inputs()
     modelLimits.forgetOldLimit()
     writer?.modelLimits.forgetOldLimit()
-    this.maintenance.backoff.turnStarted()
+    this.#task.turnStarted()
+  }
+
+  /** Throws if the message could not be sent even with everything else folded. */
+  checkFits(message: Omit<UserItem, 'seq'> & { seq?: number }): void {
+    checkMessageFits(this.context(), message)
   }
 
   /** The next request. It fits, or this throws a named failure; it waits only if it would not fit otherwise (M2). */
   async prepareRequest(signal: AbortSignal): Promise<Assembled> {
-    const pace = createPacer(signal)
     for (let tries = 0; tries < MOST_TRIES; tries++) {
       const context = this.context()
       checkFixedParts(context)
-      const now = this.cutIfReady(context)
+      const now = this.#cutIfReady(context)
       if (now.size.fits) {
         const recall = chooseTurnRecall(context, now, now.size.used)
-        if (recall) context.history.setRecall(recall)
+        if (recall) this.#history.setRecall(recall)
         return assemble(context, now, now.size)
       }
       if (!context.autoCompact) throw new PleatError('context-full')
-      await this.#recover(context, now, signal)
-      await pace()
+      const deadline = timeout(context.policy.compactionTimeoutMs ?? LONGEST_WAIT_MS)
+      const run = (plan: Plan) => this.#execute(plan, signal, deadline)
+      await this.#cuts
+        .after({ trigger: 'overflow' }, signal, () =>
+          makeRoom(() => this.context(), this.#task, run, { signal, deadline }),
+        )
+        .catch((error: unknown) => {
+          if (failureOf(error, signal).code !== 'stale') throw error
+        })
     }
     throw new PleatError('no-room')
   }
 
-  /** Makes the cuts that need no wait. Call it only between rounds. Returns what is then in force. */
-  cutIfReady(context = this.context()): Candidate {
+  /** The request under a smaller window, for a server that refuses without saying why (R4). Only `keep` stores anything. */
+  async prepareSmaller(window: number, signal: AbortSignal): Promise<{ assembled: Assembled; keep(): void }> {
+    const { revision } = this.#history
+    const sketch = this.#sketch({ window, autoCompact: true })
+    const assembled = await sketch.prepareRequest(signal)
+    const keep = (): void => {
+      this.cancelTask()
+      const next = inForce(sketch.#history)
+      for (const checkpoint of standInsFrom(this.context(), sketch.#history, next.head))
+        this.#store(this.#history, checkpoint, revision, false)
+      this.#cuts.now({ next, trigger: 'overflow' })
+    }
+    return { assembled, keep }
+  }
+
+  /** Makes the cuts that need no wait. Call it only between rounds. */
+  cutIfReady(): void {
+    this.#cutIfReady(this.context())
+  }
+
+  runHistoryTool(name: string, input: Record<string, unknown>): string {
+    return this.answerHistoryTool(name, input).text
+  }
+
+  answerHistoryTool(name: string, input: Record<string, unknown>): ReturnType<typeof answerHistoryTool> {
+    const context = this.context()
+    const now = current(context)
+    return answerHistoryTool(context, now, now.size.used, name, input)
+  }
+
+  // The hidden task
+
+  get task(): HiddenTask['running'] {
+    return this.#task.running
+  }
+
+  /** Starts the task if work is due, and resolves when it has ended. */
+  maintain(): Promise<void> {
+    return this.#task.request()
+  }
+
+  cancelTask(): void {
+    this.#task.cancel()
+  }
+
+  /** Cancels the task because a turn needs the server, and starts it again ever less often (M2). */
+  yieldTask(): void {
+    this.#task.yieldToTurn()
+  }
+
+  /** Call once the host shows another branch, or the history has lost items. Work that is still of use goes on (M6). */
+  reset(): void {
+    this.#preview = this.#redone = undefined
+    this.#task.branchChanged()
+  }
+
+  // The user's actions. They never race the hidden task (M3).
+
+  /** Compacts now. A model that fails is reported, not replaced by the quick summary (S5). */
+  async compact(fold: ManualFold, signal: AbortSignal): Promise<Cut> {
+    const plan = planManual(this.context(), fold)
+    return this.#foldInRow(plan, signal, fold.upToSeq)
+  }
+
+  /** Writes the summary that `compact` would, and puts nothing in force. */
+  async preview(fold: ManualFold, signal: AbortSignal): Promise<CompactionPreview> {
+    const context = this.context()
+    const plan = { ...planManual(context, fold), resumable: false }
+    const unapplied = this.#unapplied()
+    const { head } = await this.#takeOver(plan, signal).catch((error: unknown) => {
+      throw new PleatError(failureOf(error, signal))
+    })
+    this.#preview = { ...unapplied, head }
+    const after = this.context()
+    return { ...(await describePreview(after, foldCut(after, head, 'manual').next)), previewId: unapplied.id }
+  }
+
+  applyPreview(previewId: string): Cut {
+    const preview = this.#preview
+    if (preview?.id !== previewId || !this.#canApply(preview)) throw new PleatError('stale')
+    this.#preview = undefined
+    this.cancelTask()
+    return this.#cuts.now(foldCut(this.context(), preview.head, 'manual'))
+  }
+
+  /** Has the model write the summary again from the originals. Without a focus, it keeps the one it had. */
+  async redo(focus: string | undefined, signal: AbortSignal): Promise<Cut> {
+    const plan = planRedo(this.context(), focus)
+    return this.#foldInRow(plan, signal)
+  }
+
+  undo(): Cut {
+    this.cancelTask()
+    return this.#cuts.now(undoCut(this.context()))
+  }
+
+  editSummary(text: string): Cut {
+    const context = this.context()
+    const { head, cards } = inForce(context.history)
+    if (!head) throw new PleatError('invalid-input', 'There is no summary to edit yet.')
+    const edited = editedCheckpoint(context, head, text)
+    this.cancelTask()
+    this.#store(this.#history, edited, context.history.revision, false)
+    return this.#cuts.now({ next: withCards(context, edited, cards), trigger: 'edit' })
+  }
+
+  /** Call after a deletion has taken summaries with it (H5). */
+  async coverErasure(before: Erasure, signal: AbortSignal): Promise<void> {
+    const plan = planErasure(this.context(), before)
+    if (!plan) return
+    const { head } = await this.#takeOver(plan, signal)
+    this.#cuts.now({ next: candidateFor(this.context(), head), trigger: 'erase' })
+  }
+
+  /** Pins a quotation from a message, or all of it. It takes effect once the message is folded (F2). */
+  pin(seq: number, quote?: string): void {
+    this.#mark(placePin(this.context(), seq, quote))
+  }
+
+  unpin(pinId: string): void {
+    this.#mark(removePin(this.context(), pinId))
+  }
+
+  /** The pin then follows the work's newest version. */
+  pinWork(workId: string, pinned: boolean): void {
+    const work = this.works().find(({ id }) => id === workId)
+    if (!work) throw new PleatError('not-found')
+    this.#mark(pinWork(this.context(), work, pinned))
+  }
+
+  /** Puts in force the pins that were placed or removed since the last cut. Call it only between rounds. */
+  updatePins(): void {
+    const context = this.context()
+    const plan = pinsCut(context, current(context))
+    if (plan) this.#cuts.now(plan)
+  }
+
+  // What the user sees
+
+  describe(): ReturnType<typeof describeContext> {
+    return describeContext(this.context())
+  }
+
+  works(): (Work & { pinned: boolean })[] {
+    const history = this.#history
+    return listWorks(history, inForce(history).head).map((work) => ({
+      ...work,
+      pinned: Boolean(pinOf(history.pinMarks(), work)),
+    }))
+  }
+
+  describeCut(cutId?: string): Promise<CompactionDetail> {
+    return describeCut(this.context(), cutId)
+  }
+
+  /** The request that would be sent. It stores nothing and calls no model, so a fold that it needs is `provisional`. */
+  async inspect(
+    next?: Omit<UserItem, 'seq'>,
+  ): Promise<Assembled & { provisional: boolean; folded: Range[] }> {
+    const { history, autoCompact } = this.#host.inputs()
+    let sketch = this.#sketch()
+    if (next) sketch.checkFits(next)
+    if (next) sketch.#history.append(next)
+    const isFull = !autoCompact && !sketch.#cutIfReady(sketch.context()).size.fits
+    if (isFull) sketch = sketch.#sketch({ autoCompact: true })
+    const assembled = await sketch.prepareRequest(new AbortController().signal)
+    const { head } = inForce(sketch.#history)
+    const provisional = isFull || (head !== undefined && !history.checkpoint(head.id))
+    return { ...assembled, provisional, folded: head?.folded ?? [] }
+  }
+
+  get #history(): History {
+    return this.#host.inputs().history
+  }
+
+  /** A compactor with no model, whose writes stay in memory. */
+  #sketch(changes?: Partial<RequestInputs>): Compactor {
+    const real = this.#host.inputs()
+    const history = new SketchHistory(real.history)
+    const policy = { ...real.policy, onMetrics: undefined }
+    const sketch = new Compactor({
+      inputs: () => ({ ...real, ...changes, history, policy, writer: undefined, compressor: undefined }),
+    })
+    sketch.#memo = this.#memo
+    return sketch
+  }
+
+  #cutIfReady(context: RequestContext): Candidate {
     let now = current(context)
+    const apply = (plan: CutPlan | undefined): void => {
+      if (!plan) return
+      this.#cuts.now(plan)
+      now = current(context)
+    }
     if (context.autoCompact) {
-      now = this.#apply(context, now, this.#redoneCut(context, now))
-      now = this.#apply(context, now, restoringCut(context))
-      now = this.#apply(context, now, thresholdCut(context, now, this.maintenance.task?.kind === 'prepare'))
+      const redone = this.#redone && this.#canApply(this.#redone) && candidateFor(context, this.#redone.head)
+      this.#redone = undefined
+      if (redone && redone.size.fits) apply({ next: redone, trigger: 'redo' })
+      apply(restoringCut(context))
+      apply(thresholdCut(context, now, this.task?.kind === 'prepare'))
     }
-    return this.updatePins(context, now)
+    apply(pinsCut(context, now))
+    return now
   }
 
-  /** Puts in force the pins that were placed or removed since the last cut. */
-  updatePins(context = this.context(), now = current(context)): Candidate {
-    return this.#apply(context, now, pinsCut(context, now))
-  }
-
-  #apply(context: RequestContext, now: Candidate, ready: ReadyCut | undefined): Candidate {
-    if (!ready) return now
-    const journal = ready.trigger === 'pins' ? NO_JOURNAL : this.journal
-    const compaction = new Compaction(journal, context, ready.trigger, now.size)
-    if (ready.next.head?.id !== now.head?.id) compaction.calls = this.#takeCalls()
-    compaction.complete(context, ready.next, ready.links)
-    return current(context)
-  }
-
-  async #recover(context: RequestContext, now: Candidate, signal: AbortSignal): Promise<void> {
-    const compaction = new Compaction(this.journal, context, 'overflow', now.size)
-    try {
-      await compaction.during(signal, async () => {
-        const room = await makeRoom(context, this.maintenance, compaction, signal)
-        compaction.calls += this.#takeCalls()
-        compaction.complete(room.context, room.next)
-      })
-    } catch (error) {
-      if (!(error instanceof PleatError && error.failure.code === 'stale')) throw error
+  #dueJob(): Job | undefined {
+    const context = this.context()
+    const history = this.#history
+    const { policy } = context
+    if (!context.autoCompact || history.cut()?.held) return undefined
+    const plan = planThreshold(context) ?? (this.#redone ? undefined : planOutageRedo(context))
+    if (!plan) return undefined
+    const unapplied = this.#unapplied()
+    const deferred = policy.turnMaintenanceMode === 'background'
+    const end = endOf(plan.pending)
+    const lastSource = (of: History): string | undefined => of.read(end - 1, end)[0]?.id
+    return {
+      kind: plan.trigger === 'redo' ? 'redo' : 'prepare',
+      isOfUse: () =>
+        history.revision === unapplied.revision && lastSource(history) === lastSource(this.#history),
+      run: async (signal) => {
+        const deadline = deferred ? undefined : timeout(policy.compactionTimeoutMs ?? LONGEST_WAIT_MS)
+        const { head } = await this.#execute(plan, signal, deadline, deferred)
+        if (plan.trigger === 'redo' && this.#history === history) this.#redone = { ...unapplied, head }
+      },
     }
   }
 
-  #redoneCut(context: RequestContext, now: Candidate): ReadyCut | undefined {
-    const { redone } = this.maintenance
-    this.maintenance.redone = undefined
-    // The history may have moved on, or lost an item, since the redo was written.
-    if (!redone || redone.replacesId !== now.head?.id || !context.history.checkpoint(redone.head.id))
-      return undefined
-    const next = candidateFor(context, redone.head)
-    return next.size.fits ? { next, trigger: 'redo' } : undefined
+  #foldInRow(plan: Plan, signal: AbortSignal, upToSeq?: number): Promise<Cut> {
+    const { trigger, focus } = plan
+    const request = focus !== undefined || upToSeq !== undefined ? { request: { focus, upToSeq } } : {}
+    return this.#cuts.after({ trigger, ...request }, signal, async () => {
+      const { head } = await this.#takeOver(plan, signal)
+      return foldCut(this.context(), head, trigger)
+    })
   }
 
-  #takeCalls(): number {
-    const { calls } = this.maintenance
-    this.maintenance.calls = 0
-    return calls
+  /** Runs a plan in place of the hidden task. If both want the same summary, the call that is running goes on. */
+  #takeOver(plan: Plan, signal: AbortSignal): ReturnType<typeof execute> {
+    const running = this.#execute(plan, signal)
+    this.cancelTask()
+    return running
   }
+
+  async #execute(
+    plan: Plan,
+    signal: AbortSignal,
+    deadline?: AbortSignal,
+    deferred = false,
+  ): ReturnType<typeof execute> {
+    const context = this.context()
+    const history = this.#history
+    const { revision } = history
+    const { compactionTimeoutMs } = context.policy
+    const result = await execute(context, plan, {
+      signal,
+      deadline:
+        deadline ??
+        (compactionTimeoutMs
+          ? timeout(compactionTimeoutMs * Math.ceil(plan.maxStages / MAX_STAGES))
+          : undefined),
+      deferred,
+      shared: this.#shared,
+      store: (checkpoint) => this.#store(history, checkpoint, revision, plan.resumable),
+      onStage: (stage) => this.#cuts.showStage(stage),
+      onCall: () => this.#cuts.countCall(),
+    })
+    if (result.answered) this.#task.report(undefined)
+    return result
+  }
+
+  #saveRow(rowId: string, progress: CompactionProgress, cut?: Cut): void {
+    const write = cut && (() => this.#history.appendCut(cut))
+    // A change of pins shows in the list of pins, not in the thread.
+    const hasRow = progress.trigger !== 'pins'
+    if (hasRow && this.#host.journal) this.#host.journal.record(rowId, progress, write)
+    else write?.()
+    if (hasRow) this.#emit({ type: 'compaction', rowId, progress })
+    if (cut) this.#emit({ type: 'changed' })
+  }
+
+  #store(history: History, checkpoint: Checkpoint, revision: number, prepared: boolean): void {
+    if (history.appendCheckpoint(checkpoint, revision, prepared) === 'stale') throw new PleatError('stale')
+    if (prepared) this.#emit({ type: 'changed' })
+  }
+
+  #mark({ id, mark }: PinChange): void {
+    this.#history.setPinMark(id, mark)
+    this.#emit({ type: 'changed' })
+  }
+
+  #unapplied(): Omit<Unapplied, 'head'> {
+    const history = this.#history
+    return { id: crypto.randomUUID(), replacesId: history.cut()?.headId, revision: history.revision }
+  }
+
+  #canApply({ replacesId, revision }: Unapplied): boolean {
+    const history = this.#history
+    return revision === history.revision && replacesId === history.cut()?.headId
+  }
+
+  #emit(event: CompactorEvent): void {
+    this.#host.onEvent?.(event)
+  }
+}
+
+function timeout(ms: number): AbortSignal {
+  return AbortSignal.timeout(Math.min(ms, 2 ** 31 - 1))
 }

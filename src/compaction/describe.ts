@@ -1,6 +1,6 @@
 import { scaled } from '../context/budget.ts'
 import { PleatError } from '../failures/failure.ts'
-import { includes, type Range, subtract } from '../history/ranges.ts'
+import { includes, type Range, sizeOf, subtract } from '../history/ranges.ts'
 import type { Checkpoint } from '../history/records.ts'
 import type { Pin } from '../history/pin.ts'
 import { batchesOf } from '../history/turns.ts'
@@ -8,16 +8,14 @@ import { createLossReport } from '../memory/loss/loss-report.ts'
 import { createPacer } from '../pace.ts'
 import type { CompactionDetail, ContextState, Meter } from '../protocol/context-views.ts'
 import type { LossReport } from '../memory/loss/loss.ts'
-import { scaledParts, sumOf } from '../request/measure.ts'
+import { measure, scaledParts, scaledTotal, sumOf } from '../request/measure.ts'
 import { type CutState, stateOfCut, type RequestContext } from '../context/request-context.ts'
 import { storedRecall } from '../memory/recall/turn-recall.ts'
-import { current } from './candidate.ts'
-import { planManualRedo, undoableCut } from './manual.ts'
+import { current } from './plan/candidate.ts'
+import { headBefore, undoableCut } from './plan/chain.ts'
+import { planRedo } from './plan/plan.ts'
+import { fingerprint } from '../text/fingerprint.ts'
 import { allPins } from '../memory/pins/pinning.ts'
-import { headBefore } from './redo.ts'
-
-/** Summing a long history's tokens for each turn would make turns grow with it. */
-const redoCallsOf = new WeakMap<Checkpoint, { writer: string; calls: number | undefined }>()
 
 /** What the meter and the marks in the thread show. */
 export function describeContext(context: RequestContext): { meter: Meter; context: ContextState } {
@@ -36,30 +34,35 @@ export function describeContext(context: RequestContext): { meter: Meter; contex
       window,
       windowSource,
       estimated: !calibrated,
+      learned: budget.limits.learned,
       model: context.modelLimits.profile.name || undefined,
     },
     context: {
       cutId: history.cut()?.id,
       folded: now.head?.folded ?? [],
-      requestKey: '',
+      requestKey: fingerprint(
+        [
+          history.cut()?.id,
+          history.prepared()?.id,
+          context.system,
+          context.toolTokens,
+          context.modelLimits.profile.key,
+          context.autoCompact,
+          budget.usable,
+        ].join(),
+      ),
       summaryId: now.head?.id,
-      shortened: [],
+      shortened: now.cards.flatMap(({ itemId, parts = [] }) =>
+        parts.map(({ attachment, length, kept }) => ({ itemId, attachment, length, sent: sizeOf(kept) })),
+      ),
       cardItemIds: now.cards.map((card) => card.itemId),
       pins: allPins(context),
       recalled: recall.passages,
       summaryAuthor: now.head?.provenance.author,
-      canUndo: undoableCut(context) !== undefined,
-      redoCalls: now.head?.firstQuickId ? redoCalls(context, now.head) : undefined,
+      canUndo: undoableCut(history) !== undefined,
+      redoCalls: now.head?.firstQuickId && context.writer ? planRedo(context).calls : undefined,
     },
   }
-}
-
-function redoCalls(context: RequestContext, head: Checkpoint): number | undefined {
-  const writer = `${context.writer?.modelLimits.profile.key} ${context.writer?.modelLimits.current().window}`
-  let known = redoCallsOf.get(head)
-  if (known?.writer !== writer)
-    redoCallsOf.set(head, (known = { writer, calls: planManualRedo(context)?.calls }))
-  return known.calls
 }
 
 /** What a cut did, by its id. Without one, all that is folded now. */
@@ -81,8 +84,18 @@ export async function describeCut(
   }
 }
 
+/** What a cut to `next` would do. */
+export async function describePreview(context: RequestContext, next: CutState): Promise<CompactionDetail> {
+  const now = current(context)
+  const sizes = {
+    tokensBefore: scaledTotal(context, now.size),
+    tokensAfter: scaledTotal(context, measure(context, next)),
+  }
+  return { ...(await describeFold(context, now.head, next)), ...sizes }
+}
+
 /** What going from `before` to `next` folds, and what of that is in neither its summary nor its pins. */
-export async function describeFold(
+async function describeFold(
   context: RequestContext,
   before: Checkpoint | undefined,
   next: CutState,
@@ -100,6 +113,7 @@ export async function describeFold(
   }
   return {
     summaryId: next.head?.id,
+    works: next.head?.works,
     summary,
     provenance: next.head?.provenance,
     sources,
@@ -109,10 +123,8 @@ export async function describeFold(
 }
 
 /** A report reads every source, so it is made once for each fold. */
-const lossReports = new WeakMap<Checkpoint, Map<string, Promise<LossReport>>>()
-
 function lossesOf(
-  { history }: RequestContext,
+  { history, memo }: RequestContext,
   head: Checkpoint,
   sources: Range[],
   pins: readonly Pin[],
@@ -125,14 +137,11 @@ function lossesOf(
     )
     const report = createLossReport({ kept, instructions })
     const pace = createPacer()
-    for (const batch of batchesOf(history, sources, 16)) {
+    for (const batch of batchesOf(history, sources)) {
       if (!report.add(batch)) break
       await pace()
     }
     return report.finish()
   }
-  const key = JSON.stringify([sources, found.map((pin) => pin.id)])
-  const made = lossReports.get(head) ?? new Map<string, Promise<LossReport>>()
-  if (!made.has(key)) lossReports.set(head, made.set(key, read()))
-  return made.get(key)!
+  return memo.get(head, JSON.stringify(['losses', sources, found.map((pin) => pin.id)]), read)
 }

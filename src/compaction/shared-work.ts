@@ -1,17 +1,15 @@
-import type { Checkpoint } from '../history/records.ts'
 import { unlessAborted } from '../pace.ts'
+import type { Outline } from './plan/reuse.ts'
+import type { Written } from './write-checkpoint.ts'
 
-/** What a checkpoint that is being written will be, so that another run can tell whether it would do. */
-export type Promised = Pick<Checkpoint, 'previousId' | 'sources'> & {
-  /** Everything else that the checkpoint depends on. */
-  terms: string
-  /** Stands for the items at `sources`. */
+interface Subject {
+  outline: Outline
+  /** Stands for the items that it folds. */
   digest: string
 }
 
-interface Work {
-  promised: Promised
-  result: Promise<Checkpoint | undefined>
+interface Work extends Subject {
+  result: Promise<Written>
   controller: AbortController
   waiters: number
 }
@@ -20,37 +18,27 @@ interface Work {
 export class SharedWork {
   readonly #running = new Set<Work>()
 
-  /** Waits for running work that `suits`. Returns nothing at once if there is none. */
-  join(
-    suits: (promised: Promised) => boolean,
-    signal: AbortSignal,
-  ): Promise<Checkpoint | undefined> | undefined {
-    const work = this.#running.values().find(({ promised }) => suits(promised))
-    return work && this.#wait(work, signal)
+  find(suits: (subject: Subject) => boolean): Work | undefined {
+    return this.#running.values().find(suits)
   }
 
   /** The signal that `write` gets fires once nobody waits any more. */
-  start(
-    promised: Promised,
-    write: (signal: AbortSignal) => Promise<Checkpoint | undefined>,
-    signal: AbortSignal,
-  ): Promise<Checkpoint | undefined> {
-    signal.throwIfAborted()
+  start(subject: Subject, write: (signal: AbortSignal) => Promise<Written>): Work {
     const controller = new AbortController()
-    const work = { promised, controller, result: write(controller.signal), waiters: 0 }
+    const work = { ...subject, controller, result: write(controller.signal), waiters: 0 }
     this.#running.add(work)
-    return this.#wait(work, signal)
+    return work
   }
 
-  async #wait(work: Work, signal: AbortSignal): Promise<Checkpoint | undefined> {
+  async wait(work: Work, signal: AbortSignal): Promise<Written> {
     const leave = (): void => {
       if (--work.waiters > 0) return
       this.#running.delete(work)
       work.controller.abort(signal.reason)
     }
-    signal.throwIfAborted()
     work.waiters++
-    signal.addEventListener('abort', leave, { once: true })
+    if (signal.aborted) leave()
+    else signal.addEventListener('abort', leave, { once: true })
     try {
       return await unlessAborted(work.result, signal)
     } finally {

@@ -17,7 +17,7 @@ export interface CompactionOptions {
   summarizer?: Summarizer
   /** Whether a summary over its budget gets one call to shorten it before its oldest records go. Default true. */
   compressSummaries?: boolean
-  /** How long one compaction may take, all its stages together. Default five minutes. */
+  /** How long one compaction may take, all its stages together. Default: five minutes if a turn waits for it, otherwise no limit. */
   compactionTimeoutMs?: number
   /** Replaces the o200k counter. Reported usage corrects either. */
   countTokens?: TokenCounter
@@ -39,12 +39,7 @@ export interface CompactionOptions {
   onMetrics?: (metrics: CutMetrics) => void
 }
 
-type Defaulted =
-  | 'compressSummaries'
-  | 'compactionTimeoutMs'
-  | 'keepToolResults'
-  | 'recall'
-  | 'turnMaintenanceMode'
+type Defaulted = 'compressSummaries' | 'keepToolResults' | 'recall' | 'turnMaintenanceMode'
 
 /** The options with their defaults filled in, once, at the entry point. */
 export type Policy = CompactionOptions & Required<Pick<CompactionOptions, Defaulted>>
@@ -80,7 +75,6 @@ export function resolvePolicy(options: CompactionOptions, hostShape: z.core.$Zod
   return {
     ...options,
     compressSummaries: options.compressSummaries ?? true,
-    compactionTimeoutMs: options.compactionTimeoutMs ?? 5 * 60 * 1000,
     keepToolResults: options.keepToolResults ?? 5,
     recall: options.recall ?? true,
     turnMaintenanceMode: options.turnMaintenanceMode ?? 'background',

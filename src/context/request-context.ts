@@ -1,13 +1,16 @@
 import { Memo } from './memo.ts'
 import { type Budget, planBudget } from './budget.ts'
 import type { ModelLimits } from './model-limits.ts'
-import type { History } from '../history/history.ts'
+import type { History, ReadonlyHistory } from '../history/history.ts'
 import { type Range, subtract } from '../history/ranges.ts'
 import type { Card, Checkpoint, Cut } from '../history/records.ts'
 import type { Pin } from '../history/pin.ts'
 import type { Policy } from './options.ts'
 import type { SummaryWriter } from './summarizer.ts'
 import { MESSAGE_OVERHEAD, type TokenCounter } from '../text/counter.ts'
+
+/** A summary writer, with a cap on its window for the rest of a run whose calls its server would not take. */
+export type Writer = SummaryWriter & { window?: number }
 
 /** All that a request and its compaction depend on. */
 export interface RequestInputs {
@@ -16,7 +19,7 @@ export interface RequestInputs {
   count: TokenCounter
   modelLimits: ModelLimits
   /** Absent: only the quick summary is available. */
-  writer?: SummaryWriter
+  writer?: Writer
   /** Shortens a summary that is over budget. Absent: the writer does. */
   compressor?: SummaryWriter
   /** Comes before the history's own leading system messages. */
@@ -31,7 +34,7 @@ export interface RequestInputs {
   inherited?: number
 }
 
-/** A inputs with its system prompt and budget worked out. */
+/** The inputs with their system prompt and budget worked out. */
 export interface RequestContext extends RequestInputs {
   system: string
   /** The first position after the leading system messages. */
@@ -40,7 +43,7 @@ export interface RequestContext extends RequestInputs {
   memo: Memo
 }
 
-/** What stands in for, or stays beside, the original items. */
+/** What a cut puts in force: the summary, the cards in the tail, and the pins. */
 export interface CutState {
   head?: Checkpoint
   cards: readonly Card[]
@@ -67,12 +70,12 @@ export function contextOf(inputs: RequestInputs, memo = new Memo()): RequestCont
   return { ...inputs, system, start, memo, budget: planBudget(limits, fixed, summaryLimits) }
 }
 
-export function stateOfCut(history: History, cut: Cut | undefined): CutState {
+export function stateOfCut(history: ReadonlyHistory, cut: Cut | undefined): CutState {
   const head = cut?.headId === undefined ? undefined : history.checkpoint(cut.headId)
   return { head, cards: cut?.cards ?? [], pins: cut?.pins ?? [] }
 }
 
-export function inForce(history: History): CutState {
+export function inForce(history: ReadonlyHistory): CutState {
   return stateOfCut(history, history.cut())
 }
 
@@ -81,7 +84,7 @@ export function unfolded(context: RequestContext, head: Checkpoint | undefined):
   return subtract([{ from: context.start, to: context.history.length }], head?.folded ?? [])
 }
 
-export function tokensIn(history: History, ranges: readonly Range[]): number {
+export function tokensIn(history: ReadonlyHistory, ranges: readonly Range[]): number {
   return ranges.reduce((sum, { from, to }) => sum + history.tokens(from, to), 0)
 }
 

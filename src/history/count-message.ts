@@ -6,8 +6,9 @@ export function imageTokens(width: number, height: number): number {
   return Math.min(4800, Math.max(85, Math.ceil(width / 28) * Math.ceil(height / 28)))
 }
 
-function attachmentTokens(file: Attachment, count: TokenCounter): number {
-  const content = file.kind === 'image' ? imageTokens(file.width, file.height) : count(file.text)
+export function attachmentTokens(file: Attachment, count: TokenCounter): number {
+  const content =
+    file.tokens ?? (file.kind === 'image' ? imageTokens(file.width, file.height) : count(file.text))
   return CALL_OVERHEAD + count(file.name) + content
 }
 

@@ -1,3 +1,4 @@
+import type { Work } from './passage.ts'
 import type { Pin } from './pin.ts'
 import type { Range } from './ranges.ts'
 
@@ -37,15 +38,26 @@ export interface CardPart {
   /** The characters of its text, and the stretches of them that the card holds. */
   length: number
   kept: Range[]
+  /** Where its stand-in is in the card's text. The footer follows the last. */
+  span?: Range
 }
+
+/** Why the quick summary was used. `turn-too-large` is a single round or message that no stage could hold. */
+export type QuickReason =
+  | 'no-model'
+  | 'asked'
+  | 'outage'
+  | 'erased'
+  | 'turn-too-large'
+  | 'too-long'
+  | 'unresolved'
 
 /** How a summary came to be, and what the size bound did to it. */
 export interface Provenance {
   author: 'model' | 'quick' | 'user'
   /** The model's display name. */
   model?: string
-  /** Why the quick summary was used. */
-  reason?: 'no-model' | 'asked' | 'outage' | 'turn-too-large' | 'too-long' | 'unresolved'
+  reason?: QuickReason
   focus?: string
   bound: { outcome: 'within' | 'compressed' | 'truncated'; before: number; after: number; budget: number }
 }
@@ -66,6 +78,10 @@ export interface Checkpoint {
   summary: string
   /** Records that the user wrote. Later summaries carry them unchanged. */
   userRecords: string[]
+  /** The works among the folded items. Where it is absent, they are found again from the items. */
+  foldedWorks?: Work[]
+  /** The lines that list them after the summary, oldest first. */
+  works?: string[]
   /** Standing instructions and host pins found in `folded` and not revoked there. */
   instructions: Pin[]
   provenance: Provenance

@@ -1,6 +1,6 @@
 import type { PassageIndex } from './search/passage-index.ts'
 import { ArrayHistory } from './array-history.ts'
-import type { History } from './history.ts'
+import type { History, ReadonlyHistory } from './history.ts'
 import type { Item, NewItem } from './item.ts'
 import type { Checkpoint, Cut } from './records.ts'
 import type { TurnRecall } from './passage.ts'
@@ -9,11 +9,11 @@ import type { PinMark } from './pin.ts'
 /** Reads through to another history and keeps its own writes in memory: for asking what would happen. */
 export class SketchHistory implements History {
   readonly revision = 0
-  readonly #base: History
+  readonly #base: ReadonlyHistory
   readonly #baseLength: number
   readonly #added = new ArrayHistory()
 
-  constructor(base: History) {
+  constructor(base: ReadonlyHistory) {
     this.#base = base
     this.#baseLength = base.length
     const cut = base.cut()
@@ -56,6 +56,10 @@ export class SketchHistory implements History {
 
   appendCheckpoint(checkpoint: Checkpoint, _revision: number, prepared: boolean): 'saved' | 'stale' {
     return this.#added.appendCheckpoint(checkpoint, this.#added.revision, prepared)
+  }
+
+  successors(previousId: string | undefined): Checkpoint[] {
+    return this.#base.successors?.(previousId) ?? []
   }
 
   prepared(): Checkpoint | undefined {

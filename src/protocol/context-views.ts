@@ -16,6 +16,8 @@ export interface Meter {
   cutAt: number
   window: number
   windowSource: WindowSource
+  /** Limits that the server's refusals taught, which `forgetLimits` takes back (R8). */
+  learned?: { window?: number; maxOutput?: number }
   /** No reported usage has corrected the count yet. */
   estimated: boolean
   /** The model's display name. Absent when none is connected. */
@@ -55,6 +57,8 @@ export interface Shortened {
 export interface CompactionDetail {
   summaryId?: string
   summary: string
+  /** The folded works and changed files that are listed after the summary. */
+  works?: string[]
   provenance?: Provenance
   /** What this compaction folded. */
   sources: Range[]

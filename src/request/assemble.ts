@@ -26,7 +26,7 @@ export function assemble(context: RequestContext, state: CutState, size: Measure
   const { pins, summary } = size.raw
   const shape = [
     state.head?.id,
-    state.cards.length,
+    state.cards.map((card) => card.tokens),
     pins,
     summary,
     recall.tokens,

@@ -1,8 +1,8 @@
-import type { AssistantItem, Item } from '../history/item.ts'
+import type { AssistantItem, Item, UserItem } from '../history/item.ts'
 import { endOf } from '../history/ranges.ts'
 import type { Card } from '../history/records.ts'
 import { MessageList } from './message-list.ts'
-import { recordTextsOf, SIDE_NOTE } from '../memory/record-text.ts'
+import { recordTexts, SIDE_NOTE } from '../memory/record-text.ts'
 import { cardsById, type CutState, type RequestContext, unfolded } from '../context/request-context.ts'
 
 export function readTail(context: RequestContext, state: CutState): Item[] {
@@ -11,26 +11,27 @@ export function readTail(context: RequestContext, state: CutState): Item[] {
 
 /** One part of a request: text that Pleat adds on the user's side, or an item of the tail. */
 export type LayoutPart =
-  | { kind: 'pins' | 'summary' | 'side-note' | 'recall'; text: string }
+  | { kind: 'pins' | 'summary' | 'side-note' | 'recall' | 'date'; text: string }
   | { kind: 'item'; item: Item; card?: Card }
 
 /**
  * Puts the parts in order: pins, summary, tail, and recall just before the newest user message. With `after`, the
- * items go on from the user message at that position, which is laid out already.
+ * items go on from that user message, which is laid out already.
  */
 export function layOut(
   context: RequestContext,
   state: CutState,
   tail: readonly Item[],
-  { recall = '', after }: { recall?: string; after?: number },
+  { recall = '', after }: { recall?: string; after?: UserItem },
 ): LayoutPart[] {
   const cards = cardsById(state.cards)
   const newestUser = tail.findLast((item) => item.role === 'user')
   const foldedEnd = endOf(state.head?.folded ?? [])
-  const records = after === undefined ? recordTextsOf(state) : { pins: '…', summary: '' }
+  const records = after === undefined ? recordTexts(context, state) : { pins: '…', summary: '' }
   let { summary } = records
+  let day = after?.today
   let sideFrom =
-    context.inherited !== undefined && (after ?? -1) < context.inherited ? context.inherited : Infinity
+    context.inherited !== undefined && (after?.seq ?? -1) < context.inherited ? context.inherited : Infinity
 
   const parts: LayoutPart[] = [{ kind: 'pins', text: records.pins }]
   for (const item of tail) {
@@ -44,10 +45,21 @@ export function layOut(
       sideFrom = Infinity
     }
     if (item === newestUser) parts.push({ kind: 'recall', text: recall })
+    if (item.role === 'user') {
+      if (item.today && item.today !== day) parts.push({ kind: 'date', text: dateNote(item.today) })
+      day = item.today
+    }
     parts.push({ kind: 'item', item, card: cards.get(item.id) })
   }
   parts.push({ kind: 'summary', text: summary })
   return parts.filter((part) => part.kind === 'item' || part.text)
+}
+
+const WEEKDAYS = ['Sunday', 'Monday', 'Tuesday', 'Wednesday', 'Thursday', 'Friday', 'Saturday']
+
+/** It stands before the first message of each day, so a new day changes nothing that is cached (R3). */
+export function dateNote(today: string): string {
+  return `[Today is ${WEEKDAYS[new Date(today).getUTCDay()]}, ${today}.]`
 }
 
 /** The list counts the tail only. Without `prefix`, all reasoning that might be replayed is counted. */
@@ -67,7 +79,7 @@ export function toMessageList(
         item.role === 'assistant' && replaysReasoning(context, item, index > newestUser, prefix),
       )
     } else list.addUserText(part.text)
-    if (part.kind === 'side-note') list.tokens += context.count(part.text)
+    if (part.kind === 'side-note' || part.kind === 'date') list.tokens += context.count(part.text) + 1
   }
   list.closeRound()
   return list

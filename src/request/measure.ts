@@ -1,5 +1,5 @@
 import { imagesFit, scaled } from '../context/budget.ts'
-import { recordTextsOf } from '../memory/record-text.ts'
+import { recordTexts } from '../memory/record-text.ts'
 import type { RequestParts } from './request.ts'
 import { type CutState, recordTokens, type RequestContext } from '../context/request-context.ts'
 import { weighTail } from './weigh-tail.ts'
@@ -17,7 +17,7 @@ export interface Measure {
 /** The one count behind the meter, the triggers and the check before sending (R1). */
 export function measure(context: RequestContext, state: CutState): Measure {
   const tail = weighTail(context, state)
-  const texts = recordTextsOf(state)
+  const texts = recordTexts(context, state)
   const pins = recordTokens(context, texts.pins)
   const summary = recordTokens(context, texts.summary)
   const used = pins + summary + tail.tokens
@@ -43,4 +43,9 @@ export function scaledParts({ budget }: RequestContext, raw: RequestParts): Requ
     tail: scaled(budget, raw.tail),
     recall: scaled(budget, raw.recall),
   }
+}
+
+/** The whole request before recall, as the model would count it. */
+export function scaledTotal({ budget }: RequestContext, size: Measure): number {
+  return scaled(budget, sumOf(size.raw))
 }

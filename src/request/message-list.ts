@@ -3,6 +3,7 @@ import type { Card } from '../history/records.ts'
 import { CALL_OVERHEAD, MESSAGE_OVERHEAD, type TokenCounter } from '../text/counter.ts'
 import { imageTokens } from '../history/count-message.ts'
 import { frame } from '../text/frame.ts'
+import { wholeAttachments } from '../memory/cards/card.ts'
 import type { RequestCall, RequestImage, RequestMessage } from './request.ts'
 
 const NO_OPENING = '(The conversation starts here.)'
@@ -64,14 +65,14 @@ export class MessageList {
 
   #addUser(item: UserItem, card: Card | undefined): void {
     const images: RequestImage[] = []
-    let files = card?.text ?? ''
-    for (const file of card ? [] : (item.attachments ?? [])) {
+    let files = ''
+    for (const file of wholeAttachments(item, card)) {
       if (file.kind === 'image') {
         images.push({ id: file.id, mediaType: file.mediaType, bytes: file.bytes })
         this.unsureTokens += imageTokens(file.width, file.height)
       } else files = joined(files, frame('attachment', file.name, file.text))
     }
-    this.addUserText(joined(files, item.text), [item.id], images)
+    this.addUserText(joined(joined(files, card?.text ?? ''), item.text), [item.id], images)
   }
 
   #addAssistant(item: AssistantItem, withReasoning: boolean): void {
@@ -90,12 +91,22 @@ export class MessageList {
     this.unsureTokens += reasoningTokens + calls.length * (CALL_OVERHEAD + MESSAGE_OVERHEAD)
 
     const providerData = this.#isOwn(item) ? item.providerData : undefined
+    // The order of the parts, and what came with each, matter only to the model that wrote them.
+    const parts = this.#isOwn(item) && text === item.text ? item.parts : undefined
     const last = this.messages.at(-1)
     if (last?.role !== 'assistant') {
       const itemIds = [item.id]
-      return void this.messages.push({ role: 'assistant', text, itemIds, calls, reasoning, providerData })
+      return void this.messages.push({
+        role: 'assistant',
+        text,
+        itemIds,
+        calls,
+        reasoning,
+        providerData,
+        parts,
+      })
     }
-    Object.assign(last, { text: joined(last.text, text), calls, reasoning, providerData })
+    Object.assign(last, { text: joined(last.text, text), calls, reasoning, providerData, parts: undefined })
     last.itemIds.push(item.id)
   }
 
@@ -142,21 +153,14 @@ function joined(first: string, second: string): string {
   return first && second ? `${first}\n\n${second}` : first || second
 }
 
-const parsedInputs = new WeakMap<ToolCall, { input: Record<string, unknown>; wrapped: boolean }>()
-
 /** Providers want an object, whatever the model wrote. */
 function inputOf(call: ToolCall): { input: Record<string, unknown>; wrapped: boolean } {
-  let parsed = parsedInputs.get(call)
-  if (parsed) return parsed
-  parsed = { input: { input: call.arguments }, wrapped: true }
   try {
     const value: unknown = JSON.parse(call.arguments.trim() || '{}')
-    if (value && typeof value === 'object' && !Array.isArray(value)) {
-      parsed = { input: value as Record<string, unknown>, wrapped: false }
-    }
+    if (value && typeof value === 'object' && !Array.isArray(value))
+      return { input: value as Record<string, unknown>, wrapped: false }
   } catch {
     // Not JSON: it is sent as one text argument.
   }
-  parsedInputs.set(call, parsed)
-  return parsed
+  return { input: { input: call.arguments }, wrapped: true }
 }

@@ -1,4 +1,4 @@
-import type { ProviderData, Reasoning } from '../history/item.ts'
+import type { ProviderData, Reasoning, ReplyPart } from '../history/item.ts'
 
 export interface RequestImage {
   /** The attachment whose stored bytes go here. */
@@ -18,7 +18,13 @@ export interface RequestCall {
 /** One message of a request. `itemIds` names the tail items that it carries. */
 export type RequestMessage = { text: string; itemIds: string[] } & (
   | { role: 'user'; images: RequestImage[] }
-  | { role: 'assistant'; calls: RequestCall[]; reasoning: Reasoning[]; providerData?: ProviderData }
+  | {
+      role: 'assistant'
+      calls: RequestCall[]
+      reasoning: Reasoning[]
+      providerData?: ProviderData
+      parts?: ReplyPart[]
+    }
   | { role: 'tool'; callId: string; toolName: string; isError: boolean }
 )
 

@@ -1,5 +1,4 @@
-import type { History } from '../history/history.ts'
-import type { Item } from '../history/item.ts'
+import type { Item, UserItem } from '../history/item.ts'
 import { clip, endOf, sizeOf } from '../history/ranges.ts'
 import { layOut, toMessageList } from './layout.ts'
 import type { RequestImage } from './request.ts'
@@ -21,13 +20,12 @@ export interface TailWeight {
 /** The weight of the tail up to and including a user message, which later items cannot change. */
 interface Settled extends TailWeight {
   under: string
-  opening: Item
+  opening: UserItem
 }
 
 /** What a turn adds is quicker to read than to ask the size of. */
 const FEW_ITEMS = 4
 const NOTHING: TailWeight = { tokens: 0, resultTokens: 0, images: [] }
-const settledTails = new WeakMap<History, WeakMap<object, Settled>>()
 
 /** The tail as it would be sent. Finished turns are weighed once, so this does not grow with the tail. */
 export function weighTail(context: RequestContext, state: CutState): TailWeight {
@@ -44,8 +42,8 @@ export function weighTail(context: RequestContext, state: CutState): TailWeight 
   ].join()
   // A cut's cards are one array for as long as it is in force.
   const owner = state.cards.length > 0 ? state.cards : history
-  const known = settledTails.get(history) ?? new WeakMap<object, Settled>()
-  let settled = known.get(owner)?.under === under ? known.get(owner) : undefined
+  const owners = context.memo.get(history, 'settled tails', () => new WeakMap<object, Settled>())
+  let settled = owners.get(owner)?.under === under ? owners.get(owner) : undefined
 
   const from = (settled?.opening.seq ?? -1) + 1
   const rest = clip(unfolded(context, state.head), from, Infinity)
@@ -62,7 +60,7 @@ export function weighTail(context: RequestContext, state: CutState): TailWeight 
   if (opening?.text.trim() && opening.seq >= endOf(state.head?.folded ?? [])) {
     const finished = items.splice(0, items.indexOf(opening) + 1)
     settled = { ...weighAfter(context, state, settled, finished), under, opening }
-    settledTails.set(history, known.set(owner, settled))
+    owners.set(owner, settled)
   }
   return weighAfter(context, state, settled, items)
 }
@@ -75,7 +73,7 @@ function weighAfter(
 ): TailWeight {
   const base = settled ?? NOTHING
   if (items.length === 0) return base
-  const list = toMessageList(context, layOut(context, state, items, { after: settled?.opening.seq }))
+  const list = toMessageList(context, layOut(context, state, items, { after: settled?.opening }))
   const cards = cardsById(state.cards)
   const results = items.filter((item) => item.role === 'tool' && !cards.has(item.id))
   return {

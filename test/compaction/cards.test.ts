@@ -82,7 +82,7 @@ test('C3: the default footer names no tool; with the reader bound, it is named i
   expect(await footerWith(true)).toMatch(/^The read_original tool [^(){}]*$/)
 })
 
-test('a file larger than the window becomes a card, and its passages are recalled', async () => {
+test('a file larger than the window is shortened around what the question names', async () => {
   const chat = await startChat()
   const text = `${sized('start', 5000)}\n\nThe valve code is ZX-4471.\n\n${sized('end', 5000)}`
   await chat.thread().service.store.attachments.save({
@@ -95,7 +95,9 @@ test('a file larger than the window becomes a card, and its passages are recalle
   })
   await chat.say('What is the valve code?', ['f'])
   await chat.expectAnswered()
-  expect(chat.lastRequest()).toMatch(/ZX-4471[^]*Set aside: the file manual.txt[^]*What is the valve code\?$/)
+  expect(chat.lastRequest()).toMatch(
+    /Shortened to fit: the file manual.txt[^]*ZX-4471[^]*What is the valve code\?$/,
+  )
 })
 
 test('a model that can call tools searches what was folded', async () => {

@@ -1,8 +1,8 @@
 import * as fc from 'fast-check'
 import { expect, test } from 'vitest'
-import { planStage } from '../../src/compaction/plan-stage.ts'
-import { Run } from '../../src/compaction/run.ts'
-import { foldByModel } from '../../src/compaction/stages.ts'
+import { planStage } from '../../src/compaction/plan/step.ts'
+import { Compactor } from '../../src/compaction/compactor.ts'
+import { ArrayHistory } from '../../src/history/array-history.ts'
 import { includes } from '../../src/history/ranges.ts'
 import { httpError, recordingSummarizer, round, sized, startChat, turns } from '../service/chat.ts'
 import { anyLog } from './logs.ts'
@@ -97,14 +97,17 @@ test("F2: a host's pin comes from a folded item, and a later one of the same nam
 
 test('F3: sources that do not resolve go to the quick summary, never to a model', async () => {
   const { summarizer, tasks } = recordingSummarizer()
-  const chat = await startChat({ summarizer, history: turns(10) })
-  const context = chat.thread().compactor.context()
-  const read = context.history.read.bind(context.history)
-  context.history.read = (from, to) => read(from, to).filter(({ seq }) => seq !== 3)
-  const run = new Run(context, undefined, { trigger: 'manual', signal: new AbortController().signal })
-  await foldByModel(run, context.writer!, { pending: [{ from: 0, to: 8 }] })
+  const history = new ArrayHistory()
+  for (const [seq, message] of turns(10).entries()) history.append({ ...message, id: `m${seq}`, tokens: 54 })
+  const read = history.read.bind(history)
+  history.read = (from, to) => read(from, to).filter(({ seq }) => seq !== 3)
+  const inputs = (await startChat({ summarizer })).thread().compactor.context()
+  const cut = await new Compactor({ inputs: () => ({ ...inputs, history }) }).compact(
+    { upToSeq: 6 },
+    new AbortController().signal,
+  )
   expect(tasks).toEqual([])
-  expect(run.head).toMatchObject({
+  expect(history.checkpoint(cut.headId!)).toMatchObject({
     sources: [{ from: 0, to: 8 }],
     provenance: { author: 'quick', reason: 'unresolved' },
   })
@@ -161,7 +164,7 @@ test('F7: a summarizer sees each source whole, or as the card that the chat mode
   expect(results.map(({ text }) => text)).toEqual([card!.text, sized('[new_0]', 600)])
 })
 
-test('S2: a stage is the longest prefix of whole turns that fits', async () => {
+test('S2: a stage is the longest prefix of whole turns that fits, and only a turn too large for any stage is split', async () => {
   await fc.assert(
     fc.property(
       fc.array(fc.tuple(fc.boolean(), fc.nat(300)), { minLength: 1, maxLength: 80, size: 'max' }),
@@ -181,21 +184,24 @@ test('S2: a stage is the longest prefix of whole turns that fits', async () => {
           cards: new Map(),
           roomTokens,
         })
-        const ends = items.flatMap(({ seq }) => ((items[seq + 1]?.role ?? 'user') === 'user' ? seq + 1 : []))
-        const longest = ends.findLast(
-          (end) => items.slice(0, end).reduce((sum, { tokens }) => sum + tokens + 2, 0) <= roomTokens,
+        const sizeOf = (from: number, to: number) =>
+          items.slice(from, to).reduce((sum, { tokens }) => sum + tokens + 2, 0)
+        const turnEnds = items.flatMap(({ seq }) =>
+          (items[seq + 1]?.role ?? 'user') === 'user' ? seq + 1 : [],
         )
+        // Every item here is a round of its own, so a turn that no stage could hold may end anywhere.
+        const ends = turnEnds.flatMap((end, turn) => {
+          const from = turnEnds[turn - 1] ?? 0
+          return sizeOf(from, end) <= roomTokens ? end : items.slice(from, end).map(({ seq }) => seq + 1)
+        })
+        const longest = ends.findLast((end) => sizeOf(0, end) <= roomTokens)
         if (longest === undefined)
-          expect(plan).toEqual({
-            kind: 'refuse',
-            reason: 'oldest-turn-too-large',
-            ranges: [{ from: 0, to: ends[0] }],
-          })
+          expect(plan).toEqual({ kind: 'quick', reason: 'turn-too-large', sources: [{ from: 0, to: 1 }] })
         else
           expect(plan).toMatchObject({
-            kind: 'fold',
+            kind: 'model',
             final: longest === items.length,
-            sources: { ranges: [{ from: 0, to: longest }] },
+            sources: [{ from: 0, to: longest }],
           })
       },
     ),

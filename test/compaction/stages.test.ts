@@ -96,13 +96,14 @@ test('S4, fault 1: a summary that is no smaller than its sources fails by name',
   expect(chat.force().head).toBeUndefined()
 })
 
-test('S5: a turn too large for any stage is folded alone by the quick summary, and the model goes on', async () => {
+test('S5: a message too large for any stage is folded alone by the quick summary, and the model goes on', async () => {
   const chat = await startChat({ history: [...turns(5), ...turns(1, 3000, 5), ...turns(20, 50, 6)] })
   await chat.say('And now?')
   expect(
     chat.chain().map(({ provenance, messageCount }) => [provenance.reason ?? 'model', messageCount > 2]),
   ).toEqual([
     ['model', true],
+    ['turn-too-large', false],
     ['turn-too-large', false],
     ['model', true],
   ])

@@ -229,6 +229,6 @@ test("fault 25: a summary is asked for in the conversation's language, and a sta
     model: { summary: '- Resumo.\nRULE: "Responda sempre em português."' },
   })
   await chat.call('compact')
-  expect(chat.model.requests[0]!.texts[0]).toContain('language of the conversation')
+  expect(chat.model.requests[0]!.texts[0]).toMatch(/its own language|language of the conversation/)
   expect(await chat.next('Continue')).toMatch(/<pinned>[^]*Responda sempre em português\.[^]*<\/pinned>/)
 })

@@ -1,27 +1,15 @@
-import type { Item, ToolCall, ToolItem } from '../../history/item.ts'
-import type { Card, Checkpoint } from '../../history/records.ts'
-import { newestFirst } from '../../history/turns.ts'
 import { imagesFit } from '../../context/budget.ts'
 import { cardsById, type RequestContext, unfolded } from '../../context/request-context.ts'
-import { type Bulky, draftCard, isBulky } from './card.ts'
+import type { Item } from '../../history/item.ts'
+import type { Card, Checkpoint } from '../../history/records.ts'
+import { newestFirst } from '../../history/turns.ts'
+import { cardFor, type DraftCard, isBulky } from './card.ts'
+import { isAfterLastReply } from './enlarge-cards.ts'
 
 /** Attachments stay whole for their own turn and the next. */
 const TURNS_WITH_ATTACHMENTS = 2
 
-function callOf({ history }: RequestContext, result: ToolItem): ToolCall | undefined {
-  const caller = newestFirst(history, [{ from: 0, to: result.seq }]).find(
-    (item) => item.role === 'assistant' || item.role === 'user',
-  )
-  return caller?.role === 'assistant'
-    ? caller.toolCalls?.find((call) => call.id === result.callId)
-    : undefined
-}
-
-export function cardFor(context: RequestContext, item: Bulky): Card | undefined {
-  return draftCard(item, () => (item.role === 'tool' ? callOf(context, item) : undefined), context.count)
-}
-
-/** Returns a function that, given items newest first, says which would be cards after a cut (C1). */
+/** Returns a function that, given items newest first, says which would be cards after a cut (C1), each at its smallest. */
 export function createCardChooser(
   context: RequestContext,
   existing: readonly Card[],
@@ -37,14 +25,20 @@ export function createCardChooser(
     if (item.role === 'user') turns++
     if (item.role === 'tool') results++
     if (!isBulky(item)) return undefined
-    if (made.has(item.id)) return made.get(item.id)
-    let keep = results <= policy.keepToolResults
+    const old = made.get(item.id)
+    if (old && !old.parts) return old
+    let recent = results <= policy.keepToolResults
     if (item.role === 'user') {
       const own = (item.attachments ?? []).filter((file) => file.kind === 'image')
       images.push(...own)
-      keep = turns <= TURNS_WITH_ATTACHMENTS && (own.length === 0 || imagesFit(images))
+      recent = turns <= TURNS_WITH_ATTACHMENTS && (own.length === 0 || imagesFit(images))
     }
-    return keep && item.tokens <= neverFits ? undefined : cardFor(context, item)
+    if (recent && !old && item.tokens <= neverFits) return undefined
+    const smallest = cardFor(context, item)
+    const isSmallest =
+      old?.parts?.length === smallest?.parts?.length && old?.parts?.every(({ kept }) => kept.length === 0)
+    if (!smallest || isSmallest) return old
+    return recent ? asRecent(smallest) : smallest
   }
 }
 
@@ -73,19 +67,14 @@ export function squeezeCards(
   cards: readonly Card[],
   used: number,
 ): Card[] {
-  const { usable, enoughAt } = context.budget
   const made = cardsById(cards)
   const spare = tail.flatMap((item) => (isBulky(item) && !made.has(item.id) && cardFor(context, item)) || [])
-  const lastStep = tail.findLast((item) => item.role === 'assistant' || item.role === 'user')?.seq ?? 0
-  // What the model has already seen goes first. What it has not goes only when that is not enough, largest first.
-  const seen = spare.filter((card) => card.seq < lastStep)
-  const seenSuffice = used - seen.reduce((sum, card) => sum + card.saved, 0) <= usable
-  const squeezed = [...cards]
-  let left = used
-  for (const card of seenSuffice ? seen : spare.toSorted((a, b) => b.saved - a.saved)) {
-    if (left <= (seenSuffice ? enoughAt : usable)) break
-    squeezed.push(card)
-    left -= card.saved
-  }
-  return squeezed.toSorted((a, b) => a.seq - b.seq)
+  // What the model has already read goes first, and the rest only when that is not enough.
+  const read = spare.filter((card) => !isAfterLastReply(context.history, card.seq))
+  const suffices = used - read.reduce((sum, card) => sum + card.saved, 0) <= context.budget.usable
+  return [...cards, ...(suffices ? read : spare).map(asRecent)].toSorted((a, b) => a.seq - b.seq)
+}
+
+function asRecent(card: DraftCard): DraftCard {
+  return { ...card, recent: true }
 }

@@ -1,6 +1,6 @@
 import { newestFirst } from '../../history/turns.ts'
 import { cardsById, type CutState, type RequestContext, unfolded } from '../../context/request-context.ts'
-import { cardFor } from './choose-cards.ts'
+import { cardFor } from './card.ts'
 
 /** Usual prices of a cached token, and the premium for writing one to the cache again, against an uncached one. */
 const CACHE_READ = 0.1

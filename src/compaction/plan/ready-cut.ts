@@ -1,30 +1,21 @@
-import { cardsRepayCacheMiss } from '../memory/cards/early-cards.ts'
-import type { History } from '../history/history.ts'
-import type { Cut, Trigger } from '../history/records.ts'
-import type { Pin } from '../history/pin.ts'
-import { stateOfCut, type RequestContext } from '../context/request-context.ts'
-import { type Candidate, candidateFor, withCards } from './candidate.ts'
-import { pinsFor } from '../memory/pins/choose-pins.ts'
+import { cardsRepayCacheMiss } from '../../memory/cards/early-cards.ts'
+import { PleatError } from '../../failures/failure.ts'
+import type { Checkpoint, Cut, Trigger } from '../../history/records.ts'
+import type { Pin } from '../../history/pin.ts'
+import { stateOfCut, type RequestContext } from '../../context/request-context.ts'
+import { type Candidate, candidateFor, crowdsOutNewest, squeezed, withCards } from './candidate.ts'
+import { cutBefore, undoableCut } from './chain.ts'
+import type { CutPlan } from './cut.ts'
+import { pinsFor } from '../../memory/pins/choose-pins.ts'
 
 /** A cut that frees less than this share is not worth the prompt cache that it costs. */
 export const LEAST_GAIN = 0.1
 /** Originals come back when the window has grown by this factor since they were folded. */
-const RESTORE_GROWTH = 1.5
+export const RESTORE_GROWTH = 1.5
 const CHOSEN_BY_USER: ReadonlySet<Trigger> = new Set(['manual', 'edit', 'undo', 'erase'])
 
-/** A cut that needs no model call and no wait. */
-export interface ReadyCut {
-  next: Candidate
-  trigger: Trigger
-  links?: Pick<Cut, 'undoToId' | 'held'>
-}
-
-export function cutBefore(history: History, cut: Cut): Cut | undefined {
-  return cut.undoToId === undefined ? undefined : history.cut(cut.undoToId)
-}
-
 /** The state that an earlier cut had, with today's pins. */
-export function stateOf(context: RequestContext, cut: Cut | undefined): Candidate {
+function stateOf(context: RequestContext, cut: Cut | undefined): Candidate {
   const { history } = context
   const { head, cards } = stateOfCut(history, cut)
   // The cut may come from another branch, whose later items are not ours.
@@ -32,8 +23,27 @@ export function stateOf(context: RequestContext, cut: Cut | undefined): Candidat
   return withCards(context, head, ours)
 }
 
+/** Puts a finished fold in force, with recent results cut down too if that is what makes it fit. */
+export function foldCut(context: RequestContext, head: Checkpoint | undefined, trigger: Trigger): CutPlan {
+  const next = candidateFor(context, head)
+  const tight = squeezed(context, next)
+  return { next: tight.size.fits ? tight : next, trigger }
+}
+
+/** After it, automatic compaction waits until the request would not fit (H4). */
+export function undoCut(context: RequestContext): CutPlan {
+  const undone = undoableCut(context.history)
+  if (!undone) throw new PleatError('invalid-input', 'There is no compaction to undo.')
+  const target = cutBefore(context.history, undone)
+  return {
+    next: stateOf(context, target),
+    trigger: 'undo',
+    links: { undoToId: target?.undoToId, held: true },
+  }
+}
+
 /** A pin was placed, removed or revoked on a folded item, or another window changed how many fit. */
-export function pinsCut(context: RequestContext, now: Candidate): ReadyCut | undefined {
+export function pinsCut(context: RequestContext, now: Candidate): CutPlan | undefined {
   const cut = context.history.cut()
   if (!cut) return undefined
   const same = (pins: readonly Pin[], key: (pin: Pin) => string): boolean =>
@@ -47,7 +57,7 @@ export function pinsCut(context: RequestContext, now: Candidate): ReadyCut | und
 }
 
 /** After a switch to a larger model, takes back the automatic cuts that only the smaller one needed. */
-export function restoringCut(context: RequestContext): ReadyCut | undefined {
+export function restoringCut(context: RequestContext): CutPlan | undefined {
   const { history, budget, modelLimits } = context
   const isOutgrown = ({ metrics, modelKey }: Cut): boolean =>
     metrics.window * RESTORE_GROWTH <= budget.limits.window &&
@@ -55,7 +65,7 @@ export function restoringCut(context: RequestContext): ReadyCut | undefined {
     // A learned limit that merely expired will be learned again.
     (metrics.windowSource !== 'learned' || modelKey !== modelLimits.profile.key)
 
-  let ready: ReadyCut | undefined
+  let ready: CutPlan | undefined
   for (let cut = history.cut(); cut && (cut.metrics.trigger === 'pins' || isOutgrown(cut));) {
     const onlyPins = cut.metrics.trigger === 'pins'
     cut = cutBefore(history, cut)
@@ -67,12 +77,12 @@ export function restoringCut(context: RequestContext): ReadyCut | undefined {
   return ready
 }
 
-/** Rung 1, or the summary that was prepared in the background. `preparing` says that a better one is on its way. */
+/** Cards, or the summary that was prepared in the background. `preparing` says that a better one is on its way. */
 export function thresholdCut(
   context: RequestContext,
   now: Candidate,
   preparing: boolean,
-): ReadyCut | undefined {
+): CutPlan | undefined {
   const { history, budget } = context
   const { used, fits } = now.size
   if (fits && history.cut()?.held) return undefined
@@ -82,14 +92,16 @@ export function thresholdCut(
   }
 
   const trigger = fits ? 'threshold' : 'overflow'
-  const helps = ({ size }: Candidate): boolean =>
-    size.fits && (!fits || size.used <= used - LEAST_GAIN * budget.usable)
+  const helps = (next: Candidate): boolean =>
+    next.size.fits &&
+    !crowdsOutNewest(context, next) &&
+    (!fits || next.size.used <= used - LEAST_GAIN * budget.usable)
   const carded = candidateFor(context, now.head)
-  if (helps(carded) && carded.size.used <= budget.enoughAt) return { next: carded, trigger }
+  if (helps(carded) && carded.least <= budget.enoughAt) return { next: carded, trigger }
 
   const prepared = history.prepared()
   const folded = prepared && candidateFor(context, prepared)
-  if (folded && helps(folded) && (!fits || !preparing || folded.size.used <= budget.enoughAt)) {
+  if (folded && helps(folded) && (!fits || !preparing || folded.least <= budget.enoughAt)) {
     return { next: folded, trigger }
   }
   // Cards that do not free enough still spare the user a wait.

@@ -1,12 +1,14 @@
-import { scaled } from '../context/budget.ts'
-import { cardFor } from '../memory/cards/choose-cards.ts'
-import { PleatError } from '../failures/failure.ts'
-import type { UserItem } from '../history/item.ts'
-import { imagesFit } from '../context/budget.ts'
-import { SIDE_NOTE } from '../memory/record-text.ts'
-import type { RequestContext } from '../context/request-context.ts'
+import { newestUserItem } from '../../history/turns.ts'
+import { dateNote } from '../../request/layout.ts'
+import { scaled } from '../../context/budget.ts'
+import { cardFor } from '../../memory/cards/card.ts'
+import { PleatError } from '../../failures/failure.ts'
+import type { UserItem } from '../../history/item.ts'
+import { imagesFit } from '../../context/budget.ts'
+import { SIDE_NOTE } from '../../memory/record-text.ts'
+import type { RequestContext } from '../../context/request-context.ts'
 import { current } from './candidate.ts'
-import { roomForTail } from './plan-fold.ts'
+import { roomForTail } from './tail.ts'
 
 /** With less than this for the conversation itself, no compaction could help. */
 const LEAST_USABLE = 128
@@ -19,7 +21,7 @@ export function checkFixedParts({ budget }: RequestContext): void {
   throw new PleatError('system-too-large', sizes)
 }
 
-/** Refuses a message that could not be sent even with everything else folded and its files set aside (rung 6). */
+/** Refuses a message that could not be sent even with everything else folded and its files set aside. */
 export function checkMessageFits(
   context: RequestContext,
   message: Omit<UserItem, 'seq'> & { seq?: number },
@@ -36,7 +38,16 @@ export function checkMessageFits(
   const free = budget.usable - current(context).size.used + (message.seq === undefined ? 0 : message.tokens)
   const room =
     Math.max(free, roomForTail(context, undefined)) - (context.inherited === undefined ? 0 : count(SIDE_NOTE))
-  if (tokens <= room) return
+  const date = message.today ? count(dateNote(message.today)) + 1 : 0
+  if (tokens + date <= room) return
   const sizes = `It is ${scaled(budget, tokens)} tokens, and there is room for ${scaled(budget, room)}.`
   throw new PleatError('message-too-large', sizes)
+}
+
+/** Says what is too large, once nothing more can fold. */
+export function noRoom({ history, budget }: RequestContext): PleatError {
+  const message = newestUserItem(history, history.length)
+  if (!message || message.tokens < budget.usable / 2) return new PleatError('no-room')
+  const size = `It is ${scaled(budget, message.tokens)} tokens, and the window is ${budget.limits.window}.`
+  return new PleatError('message-too-large', size)
 }

@@ -1,17 +1,18 @@
-import { createCardChooser, cardFor } from '../memory/cards/choose-cards.ts'
-import { isBulky } from '../memory/cards/card.ts'
-import { isMessage, type Item } from '../history/item.ts'
-import { clip, type Range } from '../history/ranges.ts'
-import type { Card, Checkpoint } from '../history/records.ts'
-import { batchesOf, type Unit, unitsBackward } from '../history/turns.ts'
-import { replaysReasoning } from '../request/layout.ts'
-import { recordTokens } from '../context/request-context.ts'
-import { MessageList } from '../request/message-list.ts'
-import { pinsText, summaryText } from '../memory/record-text.ts'
-import { inForce, type RequestContext, unfolded } from '../context/request-context.ts'
-import { fitPins, pinsFor } from '../memory/pins/choose-pins.ts'
+import { createCardChooser } from '../../memory/cards/choose-cards.ts'
+import { cardFor, isBulky } from '../../memory/cards/card.ts'
+import { isMessage, type Item } from '../../history/item.ts'
+import { clip, type Range } from '../../history/ranges.ts'
+import type { Card, Checkpoint } from '../../history/records.ts'
+import { batchesOf, type Unit, unitsBackward } from '../../history/turns.ts'
+import { replaysReasoning } from '../../request/layout.ts'
+import { recordTokens } from '../../context/request-context.ts'
+import { MessageList } from '../../request/message-list.ts'
+import { pinsText, summaryFrameTokens } from '../../memory/record-text.ts'
+import { inForce, type RequestContext, unfolded } from '../../context/request-context.ts'
+import { fitPins, pinsFor } from '../../memory/pins/choose-pins.ts'
 
-export interface FoldPlan {
+/** Which items a compaction folds. */
+export interface Fold {
   /** What is to be folded on top of the base checkpoint. Empty: nothing more can fold. */
   pending: Range[]
   /** Set when rounds of the newest turn are folded: the position of its user message, which stays. */
@@ -33,15 +34,11 @@ export interface FoldGoal {
 export function roomForTail(context: RequestContext, head: Checkpoint | undefined): number {
   const { budget } = context
   const pins = recordTokens(context, pinsText(fitPins(context, pinsFor(context, head), budget.pins)))
-  return budget.usable - budget.summary - recordTokens(context, summaryText('…')) - pins
+  return budget.usable - budget.summary - summaryFrameTokens(context) - pins
 }
 
 /** Decides where the tail starts. It reads no further back than that. */
-export function planFold(
-  context: RequestContext,
-  base: Checkpoint | undefined,
-  goal: FoldGoal = {},
-): FoldPlan {
+export function planFold(context: RequestContext, base: Checkpoint | undefined, goal: FoldGoal = {}): Fold {
   const { history, budget } = context
   const open = unfolded(context, base)
   const room = roomForTail(context, base) - (goal.slack ?? 0)
@@ -66,8 +63,8 @@ export function planFold(
   return { pending: worthFolding(context, clip(open, 0, tailFrom)) }
 }
 
-/** Rung 5: cards for the turn's results if that frees enough, otherwise its finished rounds fold as well. */
-function planInsideTurn(context: RequestContext, open: Range[], turn: Unit, room: number): FoldPlan {
+/** For a newest turn that is too large: cards for the turn's results if that frees enough, otherwise its finished rounds fold as well. */
+function planInsideTurn(context: RequestContext, open: Range[], turn: Unit, room: number): Fold {
   const { history, budget } = context
   const before = clip(open, 0, turn.from)
   const opening = turn.items[0]!
