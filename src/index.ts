@@ -1,6 +1,16 @@
 export type { ModelOption } from './ai-sdk/model.ts'
-export { createPrepareStep, type PrepareStep, type PrepareStepOptions } from './ai-sdk/prepare-step.ts'
-export type { PrepareStepState } from './ai-sdk/saved-state.ts'
+export type { CompactorEvent } from './compaction/compactor.ts'
+export {
+  type CompactorOptions,
+  type CompactorStatus,
+  createCompactor,
+  type HeadlessCompactor,
+} from './headless/create-compactor.ts'
+export { estimateTokens } from './headless/estimate-tokens.ts'
+export type { PreparedRequest, PrepareOptions } from './headless/host-request.ts'
+export { createPrepareStep, type PrepareStep, type PrepareStepOptions } from './headless/prepare-step.ts'
+export type { CompactorState, CompactorState as PrepareStepState } from './headless/state.ts'
+export type { FormatName } from './messages/formats.ts'
 export { type Failure, type FailureCode, PleatError, toFailure } from './failures/failure.ts'
 export type { Message } from './history/item.ts'
 export type { CutMetrics } from './history/records.ts'

@@ -9,7 +9,7 @@ import type { PinMark } from './pin.ts'
 /** A history in plain arrays, for a host that keeps its own messages. */
 export class ArrayHistory implements History {
   revision = 0
-  readonly index: PassageIndex = createMemoryIndex(this)
+  readonly #findIndex: () => PassageIndex
   readonly #items: Item[] = []
   /** The sum of the tokens before each position. */
   readonly #tokensBefore = [0]
@@ -19,8 +19,27 @@ export class ArrayHistory implements History {
   #prepared: Checkpoint | undefined
   #recall: TurnRecall | undefined
 
+  /** `findIndex` gives an index that others with the same items may have filled already. */
+  constructor(findIndex?: () => PassageIndex) {
+    let own: PassageIndex | undefined
+    this.#findIndex = findIndex ?? (() => (own ??= createMemoryIndex(this)))
+  }
+
+  get index(): PassageIndex {
+    return this.#findIndex()
+  }
+
   get length(): number {
     return this.#items.length
+  }
+
+  /** Oldest first, as are `cuts`. */
+  get checkpoints(): Checkpoint[] {
+    return [...this.#checkpoints.values()]
+  }
+
+  get cuts(): readonly Cut[] {
+    return this.#cuts
   }
 
   read(from: number, to: number): Item[] {
@@ -34,9 +53,14 @@ export class ArrayHistory implements History {
 
   append(item: NewItem): Item {
     const placed = { ...item, seq: this.length }
-    this.#items.push(placed)
-    this.#tokensBefore.push(this.#tokensBefore.at(-1)! + item.tokens)
+    this.appendPlaced(placed)
     return placed
+  }
+
+  /** Adds an item that has the next position already, without copying it. */
+  appendPlaced(item: Item): void {
+    this.#tokensBefore.push(this.#tokensBefore[this.#items.length]! + item.tokens)
+    this.#items.push(item)
   }
 
   checkpoint(id: string): Checkpoint | undefined {
@@ -48,6 +72,10 @@ export class ArrayHistory implements History {
     this.#checkpoints.set(checkpoint.id, checkpoint)
     if (prepared) this.#prepared = checkpoint
     return 'saved'
+  }
+
+  successors(previousId: string | undefined): Checkpoint[] {
+    return this.checkpoints.filter((checkpoint) => checkpoint.previousId === previousId).reverse()
   }
 
   prepared(): Checkpoint | undefined {

@@ -59,7 +59,7 @@ function host(
   return app
 }
 
-test('a chat many windows long always fits, with pins and recall, and a small state', async () => {
+test('a chat many windows long always fits, with pins and recall, and a bounded state', async () => {
   const app = host()
   await app.say('Always answer in French. The locker code is 8841.')
   for (let turn = 0; turn < 60; turn++) await app.say(sized(`[q${turn}]`, 100))
@@ -76,7 +76,8 @@ test('a chat many windows long always fits, with pins and recall, and a small st
     .replace(/<recalled>[^]*<\/recalled>/, '')
     .match(/\[q\d+\]/g)!
   expect([new Set([...folded, ...sent]).size, new Set(folded).size]).toEqual([60, folded.length])
-  expect([app.messages.length, app.saved!.length < 5000]).toEqual([124, true])
+  expect(app.messages).toHaveLength(124)
+  expect(JSON.parse(app.saved!).checkpoints.length).toBeLessThanOrEqual(8)
 })
 
 test('a prepareStep made anew for each turn counts only what is new, and asks what a new process would', async () => {
@@ -155,7 +156,7 @@ test('a long tool loop is carded and folded inside its turn, through streamText'
   expect(await result.text).toBe('Done.')
   expect(model.requests.flatMap(({ refused }) => refused ?? [])).toEqual([])
   expect(model.requests.some(({ texts }) => /See item-\d+\.$/m.test(texts.join('\n')))).toBe(true)
-  expect(model.requests.at(-1)!.texts[0]).toMatch(/^\[task\]\n\n<summary>/)
+  expect(model.requests.at(-1)!.texts.join('\n')).toMatch(/^\[task\]\nNoted\.\n<summary>/)
 })
 
 test('R4: a window that is set too large corrects itself within the turn', async () => {

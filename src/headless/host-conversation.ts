@@ -1,0 +1,229 @@
+import { withProfile } from '../ai-sdk/model.ts'
+import { chooseWriters } from '../ai-sdk/writers.ts'
+import { Compactor, type CompactorEvent } from '../compaction/compactor.ts'
+import { SharedWork } from '../compaction/shared-work.ts'
+import { ModelLimits } from '../context/model-limits.ts'
+import type { ModelProfile } from '../context/model-profile.ts'
+import type { Policy } from '../context/options.ts'
+import type { RequestInputs } from '../context/request-context.ts'
+import { historyToolsFooter } from '../memory/recall/history-tools.ts'
+import { type Fields, fieldsOf, paragraphs, textOf } from '../messages/fields.ts'
+import type { MessageFormat } from '../messages/format.ts'
+import { unlessAborted } from '../pace.ts'
+import { loadTokenCounter, rememberCounts, type TokenCounter } from '../text/counter.ts'
+import { FollowedHistory } from './followed-history.ts'
+import { type HostTools, weighTools } from './host-tools.ts'
+import { LearnedLimits } from './learned-limits.ts'
+import type { ConversationOptions, HostOptions } from './options.ts'
+import { recentConversations, sharedWorkOf } from './recent-conversations.ts'
+import type { CompactorState, CurrentState } from './state.ts'
+import { defaultIdentity, type Identity, Transcript } from './transcript.ts'
+import { ADDED_TOKENS } from './write-request.ts'
+
+export interface ConversationSetup extends ConversationOptions {
+  options: HostOptions
+  policy: Policy
+  format: MessageFormat
+  /** The chat model. If it has a `languageModel`, that writes the summaries unless something else is set. */
+  chat: ModelProfile
+  identify?: (message: never, index: number) => Identity
+  shared?: SharedWork
+  /** Set when a store shows the conversation. Its compactions then have rows. */
+  shown?: { inherited: number | undefined; autoCompact: boolean; onChange(): void }
+}
+
+/** What a request holds besides its messages. It is counted, and never changed. */
+export interface RequestExtras {
+  /** A system prompt that is not among the messages: text, or blocks of text. */
+  system?: string | readonly ({ text: string } | { content: string })[]
+  tools?: HostTools
+  /** The output limit that you will send, if it can be more than `maxOutputTokens` of the request. */
+  maxOutputTokens?: number
+}
+
+/** One conversation of a host: its messages as a history, a compactor over that, and its state. */
+export class HostConversation {
+  readonly setup: ConversationSetup
+  readonly followed: FollowedHistory
+  readonly compactor: Compactor
+  readonly learned: LearnedLimits
+  additions: CurrentState['additions']
+  readonly #key: string
+  readonly #shared: SharedWork
+  #extras = { system: '', toolTokens: 0, hasHistoryTools: false, maxOutputTokens: 0 }
+  #queue: Promise<unknown> = Promise.resolve()
+  #background: Promise<void> = Promise.resolve()
+  #isOpen = false
+
+  static async open(setup: ConversationSetup): Promise<HostConversation> {
+    return new HostConversation(setup, setup.policy.countTokens ?? (await loadTokenCounter()))
+  }
+
+  private constructor(setup: ConversationSetup, count: TokenCounter) {
+    const { state, options, policy, format, chat } = setup
+    this.setup = setup
+    this.#key = state?.key ?? crypto.randomUUID()
+    this.learned = new LearnedLimits(state?.learned)
+    this.additions = state?.version === 2 ? state.additions : undefined
+
+    const recent = recentConversations.get(this.#key)
+    const { timeZone } = options
+    const { reading } = recent?.transcript ?? {}
+    const readsAlike =
+      recent?.countTokens === policy.countTokens &&
+      reading?.format === format &&
+      reading.timeZone === timeZone
+    const transcript =
+      recent && readsAlike && this.#sharesTranscript
+        ? recent.transcript
+        : new Transcript({ format, count: rememberCounts(count), timeZone })
+    this.followed = new FollowedHistory(transcript, state, setup.identify ?? defaultIdentity)
+
+    const writer = policy.summarizer ?? fieldsOf(options.summaryModel ?? chat).languageModel
+    this.#shared =
+      setup.shared ?? recent?.shared ?? (writer ? sharedWorkOf(writer as object) : new SharedWork())
+    this.compactor = new Compactor({
+      inputs: () => this.inputs(),
+      shared: this.#shared,
+      onEvent: (event) => this.#onEvent(event),
+    })
+  }
+
+  inputs(): RequestInputs {
+    const { options, policy, chat, shown } = this.setup
+    const { history, transcript, system } = this.followed
+    const { toolTokens, hasHistoryTools, maxOutputTokens } = this.#extras
+    const summary = options.summaryModel && withProfile(options.summaryModel)
+    const compression = options.compressionModel && withProfile(options.compressionModel)
+    const providerSummary = transcript.providerSummaries.findLast((seq) => seq < history.length)
+    const modelLimits = new ModelLimits(chat, this.learned)
+    return {
+      history,
+      policy: hasHistoryTools
+        ? { ...policy, recoveryFooter: policy.recoveryFooter ?? historyToolsFooter }
+        : policy,
+      count: transcript.reading.count,
+      modelLimits,
+      ...chooseWriters({ chat, summary, compression, summarizer: policy.summarizer }, this.learned),
+      systemPrompt: paragraphs([this.#extras.system, system.text]),
+      toolTokens:
+        toolTokens + ADDED_TOKENS + (transcript.origins[providerSummary ?? -1]?.providerSummaryTokens ?? 0),
+      historyTools: hasHistoryTools,
+      autoCompact: shown?.autoCompact ?? true,
+      window: windowLeaving(maxOutputTokens, modelLimits),
+      inherited:
+        shown?.inherited === undefined
+          ? undefined
+          : transcript.startOf(shown.inherited - system.messages.length),
+    }
+  }
+
+  /** Runs one job at a time, in order, since each works on the messages that it gave. */
+  run<Result>(job: () => Result | Promise<Result>, signal?: AbortSignal): Promise<Result> {
+    const result = this.#queue.then(() => {
+      signal?.throwIfAborted()
+      return job()
+    })
+    this.#queue = result.catch(() => {})
+    return signal ? unlessAborted(result, signal) : result
+  }
+
+  /** Takes up the host's messages. Without `extras`, the last ones hold. Call it from a job. */
+  async follow(messages: readonly object[], extras?: RequestExtras): Promise<void> {
+    if (extras) {
+      const { tokens, hasHistoryTools } = await weighTools(
+        extras.tools ?? [],
+        this.followed.transcript.reading.count,
+      )
+      const maxOutputTokens = extras.maxOutputTokens ?? 0
+      this.#extras = { system: systemTextOf(extras), toolTokens: tokens, hasHistoryTools, maxOutputTokens }
+    }
+    const isReplaced = this.followed.follow(messages as readonly Fields[])
+    const recent = recentConversations.peek(this.#key)
+    if (recent && !this.#isOpen) this.followed.adopt(recent.summaries)
+    if (isReplaced && this.#isOpen) this.compactor.reset()
+    this.#isOpen = true
+    this.setup.shown?.onChange()
+  }
+
+  /** Starts the next summary, if one is due. */
+  maintain(): Promise<void> {
+    const work = this.compactor.maintain()
+    this.#background = Promise.all([this.#background.catch(() => {}), work]).then(() => this.save())
+    // A failure is for `settled` to report.
+    this.#background.catch(() => {})
+    return work
+  }
+
+  /** `input` is an object, or the JSON text of one. A fault is the answer, since the model is the one to mend it. */
+  runHistoryTool(name: string, input: unknown): string {
+    try {
+      return this.compactor.runHistoryTool(
+        name,
+        fieldsOf(typeof input === 'string' ? JSON.parse(input) : input),
+      )
+    } catch (error) {
+      return `Error: ${(error as Error).message}`
+    }
+  }
+
+  async settled(): Promise<void> {
+    await this.#queue
+    await this.#background
+  }
+
+  /** Nothing, until it has seen messages or was given a state. */
+  state(): CompactorState | undefined {
+    if (!this.#isOpen) return this.setup.state
+    const { transcript } = this.followed
+    const records = this.followed.records()
+    if (this.#sharesTranscript) {
+      const { countTokens } = this.setup.policy
+      recentConversations.set(this.#key, {
+        transcript,
+        countTokens,
+        summaries: records,
+        shared: this.#shared,
+      })
+    }
+    return {
+      version: 2,
+      key: this.#key,
+      ...records,
+      learned: this.learned.proven(),
+      additions: this.additions,
+    }
+  }
+
+  save(): void {
+    if (this.#isOpen) this.setup.onState?.(this.state()!)
+  }
+
+  /** Rows take positions, so a transcript that has any belongs to one history. */
+  get #sharesTranscript(): boolean {
+    const { shown, state } = this.setup
+    return !shown && !(state?.version === 2 && state.rows.length > 0)
+  }
+
+  #onEvent(event: CompactorEvent): void {
+    const { shown, onEvent } = this.setup
+    const isRow = shown !== undefined && event.type === 'compaction'
+    if (isRow) this.followed.putRow(event.rowId, event.progress)
+    if (isRow || event.type === 'changed') this.save()
+    onEvent?.(event)
+  }
+}
+
+function systemTextOf({ system = '' }: RequestExtras): string {
+  if (typeof system === 'string') return system
+  return paragraphs(system.map(fieldsOf).map(({ text, content }) => textOf(text ?? content)))
+}
+
+/** Some servers refuse a request whose input and output limit together pass the window. This caps it so that they do not. */
+function windowLeaving(outputTokens: number, modelLimits: ModelLimits): number | undefined {
+  const { window, reserve, maxOutput } = modelLimits.current()
+  const input = window - outputTokens
+  // A limit of most of the window is a client's way to say "no limit".
+  if (outputTokens <= reserve || input < window / 4) return undefined
+  return Math.floor(input + Math.min(maxOutput, input / 3))
+}

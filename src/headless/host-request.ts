@@ -1,0 +1,136 @@
+import { Attempts } from '../failures/attempts.ts'
+import { classifyError } from '../failures/classify.ts'
+import { newestFirst } from '../history/turns.ts'
+import type { Assembled } from '../request/assemble.ts'
+import type { HostConversation, RequestExtras } from './host-conversation.ts'
+import { writeRequest } from './write-request.ts'
+
+export interface PrepareOptions extends RequestExtras {
+  /** Stops the wait, and any summary that is being written, until the request's usage is reported. */
+  signal?: AbortSignal
+}
+
+/** A request that fits, in the shape of the messages that it was made from. */
+export interface PreparedRequest<Message> {
+  messages: Message[]
+  /** Its size, with the system prompt and tools. */
+  tokens: number
+  /** The room that is kept for the reply. */
+  maxOutputTokens: number
+  /** Call it when the reply has ended. The provider's count of all input, cached tokens too, corrects Pleat's own. */
+  finish(inputTokens?: number): void
+  /** Give it what the call threw. It resolves to a request to send instead, or throws the error again if none would help. */
+  retry(error: unknown): Promise<PreparedRequest<Message>>
+}
+
+/** One call of the host's, from its messages to its reply, through any refusals. */
+export class HostRequest<Message extends object> {
+  readonly #conversation: HostConversation
+  readonly #messages: readonly Message[]
+  readonly #options: PrepareOptions
+  readonly #stop = new AbortController()
+  readonly #signal = this.#stop.signal
+  /** Lets go of the host's signals. */
+  readonly #finished = new AbortController()
+  #attempts: Attempts | undefined
+
+  constructor(conversation: HostConversation, messages: readonly Message[], options: PrepareOptions) {
+    this.#conversation = conversation
+    // The host may go on adding to its list while this waits.
+    this.#messages = Array.isArray(messages) ? messages.slice() : messages
+    this.#options = options
+    if (options.signal) this.stopOn(options.signal)
+  }
+
+  /** Until the request is finished, this signal stops it and the summary that is being written. */
+  stopOn(signal: AbortSignal): void {
+    const stop = (): void => {
+      this.#stop.abort(signal.reason)
+      if (this.#attempts) this.#conversation.compactor.cancelTask()
+    }
+    if (signal.aborted) stop()
+    else signal.addEventListener('abort', stop, { once: true, signal: this.#finished.signal })
+  }
+
+  prepare(): Promise<PreparedRequest<Message>> {
+    const conversation = this.#conversation
+    return conversation.run(async () => {
+      await conversation.follow(this.#messages, this.#options)
+      this.#signal.throwIfAborted()
+      if (!this.#attempts) this.#startTurn()
+      const { modelLimits, writer, policy } = conversation.inputs()
+      this.#attempts ??= new Attempts(modelLimits, { waits: false })
+      try {
+        if (policy.turnMaintenanceMode === 'foreground') await conversation.maintain()
+        const assembled = await conversation.compactor.prepareRequest(this.#signal)
+        // On a server that runs one request at a time, a summary now would hold up the reply (M2).
+        if (writer?.modelLimits.profile.concurrency === 'serial') conversation.compactor.yieldTask()
+        else void conversation.maintain()
+        return this.#describe(assembled, this.#attempts)
+      } finally {
+        conversation.save()
+      }
+    }, this.#signal)
+  }
+
+  #startTurn(): void {
+    const { followed, learned, compactor } = this.#conversation
+    const items = newestFirst(followed.history, [{ from: 0, to: followed.history.length }])
+    const newest = items.find(({ role }) => role !== 'compaction' && role !== 'system')
+    if (newest?.role !== 'user') return
+    learned.startTurn()
+    compactor.startTurn()
+    compactor.checkFits(newest)
+  }
+
+  #describe(assembled: Assembled, attempts: Attempts): PreparedRequest<Message> {
+    const conversation = this.#conversation
+    const { transcript, messages, system } = conversation.followed
+    const { layout, rawTokens, request } = assembled
+    const tail = layout.flatMap((part) =>
+      part.kind === 'item' ? { ...transcript.origins[part.item.seq]!, ...part } : [],
+    )
+    // A provider reads nothing before its own summary.
+    const firstRead = tail.findLastIndex((part) => part.providerSummaryTokens)
+    const unsureTokens = tail.reduce(
+      (sum, part, at) => sum + (at < firstRead || part.guessed ? part.item.tokens : (part.unsureTokens ?? 0)),
+      assembled.unsureTokens,
+    )
+    const boundFrom = this.#noteAdditions(assembled)
+
+    const prepared: PreparedRequest<Message> = {
+      messages: [...system.messages, ...writeRequest(layout, transcript, messages, boundFrom)] as Message[],
+      tokens: request.tokens,
+      maxOutputTokens: request.maxOutputTokens,
+      finish: (inputTokens) => {
+        this.#finished.abort()
+        attempts.answered({ rawTokens, unsureTokens: Math.min(rawTokens - 1, unsureTokens) }, inputTokens)
+        conversation.save()
+        conversation.setup.shown?.onChange()
+        if (!this.#signal.aborted) void conversation.maintain()
+      },
+      retry: async (error) => {
+        // The fault may lie in the guess of a file's size, and then it says nothing about the window (R8).
+        if (tail.some((part) => part.guessed && !part.card)) conversation.learned.doubt()
+        const sent = { rawTokens, maxOutputTokens: this.#options.maxOutputTokens ?? request.maxOutputTokens }
+        const next = await attempts.afterFailure(classifyError(error), sent, this.#signal).catch(() => {})
+        if (next?.kind === 'rebuild') return this.prepare()
+        conversation.save()
+        if (next?.kind !== 'resend') throw error
+        return { ...prepared, maxOutputTokens: next.maxOutputTokens }
+      },
+    }
+    return prepared
+  }
+
+  /** The position from which replies were written under what Pleat now adds to the host's messages. */
+  #noteAdditions({ layout, prefix }: Assembled): number {
+    const conversation = this.#conversation
+    const places = layout.flatMap((part, at) => (part.kind !== 'item' || part.card ? at : []))
+    const digest = places.length > 0 ? `${prefix} ${places.join()}` : ''
+    const { additions = { digest: '', from: 0 }, followed } = conversation
+    const from = Math.min(followed.history.length, additions.digest === digest ? additions.from : Infinity)
+    conversation.additions = { digest, from }
+    return from
+  }
+}

@@ -1,0 +1,38 @@
+import type { ToolSet } from 'ai'
+import { countTools, defineTools } from '../ai-sdk/tool-definitions.ts'
+import { HISTORY_TOOLS } from '../memory/recall/history-tools.ts'
+import { type Fields, fieldsOf } from '../messages/fields.ts'
+import type { TokenCounter } from '../text/counter.ts'
+
+/** A request's tools: a list of definitions in any provider's shape, or the AI SDK's set. */
+export type HostTools = readonly object[] | ToolSet
+
+/** Their size, and whether the history tools are among them: only then does a request mention those. */
+export async function weighTools(
+  tools: HostTools,
+  count: TokenCounter,
+): Promise<{ tokens: number; hasHistoryTools: boolean }> {
+  const definitions: readonly object[] = Array.isArray(tools) ? tools : await defineTools(tools as ToolSet)
+  const names = definitions.map(fieldsOf).map((tool) => tool.name ?? fieldsOf(tool.function).name)
+  return {
+    tokens: countTools(definitions, count),
+    hasHistoryTools: HISTORY_TOOLS.every(({ name }) => names.includes(name)),
+  }
+}
+
+/** The history tools for the AI SDK, which runs them itself. */
+export function historyToolSet(run: (name: string, input: Fields) => string): ToolSet {
+  const entries = HISTORY_TOOLS.map(({ name, description, inputSchema }) => {
+    // A Standard Schema spares loading the SDK. The tools check their own input.
+    const jsonSchema = { input: () => ({ ...inputSchema }), output: () => ({ ...inputSchema }) }
+    const standard = {
+      version: 1 as const,
+      vendor: 'pleat',
+      validate: (value: unknown) => ({ value }),
+      jsonSchema,
+    }
+    const execute = (input: unknown): string => run(name, fieldsOf(input))
+    return [name, { description, inputSchema: { '~standard': standard }, execute }] as const
+  })
+  return Object.fromEntries(entries)
+}
