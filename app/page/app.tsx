@@ -10,11 +10,11 @@ import { Panel } from './panel.tsx'
 import { SettingsDialog } from './settings/settings-dialog.tsx'
 import { ExportDialog } from './transfer/export-dialog.tsx'
 import { ImportDialog } from './transfer/import-dialog.tsx'
-import { closeDialog, useView } from './view.ts'
+import { closeDialog, toggleSidebar, useView } from './view.ts'
 import { Welcome } from './welcome.tsx'
 
 export function App(): ReactNode {
-  const { conversationId, sidebar, dialog } = useView()
+  const { conversationId, sidebar, drawer, dialog } = useView()
   const loaded = useChatState((state) => !!state.settings)
   const disconnected = useChatState((state) => state.connection === 'closed')
   const startFailure = useChatState((state) => state.unavailable.app)
@@ -41,8 +41,13 @@ export function App(): ReactNode {
       <FailureNotice failure={startFailure} />
       <FailureNotice failure={failure} onDismiss={dismiss} />
       {loaded && (
-        <div className="columns">
-          {(sidebar || !conversationId) && <Sidebar commands={commands} run={run} />}
+        <div
+          className="columns"
+          data-sidebar={sidebar || !conversationId || undefined}
+          data-drawer={drawer || undefined}
+        >
+          <Sidebar commands={commands} run={run} />
+          {drawer && <div className="scrim" onClick={toggleSidebar} />}
           {conversationId ? (
             <ConversationView conversationId={conversationId} run={run} />
           ) : (

@@ -12,6 +12,8 @@ interface View {
   panel?: { name: 'inspector' } | { name: 'side'; sideId: string }
   dialog?: OpenDialog
   sidebar: boolean
+  /** In a narrow window the conversation list is closed, until it is opened over the thread. */
+  drawer?: boolean
   theme: 'system' | 'light' | 'dark'
   /** The sample conversation, while its tour is on show. */
   tourId?: string
@@ -20,7 +22,7 @@ interface View {
 export const useView = create<View>()(
   persist((): View => ({ sidebar: true, theme: 'system' }), {
     name: 'pleat-view',
-    partialize: (view) => ({ ...view, dialog: undefined }),
+    partialize: (view) => ({ ...view, dialog: undefined, drawer: undefined }),
   }),
 )
 
@@ -28,6 +30,7 @@ export function showConversation(conversationId: string | undefined): void {
   useView.setState((view) => ({
     conversationId,
     dialog: undefined,
+    drawer: false,
     // A side conversation belongs to its parent.
     panel: view.panel?.name === 'side' && conversationId !== view.conversationId ? undefined : view.panel,
   }))
@@ -47,14 +50,18 @@ export function toggleInspector(): void {
   else useView.setState({ panel: { name: 'inspector' } })
 }
 
-/** In a narrow window the stylesheet gives the sidebar's room to the panel. */
+/** The widths are the stylesheet's: it gives the sidebar's room to the panel, and below that makes it a drawer. */
 export function toggleSidebar(): void {
+  if (matchMedia('(width < 760px)').matches) {
+    useView.setState(({ drawer }) => ({ drawer: !drawer }))
+    return
+  }
   const displaced = useView.getState().panel && matchMedia('(width < 1100px)').matches
   useView.setState(({ sidebar }) => (displaced ? { sidebar: true, panel: undefined } : { sidebar: !sidebar }))
 }
 
 export function openDialog(dialog: OpenDialog): void {
-  useView.setState({ dialog })
+  useView.setState({ dialog, drawer: false })
 }
 
 export function closeDialog(): void {
@@ -65,6 +72,4 @@ export function focusComposer(): void {
   requestAnimationFrame(() => document.querySelector<HTMLElement>('main .pleat-composer textarea')?.focus())
 }
 
-export function titleOf({ title }: { title: string }): string {
-  return title || 'New conversation'
-}
+export { titleOf } from 'pleat-chat/react'

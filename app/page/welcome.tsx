@@ -1,15 +1,18 @@
-import { BookOpen, Download, MessageSquarePlus, Plug } from 'lucide-react'
-import { type Attempt, useChatState, useChatStore } from 'pleat-chat/react'
+import { BookOpen, Download, MessageSquarePlus, PanelLeft, Plug } from 'lucide-react'
+import { type Attempt, IconButton, useChatState, useChatStore } from 'pleat-chat/react'
 import type { ReactNode } from 'react'
 import { startConversation } from './commands.ts'
 import { openSample } from './sample.ts'
-import { openDialog } from './view.ts'
+import { openDialog, toggleSidebar } from './view.ts'
 
 export function Welcome({ run }: { run: Attempt['run'] }): ReactNode {
   const store = useChatStore()
   const hasModel = useChatState(({ settings }) => !!(settings?.hostModel ?? settings?.defaultModel))
   return (
     <main className="welcome">
+      <span className="drawer-button">
+        <IconButton icon={PanelLeft} label="Show the conversation list" onClick={toggleSidebar} />
+      </span>
       <div>
         <span className="logo" />
         <h1>A chat that never runs out of room</h1>

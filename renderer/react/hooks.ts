@@ -30,14 +30,14 @@ export function useItem(conversationId: string, seq: number): ItemView | undefin
   return useChatState(({ threads }) => threads[conversationId] && itemAt(threads[conversationId], seq))
 }
 
-/** Returns a function that scrolls a conversation's `Thread` to a message, now or as soon as it is shown. */
-export function useReveal(): (conversationId: string, seq: number) => void {
+/** Returns a function that scrolls a conversation's `Thread` to a message, now or as soon as it is shown, and marks `words` in it. */
+export function useReveal(): (conversationId: string, seq: number, words?: string[]) => void {
   const { store, wanted } = useChat()
   return useCallback(
-    (conversationId, seq) => {
+    (conversationId, seq, words) => {
       const side = store.getState().threads[conversationId]?.conversation.side
       wanted.setState(
-        { conversationId: side && seq < side.inherited ? side.parentId : conversationId, seq },
+        { conversationId: side && seq < side.inherited ? side.parentId : conversationId, seq, words },
         true,
       )
     },

@@ -58,3 +58,8 @@ export const SPEAKERS: Record<ItemView['role'] | 'host', string> = {
   compaction: 'Compaction',
   erased: 'Deleted message',
 }
+
+/** A conversation's title, or what stands for it until it has one. */
+export function titleOf({ title }: { title: string }): string {
+  return title || 'New conversation'
+}

@@ -91,7 +91,7 @@ test('E1, E2: replayed and reordered lifecycle events in a side conversation sho
   await act(async () => [start, second, start].forEach((frame) => remote.deliver(frame)))
   expect(container.textContent).toContain('Stage 2 of at most 8')
   await userEvent.click(screen.getByRole('button', { name: 'Cancel' }))
-  expect(remote.sent('stop')[0].input).toEqual({ conversationId: 'side' })
+  expect(remote.sent('cancelCompaction')[0].input).toEqual({ conversationId: 'side' })
 
   await act(async () => [end, second, start, end].forEach((frame) => remote.deliver(frame)))
   expect(container.textContent).toBe('Compacted 3,000 → 900 tokens · 12 messages folded · Quick summary')

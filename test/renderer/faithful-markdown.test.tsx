@@ -91,9 +91,9 @@ test.each([
 })
 
 test('alphabets are letters of their own, since Chromium ignores mathvariant', () => {
-  expect(texts(show('$\\mathbb{R} \\mathcal{L} \\mathbf{x}$'), 'mi').map((letter) => [...letter][0])).toEqual(
-    ['ℝ', 'ℒ', '𝐱'],
-  )
+  expect(
+    texts(show('$\\mathbb{R} \\mathcal{L} \\mathbf{x}$'), 'mi').map((letter) => letter.replace('\uFE00', '')),
+  ).toEqual(['ℝ', 'ℒ', '𝐱'])
 })
 
 test.each([

@@ -19,7 +19,6 @@ export function ConversationMenu({
   const [trigger, setTrigger] = useState<HTMLElement | null>(null)
   return (
     <Menu.Root modal={false}>
-      {' '}
       <Menu.Trigger asChild ref={setTrigger}>
         <IconButton icon={Ellipsis} label={label} />
       </Menu.Trigger>

@@ -40,11 +40,29 @@ export function ConversationView({
         <IconButton icon={PanelLeft} label="Show or hide the conversation list" onClick={toggleSidebar} />
         <h1>{title}</h1>
         <ConversationModel conversationId={conversationId} run={run} />
-        <button type="button" className="pleat-button" aria-pressed={inspecting} onClick={toggleInspector}>
-          <ScanEye size={14} /> Inspector
+        <button
+          type="button"
+          className="pleat-button"
+          aria-label="Inspector"
+          aria-pressed={inspecting}
+          onClick={toggleInspector}
+        >
+          <ScanEye size={14} /> <span className="wide-only">Inspector</span>
         </button>
         {conversation && <ConversationMenu conversation={conversation} label="Conversation menu" run={run} />}
       </div>
+      {conversation?.archived && (
+        <div className="pleat-notice" role="status">
+          <span>This conversation is archived.</span>
+          <button
+            type="button"
+            className="pleat-button"
+            onClick={() => run(() => store.call('updateConversation', { conversationId, archived: false }))}
+          >
+            Unarchive
+          </button>
+        </div>
+      )}
       <Thread
         conversationId={conversationId}
         empty={

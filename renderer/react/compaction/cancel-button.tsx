@@ -2,12 +2,14 @@ import type { ReactNode } from 'react'
 import { useChatStore } from '../hooks.ts'
 import type { Attempt } from '../use-attempt.ts'
 
-/** Stops the compaction, or the preview, that is running. */
+/** Cancels a compaction or preview, and never a reply. */
 export function CancelButton({
   conversationId,
+  jobId,
   run,
 }: {
   conversationId: string
+  jobId?: string
   run: Attempt['run']
 }): ReactNode {
   const store = useChatStore()
@@ -15,7 +17,7 @@ export function CancelButton({
     <button
       type="button"
       className="pleat-button"
-      onClick={() => run(() => store.call('stop', { conversationId }))}
+      onClick={() => run(() => store.call('cancelCompaction', { conversationId, jobId }))}
     >
       Cancel
     </button>

@@ -1,6 +1,8 @@
-import { type ReactNode, useState } from 'react'
+import { type ReactNode, useEffect, useState } from 'react'
 import { sizeOf } from '../../../src/history/ranges.ts'
+import type { CommandInput } from '../../../src/protocol/commands.ts'
 import type { CompactionPreview } from '../../../src/protocol/context-views.ts'
+import { newId } from '../../store/client.ts'
 import { Dialog } from '../controls/dialog.tsx'
 import { FailureNotice } from '../controls/notice.tsx'
 import { useChatStore, useThread } from '../hooks.ts'
@@ -26,12 +28,32 @@ export function CompactDialog({
   const [focus, setFocus] = useState('')
   const [quick, setQuick] = useState(false)
   const [preview, setPreview] = useState<CompactionPreview>()
-  const fold = { conversationId, upToSeq, quick, focus: focus.trim() || undefined }
+  const [job, setJob] = useState<{ id: string; isPreview: boolean }>()
+  const replying = useThread(
+    conversationId,
+    ({ activity }) => activity === 'replying' || activity === 'running-tools',
+  )
+
+  // A preview has nowhere to show once the dialog is closed. A compaction goes on in its row.
+  const previewJobId = pending && job?.isPreview ? job.id : undefined
+  useEffect(() => {
+    if (previewJobId)
+      return () =>
+        void store.call('cancelCompaction', { conversationId, jobId: previewJobId }).catch(() => {})
+    return undefined
+  }, [store, conversationId, previewJobId])
+
+  function newJob(isPreview: boolean): CommandInput<'compact'> {
+    const jobId = newId()
+    setJob({ id: jobId, isPreview })
+    return { conversationId, jobId, upToSeq, quick, focus: focus.trim() || undefined }
+  }
 
   async function apply(): Promise<void> {
     setPreview(undefined)
+    setJob(undefined)
     if (preview) await store.call('applyPreview', { conversationId, previewId: preview.previewId })
-    else await store.call('compact', fold)
+    else await store.call('compact', newJob(false))
     onClose()
   }
 
@@ -91,16 +113,16 @@ export function CompactDialog({
           {pending && (
             <>
               <span className="pleat-quiet" role="status">
-                Summarising…
+                {replying ? 'Waiting for the reply to end…' : 'Summarising…'}
               </span>
-              <CancelButton conversationId={conversationId} run={run} />
+              <CancelButton conversationId={conversationId} jobId={job?.id} run={run} />
             </>
           )}
           <button
             type="button"
             className="pleat-button"
             disabled={pending}
-            onClick={() => run(async () => setPreview(await store.call('previewCompaction', fold)))}
+            onClick={() => run(async () => setPreview(await store.call('previewCompaction', newJob(true))))}
           >
             Preview
           </button>

@@ -9,6 +9,7 @@ import { useAttempt } from '../use-attempt.ts'
 import { AUTHORS, countOf, formatNumber } from '../wording.ts'
 import { CancelButton } from './cancel-button.tsx'
 import { CutDetail } from './cut-detail.tsx'
+import { NewPins } from './new-pins.tsx'
 
 const DONE: Record<Trigger, string> = {
   threshold: 'Compacted automatically',
@@ -66,9 +67,12 @@ export function CompactionRow({
       </>
     )
     return (
-      <Disclosure className="pleat-compaction" summary={summary}>
-        <CutDetail conversationId={conversationId} cutId={cutId} />
-      </Disclosure>
+      <div className="pleat-compaction">
+        <Disclosure summary={summary}>
+          <CutDetail conversationId={conversationId} cutId={cutId} />
+        </Disclosure>
+        {compaction.newPinIds && <NewPins conversationId={conversationId} pinIds={compaction.newPinIds} />}
+      </div>
     )
   }
 
@@ -97,7 +101,9 @@ export function CompactionRow({
             type="button"
             className="pleat-button"
             disabled={pending}
-            onClick={() => run(() => store.call('compact', { conversationId, quick: true }))}
+            onClick={() =>
+              run(() => store.call('compact', { conversationId, ...compaction.request, quick: true }))
+            }
           >
             Use the quick summary
           </button>

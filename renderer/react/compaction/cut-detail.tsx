@@ -1,6 +1,10 @@
 import { type ReactNode, useState } from 'react'
+import { PleatError, toFailure } from '../../../src/failures/failure.ts'
+import type { CompactionResult } from '../../../src/protocol/context-views.ts'
+import { singleClick } from '../controls/clicks.ts'
 import { FailureNotice } from '../controls/notice.tsx'
 import { TextEditor } from '../controls/text-editor.tsx'
+import { useEdit } from '../controls/use-edit.ts'
 import { useChatStore, useThread } from '../hooks.ts'
 import { useAttempt } from '../use-attempt.ts'
 import { useQuery } from '../use-query.ts'
@@ -8,49 +12,61 @@ import { countOf } from '../wording.ts'
 import { LossReportView } from './loss-report.tsx'
 import { Summary } from './summary.tsx'
 
-/** A compaction's summary and loss report. While its summary is the one in force, it can be edited, undone and redone. */
+/**
+ * The summary and loss report of a cut or, without `cutId`, of the one in force. While its summary is in force it can
+ * be edited, undone and redone, and each of those names the cut that the user saw.
+ */
 export function CutDetail({ conversationId, cutId }: { conversationId: string; cutId?: string }): ReactNode {
   const store = useChatStore()
   const context = useThread(conversationId, (thread) => thread.context)
   const hasModel = useThread(conversationId, (thread) => !!thread.meter.model)
-  const version = context?.cutId
-  const { result: detail, failure } = useQuery('getCompaction', { conversationId, cutId }, { version })
-  // A pin writes a new cut over the same summary, so the ids alone do not tell.
-  const { result: current } = useQuery(
-    'getCompaction',
-    cutId && version && cutId !== version ? { conversationId } : undefined,
-    { version },
-  )
+  /** What an edit or a redo made here. It takes the old summary's place. */
+  const [rewrittenId, setRewrittenId] = useState<string>()
+  const shown = { conversationId, cutId: cutId ? (rewrittenId ?? cutId) : context?.cutId }
+  const {
+    result: detail,
+    failure,
+    stale,
+  } = useQuery('getCompaction', context && shown, { version: context?.cutId })
   const attempt = useAttempt()
-  const [editing, setEditing] = useState(false)
+  const edit = useEdit(`${conversationId} summary ${cutId}`)
   if (!detail || !context)
     return failure ? <FailureNotice failure={failure} /> : <p className="pleat-quiet">Loading…</p>
 
-  const inForce = !cutId || cutId === version || current?.summary === detail.summary
-  const act = (command: 'undoCompaction' | 'redoCompaction') => () =>
-    attempt.run(() => store.call(command, { conversationId }))
+  const inForce = detail.summaryId === context.summaryId
+  const blocked = attempt.pending || stale
+  const showRewritten = (result: CompactionResult): void => setRewrittenId(result.cutId)
+  const redo = (): Promise<void> => store.call('redoCompaction', shown).then(showRewritten)
   return (
     <div className="pleat-stack">
-      {!inForce && current && (
+      {!inForce && !stale && (
         <p className="pleat-notice" role="status">
           This summary is no longer in force.
         </p>
       )}
-      {editing ? (
+      {edit.unsaved ? (
         <TextEditor
           label="Summary"
-          initial={detail.summary}
+          edit={edit}
           action="Save summary"
-          onSave={(summary) => store.call('editSummary', { conversationId, summary })}
-          onClose={() => setEditing(false)}
+          onSave={(summary, baseId) =>
+            store
+              .call('editSummary', { conversationId, cutId: baseId, summary })
+              .then(showRewritten, explainStale)
+          }
         />
       ) : (
         <Summary detail={detail} />
       )}
-      {inForce && !editing && (
+      {inForce && !edit.unsaved && (
         <div className="pleat-buttons">
           {detail.summary && (
-            <button type="button" className="pleat-button" onClick={() => setEditing(true)}>
+            <button
+              type="button"
+              className="pleat-button"
+              disabled={blocked}
+              onClick={() => edit.set({ text: detail.summary, baseId: shown.cutId! })}
+            >
               Edit summary
             </button>
           )}
@@ -58,8 +74,8 @@ export function CutDetail({ conversationId, cutId }: { conversationId: string; c
             <button
               type="button"
               className="pleat-button"
-              disabled={attempt.pending}
-              onClick={act('undoCompaction')}
+              disabled={blocked}
+              onClick={singleClick(() => attempt.run(() => store.call('undoCompaction', shown)))}
             >
               Undo
             </button>
@@ -68,8 +84,8 @@ export function CutDetail({ conversationId, cutId }: { conversationId: string; c
             <button
               type="button"
               className="pleat-button"
-              disabled={attempt.pending}
-              onClick={act('redoCompaction')}
+              disabled={blocked}
+              onClick={() => attempt.run(redo)}
             >
               Redo with the model{context.redoCalls ? ` (about ${countOf(context.redoCalls, 'call')})` : ''}
             </button>
@@ -82,4 +98,12 @@ export function CutDetail({ conversationId, cutId }: { conversationId: string; c
       )}
     </div>
   )
+}
+
+/** The usual advice, to try again, would fail again. */
+function explainStale(error: unknown): never {
+  if (toFailure(error).code !== 'stale') throw error
+  const message =
+    'A newer summary has replaced this one, so nothing was saved. Copy your changes, cancel, and edit the newer one.'
+  throw new PleatError({ code: 'stale', message })
 }

@@ -59,7 +59,14 @@ export function LossReportView({
               label={`${isPinned(loss) ? 'Pinned' : 'Pin'} ${loss.text}`}
               disabled={isPinned(loss)}
               onClick={() =>
-                run(() => store.call('pin', { conversationId, seq: loss.seq, quote: loss.quote }))
+                run(() =>
+                  store.call('pin', {
+                    conversationId,
+                    seq: loss.seq,
+                    itemId: loss.itemId,
+                    quote: loss.quote,
+                  }),
+                )
               }
             />
           </li>

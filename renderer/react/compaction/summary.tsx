@@ -3,7 +3,7 @@ import type { Provenance } from '../../../src/history/records.ts'
 import type { CompactionDetail } from '../../../src/protocol/context-views.ts'
 import { AUTHORS, countOf } from '../wording.ts'
 
-const WHY_QUICK: Record<NonNullable<Provenance['reason']> | 'erased', string> = {
+const WHY_QUICK: Record<NonNullable<Provenance['reason']>, string> = {
   erased: 'a message that the last summary drew on was deleted',
   'no-model': 'no model is connected',
   asked: 'you asked for it',

@@ -1,15 +1,15 @@
 import { Undo2 } from 'lucide-react'
 import type { ReactNode } from 'react'
-import type { ToolCall } from '../../../src/history/item.ts'
 import type { QueuedMessage } from '../../../src/protocol/views.ts'
 import type { OpenThread } from '../../store/index.ts'
+import { singleClick } from '../controls/clicks.ts'
 import { IconButton } from '../controls/icon-button.tsx'
-import { LongText } from '../controls/long-text.tsx'
 import { FailureNotice } from '../controls/notice.tsx'
 import { useChatState, useChatStore, useThread } from '../hooks.ts'
 import { TurnFailure } from '../thread/retry.tsx'
 import { useAttempt } from '../use-attempt.ts'
 import { countOf } from '../wording.ts'
+import { Approvals } from './approvals.tsx'
 
 const ACTIVITIES: Record<OpenThread['activity'], string> = {
   idle: 'Ready',
@@ -17,12 +17,6 @@ const ACTIVITIES: Record<OpenThread['activity'], string> = {
   'running-tools': 'Running tools',
   compacting: 'Compacting',
 }
-
-const ANSWERS = [
-  ['deny', 'Deny'],
-  ['always', 'Always allow'],
-  ['once', 'Allow once'],
-] as const
 
 function excerpt({ text, attachments }: QueuedMessage): string {
   return text.slice(0, 200) || attachments.map(({ name }) => name).join(', ')
@@ -36,7 +30,8 @@ export function ThreadStatus({ conversationId }: { conversationId: string }): Re
   const failure = useThread(conversationId, (thread) => thread.failure)
   const notice = useThread(conversationId, (thread) => thread.notice)
   const maintenance = useThread(conversationId, (thread) => thread.maintenance)
-  const approvals = useThread(conversationId, (thread) => thread.approvals)
+  const awaitsApproval = useThread(conversationId, (thread) => thread.approvals.length > 0)
+  const held = useThread(conversationId, (thread) => thread.outboxHeld)
   const outbox = useThread(conversationId, (thread) => thread.outbox)
   const unacknowledged = useThread(conversationId, (thread) => thread.unacknowledged)
   const suspended = useThread(conversationId, (thread) => thread.context.pins)?.filter(
@@ -61,29 +56,30 @@ export function ThreadStatus({ conversationId }: { conversationId: string }): Re
           larger window.
         </p>
       )}
-      {approvals?.map((call) => (
-        <Approval
-          key={call.id}
-          call={call}
-          onAnswer={(answer) =>
-            run(() => store.call('answerApproval', { conversationId, callId: call.id, answer }))
-          }
-        />
-      ))}
-      {activity === 'running-tools' && !approvals?.length && <p className="pleat-quiet">Running tools…</p>}
+      {awaitsApproval && <Approvals conversationId={conversationId} run={run} />}
+      {activity === 'running-tools' && !awaitsApproval && <p className="pleat-quiet">Running tools…</p>}
       {maintenance?.status === 'slow' && (
         <p className="pleat-quiet">Preparing a summary in the background…</p>
       )}
       {maintenance?.status === 'failed' && (
         <p className="pleat-quiet">The background summary failed. {maintenance.failure.message}</p>
       )}
-      {outbox?.map((message) => (
+      {outbox?.map((message, index) => (
         <div key={message.id} className="pleat-queued">
-          <b>Queued</b> <span>{excerpt(message)}</span>
+          <b>{held ? 'Held' : 'Queued'}</b> <span>{excerpt(message)}</span>
+          {held && index === 0 && (
+            <button
+              type="button"
+              className="pleat-link"
+              onClick={singleClick(() => run(() => store.call('sendQueued', { conversationId })))}
+            >
+              Send now
+            </button>
+          )}
           <IconButton
             icon={Undo2}
             label="Withdraw"
-            onClick={() => run(() => store.withdraw(conversationId, message))}
+            onClick={singleClick(() => run(() => store.withdraw(conversationId, message)))}
           />
         </div>
       ))}
@@ -94,38 +90,6 @@ export function ThreadStatus({ conversationId }: { conversationId: string }): Re
           </div>
         ))}
       <FailureNotice failure={refusal} onDismiss={dismiss} />
-    </div>
-  )
-}
-
-function Approval({
-  call,
-  onAnswer,
-}: {
-  call: ToolCall
-  onAnswer: (answer: (typeof ANSWERS)[number][0]) => void
-}): ReactNode {
-  return (
-    <div className="pleat-approval" role="group" aria-label={`Approve ${call.name}`}>
-      <strong role="alert">
-        The model wants to run <code>{call.name}</code>
-      </strong>
-      <div className="pleat-arguments" tabIndex={0}>
-        <LongText text={call.arguments} code />
-      </div>
-      <div className="pleat-buttons" data-end>
-        {ANSWERS.map(([answer, label]) => (
-          <button
-            key={answer}
-            type="button"
-            className="pleat-button"
-            data-kind={answer === 'once' ? 'primary' : undefined}
-            onClick={() => onAnswer(answer)}
-          >
-            {label}
-          </button>
-        ))}
-      </div>
     </div>
   )
 }

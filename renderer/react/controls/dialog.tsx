@@ -57,7 +57,7 @@ export function ConfirmDialog({
   const { run, pending, failure } = useAttempt()
   return (
     <Dialog {...dialog}>
-      <p>{children}</p>
+      <div className="pleat-stack">{children}</div>
       <FailureNotice failure={failure} />
       <div className="pleat-buttons" data-end>
         <button type="button" className="pleat-button" data-autofocus onClick={dialog.onClose}>

@@ -21,23 +21,28 @@ function revealOnOpen(content: HTMLElement | null): (() => void) | undefined {
 export function Disclosure({
   summary,
   className = '',
+  sought = false,
   children,
 }: {
   summary: ReactNode
   className?: string
+  /** A search leads into it, so it opens by itself. */
+  sought?: boolean
   children: ReactNode
 }): ReactNode {
   const [open, setOpen] = useState(false)
+  const [clicked, setClicked] = useState(false)
   return (
     <details
+      open={open || sought}
       className={`pleat-disclosure ${className}`}
       onToggle={(event) => {
         if (event.target === event.currentTarget) setOpen(event.currentTarget.open)
       }}
     >
-      <summary>{summary}</summary>
+      <summary onClick={() => setClicked(true)}>{summary}</summary>
       {open && (
-        <div ref={revealOnOpen} className="pleat-disclosed">
+        <div ref={clicked ? revealOnOpen : undefined} className="pleat-disclosed">
           {children}
         </div>
       )}

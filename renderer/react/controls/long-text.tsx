@@ -1,5 +1,6 @@
-import { type ReactNode, useState } from 'react'
+import { type ReactNode, use, useState } from 'react'
 import { countOf } from '../wording.ts'
+import { endOfSought, SoughtContext } from './sought.ts'
 
 const FIRST_SHOWN = 3000
 const STEP = 50_000
@@ -16,6 +17,8 @@ export function LongText({
   render?: (length: number) => ReactNode
 }): ReactNode {
   const [shown, setShown] = useState(FIRST_SHOWN)
+  const soughtEnd = endOfSought(text, use(SoughtContext))
+  if (soughtEnd > shown) setShown(soughtEnd + FIRST_SHOWN)
   return (
     <>
       <div className="pleat-plain" data-code={code || undefined} dir="auto">

@@ -1,14 +1,14 @@
-import { type ReactNode, useRef, useState } from 'react'
+import { type ReactNode, useRef } from 'react'
 import { useAttempt } from '../use-attempt.ts'
 import { isComposing } from './keys.ts'
 import { FailureNotice } from './notice.tsx'
+import type { Edit } from './use-edit.ts'
 
 interface TextEditorProps {
   label: string
-  initial: string
+  edit: Edit
   action: string
-  onSave: (text: string) => Promise<unknown>
-  onClose: () => void
+  onSave: (text: string, baseId: string) => Promise<unknown>
 }
 
 function focusAtEnd(box: HTMLTextAreaElement | null): void {
@@ -19,17 +19,17 @@ function focusAtEnd(box: HTMLTextAreaElement | null): void {
 }
 
 /** Edits a text in place. It stays open, with the text, if saving fails. */
-export function TextEditor({ label, initial, action, onSave, onClose }: TextEditorProps): ReactNode {
-  const [text, setText] = useState(initial)
+export function TextEditor({ label, edit, action, onSave }: TextEditorProps): ReactNode {
+  const { text = '', baseId = '' } = edit.unsaved ?? {}
   const { run, pending, failure } = useAttempt()
   const ready = !pending && text.trim() !== ''
   const element = useRef<HTMLDivElement>(null)
-  const save = (): void => run(() => onSave(text).then(close))
+  const save = (): void => run(() => onSave(text, baseId).then(close))
 
   function close(): void {
     // Or the keyboard's place would be lost with the editor.
     element.current?.closest<HTMLElement>('[tabindex]')?.focus({ preventScroll: true })
-    onClose()
+    edit.set()
   }
 
   return (
@@ -38,9 +38,9 @@ export function TextEditor({ label, initial, action, onSave, onClose }: TextEdit
         className="pleat-input"
         aria-label={label}
         dir="auto"
-        ref={focusAtEnd}
+        ref={edit.justOpened ? focusAtEnd : undefined}
         value={text}
-        onChange={(event) => setText(event.target.value)}
+        onChange={(event) => edit.set({ text: event.target.value, baseId })}
         onKeyDown={(event) => {
           if (isComposing(event)) return
           if (event.key === 'Escape') close()

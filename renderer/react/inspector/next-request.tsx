@@ -36,7 +36,8 @@ export function NextRequest({ conversationId }: { conversationId: string }): Rea
       thread.context.cutId,
       thread.meter.used,
       thread.meter.limit,
-      thread.conversation.systemPrompt.length,
+      thread.context.requestKey,
+      thread.activity,
     ].join(),
   )
   const next = (tried || draft)?.trim() || undefined

@@ -4,7 +4,7 @@ const CLOSERS: Record<string, string | undefined> = { $$: '$$', '\\[': '\\]' }
 /** The delimiters of display maths, and the code spans and escapes that only look like them. */
 const DELIMITERS = /(`{1,3})[^`]+\1|\\[\\$[\]]|\$\$/g
 /** How far a closer is looked for when the opener shares its line with other text. */
-const MAX_LINES = 100
+const MAX_LINES = 40
 
 /** A formula that opens on a line of its own runs to the end while it streams in, as a code fence does. */
 const DISPLAY =

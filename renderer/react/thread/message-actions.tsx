@@ -3,11 +3,11 @@ import { type ReactNode, useState } from 'react'
 import type { Pin } from '../../../src/history/pin.ts'
 import { CompactDialog } from '../compaction/compact-dialog.tsx'
 import { CopyButton } from '../controls/copy-button.tsx'
-import { ConfirmDialog } from '../controls/dialog.tsx'
 import { IconButton } from '../controls/icon-button.tsx'
 import { useThread } from '../hooks.ts'
 import { useChat } from '../provider.tsx'
 import type { Attempt } from '../use-attempt.ts'
+import { DeleteMessageDialog } from './delete-message.tsx'
 import type { FooterProps } from './message-footer.tsx'
 import { quoteFromSource } from './quote-from-source.ts'
 
@@ -23,7 +23,7 @@ export function MessageActions({
   const { store, onOpenSide } = useChat()
   const inSide = useThread(conversationId, (thread) => !!thread.conversation.side)
   const [dialog, setDialog] = useState<'compact' | 'delete'>()
-  const at = { conversationId, seq: item.seq }
+  const at = { conversationId, seq: item.seq, itemId: item.id }
   const close = (): void => setDialog(undefined)
 
   function togglePin(): Promise<void> {
@@ -65,16 +65,7 @@ export function MessageActions({
       {dialog === 'compact' && (
         <CompactDialog conversationId={conversationId} upToSeq={item.seq} onClose={close} />
       )}
-      {dialog === 'delete' && (
-        <ConfirmDialog
-          title="Delete this message?"
-          action="Delete"
-          onConfirm={() => store.call('deleteItem', at)}
-          onClose={close}
-        >
-          It is erased for good, also from pins, search and every summary that drew on it.
-        </ConfirmDialog>
-      )}
+      {dialog === 'delete' && <DeleteMessageDialog at={at} onClose={close} />}
     </span>
   )
 }

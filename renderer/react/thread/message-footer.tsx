@@ -1,14 +1,11 @@
-import { ChevronLeft, ChevronRight, MessagesSquare } from 'lucide-react'
 import type { ReactNode, RefObject } from 'react'
-import { useShallow } from 'zustand/shallow'
 import type { Usage } from '../../../src/history/item.ts'
-import type { OpenThread } from '../../store/index.ts'
-import { IconButton } from '../controls/icon-button.tsx'
 import { FailureNotice } from '../controls/notice.tsx'
 import { useThread } from '../hooks.ts'
-import { useChat } from '../provider.tsx'
-import { type Attempt, useAttempt } from '../use-attempt.ts'
+import { useAttempt } from '../use-attempt.ts'
 import { formatDate, formatNumber } from '../wording.ts'
+import { VersionArrows } from './branch-links.tsx'
+import { HowMuchWasSent } from './how-much-was-sent.tsx'
 import { MessageActions } from './message-actions.tsx'
 import type { MessageProps } from './message.tsx'
 
@@ -28,13 +25,8 @@ function describeUsage({ input, output, cacheRead, cost }: Usage): string {
 /** How the model sees a message, its figures, and what can be done with it. */
 export function MessageFooter(props: FooterProps): ReactNode {
   const { conversationId, item, folded } = props
-  const { onOpenSide } = useChat()
   const attempt = useAttempt()
   const context = useThread(conversationId, (thread) => thread.context)
-  const sides = useThread(
-    conversationId,
-    useShallow((thread: OpenThread) => thread.sides.filter((side) => side.seq === item.seq)),
-  )
   const card = !folded && context?.cardItemIds.includes(item.id)
   const pins = context?.pins.filter((pin) => pin.itemId === item.id) ?? []
   const reply = item.role === 'assistant' ? item : undefined
@@ -49,15 +41,16 @@ export function MessageFooter(props: FooterProps): ReactNode {
 
   return (
     <>
+      {card && <HowMuchWasSent item={item} shortened={context?.shortened ?? []} />}
       <div className="pleat-footer">
-        <ForkSwitcher conversationId={conversationId} seq={item.seq} run={attempt.run} />
+        <VersionArrows conversationId={conversationId} seq={item.seq} />
         {folded && (
           <Mark part="summary" hint="The model reads the summary in place of this message">
             Folded
           </Mark>
         )}
         {card && (
-          <Mark part="system" hint="The model reads a short stand-in, and can ask for the rest">
+          <Mark part="system" hint="The model reads only a part of this, and can ask for the rest">
             Card
           </Mark>
         )}
@@ -76,12 +69,6 @@ export function MessageFooter(props: FooterProps): ReactNode {
           {facts}
         </span>
       </div>
-      {onOpenSide &&
-        sides?.map((side) => (
-          <button key={side.id} type="button" className="pleat-side-link" onClick={() => onOpenSide(side.id)}>
-            <MessagesSquare size={14} /> <span>{side.title || 'Side conversation'}</span>
-          </button>
-        ))}
       <FailureNotice failure={attempt.failure} onDismiss={attempt.dismiss} />
     </>
   )
@@ -91,38 +78,6 @@ function Mark({ part, hint, children }: { part: string; hint: string; children: 
   return (
     <span className="pleat-mark" data-part={part} title={hint}>
       {children}
-    </span>
-  )
-}
-
-function ForkSwitcher({
-  conversationId,
-  seq,
-  run,
-}: {
-  conversationId: string
-  seq: number
-  run: Attempt['run']
-}): ReactNode {
-  const { store } = useChat()
-  const fork = useThread(conversationId, (thread) => thread.forks.find((each) => each.seq === seq))
-  if (!fork) return null
-  const show = (index: number) => () => run(() => store.call('switchFork', { conversationId, seq, index }))
-  return (
-    <span className="pleat-forks" data-expands>
-      <IconButton
-        icon={ChevronLeft}
-        label="Previous version"
-        disabled={fork.index === 0}
-        onClick={show(fork.index - 1)}
-      />
-      {fork.index + 1} / {fork.count}
-      <IconButton
-        icon={ChevronRight}
-        label="Next version"
-        disabled={fork.index === fork.count - 1}
-        onClick={show(fork.index + 1)}
-      />
     </span>
   )
 }

@@ -1,8 +1,9 @@
-import { type ReactNode, useRef, useState } from 'react'
+import { type ReactNode, useRef } from 'react'
 import type { ItemView } from '../../store/index.ts'
 import { Disclosure } from '../controls/disclosure.tsx'
 import { LongText } from '../controls/long-text.tsx'
 import { TextEditor } from '../controls/text-editor.tsx'
+import { useEdit } from '../controls/use-edit.ts'
 import { useChatStore } from '../hooks.ts'
 import { Attachments } from './attachments.tsx'
 import { MessageFooter } from './message-footer.tsx'
@@ -20,18 +21,17 @@ export interface MessageProps<Item = MessageView> {
 export function Message({ conversationId, item, folded }: MessageProps & { folded: boolean }): ReactNode {
   const store = useChatStore()
   const body = useRef<HTMLDivElement>(null)
-  const [editing, setEditing] = useState(false)
+  const edit = useEdit(`${conversationId} ${item.id}`)
 
-  if (editing) {
+  if (edit.unsaved) {
     return (
       <>
         {item.role === 'user' && item.attachments && <Attachments attachments={item.attachments} />}
         <TextEditor
           label="Edit message"
-          initial={item.text}
+          edit={edit}
           action="Send"
-          onSave={(text) => store.call('edit', { conversationId, seq: item.seq, text })}
-          onClose={() => setEditing(false)}
+          onSave={(text, itemId) => store.call('edit', { conversationId, seq: item.seq, itemId, text })}
         />
       </>
     )
@@ -49,7 +49,7 @@ export function Message({ conversationId, item, folded }: MessageProps & { folde
           item={item}
           folded={folded}
           body={body}
-          onEdit={() => setEditing(true)}
+          onEdit={() => edit.set({ text: item.text, baseId: item.id })}
         />
       )}
     </>

@@ -47,7 +47,6 @@ export function Passages({
   const [shown, setShown] = useState(FIRST_SHOWN)
   return (
     <>
-      {' '}
       <ul className="pleat-quotes" data-part="recall" aria-label="Recalled passages">
         {passages.slice(0, shown).map((passage) => (
           <PassageView

@@ -20,9 +20,7 @@ export function Reply({ conversationId, item }: MessageProps<ReplyView>): ReactN
         </Disclosure>
       )}
       {item.text && <Markdown text={item.text} streaming={streaming} />}
-      {streaming && !item.text && (
-        <span className="pleat-waiting" role="img" aria-label="Waiting for the reply" />
-      )}
+      {streaming && !item.text && <Waiting />}
       {item.toolCalls?.map((call, index) => (
         <ToolCallView key={index} call={call} />
       ))}
@@ -36,20 +34,26 @@ export function Reply({ conversationId, item }: MessageProps<ReplyView>): ReactN
   )
 }
 
+export function Waiting(): ReactNode {
+  return <span className="pleat-waiting" role="img" aria-label="Waiting for the reply" />
+}
+
 function Unfinished({ conversationId, item }: MessageProps<ReplyView>): ReactNode {
   const canRetry = useThread(
     conversationId,
     (thread) => thread.activity === 'idle' && thread.length === item.seq + 1,
   )
   if (item.status === 'failed' && item.failure && canRetry) {
-    return <TurnFailure conversationId={conversationId} failure={item.failure} />
+    return <TurnFailure conversationId={conversationId} itemId={item.id} failure={item.failure} />
   }
   return (
     <p className="pleat-quiet">
       {item.status === 'stopped'
         ? 'Stopped.'
         : (item.failure?.message ?? "Cut off at the model's output limit.")}{' '}
-      {canRetry && item.status === 'stopped' && <RetryButton conversationId={conversationId} />}
+      {canRetry && item.status === 'stopped' && (
+        <RetryButton conversationId={conversationId} itemId={item.id} />
+      )}
     </p>
   )
 }

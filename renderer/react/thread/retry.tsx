@@ -8,13 +8,22 @@ const MENDED_IN_SETTINGS = new Set<Failure['code']>([
   'no-model',
   'unreachable',
   'key-rejected',
+  'key-missing',
+  'not-an-api',
+  'summary-model-removed',
   'model-not-found',
   'overflow',
   'output-limit',
   'tool-server',
 ])
 
-export function RetryButton({ conversationId }: { conversationId: string }): ReactNode {
+interface RetryProps {
+  conversationId: string
+  /** The reply that broke off, if there is one. */
+  itemId?: string
+}
+
+export function RetryButton({ conversationId, itemId }: RetryProps): ReactNode {
   const { store } = useChat()
   const { run, pending, failure } = useAttempt()
   return (
@@ -23,7 +32,7 @@ export function RetryButton({ conversationId }: { conversationId: string }): Rea
         type="button"
         className="pleat-button"
         disabled={pending}
-        onClick={() => run(() => store.call('retry', { conversationId }))}
+        onClick={() => run(() => store.call('retry', { conversationId, itemId }))}
       >
         Retry
       </button>
@@ -43,17 +52,11 @@ export function SettingsButton({ failure }: { failure: Failure }): ReactNode {
   )
 }
 
-export function TurnFailure({
-  conversationId,
-  failure,
-}: {
-  conversationId: string
-  failure: Failure
-}): ReactNode {
+export function TurnFailure({ failure, ...retry }: RetryProps & { failure: Failure }): ReactNode {
   return (
     <FailureNotice failure={failure}>
       <SettingsButton failure={failure} />
-      <RetryButton conversationId={conversationId} />
+      <RetryButton {...retry} />
     </FailureNotice>
   )
 }

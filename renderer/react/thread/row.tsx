@@ -2,9 +2,12 @@ import { memo, type ReactNode, useEffect, useRef } from 'react'
 import { includes } from '../../../src/history/ranges.ts'
 import type { ItemView } from '../../store/index.ts'
 import { CompactionRow } from '../compaction/compaction-row.tsx'
+import { type Sought, SoughtContext } from '../controls/sought.ts'
 import { useItem, useThread } from '../hooks.ts'
 import { SPEAKERS } from '../wording.ts'
+import { SideLinks, VersionArrows } from './branch-links.tsx'
 import { Message } from './message.tsx'
+import { Waiting } from './reply.tsx'
 
 interface RowProps {
   conversationId: string
@@ -15,6 +18,8 @@ interface RowProps {
   current: boolean
   /** A new object asks the row to take focus. */
   focusRequest?: { revealed: boolean }
+  /** What a search leads to in this row. */
+  sought?: Sought
 }
 
 export const Row = memo(function Row({
@@ -23,6 +28,7 @@ export const Row = memo(function Row({
   index,
   current,
   focusRequest,
+  sought,
 }: RowProps): ReactNode {
   const item = useItem(conversationId, seq)
   const folded = useThread(conversationId, (thread) => includes(thread.context.folded, seq)) ?? false
@@ -53,7 +59,10 @@ export const Row = memo(function Row({
       data-last={last || undefined}
       data-revealed={focusRequest?.revealed || undefined}
     >
-      {item && <Content key={item.id} conversationId={conversationId} item={item} folded={folded} />}
+      <SoughtContext value={sought}>
+        {item && <Content key={item.id} conversationId={conversationId} item={item} folded={folded} />}
+      </SoughtContext>
+      <SideLinks conversationId={conversationId} seq={seq} />
     </article>
   )
 })
@@ -67,7 +76,32 @@ function Content({
   item: ItemView
   folded: boolean
 }): ReactNode {
-  if (item.role === 'erased') return <p className="pleat-quiet">{SPEAKERS.erased}</p>
-  if (item.role === 'compaction') return <CompactionRow conversationId={conversationId} item={item} />
-  return <Message conversationId={conversationId} item={item} folded={folded} />
+  if (item.role !== 'erased' && item.role !== 'compaction') {
+    return <Message conversationId={conversationId} item={item} folded={folded} />
+  }
+  return (
+    <>
+      {item.role === 'erased' ? (
+        <p className="pleat-quiet">{SPEAKERS.erased}</p>
+      ) : (
+        <CompactionRow conversationId={conversationId} item={item} />
+      )}
+      <div className="pleat-footer" data-optional>
+        <VersionArrows conversationId={conversationId} seq={item.seq} />
+      </div>
+    </>
+  )
+}
+
+/** What follows the last row: the wait for a first word, and the way back from a version that has no rows. */
+export function ThreadEnd({ conversationId, length }: { conversationId: string; length: number }): ReactNode {
+  const waiting = useThread(conversationId, (thread) => thread.activity === 'replying' && !thread.streaming)
+  return (
+    <div className="pleat-row" data-role="end">
+      {waiting && <Waiting />}
+      <div className="pleat-footer" data-optional={!waiting || undefined}>
+        <VersionArrows conversationId={conversationId} seq={length} />
+      </div>
+    </div>
+  )
 }

@@ -11,10 +11,13 @@ import { useStore } from 'zustand'
 import { PAGE_SIZE } from '../../../src/limits.ts'
 import { pageOf } from '../../store/state.ts'
 import { FailureNotice } from '../controls/notice.tsx'
+import { patternOf, type Sought } from '../controls/sought.ts'
 import { useChatState, useThread } from '../hooks.ts'
 import { useChat } from '../provider.tsx'
-import { Row } from './row.tsx'
-import { startsTurn } from './starts-turn.ts'
+import { SideLinks } from './branch-links.tsx'
+import { Row, ThreadEnd } from './row.tsx'
+import { changedFork, startsTurn } from './starts-turn.ts'
+import { useMarks } from './use-marks.ts'
 import { Viewport } from './viewport.ts'
 
 /** Pixels left above a message that a link leads to. */
@@ -39,10 +42,19 @@ export function Thread({ conversationId, empty }: ThreadProps): ReactNode {
       ) : (
         <div className="pleat-empty">
           {first === undefined ? <FailureNotice failure={unavailable} /> : empty}
+          <SideLinks conversationId={conversationId} seq={0} />
         </div>
       )}
     </div>
   )
+}
+
+/** An arrow key scrolls through a row that goes on beyond that edge of the view, as it would on any page. */
+function scrollsWithinRow({ key, currentTarget: scroller }: KeyboardEvent<HTMLElement>): boolean {
+  if (key !== 'ArrowUp' && key !== 'ArrowDown') return false
+  const row = document.activeElement?.closest('[data-seq]')?.getBoundingClientRect()
+  const edge = scroller.getBoundingClientRect()[key === 'ArrowUp' ? 'top' : 'bottom']
+  return !!row && row.top < edge - 1 && row.bottom > edge + 1
 }
 
 function Rows({
@@ -56,19 +68,24 @@ function Rows({
 }): ReactNode {
   const { store, wanted } = useChat()
   const [viewport] = useState(() => new Viewport())
-  const { from, to, following } = useStore(viewport.state)
+  const { from, to, following, atEnd } = useStore(viewport.state)
   /** The row that was last focused stays mounted, so that scrolling away loses no edit. */
   const [current, setCurrent] = useState<number>()
   const [focusRequest, setFocusRequest] = useState<{ seq: number; revealed: boolean }>()
+  const [sought, setSought] = useState<Sought>()
+  useMarks(viewport, sought, (seq, margin) => viewport.show(seq - first, margin))
 
   useLayoutEffect(() => viewport.setCount(count), [viewport, count])
 
   useEffect(
     () =>
       store.subscribe(({ threads: { [conversationId]: now } }, { threads: { [conversationId]: before } }) => {
-        if (before && now && startsTurn(before, now)) viewport.follow()
+        if (!before || !now) return
+        const fork = changedFork(before, now)
+        if (startsTurn(before, now)) viewport.follow()
+        else if (fork) viewport.keepStart(Math.min(fork.seq, now.length - 1) - first, REVEAL_MARGIN)
       }),
-    [store, conversationId, viewport],
+    [store, conversationId, viewport, first],
   )
 
   // Loads the page before the one on show ahead of time, so that scrolling up meets no blank rows.
@@ -86,18 +103,20 @@ function Rows({
   }
 
   const target = useStore(wanted, (request) => (request?.conversationId === conversationId ? request : null))
-  const reveal = useEffectEvent((seq: number) => {
+  const reveal = useEffectEvent((seq: number, words: string[] = []) => {
     wanted.setState(null, true)
     goTo(seq, true)
+    setSought(words.length > 0 ? { seq, pattern: patternOf(words), nth: 0 } : undefined)
   })
   useEffect(() => {
     if (!target || target.seq >= first + count) return
     // A frame later, the dialog that asked has closed and given the focus back.
-    const frame = requestAnimationFrame(() => reveal(target.seq))
+    const frame = requestAnimationFrame(() => reveal(target.seq, target.words))
     return () => cancelAnimationFrame(frame)
   }, [target, first, count])
 
   function onKeyDown(event: KeyboardEvent<HTMLElement>): void {
+    if (event.key === 'Escape') setSought(undefined)
     const onRow = event.target instanceof HTMLElement && event.target.dataset.seq !== undefined
     if ((!onRow && event.target !== event.currentTarget) || event.altKey) return
     const moves: Record<string, number | undefined> = {
@@ -107,9 +126,10 @@ function Rows({
       End: first + count - 1,
     }
     const seq = moves[event.key]
-    if (seq === undefined) return
+    if (seq === undefined || scrollsWithinRow(event)) return
     event.preventDefault()
     goTo(seq, false)
+    if (event.key === 'Home') viewport.show(0, 0)
     if (event.key === 'End') viewport.follow()
   }
 
@@ -148,12 +168,14 @@ function Rows({
               index={index}
               current={current === first + index}
               focusRequest={focusRequest?.seq === first + index ? focusRequest : undefined}
+              sought={sought?.seq === first + index ? sought : undefined}
             />,
           ])}
           {spacerBefore(count, indexes.at(-1))}
+          <ThreadEnd conversationId={conversationId} length={first + count} />
         </div>
       </div>
-      {!following && (
+      {!following && !atEnd && (
         <button
           type="button"
           className="pleat-to-end"

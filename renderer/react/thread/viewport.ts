@@ -14,13 +14,17 @@ const OVERSCAN = 500
  */
 export class Viewport {
   /** The rows from `from` up to, but without, `to` are to be mounted. */
-  readonly state = createStore(() => ({ from: 0, to: 0, following: true }))
+  readonly state = createStore(() => ({ from: 0, to: 0, following: true, atEnd: true }))
   readonly #measured = new Map<number, number>()
   #heights = this.heightsOf(0)
   #scroller: HTMLElement | undefined
   /** The row that stays put, with its offset when the scroll position was last right for it. */
   #anchor: Place = { index: 0, offset: 0 }
   #seen = { top: 0, height: 0, scrollHeight: 0 }
+
+  get scroller(): HTMLElement | undefined {
+    return this.#scroller
+  }
 
   heightsOf(count: number): RowHeights {
     return new RowHeights(count, this.#measured)
@@ -70,10 +74,17 @@ export class Viewport {
     this.state.setState({ following: false })
     const { offset } = this.#anchorOn(index)
     const lowest = offset + this.#heights.of(index) - scroller.clientHeight
-    scroller.scrollTop =
-      margin === undefined ? Math.min(offset, Math.max(scroller.scrollTop, lowest)) : offset - margin
+    // A row taller than the view is entered at its nearer end.
+    const nearest = Math.min(Math.max(scroller.scrollTop, Math.min(offset, lowest)), Math.max(offset, lowest))
+    scroller.scrollTop = margin === undefined ? nearest : offset - margin
     this.#seen.top = scroller.scrollTop
     this.#update()
+  }
+
+  /** Call before a row and all after it are replaced. Its top stays where it is or, if out of view, comes to `margin`. */
+  keepStart(index: number, margin: number): void {
+    const top = this.#heights.sum(0, index) - (this.#scroller?.scrollTop ?? 0)
+    this.show(index, top >= 0 && top < this.#seen.height ? top : margin)
   }
 
   /** The lowest row in view. */
@@ -143,7 +154,7 @@ export class Viewport {
 
   #update = (): void => {
     this.#holdStill()
-    const { top, height } = this.#seen
+    const { top, height, scrollHeight } = this.#seen
     // The row in view that is nearest to the old anchor: the one least likely to have a guessed height.
     const first = this.#heights.find(top, this.#anchor)
     const last = this.#heights.find(top + height - 1, first)
@@ -152,7 +163,9 @@ export class Viewport {
 
     const from = this.#heights.find(top - OVERSCAN, first).index
     const to = this.#heights.find(top + height + OVERSCAN, last).index + 1
-    const mounted = this.state.getState()
-    if (from !== mounted.from || to !== mounted.to) this.state.setState({ from, to })
+    const atEnd = scrollHeight - top - height < NEAR_END
+    const known = this.state.getState()
+    if (from !== known.from || to !== known.to || atEnd !== known.atEnd)
+      this.state.setState({ from, to, atEnd })
   }
 }

@@ -1,0 +1,56 @@
+import type { ReactNode } from 'react'
+import { singleClick, useSteady } from '../controls/clicks.ts'
+import { LongText } from '../controls/long-text.tsx'
+import { useChatStore, useThread } from '../hooks.ts'
+import type { Attempt } from '../use-attempt.ts'
+
+const ANSWERS = [
+  ['deny', 'Deny'],
+  ['always', 'Always allow'],
+  ['once', 'Allow once'],
+] as const
+
+/** The tool calls that wait for the user. One that has just appeared or moved takes no click. */
+export function Approvals({
+  conversationId,
+  run,
+}: {
+  conversationId: string
+  run: Attempt['run']
+}): ReactNode {
+  const store = useChatStore()
+  const approvals = useThread(conversationId, (thread) => thread.approvals) ?? []
+  // Whatever is shown under the approvals moves them.
+  const below = useThread(
+    conversationId,
+    ({ outbox, maintenance }) => `${outbox.length} ${maintenance.status}`,
+  )
+  const steady = useSteady([below, ...approvals.map(({ itemId, id }) => itemId + id)].join())
+
+  return approvals.map(({ id: callId, itemId, name, arguments: input }, index) => (
+    <div key={`${index} ${callId}`} className="pleat-approval" role="group" aria-label={`Approve ${name}`}>
+      <strong role="alert">
+        The model wants to run <code>{name}</code>
+      </strong>
+      <div className="pleat-arguments" tabIndex={0}>
+        <LongText text={input} code />
+      </div>
+      <div className="pleat-buttons" data-end>
+        {ANSWERS.map(([answer, label]) => (
+          <button
+            key={answer}
+            type="button"
+            className="pleat-button"
+            data-kind={answer === 'once' ? 'primary' : undefined}
+            aria-disabled={!steady}
+            onClick={singleClick(() => {
+              if (steady) run(() => store.call('answerApproval', { conversationId, callId, itemId, answer }))
+            })}
+          >
+            {label}
+          </button>
+        ))}
+      </div>
+    </div>
+  ))
+}
