@@ -23,9 +23,16 @@ const desktop = {
 /** Joins the stylesheet's parts as they are written, so that a page can link to one file. */
 function writeStyles(): void {
   const read = (path: string): string => readFileSync(`renderer/react/${path}`, 'utf8')
+  // Without its one font, so that a host's bundler needs no loader for it.
+  const maths = readFileSync('node_modules/temml/dist/Temml-Local.css', 'utf8').replace(
+    /@font-face[^}]+}/,
+    '',
+  )
   writeFileSync(
     'dist/styles.css',
-    read('styles.css').replace(/@import '(.+)';/g, (_, path: string) => read(path)),
+    read('styles.css')
+      .replace(/@import url\(.+\);/, () => maths)
+      .replace(/@import '(.+)';/g, (_, path: string) => read(path)),
   )
 }
 
@@ -40,6 +47,8 @@ export default defineConfig([
       react: 'renderer/react/index.ts',
       electron: 'main/electron/index.ts',
       testing: 'main/testing/index.ts',
+      // Not exported. The service looks for it beside its own file.
+      'pleat-worker': 'main/worker.ts',
       // Not exported. In files of their own, the hooks can be bundled without the components.
       'react/*': 'renderer/react/{hooks,provider,use-attempt,use-query}.{ts,tsx}',
     },
@@ -65,7 +74,7 @@ export default defineConfig([
   {
     ...desktop,
     name: 'desktop',
-    entry: 'app/electron/main.ts',
+    entry: { main: 'app/electron/main.ts', 'pleat-worker': 'main/worker.ts' },
     target: 'node24',
     plugins: [license({ thirdParty: { multipleVersions: true, output: 'out/licenses.txt' } })],
     // Those of PDF.js and its decoders, which unpdf has bundled already.

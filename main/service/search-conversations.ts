@@ -1,4 +1,5 @@
 import type { SearchHit } from '../../src/protocol/views.ts'
+import { wordQueries } from '../search/expression.ts'
 import { snippetOf } from '../search/snippet.ts'
 import type { Store } from '../storage/store.ts'
 
@@ -6,9 +7,9 @@ const MOST_HITS = 50
 
 /** Messages of any conversation that match, folded ones included, each with a branch that shows it. */
 export function searchConversations(store: Store, query: string): SearchHit[] {
-  store.items.indexer.catchUp()
+  store.items.indexNow()
   const hits: SearchHit[] = []
-  for (const { branchId: ownerId, seq } of store.index.search(query)) {
+  for (const { branchId: ownerId, seq } of store.index.itemsMatching(wordQueries(query))) {
     const [item] = store.items.read(ownerId, seq, seq + 1)
     const holders = store.branches.holding(ownerId, seq)
     // The owner's conversation may be deleted, and the message live on in one that was promoted from it.

@@ -1,19 +1,20 @@
 import { PleatError } from '../../src/failures/failure.ts'
 import type { Attachment, NewItem } from '../../src/history/item.ts'
-import { runPaced } from '../../src/pace.ts'
 import type { Database } from './database.ts'
 
-/** Bytes of an image, or characters of a text. */
-const PIECE_LENGTH = 128 * 1024
-const PIECES_DROPPED_PER_STEP = 4
-const decoder = new TextDecoder('utf-8', { ignoreBOM: true })
+const PIECE_BYTES = 128 * 1024
+/** A longer text, in characters, is stored apart from its message. */
+const LONGEST_INLINE = 128 * 1024
 const UNHELD = `NOT EXISTS (SELECT 1 FROM attachment_uses WHERE attachment_id = attachments.id)
   AND NOT EXISTS (SELECT 1 FROM outbox WHERE instr(outbox.data, attachments.id))
   AND id NOT IN (SELECT attachment_id FROM draft_attachments)`
 
+/** The pieces under a file's own id hold what the model gets. A text's original needs another key. */
+const originalKey = (id: string): string => `${id} original`
+
 /**
- * Attached files. An image, or a text longer than one piece, is stored in pieces apart from its record, so that it is
- * written and erased in short steps, and a row that refers to it stays small.
+ * Attached files. An image, a long text and the file that a text was read from are stored in pieces apart from the
+ * record, so that a row that refers to one stays small, and erasing one takes little room.
  */
 export class Attachments {
   readonly #db: Database
@@ -22,34 +23,43 @@ export class Attachments {
     this.#db = db
   }
 
-  async save(file: Attachment, imageBytes?: Uint8Array): Promise<void> {
-    const content = isLongText(file) ? file.text : imageBytes
-    const record = content ? withoutText(file) : file
-    this.#db.run('INSERT INTO attachments VALUES (?, ?)', file.id, JSON.stringify(record))
-    if (content) await runPaced(this.#write(file.id, content), this.#db.pacer())
+  /** It replaces a file with the same id. */
+  save(file: Attachment, original?: Uint8Array): void {
+    const text = isLongText(file) ? Buffer.from(file.text) : undefined
+    this.#db.transaction(() => {
+      Array.from(this.#drop(file.id))
+      this.#db.run(
+        'REPLACE INTO attachments VALUES (?, ?)',
+        file.id,
+        JSON.stringify(text ? withoutText(file) : file),
+      )
+      if (text) this.#write(file.id, text)
+      if (original) this.#write(file.kind === 'image' ? file.id : originalKey(file.id), original)
+    })
   }
 
   /** A long text is read when it is first used. */
   get(id: string): Attachment | undefined {
     const [record] = this.#db.records<Attachment>('SELECT data FROM attachments WHERE id = ?', id)
-    return record && this.#withText(record)
+    // A short text that was imported is only in its message.
+    const inMessage = `SELECT file.value FROM attachment_uses JOIN items ON items.key = item_key, json_each(data, '$.attachments') AS file
+      WHERE attachment_id = ? AND file.value ->> 'id' = attachment_id LIMIT 1`
+    const file = record ?? this.#db.records<Attachment>(inMessage, id)[0]
+    return file && this.#withText(file)
   }
 
-  /** `get` for a file whose text is about to be used. It reads in short steps. */
   async load(id: string): Promise<Attachment | undefined> {
+    return this.get(id)
+  }
+
+  /** The bytes of an image, or of the file that a text was read from, if they were kept. */
+  original(id: string): Uint8Array | undefined {
     const file = this.get(id)
-    if (file?.kind !== 'text' || !this.#hasPieces(id)) return file
-    const pace = this.#db.pacer()
-    let text = ''
-    for (const piece of this.#pieces(id)) {
-      text += decoder.decode(piece)
-      await pace()
-    }
-    return { ...withoutText(file), text } as Attachment
+    return file && this.#read(file.kind === 'image' ? id : originalKey(id))
   }
 
   imageBytes(id: string): Uint8Array | undefined {
-    return this.get(id)?.kind === 'image' ? Buffer.concat([...this.#pieces(id)]) : undefined
+    return this.get(id)?.kind === 'image' ? this.original(id) : undefined
   }
 
   /** An item as it is stored: without the texts that are kept here in pieces. */
@@ -84,12 +94,6 @@ export class Attachments {
     for (const id of ids) this.#db.run(sql, conversationId, id)
   }
 
-  /** Removes a draft's files, except those that something else holds. */
-  eraseDraft(conversationId: string): void {
-    const sql = 'DELETE FROM draft_attachments WHERE conversation_id = ? RETURNING attachment_id'
-    for (const id of this.#db.column<string>(sql, conversationId)) this.release(id)
-  }
-
   /** Removes a file unless a message, a queued message or a draft holds it. */
   release(id: string): void {
     this.#db.run(`DELETE FROM attachments WHERE id = ? AND ${UNHELD}`, id)
@@ -102,30 +106,31 @@ export class Attachments {
 
   /** Removes the pieces of files whose records are gone. */
   *dropInSteps(): Generator<void> {
-    const drop = `DELETE FROM attachment_pieces WHERE rowid IN
-      (SELECT rowid FROM attachment_pieces WHERE attachment_id = ? LIMIT ${PIECES_DROPPED_PER_STEP})`
     for (const id of this.#db.column<string>('SELECT id FROM dropped_attachments')) {
-      while (this.#hasPieces(id)) yield void this.#db.run(drop, id)
-      this.#db.run('DELETE FROM dropped_attachments WHERE id = ?', id)
+      // It can be saved again between two steps.
+      const steps = this.#drop(id)
+      while (this.#db.value('SELECT 1 FROM dropped_attachments WHERE id = ?', id) && !steps.next().done) yield
     }
   }
 
-  *#write(id: string, content: string | Uint8Array): Generator<void> {
-    for (let n = 0, from = 0, to; from < content.length; n++, from = to) {
-      to = from + PIECE_LENGTH
-      // A piece never ends inside a surrogate pair.
-      if (typeof content === 'string' && (content.codePointAt(to - 1) ?? 0) > 0xffff) to++
-      const piece =
-        typeof content === 'string' ? Buffer.from(content.slice(from, to)) : content.subarray(from, to)
-      yield void this.#db.run('INSERT INTO attachment_pieces VALUES (?, ?, ?)', id, n, piece)
+  *#drop(id: string): Generator<void> {
+    const drop = `DELETE FROM attachment_pieces WHERE rowid IN
+      (SELECT rowid FROM attachment_pieces WHERE attachment_id IN (?, ?) LIMIT 8) RETURNING n`
+    while (this.#db.column(drop, id, originalKey(id)).length > 0) yield
+    this.#db.run('DELETE FROM dropped_attachments WHERE id = ?', id)
+  }
+
+  #write(key: string, content: Uint8Array): void {
+    for (let n = 0; n * PIECE_BYTES < content.length; n++) {
+      const piece = content.subarray(n * PIECE_BYTES, (n + 1) * PIECE_BYTES)
+      this.#db.run('INSERT INTO attachment_pieces VALUES (?, ?, ?)', key, n, piece)
     }
   }
 
-  /** It throws if the file was erased meanwhile, rather than give part of it. */
-  *#pieces(id: string): Generator<Uint8Array> {
-    const sql = 'SELECT content FROM attachment_pieces WHERE attachment_id = ? AND n = ?'
-    for (let n = 0, piece; (piece = this.#db.value<Uint8Array>(sql, id, n)) !== undefined; n++) yield piece
-    if (!this.#db.value('SELECT 1 FROM attachments WHERE id = ?', id)) throw new PleatError('stale')
+  #read(key: string): Buffer | undefined {
+    const sql = 'SELECT content FROM attachment_pieces WHERE attachment_id = ? ORDER BY n'
+    const pieces = this.#db.column<Uint8Array>(sql, key)
+    return pieces.length > 0 ? Buffer.concat(pieces) : undefined
   }
 
   #hasPieces(id: string): boolean {
@@ -135,15 +140,19 @@ export class Attachments {
   #withText(file: Attachment): Attachment {
     if (file.kind !== 'text' || file.text !== undefined) return file
     let text: string | undefined
-    const read = (): string =>
-      this.#pieces(file.id).reduce((start, piece) => start + decoder.decode(piece), '')
+    const read = (): string => {
+      const bytes = this.#read(file.id)
+      // Part of it may be gone once its record is.
+      if (bytes && this.#db.value('SELECT 1 FROM attachments WHERE id = ?', file.id)) return bytes.toString()
+      throw new PleatError('stale')
+    }
     return Object.defineProperty(file, 'text', { enumerable: true, get: () => (text ??= read()) })
   }
 }
 
 /** Whether it is stored in pieces. Half of a surrogate pair would not survive that. */
 export function isLongText(file: Attachment): file is Attachment & { kind: 'text' } {
-  return file.kind === 'text' && file.text.length > PIECE_LENGTH && file.text.isWellFormed()
+  return file.kind === 'text' && file.text.length > LONGEST_INLINE && file.text.isWellFormed()
 }
 
 /** It never touches `text`, which could read the whole file. */

@@ -1,9 +1,9 @@
 import { PleatError } from '../../src/failures/failure.ts'
 import type { Cut } from '../../src/history/records.ts'
 import type { Fork } from '../../src/protocol/views.ts'
-import { SHARDS } from '../search/search-index.ts'
-import { POSITIONS_PER_BRANCH } from './items.ts'
-import { type Segment, SqliteHistory, type Tables } from './sqlite-history.ts'
+import { POSITIONS_PER_BRANCH, type Segment } from './item-key.ts'
+import { MOST_BRANCHES } from './search-index.ts'
+import { SqliteHistory, type Tables } from './sqlite-history.ts'
 
 export interface Branch {
   id: number
@@ -56,16 +56,22 @@ export class Branches {
     conversationId: string,
     source?: { from: SqliteHistory; at: number; keepFrom?: number },
   ): SqliteHistory {
-    const { db, folds } = this.#tables
+    const { db, folds, pins } = this.#tables
     const at = source?.at ?? 0
     // Hanging it on the owner of the item before the fork keeps a thousand regenerations one level deep.
     const parentId = source && at > 0 ? source.from.ownerOf(at - 1) : null
     return db.transaction(() => {
-      const id = this.#nextId(source?.from.branchId)
+      const id = db.value<number>('UPDATE branch_ids SET last = last + 1 RETURNING last')!
+      if (id > MOST_BRANCHES)
+        throw new PleatError(
+          'over-limit',
+          'This data folder can take no more conversations or versions. Restore a backup into a new one.',
+        )
       const sql = 'INSERT INTO branches (id, conversation_id, parent_id, fork) VALUES (?, ?, ?, ?)'
       db.run(sql, id, conversationId, parentId, at)
       const cut = source && at > 0 ? this.#inheritedCut(source.from, source.keepFrom ?? at) : undefined
       if (cut) folds.addCut(id, { ...cut, cards: cut.cards.filter((card) => card.seq < at) })
+      if (source) pins.inherit(conversationId, source.from.branchId)
       return this.history(id)
     })
   }
@@ -84,11 +90,10 @@ export class Branches {
 
   /** Every branch that holds the item at `seq` of `ownerId`, the owner first. */
   holding(ownerId: number, seq: number): Branch[] {
-    const sql = `
+    const sql = `SELECT ${COLUMNS} FROM branches WHERE id IN (
       WITH RECURSIVE holders(holder) AS (
         VALUES (?) UNION ALL SELECT id FROM branches JOIN holders ON parent_id = holder WHERE fork > ?
-      )
-      SELECT ${COLUMNS} FROM holders JOIN branches ON id = holder`
+      ) SELECT holder FROM holders) ORDER BY id`
     return this.#tables.db.all<Branch>(sql, ownerId, seq)
   }
 
@@ -121,13 +126,6 @@ export class Branches {
       const branchIds = [...shown].toSorted(([a], [b]) => a - b).map(([, branchId]) => branchId)
       return { seq, branchIds, index: branchIds.indexOf(history.branchId), count: branchIds.length }
     })
-  }
-
-  /** Higher than its relative's, and in the same table of the search index. A new line goes to the least used. */
-  #nextId(relativeId: number | undefined): number {
-    const sql = `UPDATE branch_ids SET last = last + ${SHARDS}
-      WHERE last = (SELECT min(last) FROM branch_ids WHERE (last - coalesce(?, last)) % ${SHARDS} = 0) RETURNING last`
-    return this.#tables.db.value<number>(sql, relativeId ?? null)!
   }
 
   #inheritedCut(from: SqliteHistory, before: number): Cut | undefined {

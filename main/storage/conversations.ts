@@ -1,5 +1,5 @@
 import { randomUUID } from 'node:crypto'
-import { PleatError } from '../../src/failures/failure.ts'
+import { type Failure, PleatError } from '../../src/failures/failure.ts'
 import type { Conversation } from '../../src/protocol/views.ts'
 import type { Branches } from './branches.ts'
 import type { Database } from './database.ts'
@@ -14,6 +14,12 @@ export interface StoredConversation extends Omit<Conversation, 'busy'> {
   lastSentId?: string
   /** Identifies an imported conversation, so that a second import finds it. */
   sourceKey?: string
+  projectId?: string
+  /** It holds a project's files, and is in no list or search. */
+  hidden?: boolean
+  lastTurn?: { failure: Failure; retryAt?: number }
+  outboxHeld?: boolean
+  changedAt?: string
 }
 
 export interface NewConversation extends Partial<Omit<StoredConversation, 'branchId'>> {

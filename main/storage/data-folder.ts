@@ -1,118 +1,87 @@
-import { accessSync, closeSync, constants, mkdirSync, openSync, realpathSync, statSync } from 'node:fs'
-import { dirname, join } from 'node:path'
+import { closeSync, mkdirSync, openSync, realpathSync, type Stats, statSync } from 'node:fs'
+import { join } from 'node:path'
 import { DatabaseSync } from 'node:sqlite'
 import { pathToFileURL } from 'node:url'
 import { PleatError } from '../../src/failures/failure.ts'
-import { MOST_PAGES } from './page-gaps.ts'
-import { MIGRATIONS } from './schema.ts'
-import { explainStorageError } from './storage-error.ts'
-import { WriteAheadLog } from './write-ahead-log.ts'
+import { lockFolder } from './folder-lock.ts'
+import { EMPTY_INDEX, MIGRATIONS } from './schema.ts'
 
-/** What a writer has beside its connection. */
-export interface WrittenFiles {
-  log: WriteAheadLog
-  /** Of the database file. */
-  descriptor: number
+/** The only other writer is our own worker, which is worth waiting for. */
+export const BUSY_TIMEOUT = 'PRAGMA busy_timeout = 60000'
+
+/** Makes the folder if need be, and takes its lock. */
+export async function claimFolder(folder: string): Promise<{ path: string; unlock: () => void }> {
+  mkdirSync(folder, { recursive: true, mode: 0o700 })
+  const path = realpathSync(createPrivately(join(folder, 'pleat.db')))
+  return { path, unlock: await lockFolder(createPrivately(join(folder, 'pleat.lock'))) }
 }
 
-export interface OpenFolder {
-  sqlite: DatabaseSync
-  files?: WrittenFiles
-  close(): void
+/** Opens a database and brings it to the current version. Each migration is stored whole or not at all. */
+export function openForWriting(path: string): DatabaseSync {
+  return setUp(new DatabaseSync(path), (sqlite) => {
+    sqlite.exec(BUSY_TIMEOUT)
+    const version = versionOf(sqlite, 'main')
+    if (version === 0) sqlite.exec('PRAGMA auto_vacuum = INCREMENTAL')
+    sqlite.exec(`PRAGMA journal_mode = WAL; PRAGMA journal_size_limit = ${8 * 2 ** 20};
+      PRAGMA synchronous = NORMAL; PRAGMA fullfsync = ON; PRAGMA secure_delete = FAST`)
+    for (const [index, { adds, changes = '' }] of MIGRATIONS.entries()) {
+      if (index >= version)
+        sqlite.exec(`BEGIN; ${adds}; ${changes}; PRAGMA user_version = ${index + 1}; COMMIT`)
+    }
+  })
 }
 
-/** Closing any descriptor of a file drops all of the process's locks on it, so ours outlast its last connection. */
-const openFiles = new Map<string, { connections: number; descriptors: number[] }>()
+/**
+ * A view of a database as of now, while a writer goes on. The file is attached behind a database in memory, which
+ * gets the tables that an older version lacks, so that the same queries read any version and the file stays as it is.
+ */
+export function openForReading(path: string): DatabaseSync {
+  const open = (parameters?: string): DatabaseSync =>
+    setUp(new DatabaseSync(':memory:'), (sqlite) => {
+      sqlite.exec(BUSY_TIMEOUT)
+      if (parameters) sqlite.prepare('ATTACH ? AS file').run(`${pathToFileURL(path).href}?${parameters}`)
+      sqlite.exec('BEGIN')
+      const missing = MIGRATIONS.slice(parameters ? versionOf(sqlite, 'file') : 0)
+      for (const { adds } of missing) sqlite.exec(adds)
+      // It cannot finish the file's index, so it makes its own of what it is asked about.
+      if (missing.length === 0 && sqlite.prepare('SELECT 1 FROM unindexed').get()) sqlite.exec(EMPTY_INDEX)
+    })
 
-/** Opens the database at the current version. Without a folder, or when only reading an empty one, it is in memory. */
-export function openDataFolder(folder: string | undefined, readOnly: boolean): OpenFolder {
-  const undo: (() => void)[] = []
-  const close = (): void => {
-    for (const step of undo.splice(0).toReversed()) step()
-  }
-  const open = (path: string | URL): DatabaseSync => {
-    const sqlite = new DatabaseSync(path, { readOnly: readOnly && path !== ':memory:' })
-    undo.push(() => sqlite.close())
-    return sqlite
-  }
-
+  if (!statOf(path)) return open()
   try {
-    if (folder !== undefined && !readOnly) {
-      mkdirSync(folder, { recursive: true, mode: 0o700 })
-      // The system drops this lock when the process dies, however it dies.
-      open(createPrivately(join(folder, 'pleat.lock'))).exec('PRAGMA journal_mode = MEMORY; BEGIN EXCLUSIVE')
-      const path = realpathSync(createPrivately(join(folder, 'pleat.db')))
-      const descriptor = openSync(path, 'r+')
-      undo.push(share(path, descriptor))
-      const sqlite = migrate(open(path))
-      return { sqlite, files: { log: new WriteAheadLog(sqlite, path), descriptor }, close }
-    }
-    if (folder !== undefined && exists(join(folder, 'pleat.db'))) {
-      const path = realpathSync(join(folder, 'pleat.db'))
-      undo.push(share(path))
-      const sqlite = open(isFrozen(path) ? new URL('?immutable=1', pathToFileURL(path)) : path)
-      // One read transaction gives a reader one consistent view while a writer goes on.
-      sqlite.exec('PRAGMA busy_timeout = 5000; BEGIN')
-      if (versionOf(sqlite) > 0) return { sqlite, close }
-    }
-    return { sqlite: migrate(open(':memory:')), close }
-  } catch (error) {
-    close()
-    throw explainStorageError(error, folder)
+    return open('mode=ro')
+  } catch {
+    // SQLite could not make its files beside the database: the folder is read-only, or the disk is full.
+    return open(statOf(`${path}-wal`)?.size ? 'mode=ro&readonly_shm=1' : 'immutable=1')
   }
 }
 
-/** Counts a connection to the file, and returns the function to call once that has closed. */
-function share(path: string, ...descriptors: number[]): () => void {
-  const file = openFiles.get(path) ?? { connections: 0, descriptors: [] }
-  openFiles.set(path, file)
-  file.connections++
-  file.descriptors.push(...descriptors)
-  return () => {
-    if (--file.connections > 0) return
-    openFiles.delete(path)
-    for (const descriptor of file.descriptors) closeSync(descriptor)
+function setUp(sqlite: DatabaseSync, prepare: (sqlite: DatabaseSync) => void): DatabaseSync {
+  try {
+    prepare(sqlite)
+    return sqlite
+  } catch (error) {
+    sqlite.close()
+    throw error
   }
 }
 
 /** Unlike `existsSync`, it does not take a folder that may not be read for an empty one. */
-function exists(path: string): boolean {
-  return statSync(path, { throwIfNoEntry: false }) !== undefined
-}
-
-/** A database without a log, where none can be made, as on a backup. SQLite reads that only if told it cannot change. */
-function isFrozen(path: string): boolean {
-  try {
-    accessSync(dirname(path), constants.W_OK)
-    return false
-  } catch {
-    return !exists(`${path}-wal`)
-  }
+function statOf(path: string): Stats | undefined {
+  return statSync(path, { throwIfNoEntry: false })
 }
 
 /** SQLite gives its log the mode of the database. An existing file is left alone: closing it would drop our locks. */
 function createPrivately(path: string): string {
-  if (!exists(path)) closeSync(openSync(path, 'a', 0o600))
+  if (!statOf(path)) closeSync(openSync(path, 'a', 0o600))
   return path
 }
 
-function versionOf(sqlite: DatabaseSync): number {
-  const version = Number(sqlite.prepare('PRAGMA user_version').get()?.user_version)
-  if (version > MIGRATIONS.length) {
-    throw new PleatError(
-      'storage-too-new',
-      `(Its format is ${version}; this version reads ${MIGRATIONS.length}.)`,
-    )
-  }
-  return version
-}
-
-function migrate(sqlite: DatabaseSync): DatabaseSync {
-  const version = versionOf(sqlite)
-  sqlite.exec('PRAGMA journal_mode = WAL; PRAGMA synchronous = NORMAL; PRAGMA secure_delete = ON')
-  sqlite.exec(`PRAGMA max_page_count = ${MOST_PAGES}`)
-  for (const [index, migration] of MIGRATIONS.entries()) {
-    if (index >= version) sqlite.exec(`BEGIN; ${migration}; PRAGMA user_version = ${index + 1}; COMMIT`)
-  }
-  return sqlite
+function versionOf(sqlite: DatabaseSync, schema: string): number {
+  const version = Number(sqlite.prepare(`PRAGMA ${schema}.user_version`).get()?.user_version)
+  if (version <= MIGRATIONS.length) return version
+  throw new PleatError(
+    'storage-too-new',
+    `(Its format is ${version}; this version reads ${MIGRATIONS.length}.)`,
+  )
 }

@@ -1,20 +1,31 @@
 import type { DatabaseSync, SQLInputValue, StatementSync } from 'node:sqlite'
+import type { PleatError } from '../../src/failures/failure.ts'
 import { createPacer } from '../../src/pace.ts'
 import { explainStorageError } from './storage-error.ts'
-import type { WriteAheadLog } from './write-ahead-log.ts'
+
+export interface DatabaseOptions {
+  /** Called before the write lock is taken. */
+  beforeWrite?: () => void
+  /** Set on a connection that only reads: what a write throws. */
+  refusal?: PleatError
+}
 
 /** SQLite with prepared statements kept, nested transactions joined, and errors explained. */
 export class Database {
   readonly sqlite: DatabaseSync
+  readonly #options: DatabaseOptions
   readonly #statements = new Map<string, StatementSync>()
   readonly #caches: { clear(): void }[] = []
-  readonly #log: WriteAheadLog | undefined
   #depth = 0
   #writes = 0
 
-  constructor(sqlite: DatabaseSync, log?: WriteAheadLog) {
+  constructor(sqlite: DatabaseSync, options: DatabaseOptions = {}) {
     this.sqlite = sqlite
-    this.#log = log
+    this.#options = options
+  }
+
+  get readOnly(): boolean {
+    return this.#options.refusal !== undefined
   }
 
   /** Changes with every statement that may write, so that what was read can be kept until then. */
@@ -24,9 +35,7 @@ export class Database {
 
   /** Returns the id of the last row inserted. */
   run(sql: string, ...values: SQLInputValue[]): number {
-    const id = this.#use(sql, (statement) => Number(statement.run(...values).lastInsertRowid))
-    if (!this.sqlite.isTransaction) this.#log?.afterWrite()
-    return id
+    return this.#use(sql, (statement) => Number(statement.run(...values).lastInsertRowid))
   }
 
   all<Row>(sql: string, ...values: SQLInputValue[]): Row[] {
@@ -48,44 +57,75 @@ export class Database {
     return this.column<string>(sql, ...values).map((json) => JSON.parse(json) as Value)
   }
 
+  /** For statements that cannot be kept, since they act when prepared, or that must run outside a transaction. */
+  exec(sql: string): void {
+    try {
+      this.sqlite.exec(sql)
+    } catch (error) {
+      throw explainStorageError(error)
+    }
+  }
+
   /** `work` must be synchronous. Inside another transaction it joins that one. */
   transaction<Result>(work: () => Result): Result {
     if (this.#depth > 0) return work()
     this.run('BEGIN IMMEDIATE')
+    try {
+      return this.joined(() => {
+        const result = work()
+        this.run('COMMIT')
+        return result
+      })
+    } catch (error) {
+      if (this.sqlite.isTransaction) this.exec('ROLLBACK')
+      this.forget()
+      throw explainStorageError(error)
+    }
+  }
+
+  /** A transaction that is on the disk when it returns, along with all before it, and so survives a power cut (H3). */
+  syncedTransaction<Result>(work: () => Result): Result {
+    if (this.sqlite.isTransaction) return this.transaction(work)
+    this.exec('PRAGMA synchronous = FULL')
+    try {
+      return this.transaction(work)
+    } finally {
+      this.exec('PRAGMA synchronous = NORMAL')
+    }
+  }
+
+  /** Runs `work` as part of the transaction that is open. That lets a reader write to its own tables in memory. */
+  joined<Result>(work: () => Result): Result {
     this.#depth++
     try {
-      const result = work()
-      this.run('COMMIT')
-      return result
-    } catch (error) {
-      if (this.sqlite.isTransaction) this.run('ROLLBACK')
-      this.#writes++
-      for (const cache of this.#caches) cache.clear()
-      throw explainStorageError(error)
+      return work()
     } finally {
       this.#depth--
     }
   }
 
-  /** `createPacer` for work that writes a lot: it also lets the disk catch up. */
   pacer(signal?: AbortSignal): () => Promise<void> {
-    const pace = createPacer(signal)
-    return () => this.#log?.copying?.then(pace) ?? pace()
+    return createPacer(signal)
   }
 
-  /** The same steps, each as a transaction. They end early if the database closes. */
-  *inTransactions(steps: Iterator<void>): Generator<void> {
-    while (this.sqlite.isOpen && !this.transaction(() => steps.next().done)) yield
-  }
-
-  /** Registers a cache of rows, to be emptied by a rollback. */
+  /** Registers a cache of rows, for `forget` to empty. */
   track<Cache extends { clear(): void }>(cache: Cache): Cache {
     this.#caches.push(cache)
     return cache
   }
 
+  /** Drops all that was read, after a rollback or after the worker has written. */
+  forget(): void {
+    this.#writes++
+    for (const cache of this.#caches) cache.clear()
+  }
+
+  close(): void {
+    if (this.sqlite.isOpen) this.sqlite.close()
+  }
+
   #use<Result>(sql: string, work: (statement: StatementSync) => Result): Result {
-    if (!sql.startsWith('SELECT')) this.#writes++
+    if (!sql.startsWith('SELECT')) this.#beforeWrite()
     try {
       let statement = this.#statements.get(sql)
       if (!statement) this.#statements.set(sql, (statement = this.sqlite.prepare(sql)))
@@ -93,5 +133,12 @@ export class Database {
     } catch (error) {
       throw explainStorageError(error)
     }
+  }
+
+  #beforeWrite(): void {
+    this.#writes++
+    if (this.#depth > 0) return
+    if (this.#options.refusal) throw this.#options.refusal
+    this.#options.beforeWrite?.()
   }
 }

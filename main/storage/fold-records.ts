@@ -2,6 +2,7 @@ import { LRUCache } from 'lru-cache'
 import { endOf } from '../../src/history/ranges.ts'
 import type { Card, Checkpoint, Cut, CutMetrics } from '../../src/history/records.ts'
 import type { Database } from './database.ts'
+import type { Place } from './item-key.ts'
 
 /** Checkpoints and cuts. Both are immutable, except that erasing an item takes its text out of them. */
 export class FoldRecords {
@@ -26,7 +27,23 @@ export class FoldRecords {
   addCheckpoint(checkpoint: Checkpoint, writtenOn: number, lastSourceOwner: number): void {
     const { id, previousId = null, folded } = checkpoint
     const values = [id, previousId, writtenOn, lastSourceOwner, endOf(folded), JSON.stringify(checkpoint)]
-    this.#db.run('INSERT INTO checkpoints VALUES (?, ?, ?, ?, ?, ?)', ...values)
+    this.#db.run('INSERT OR IGNORE INTO checkpoints VALUES (?, ?, ?, ?, ?, ?)', ...values)
+  }
+
+  /** The checkpoints after this one whose last source is owned by a branch with an id in the range, newest first. */
+  following(
+    previousId: string | undefined,
+    firstOwner: number,
+    lastOwner: number,
+  ): (Place & { id: string })[] {
+    const sql = `SELECT id, branch_id AS branchId, folded_end - 1 AS seq FROM checkpoints
+      WHERE previous_id IS ? AND branch_id BETWEEN ? AND ? ORDER BY rowid DESC`
+    return this.#db.all(sql, previousId ?? null, firstOwner, lastOwner)
+  }
+
+  /** Makes a branch's prepared and running summary work stale. */
+  voidWork(branchId: number): void {
+    this.#db.run('UPDATE branches SET revision = revision + 1, prepared_id = NULL WHERE id = ?', branchId)
   }
 
   /** The newest cut on a branch that folds nothing at or after `before`. */
@@ -74,18 +91,15 @@ export class FoldRecords {
     this.#cuts.clear()
   }
 
-  /** Removes the checkpoints written on a deleted branch that no other branch inherited. */
-  collect(writtenOn: number): void {
-    const newestFirst = 'SELECT id FROM checkpoints WHERE written_on = ? ORDER BY rowid DESC'
-    for (const id of this.#db.column<string>(newestFirst, writtenOn)) {
-      this.#db.run(
-        `DELETE FROM checkpoints WHERE id = ?
-           AND NOT EXISTS (SELECT 1 FROM cuts WHERE head_id = checkpoints.id)
-           AND NOT EXISTS (SELECT 1 FROM checkpoints AS later WHERE later.previous_id = checkpoints.id)`,
-        id,
-      )
-    }
-    this.#checkpoints.clear()
+  /** Removes the checkpoints that deleted conversations wrote and no other uses. They may hold a focus or a correction. */
+  *collectInSteps(): Generator<void> {
+    const newestFirst = `SELECT id FROM checkpoints
+      WHERE written_on NOT IN (SELECT id FROM branches WHERE conversation_id IS NOT NULL) ORDER BY rowid DESC`
+    const remove = `DELETE FROM checkpoints WHERE id = ?
+      AND NOT EXISTS (SELECT 1 FROM cuts WHERE head_id = checkpoints.id)
+      AND NOT EXISTS (SELECT 1 FROM branches WHERE prepared_id = checkpoints.id)
+      AND NOT EXISTS (SELECT 1 FROM checkpoints AS later WHERE later.previous_id = checkpoints.id)`
+    for (const id of this.#db.column<string>(newestFirst)) yield void this.#db.run(remove, id)
   }
 
   #cutAt(n: number | undefined): Cut | undefined {

@@ -1,11 +1,24 @@
 import { LRUCache } from 'lru-cache'
-import type { Item } from '../../src/history/item.ts'
-import type { SearchIndex } from '../search/search-index.ts'
+import { PleatError } from '../../src/failures/failure.ts'
+import { bodyOf, type Item } from '../../src/history/item.ts'
+import { HISTORY_TOOLS } from '../../src/memory/recall/history-tools.ts'
 import type { Attachments } from './attachments.ts'
 import type { Database } from './database.ts'
-import { Due, Indexer, keysWith, type Placed } from './indexer.ts'
+import {
+  itemKey,
+  keysOf,
+  lastStarted,
+  type Placed,
+  placeOf,
+  POSITIONS_PER_BRANCH,
+  type Segment,
+} from './item-key.ts'
+import { MOST_ITEMS, type SearchIndex } from './search-index.ts'
 
-export const POSITIONS_PER_BRANCH = 2 ** 26
+/** A longer item, in characters, is left for the worker to index. */
+const LONGEST_INDEXED_AT_ONCE = 100_000
+
+const UNRECORDED = ''
 
 /** Room for the tail of a million-token window, in characters. */
 const CACHE_SIZE = 8_000_000
@@ -18,10 +31,6 @@ const UPSERT = `INSERT OR FAIL INTO items VALUES (?, ?, ?, ?)
 const BLOCK_ITEMS = 1024
 const blockOf = (key: number): number => key - (key % BLOCK_ITEMS)
 
-export function itemKey(branchId: number, seq: number): number {
-  return branchId * POSITIONS_PER_BRANCH + seq
-}
-
 export function isRunning(item: Item): boolean {
   if (item.role === 'compaction') return item.compaction.status === 'running'
   return item.role === 'assistant' && item.status === 'streaming'
@@ -29,7 +38,9 @@ export function isRunning(item: Item): boolean {
 
 /** Items under the branch that owns them, with the search index and attachment links kept in step. */
 export class Items {
-  readonly indexer: Indexer
+  readonly indexer = { recover: async () => {}, finishLongItems: async () => {} }
+  readonly #index: SearchIndex
+  readonly #scheduleIndexing: () => void
   readonly #db: Database
   readonly #attachments: Attachments
   readonly #cache: LRUCache<number, Item>
@@ -37,10 +48,11 @@ export class Items {
   /** Endings that the disk refused. They are read from here until they are stored. */
   readonly #unsaved = new Map<number, Item>()
 
-  constructor(db: Database, index: SearchIndex, attachments: Attachments) {
+  constructor(db: Database, index: SearchIndex, attachments: Attachments, scheduleIndexing: () => void) {
     this.#attachments = attachments
     this.#db = db
-    this.indexer = new Indexer(db, index, (key) => this.#at(key))
+    this.#index = index
+    this.#scheduleIndexing = scheduleIndexing
     this.#cache = db.track(new LRUCache({ maxSize: CACHE_SIZE }))
     this.#blockTokens = db.track(new Map())
   }
@@ -102,47 +114,109 @@ export class Items {
   /** Call outside a transaction, whose rollback would lose them. */
   saveEndings(): void {
     for (const [key, item] of this.#unsaved) {
-      this.put(Math.floor(key / POSITIONS_PER_BRANCH), item, 'later')
+      this.#db.syncedTransaction(() => this.put(placeOf(key).branchId, item))
       this.#unsaved.delete(key)
     }
   }
 
-  /** Writes a new item, or the next state of one that is still running. */
-  put(branchId: number, item: Item, indexed: 'now' | 'later' = 'now'): void {
-    const key = itemKey(branchId, item.seq)
+  /** Writes a new item, or the next state of a stored one. */
+  put(branchId: number, item: Item): void {
+    const db = this.#db
+    const { seq } = item
+    if (seq >= MOST_ITEMS)
+      throw new PleatError('over-limit', `A conversation holds at most ${MOST_ITEMS} messages.`)
+    const key = itemKey(branchId, seq)
     const data = this.#attachments.serialize(item)
     this.#blockTokens.delete(blockOf(key))
-    this.#db.transaction(() => {
-      const due = isRunning(item) ? Due.ending : this.indexer.admit({ branchId, item }, indexed)
-      this.#db.run(UPSERT, key, item.tokens, due, data)
-      if (item.role !== 'user') return
-      for (const { id } of item.attachments ?? []) {
-        this.#db.run('INSERT OR IGNORE INTO attachment_uses VALUES (?, ?)', key, id)
-      }
+    db.transaction(() => {
+      const wasIndexed = db.value('SELECT 1 FROM items WHERE key = ? AND NOT unfinished', key)
+      if (wasIndexed) this.#index.remove({ branchId, from: seq, to: seq + 1 })
+      db.run(UPSERT, key, item.tokens, Number(isRunning(item)), data)
+      if (!isRunning(item)) this.#addToIndex(branchId, item)
+      for (const { id } of (item.role === 'user' && item.attachments) || [])
+        db.run('INSERT OR IGNORE INTO attachment_uses VALUES (?, ?)', key, id)
+      for (const { itemId, conversationId = null } of sourcesOf(item))
+        db.run('INSERT OR IGNORE INTO copies VALUES (?, ?, ?)', key, itemId, conversationId)
     })
     this.#remember(key, item, data)
   }
 
-  /** Removes items with their pin marks and the attachments that nothing else uses. The caller clears the index. */
-  remove(branchId: number, from: number, to: number): void {
-    const keys = [itemKey(branchId, from), itemKey(branchId, to)]
+  /** Removes items with all that is kept about them, and the attachments that nothing else uses. */
+  remove(segment: Segment): void {
+    const keys = keysOf(segment)
+    const drop = (rows: string, column: string, returning = ''): string[] =>
+      this.#db.column(`DELETE FROM ${rows} WHERE ${column} >= ? AND ${column} < ? ${returning}`, ...keys)
     this.#db.transaction(() => {
-      for (let key = keys[0]!; key < keys[1]!; key++) {
+      for (let [key] = keys; key < keys[1]; key++) {
         this.#cache.delete(key)
         this.#blockTokens.delete(blockOf(key))
         this.#unsaved.delete(key)
       }
-      this.#db.run('DELETE FROM items WHERE key >= ? AND key < ?', ...keys)
-      this.#db.run('DELETE FROM pin_marks WHERE item_key >= ? AND item_key < ?', ...keys)
-      const unlink =
-        'DELETE FROM attachment_uses WHERE item_key >= ? AND item_key < ? RETURNING attachment_id'
-      for (const id of this.#db.column<string>(unlink, ...keys)) this.#attachments.release(id)
+      this.#index.remove(segment)
+      for (const table of ['items', 'unindexed']) drop(table, 'key')
+      for (const table of ['pins', 'copies']) drop(table, 'item_key')
+      for (const id of drop('attachment_uses', 'item_key', 'RETURNING attachment_id'))
+        this.#attachments.release(id)
     })
   }
 
   /** Replies and compaction rows that have not ended. */
   running(): Placed[] {
-    return keysWith(this.#db, Due.ending).map((key) => this.#at(key))
+    return this.#placed('SELECT key FROM items WHERE unfinished > 0 AND unfinished = 1')
+  }
+
+  /** The results of Pleat's own tools that quote these. Those that do not record what they quote match any item. */
+  copiesOf(sources: { itemIds: readonly string[] } | { conversationIds: readonly string[] }): Placed[] {
+    const [column, ids] =
+      'itemIds' in sources
+        ? ['source_id', [...sources.itemIds, UNRECORDED]]
+        : ['source_conversation_id', sources.conversationIds]
+    const sql = `SELECT DISTINCT item_key FROM copies WHERE ${column} IN (SELECT value FROM json_each(?))`
+    return this.#placed(sql, JSON.stringify(ids))
+  }
+
+  /** The key of the first item that the index lacks, in some segments or anywhere. */
+  nextUnindexed(segments?: readonly Segment[]): number | undefined {
+    const firstFrom = (key: number): number | undefined =>
+      this.#db.value('SELECT min(key) FROM unindexed WHERE key >= ?', key)
+    let key = firstFrom(0)
+    while (segments && key !== undefined) {
+      const at = lastStarted(segments, (segment) => keysOf(segment)[0] <= key!)
+      if (segments[at] && key < keysOf(segments[at])[1]) break
+      key = segments[at + 1] && firstFrom(keysOf(segments[at + 1]!)[0])
+    }
+    return key
+  }
+
+  /** Indexes what is left, in some segments or everywhere. */
+  *indexInSteps(segments?: readonly Segment[]): Generator<void> {
+    for (let key; (key = this.nextUnindexed(segments)) !== undefined;) {
+      const { branchId, seq } = placeOf(key)
+      const json = this.#db.value<string>('SELECT data FROM items WHERE key = ? AND unfinished != 1', key)
+      if (json && seq < MOST_ITEMS) {
+        const steps = this.#index.addInSteps(branchId, this.#attachments.parse(json) as Item)
+        while (!steps.next().done) {
+          yield
+          // It can be erased between any two steps.
+          if (!this.#db.value('SELECT 1 FROM unindexed WHERE key = ?', key)) break
+        }
+      }
+      yield void this.#db.run('DELETE FROM unindexed WHERE key = ?', key)
+    }
+  }
+
+  indexNow(segments?: readonly Segment[]): void {
+    if (this.nextUnindexed(segments) === undefined) return
+    const index = (): void => void Array.from(this.indexInSteps(segments))
+    if (this.#db.readOnly) this.#db.joined(index)
+    else this.#db.transaction(index)
+  }
+
+  #addToIndex(branchId: number, item: Item): void {
+    if (bodyOf(item).length <= LONGEST_INDEXED_AT_ONCE)
+      return void Array.from(this.#index.addInSteps(branchId, item))
+    this.#db.run('INSERT OR IGNORE INTO unindexed VALUES (?)', itemKey(branchId, item.seq))
+    this.#scheduleIndexing()
   }
 
   /** A huge attachment is charged less than its size, or it would be parsed again for every read. */
@@ -150,9 +224,18 @@ export class Items {
     this.#cache.set(key, item, { size: Math.min(Math.max(json.length, item.tokens), CACHE_SIZE / 8) })
   }
 
-  #at(key: number): Placed {
-    const branchId = Math.floor(key / POSITIONS_PER_BRANCH)
-    const seq = key % POSITIONS_PER_BRANCH
-    return { branchId, item: this.read(branchId, seq, seq + 1)[0]! }
+  #placed(keysSql: string, ...values: string[]): Placed[] {
+    return this.#db.column<number>(keysSql, ...values).flatMap((key) => {
+      const { branchId, seq } = placeOf(key)
+      return this.read(branchId, seq, seq + 1).map((item) => ({ branchId, item }))
+    })
   }
+}
+
+/** An archive of version 1 holds results of Pleat's own tools without their sources. */
+function sourcesOf(item: Item): readonly { itemId: string; conversationId?: string }[] {
+  if (item.role !== 'tool') return []
+  return (
+    item.sources ?? (HISTORY_TOOLS.some(({ name }) => name === item.toolName) ? [{ itemId: UNRECORDED }] : [])
+  )
 }

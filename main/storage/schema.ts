@@ -1,8 +1,13 @@
-import { SEARCH_SCHEMA, SHARDS } from '../search/search-index.ts'
+interface Migration {
+  /** New tables, filled from the old ones. A reader of an older file runs only this, in memory. */
+  adds: string
+  /** All that alters the old tables. */
+  changes?: string
+}
 
-/** Each entry takes the database one version further. Released entries never change. */
-export const MIGRATIONS: readonly string[] = [
-  `
+const SIXTEEN = Array.from({ length: 16 }, (_, shard) => shard)
+
+const VERSION_1 = `
   CREATE TABLE conversations (
     id TEXT PRIMARY KEY,
     branch_id INTEGER NOT NULL,
@@ -37,7 +42,7 @@ export const MIGRATIONS: readonly string[] = [
   );
   -- The last id given out for each table of the search index, which a branch's id picks by its remainder.
   CREATE TABLE branch_ids (last INTEGER NOT NULL);
-  INSERT INTO branch_ids VALUES ${Array.from({ length: SHARDS }, (_, shard) => `(${shard})`).join()};
+  INSERT INTO branch_ids VALUES ${SIXTEEN.map((shard) => `(${shard})`).join()};
   CREATE INDEX branches_by_conversation ON branches (conversation_id);
   CREATE INDEX branches_by_parent ON branches (parent_id, fork);
 
@@ -96,6 +101,49 @@ export const MIGRATIONS: readonly string[] = [
   -- Erased items whose words may still be in the search index or the files.
   CREATE TABLE scrubs (n INTEGER PRIMARY KEY AUTOINCREMENT, branch_id INTEGER NOT NULL, first INTEGER NOT NULL, end INTEGER NOT NULL);
   CREATE TABLE settings (key TEXT PRIMARY KEY, value TEXT NOT NULL);
-  ${SEARCH_SCHEMA}
-  `,
-]
+  ${SIXTEEN.map(
+    (shard) => `
+  CREATE VIRTUAL TABLE IF NOT EXISTS passages_${shard} USING fts5(terms, content='', contentless_delete=1, detail=none, tokenize="ascii tokenchars '_'");
+  INSERT INTO passages_${shard} (passages_${shard}, rank) VALUES ('deletemerge', 0), ('pgsz', 1000);`,
+  ).join('')}`
+
+/** The index holds terms and no text. A scrub merges it, so it need not do that while rows are being removed. */
+export const EMPTY_INDEX = `
+  CREATE VIRTUAL TABLE passages USING fts5(terms, content='', contentless_delete=1, detail=none, tokenize="ascii tokenchars '_'");
+  INSERT INTO passages (passages, rank) VALUES ('deletemerge', 0), ('pgsz', 1000);
+  -- Items that the index does not cover yet.
+  CREATE TABLE unindexed (key INTEGER PRIMARY KEY);
+  INSERT INTO unindexed SELECT key FROM items`
+
+const VERSION_2 = {
+  adds: `
+  ${EMPTY_INDEX};
+  -- The scope is empty for a mark by the item's own conversation, and else names the conversation that made it.
+  CREATE TABLE pins (item_key INTEGER NOT NULL, id TEXT NOT NULL, scope TEXT NOT NULL, data TEXT NOT NULL, UNIQUE (item_key, id, scope));
+  INSERT INTO pins SELECT item_key, id, '', data FROM pin_marks ORDER BY rowid;
+  CREATE INDEX pins_by_scope ON pins (scope) WHERE scope > '';
+  -- What each result of Pleat's own tools quotes. An empty source_id: it was not recorded.
+  CREATE TABLE copies (item_key INTEGER NOT NULL, source_id TEXT NOT NULL, source_conversation_id TEXT, PRIMARY KEY (item_key, source_id)) WITHOUT ROWID;
+  CREATE INDEX copies_by_source ON copies (source_id);
+  CREATE INDEX copies_by_conversation ON copies (source_conversation_id) WHERE source_conversation_id IS NOT NULL;
+  CREATE TABLE projects (id TEXT PRIMARY KEY, data TEXT NOT NULL)`,
+  changes: `
+  ${SIXTEEN.map((shard) => `DROP TABLE passages_${shard};`).join('')}
+  DROP TABLE pin_marks;
+  -- One row is left, with the last id given to a branch.
+  DELETE FROM branch_ids WHERE last < (SELECT max(last) FROM branch_ids);
+  -- A row now only says that something was deleted since the files were last rewritten.
+  ALTER TABLE scrubs DROP COLUMN branch_id;
+  ALTER TABLE scrubs DROP COLUMN first;
+  ALTER TABLE scrubs DROP COLUMN "end";
+  UPDATE items SET unfinished = 0 WHERE unfinished > 0 AND unfinished != 1;
+  INSERT INTO copies SELECT key, '', NULL FROM items
+    WHERE data GLOB '*"toolName":"search_history"*' OR data GLOB '*"toolName":"read_original"*';
+  DROP INDEX checkpoints_by_previous;
+  CREATE INDEX checkpoints_by_previous ON checkpoints (previous_id, branch_id, folded_end);
+  CREATE INDEX branches_by_prepared ON branches (prepared_id) WHERE prepared_id IS NOT NULL;
+  CREATE INDEX conversations_by_project ON conversations (data ->> 'projectId', archived, updated_at, id)`,
+}
+
+/** Each entry takes the database one version further. Released entries never change. */
+export const MIGRATIONS: readonly Migration[] = [{ adds: VERSION_1 }, VERSION_2]

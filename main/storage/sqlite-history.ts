@@ -1,25 +1,23 @@
 import type { History } from '../../src/history/history.ts'
 import type { Item, NewItem } from '../../src/history/item.ts'
-import { endOf, type Range } from '../../src/history/ranges.ts'
+import { endOf } from '../../src/history/ranges.ts'
 import type { Checkpoint, Cut } from '../../src/history/records.ts'
 import type { TurnRecall } from '../../src/history/passage.ts'
 import type { PinMark } from '../../src/history/pin.ts'
 import type { PassageIndex } from '../../src/history/search/passage-index.ts'
-import type { SearchIndex } from '../search/search-index.ts'
 import type { Database } from './database.ts'
 import type { FoldRecords } from './fold-records.ts'
-import { itemKey, type Items, POSITIONS_PER_BRANCH } from './items.ts'
-
-/** A stretch of a branch, with the branch that owns its items. */
-export interface Segment extends Range {
-  branchId: number
-}
+import { lastStarted, type Place, type Segment } from './item-key.ts'
+import type { Items } from './items.ts'
+import type { PinMarks } from './pin-marks.ts'
+import { allOf, type SearchIndex } from './search-index.ts'
 
 export interface Tables {
   db: Database
   items: Items
   folds: FoldRecords
   index: SearchIndex
+  pins: PinMarks
 }
 
 /** What a turn asks for many times over. Null: there is none. */
@@ -37,7 +35,6 @@ export class SqliteHistory implements History {
   /** Oldest first. The last is this branch's own, and is open-ended. */
   readonly segments: readonly Segment[]
   readonly #tables: Tables
-  #index: PassageIndex | undefined
   #known: Known = { writes: -1 }
 
   constructor(tables: Tables, segments: readonly Segment[]) {
@@ -55,16 +52,14 @@ export class SqliteHistory implements History {
     return (this.#current.revision ??= this.#tables.db.value<number>(sql, this.branchId) ?? -1)
   }
 
-  get index(): PassageIndex {
-    const { index, items } = this.#tables
-    return (this.#index ??= index.forBranch(({ from, to }) => {
-      items.indexer.catchUp(to)
-      return this.#within(from, Math.min(to, this.length))
-    }))
+  readonly index: PassageIndex = {
+    find: (terms, { from, to }, limit) =>
+      this.#tables.index.find(allOf(terms), this.#indexed(from, to), limit).map(({ key }) => key),
+    opening: (seq) => this.#indexed(seq, seq + 1)[0] && this.#tables.index.opening(this.#placeOf(seq)),
   }
 
   ownerOf(seq: number): number {
-    return this.segments.find((segment) => seq < segment.to)!.branchId
+    return this.segments[this.#segmentAt(seq)]!.branchId
   }
 
   read(from: number, to: number, once = false): Item[] {
@@ -82,13 +77,13 @@ export class SqliteHistory implements History {
 
   append(item: NewItem): Item {
     const placed = { ...item, seq: this.length }
-    this.#tables.items.put(this.branchId, placed, 'later')
+    this.#tables.items.put(this.branchId, placed)
     return placed
   }
 
   /** Stores the next state of a streaming reply or a running compaction row. */
   update(item: Item): void {
-    this.#tables.items.put(this.ownerOf(item.seq), item, 'later')
+    this.#tables.items.put(this.ownerOf(item.seq), item)
   }
 
   checkpoint(id: string): Checkpoint | undefined {
@@ -105,6 +100,13 @@ export class SqliteHistory implements History {
     return 'saved'
   }
 
+  successors(previousId: string | undefined): Checkpoint[] {
+    return this.#tables.folds
+      .following(previousId, this.segments[0]!.branchId, this.branchId)
+      .filter(({ branchId, seq }) => this.ownerOf(seq) === branchId)
+      .flatMap(({ id }) => this.checkpoint(id) ?? [])
+  }
+
   prepared(): Checkpoint | undefined {
     const id = this.#tables.db.value<string>('SELECT prepared_id FROM branches WHERE id = ?', this.branchId)
     return id === undefined ? undefined : this.checkpoint(id)
@@ -119,60 +121,29 @@ export class SqliteHistory implements History {
   }
 
   appendCut(cut: Cut): void {
-    const { db, folds, items } = this.#tables
+    const { db, folds } = this.#tables
     db.transaction(() => {
-      // A process that only reads cannot index, and must recall the same.
-      items.indexer.catchUp()
       if (cut.headId !== undefined && cut.headId === this.prepared()?.id) {
         db.run('UPDATE branches SET prepared_id = NULL WHERE id = ?', this.branchId)
-      } else if (cut.headId !== this.cut()?.headId) this.voidWork()
+      } else if (cut.headId !== this.cut()?.headId) folds.voidWork(this.branchId)
       folds.addCut(this.branchId, cut)
     })
   }
 
-  /** Makes prepared and running summary work stale. */
-  voidWork(): void {
-    const sql = 'UPDATE branches SET revision = revision + 1, prepared_id = NULL WHERE id = ?'
-    this.#tables.db.run(sql, this.branchId)
-  }
-
   pinMarks(): PinMark[] {
-    return (this.#current.marks ??= this.#readPinMarks())
+    return (this.#current.marks ??= this.#tables.pins.on(this.segments))
   }
 
-  #readPinMarks(): PinMark[] {
-    // One query spans every segment, with the marks of whatever branches lie between them.
-    const sql = 'SELECT item_key FROM pin_marks WHERE item_key >= ? AND item_key < ? GROUP BY item_key'
-    const { db } = this.#tables
-    const isOurs = (key: number): boolean => {
-      const seq = key % POSITIONS_PER_BRANCH
-      return itemKey(this.ownerOf(seq), seq) === key
-    }
-    return db
-      .column<number>(sql, itemKey(this.segments[0]!.branchId, 0), itemKey(this.branchId + 1, 0))
-      .filter(isOurs)
-      .flatMap((key) =>
-        db.records<PinMark>('SELECT data FROM pin_marks WHERE item_key = ? ORDER BY rowid', key),
-      )
+  /** The marks that an archive lists with this branch. */
+  ownPinMarks(): PinMark[] {
+    return this.#tables.pins.ownedBy(this.segments)
   }
 
   setPinMark(id: string, mark: PinMark | undefined): void {
-    const { db } = this.#tables
-    if (!mark) {
-      const seq = this.pinMarks().find((placed) => placed.id === id)?.seq
-      if (seq === undefined) return
-      return void db.run(
-        'DELETE FROM pin_marks WHERE item_key = ? AND id = ?',
-        itemKey(this.ownerOf(seq), seq),
-        id,
-      )
-    }
-    db.run(
-      'REPLACE INTO pin_marks VALUES (?, ?, ?)',
-      id,
-      itemKey(this.ownerOf(mark.seq), mark.seq),
-      JSON.stringify(mark),
-    )
+    const { pins } = this.#tables
+    if (mark) return pins.set(this.branchId, this.#placeOf(mark.seq), mark)
+    const old = this.pinMarks().find((placed) => placed.id === id)
+    if (old) pins.remove(this.branchId, this.#placeOf(old.seq), old)
   }
 
   recall(): TurnRecall | undefined {
@@ -189,13 +160,30 @@ export class SqliteHistory implements History {
     return this.#known.writes === writes ? this.#known : (this.#known = { writes })
   }
 
+  #segmentAt(seq: number): number {
+    return Math.max(
+      0,
+      lastStarted(this.segments, ({ from }) => from <= seq),
+    )
+  }
+
+  #placeOf(seq: number): Place {
+    return { branchId: this.ownerOf(seq), seq }
+  }
+
   #within(from: number, to: number): Segment[] {
-    const parts: Segment[] = []
-    for (const segment of this.segments) {
-      if (segment.to <= from || segment.from >= to) continue
-      const part = { ...segment, from: Math.max(from, segment.from), to: Math.min(to, segment.to) }
-      if (part.from < part.to) parts.push(part)
+    if (from >= to) return []
+    const parts = this.segments.slice(this.#segmentAt(from), this.#segmentAt(to - 1) + 1)
+    for (const end of [0, parts.length - 1]) {
+      const part = parts[end]!
+      parts[end] = { branchId: part.branchId, from: Math.max(from, part.from), to: Math.min(to, part.to) }
     }
+    return parts
+  }
+
+  #indexed(from: number, to: number): Segment[] {
+    const parts = this.#within(from, Math.min(to, this.length))
+    this.#tables.items.indexNow(parts)
     return parts
   }
 }

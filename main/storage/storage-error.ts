@@ -11,6 +11,7 @@ const CAUSES: Record<number | string, FailureCode> = {
   26: 'storage-damaged',
   ENOSPC: 'storage-full',
   EDQUOT: 'storage-full',
+  EFBIG: 'storage-full',
   EACCES: 'storage-read-only',
   EPERM: 'storage-read-only',
   EROFS: 'storage-read-only',
@@ -25,4 +26,9 @@ export function explainStorageError(error: unknown, place?: string): unknown {
   const { errcode, code } = error as { errcode?: number; code?: string }
   const cause = CAUSES[errcode === undefined ? (code ?? '') : errcode & 0xff]
   return cause ? new PleatError(cause, `(${[place, error.message].filter(Boolean).join(': ')})`) : error
+}
+
+export function isDiskFull(error: unknown): boolean {
+  const explained = explainStorageError(error)
+  return explained instanceof PleatError && explained.failure.code === 'storage-full'
 }

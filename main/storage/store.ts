@@ -1,17 +1,26 @@
-import { SearchIndex } from '../search/search-index.ts'
+import { mkdirSync } from 'node:fs'
+import { join } from 'node:path'
+import { PleatError } from '../../src/failures/failure.ts'
 import { Attachments } from './attachments.ts'
 import { Branches } from './branches.ts'
+import { BulkWorker, type WorkerSetup } from './bulk-worker.ts'
 import { Conversations } from './conversations.ts'
-import { openDataFolder, type OpenFolder } from './data-folder.ts'
+import { claimFolder, openForReading, openForWriting } from './data-folder.ts'
 import { Database } from './database.ts'
 import { Eraser } from './eraser.ts'
 import { FoldRecords } from './fold-records.ts'
 import { Items } from './items.ts'
 import { Outbox } from './outbox.ts'
+import { PinMarks } from './pin-marks.ts'
 import { Receipts } from './receipts.ts'
+import { SearchIndex } from './search-index.ts'
+import { explainStorageError, isDiskFull } from './storage-error.ts'
+import { indexJob, Upkeep } from './upkeep.ts'
+import { WritePriority } from './write-priority.ts'
 
 /** Everything that is stored, in one SQLite database. */
 export class Store {
+  readonly db: Database
   readonly conversations: Conversations
   readonly branches: Branches
   readonly items: Items
@@ -21,23 +30,68 @@ export class Store {
   readonly outbox: Outbox
   readonly receipts: Receipts
   readonly eraser: Eraser
-  readonly #folder: OpenFolder
-  readonly db: Database
+  readonly worker: BulkWorker
+  readonly upkeep: Upkeep
+  #unlock: (() => void) | undefined
 
-  /** Without a folder, nothing outlasts the process. */
-  constructor(dataDir?: string, readOnly = false) {
-    this.#folder = openDataFolder(dataDir, readOnly)
-    const db = (this.db = new Database(this.#folder.sqlite, this.#folder.files?.log))
-    this.index = new SearchIndex(db.sqlite)
+  /** Without a folder, nothing outlasts the process. It throws a `PleatError` that names what is wrong. */
+  static async open(folder?: string, readOnly = false): Promise<Store> {
+    try {
+      if (folder !== undefined && readOnly) return new Store(reader(join(folder, 'pleat.db')))
+      const store = folder === undefined ? new Store() : await Store.#openAsWriter(folder)
+      store.upkeep.start()
+      return store
+    } catch (error) {
+      throw explainStorageError(error, folder)
+    }
+  }
+
+  static forJob({ path, priority }: WorkerSetup, readOnly: boolean): Store {
+    if (readOnly) return new Store(reader(path))
+    const turns = new WritePriority(priority)
+    return new Store(new Database(openForWriting(path), { beforeWrite: () => turns.giveWay() }))
+  }
+
+  static async #openAsWriter(folder: string): Promise<Store> {
+    const { path, unlock } = await claimFolder(folder)
+    let store: Store | undefined
+    try {
+      const priority = new WritePriority()
+      const db = new Database(openForWriting(path), { beforeWrite: () => priority.claim() })
+      store = new Store(db, { path, priority: priority.memory })
+    } catch (error) {
+      if (!isDiskFull(error)) throw error
+      // With no room for the log or a migration, all can still be read and exported.
+      store = new Store(reader(path, new PleatError('storage-full', 'Then start Pleat again.')))
+    } finally {
+      if (store) store.#unlock = unlock
+      else unlock()
+    }
+    return store
+  }
+
+  constructor(db?: Database | string, worker?: WorkerSetup | boolean) {
+    const isOld = typeof worker === 'boolean'
+    if (typeof db === 'string' && !worker) mkdirSync(db, { recursive: true, mode: 0o700 })
+    if (typeof db === 'string')
+      db = worker ? reader(join(db, 'pleat.db')) : new Database(openForWriting(join(db, 'pleat.db')))
+    if (typeof worker === 'boolean') worker = undefined
+    db ??= new Database(openForWriting(':memory:'))
+    this.db = db
+    this.worker = new BulkWorker(this, worker)
+    this.upkeep = new Upkeep(this)
+    const schedule = (): void => this.upkeep.schedule()
+    this.index = new SearchIndex(db)
     this.attachments = new Attachments(db)
-    this.items = new Items(db, this.index, this.attachments)
+    this.items = new Items(db, this.index, this.attachments, schedule)
     this.folds = new FoldRecords(db)
-    const tables = { db, items: this.items, folds: this.folds, index: this.index }
+    const tables = { db, items: this.items, folds: this.folds, index: this.index, pins: new PinMarks(db) }
     this.branches = new Branches(tables)
     this.conversations = new Conversations(db, this.branches)
     this.outbox = new Outbox(db, this.attachments)
     this.receipts = new Receipts(db)
-    this.eraser = new Eraser(tables, this.branches, this.attachments, this.#folder.files)
+    this.eraser = new Eraser(tables, this.branches, this.attachments, schedule)
+    if (isOld) this.upkeep.start()
   }
 
   /** JSON values by key. Never a secret. */
@@ -49,19 +103,28 @@ export class Store {
     },
   }
 
-  /** `work` must be synchronous. All of it is stored, or none. */
+  /** `work` must be synchronous. All of it is stored or none, and once stored it survives a power cut (H3). */
   transaction<Result>(work: () => Result): Result {
-    return this.db.transaction(work)
+    return this.db.syncedTransaction(work)
+  }
+
+  /** Has the worker index what is left of a branch, or of all. Without this, the first look at the index does it. */
+  async indexed(branchId?: number): Promise<void> {
+    const segments = branchId === undefined ? undefined : this.branches.history(branchId).segments
+    if (this.items.nextUnindexed(segments) === undefined) return
+    if (this.db.readOnly) this.items.indexNow(segments)
+    else await this.worker.run(indexJob, segments)
   }
 
   async close(): Promise<void> {
-    await this.#folder.files?.log.close()
-    try {
-      this.items.saveEndings()
-      this.items.indexer.catchUp()
-    } catch {
-      // The next start finishes both.
-    }
-    this.#folder.close()
+    await this.upkeep.finish()
+    await this.worker.stop()
+    this.db.close()
+    this.#unlock?.()
+    this.#unlock = undefined
   }
+}
+
+function reader(path: string, refusal = new PleatError('storage-read-only')): Database {
+  return new Database(openForReading(path), { refusal })
 }

@@ -116,7 +116,7 @@ test('a data folder that is in use is shown as an error', async () => {
 
 test.each([
   ['out/licenses.txt', ['gpt-tokenizer', 'unpdf', '@ai-sdk/xai']],
-  ['dist/page/licenses.md', ['react-dom', 'katex']],
+  ['dist/page/licenses.md', ['react-dom', 'temml']],
 ])('%s has the licences of what is bundled', (file, packages) => {
   const text = readFileSync(join(root, file), 'utf8')
   for (const wanted of [...packages, 'Permission is hereby granted']) expect(text).toContain(wanted)

@@ -1,6 +1,6 @@
 import { cpSync } from 'node:fs'
 import { expect, test } from 'vitest'
-import { startChat, temporaryFolder, turns, until } from './chat.ts'
+import { startChat, temporaryFolder, turns } from './chat.ts'
 
 const hitsOf = async ({ service }, query: string) => (await service.call('search', { query })).length
 
@@ -16,14 +16,6 @@ test('H3: a message that a crash left unindexed is found after the restart', asy
   chat.add([{ role: 'user', text: 'The quokka is asleep.' }])
   cpSync(dataDir, crashed, { recursive: true })
   expect(await hitsOf(await startChat({ dataDir: crashed }, chat.id), 'quokka')).toBe(1)
-})
-
-test('a message is indexed after a pause, though nobody asks', async () => {
-  const chat = await startChat()
-  chat.add([{ role: 'user', text: 'The quokka is asleep.' }])
-  const hits = () => [...chat.thread().service.store.index.search('quokka')]
-  await until(() => hits().length > 0)
-  expect(hits()).toHaveLength(1)
 })
 
 test('R6: a process that only reads recalls what was folded a moment ago', async () => {

@@ -1,0 +1,124 @@
+import { once } from 'node:events'
+import { MessageChannel, Worker } from 'node:worker_threads'
+import { PleatError } from '../../src/failures/failure.ts'
+import { createJob, type JobDefinition, type Remote } from './job.ts'
+import type { Store } from './store.ts'
+import { connectCalls, type Functions } from './worker-calls.ts'
+
+const IDLE_MS = 10_000
+
+export interface WorkerSetup {
+  path: string
+  priority: SharedArrayBuffer
+}
+
+interface Thread {
+  worker: Worker
+  jobNames: string[]
+}
+
+/**
+ * The one thread for bulk work. It starts with the first job and ends when idle. Jobs run on the calling thread where
+ * there can be none: without a file to share, in a host that forbids threads, or in a bundle that lacks the worker.
+ */
+export class BulkWorker {
+  readonly #store: Store
+  readonly #running = new Map<Promise<unknown>, AbortController>()
+  readonly #setup: WorkerSetup | undefined
+  #thread: Promise<Thread | undefined> | undefined
+  #idle: NodeJS.Timeout | undefined
+
+  constructor(store: Store, setup?: WorkerSetup) {
+    this.#store = store
+    this.#setup = setup
+  }
+
+  get busy(): boolean {
+    return this.#running.size > 0
+  }
+
+  async run<Main, Input, Result>(
+    definition: JobDefinition<Main, Input, Result>,
+    input: Input,
+    { main, signal }: { main?: NoInfer<Main>; signal?: AbortSignal } = {},
+  ): Promise<Result> {
+    clearTimeout(this.#idle)
+    const stop = new AbortController()
+    const either = signal ? AbortSignal.any([signal, stop.signal]) : stop.signal
+    const running = this.#run(definition, input, (main ?? {}) as Functions, either)
+    this.#running.set(running, stop)
+    try {
+      return await running
+    } finally {
+      this.#running.delete(running)
+      if (!definition.readOnly) this.#store.db.forget()
+      if (!this.busy) this.#rest()
+    }
+  }
+
+  /** Aborts the jobs that are running, and waits until they have ended. */
+  async interrupt(): Promise<void> {
+    for (const stop of this.#running.values()) stop.abort(new PleatError('interrupted'))
+    await Promise.allSettled(this.#running.keys())
+  }
+
+  /** Ends the thread. Call it when no job is running. */
+  async stop(): Promise<void> {
+    clearTimeout(this.#idle)
+    const thread = this.#thread
+    this.#thread = undefined
+    await (await thread)?.worker.terminate()
+  }
+
+  async #run<Main, Input, Result>(
+    { name, run }: JobDefinition<Main, Input, Result>,
+    input: Input,
+    main: Functions,
+    signal: AbortSignal,
+  ): Promise<Result> {
+    const thread = await (this.#thread ??= this.#start())
+    signal.throwIfAborted()
+    if (!thread?.jobNames.includes(name)) {
+      const awaited = Object.entries(main).map(([key, call]) => [
+        key,
+        async (...args: never[]) => call(...args),
+      ])
+      return run(createJob(this.#store, signal, Object.fromEntries(awaited) as Remote<Main>), input)
+    }
+    const { port1, port2 } = new MessageChannel()
+    const call = connectCalls(port1, main)
+    const abort = (): void => void call('abort').catch(() => {})
+    thread.worker.postMessage(port2, [port2])
+    signal.addEventListener('abort', abort)
+    try {
+      return (await call('run', name, input, Object.keys(main))) as Result
+    } catch (error) {
+      throw signal.aborted ? signal.reason : error
+    } finally {
+      signal.removeEventListener('abort', abort)
+      port1.close()
+    }
+  }
+
+  async #start(): Promise<Thread | undefined> {
+    if (!this.#setup) return undefined
+    try {
+      const file = import.meta.url.endsWith('.ts') ? '../worker.ts' : './pleat-worker.js'
+      const options = { workerData: this.#setup, execArgv: ['--no-warnings'] }
+      const worker = new Worker(new URL(file, import.meta.url), options)
+      const [jobNames] = (await once(worker, 'message')) as [string[]]
+      // Its jobs fail as their ports close, and the next job starts another.
+      worker.on('error', () => (this.#thread = undefined))
+      // The port of a running job keeps the process alive.
+      worker.unref()
+      return { worker, jobNames }
+    } catch {
+      return undefined
+    }
+  }
+
+  #rest(): void {
+    clearTimeout(this.#idle)
+    this.#idle = setTimeout(() => void this.stop(), IDLE_MS).unref()
+  }
+}
