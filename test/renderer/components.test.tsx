@@ -1,36 +1,14 @@
 // @vitest-environment jsdom
-import { act, cleanup, fireEvent, render, screen } from '@testing-library/react'
+import { act, cleanup, fireEvent, screen } from '@testing-library/react'
 import { userEvent } from '@testing-library/user-event'
-import {
-  ChatProvider,
-  CompactButton,
-  CompactionRow,
-  Composer,
-  ContextMeter,
-  useItem,
-  useThread,
-} from 'pleat-chat/react'
-import { createChatStore, PleatError } from 'pleat-chat/store'
-import { Profiler, StrictMode } from 'react'
+import { CompactButton, CompactionRow, Composer, ContextMeter, useItem, useThread } from 'pleat-chat/react'
+import { PleatError } from 'pleat-chat/store'
+import { Profiler } from 'react'
 import { afterEach, expect, test, vi } from 'vitest'
-import { compaction, createRemote, message, settle } from './remote.ts'
+import { mount } from './mount.tsx'
+import { compaction, message, settle } from './remote.ts'
 
 afterEach(cleanup)
-
-async function mount(children, lengths: Record<string, number> = { main: 2 }, props = {}) {
-  const remote = createRemote(lengths)
-  const store = createChatStore(remote.channel, { batchMs: 0 })
-  const { container } = render(
-    <StrictMode>
-      <ChatProvider store={store} {...props}>
-        {children}
-      </ChatProvider>
-    </StrictMode>,
-  )
-  await act(settle)
-  const emit = (id, event) => act(async () => remote.emit(id, event))
-  return { remote, store, container, emit }
-}
 
 function Item({ id, seq }) {
   const item = useItem(id, seq)

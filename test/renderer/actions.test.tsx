@@ -1,0 +1,235 @@
+// @vitest-environment jsdom
+import { cleanup, fireEvent, screen, waitFor } from '@testing-library/react'
+import { userEvent } from '@testing-library/user-event'
+import { CompactButton, Composer, Inspector, Thread } from 'pleat-chat/react'
+import { PleatError } from 'pleat-chat/store'
+import { afterEach, expect, test, vi } from 'vitest'
+import { Row, ThreadEnd } from '../../renderer/react/thread/row.tsx'
+import { mount } from './mount.tsx'
+import { compaction, message } from './remote.ts'
+
+afterEach(cleanup)
+
+const button = (name) => screen.getByRole('button', { name })
+const press = async (name) => userEvent.click(await screen.findByRole('button', { name }))
+const row = (seq, id = 'main') => <Row conversationId={id} seq={seq} index={seq} current={false} />
+const inputs = (remote, command) => remote.sent(command).map(({ input }) => input)
+const detail = (summaryId, summary) => ({
+  summaryId,
+  summary,
+  sources: [],
+  pins: [],
+  lossReport: { losses: [], omitted: 0 },
+})
+const completed = (more) => ({
+  type: 'item',
+  item: compaction(1, { status: 'completed', cutId: 'c1', ...more }),
+})
+
+test('an approval that has just appeared or moved takes no click', async () => {
+  const { remote, emit } = await mount(<Composer conversationId="main" />)
+  const approvals = ['a', 'b'].map((id) => ({ id, itemId: 'm1', name: 'rm', arguments: id }))
+  const allow = () => screen.getAllByRole('button', { name: 'Allow once' }).at(-1)!
+  const steady = () =>
+    waitFor(() => expect(allow().getAttribute('aria-disabled')).toBe('false'), { timeout: 5000 })
+
+  await emit('main', { type: 'state', state: { approvals } })
+  fireEvent.click(allow())
+  await steady()
+  fireEvent.click(allow())
+  await emit('main', { type: 'state', state: { approvals: [approvals[0]] } })
+  fireEvent.click(allow())
+  await steady()
+  fireEvent.click(allow(), { detail: 2 })
+  expect(inputs(remote, 'answerApproval')).toEqual([
+    { conversationId: 'main', callId: 'b', itemId: 'm1', answer: 'once' },
+  ])
+})
+
+test('a summary editor saves against the summary that it opened, and keeps the text when that is gone', async () => {
+  const { remote, setContext } = await mount(<Inspector conversationId="main" />)
+  remote.handlers.getCompaction = ({ cutId }) => detail(cutId, `Summary ${cutId}`)
+  remote.handlers.editSummary = () => {
+    throw new PleatError('stale')
+  }
+  await setContext({ cutId: 'c1', summaryId: 'c1' })
+  await userEvent.click(screen.getByRole('tab', { name: 'Summary' }))
+  await press('Edit summary')
+  await userEvent.keyboard('!')
+  await setContext({ cutId: 'c2', summaryId: 'c2' })
+  await press('Save summary')
+  expect(inputs(remote, 'editSummary')).toEqual([
+    { conversationId: 'main', cutId: 'c1', summary: 'Summary c1!' },
+  ])
+  expect(screen.getByRole('alert').textContent).toContain('A newer summary has replaced this one')
+  expect(screen.getByRole<HTMLTextAreaElement>('textbox').value).toBe('Summary c1!')
+})
+
+test('after Save summary the row shows the new text', async () => {
+  const { remote, emit, setContext } = await mount(row(1))
+  remote.handlers.getCompaction = ({ cutId }) => detail(cutId, `Summary ${cutId}`)
+  remote.handlers.editSummary = () => ({ cutId: 'c2' })
+  await setContext({ cutId: 'c1', summaryId: 'c1' })
+  await emit('main', completed({}))
+  await userEvent.click(screen.getByText('Compacted'))
+  await press('Edit summary')
+  await press('Save summary')
+  await setContext({ cutId: 'c2', summaryId: 'c2' })
+  await screen.findByText('Summary c2')
+  expect(screen.queryByText(/no longer in force/)).toBeNull()
+})
+
+test('Cancel and Close in the Compact dialog end its own job, and never a reply', async () => {
+  const { remote, emit } = await mount(<CompactButton conversationId="main" />)
+  await emit('main', { type: 'state', state: { activity: 'replying' } })
+  await press('Focus and preview')
+  remote.heldReplies = []
+  await press('Preview')
+  screen.getByText('Waiting for the reply to end…')
+  const job = { conversationId: 'main', jobId: inputs(remote, 'previewCompaction')[0].jobId }
+  expect(inputs(remote, 'cancelCompaction')).toEqual([])
+  await press('Cancel')
+  await press('Close')
+  expect(inputs(remote, 'cancelCompaction')).toEqual([job, job])
+  expect(remote.sent('stop')).toEqual([])
+})
+
+test('the quick summary repeats the focus and the limit of the compaction that failed', async () => {
+  const { remote, emit } = await mount(row(1))
+  const request = { focus: 'the budget', upToSeq: 0 }
+  await emit('main', {
+    type: 'item',
+    item: compaction(1, { status: 'failed', failure: new PleatError('server-error').failure, request }),
+  })
+  await press('Use the quick summary')
+  expect(inputs(remote, 'compact')).toEqual([{ conversationId: 'main', quick: true, ...request }])
+})
+
+test('P1, P3: a closed compaction row shows its new pins with the later words, and one click removes one', async () => {
+  const { remote, emit, setContext } = await mount(row(1))
+  const pin = (id, text, more = {}) => ({ id, itemId: 'm0', seq: 0, source: 'automatic', text, ...more })
+  const later = [{ itemId: 'm5', seq: 5, text: 'Emoji are fine.' }]
+  await setContext({ pins: [pin('old', 'Be brief.'), pin('new', 'Never use emoji.', { later })] })
+  await emit('main', completed({ newPinIds: ['new', 'removed'] }))
+  const list = screen.getByRole('list', { name: 'New pins' })
+  expect(list.textContent).toMatch(/Never use emoji\..*Message 6: Emoji are fine\./)
+  expect(list.textContent).not.toContain('Be brief.')
+  await userEvent.dblClick(button('Remove pin'))
+  expect(inputs(remote, 'unpin')).toEqual([{ conversationId: 'main', pinId: 'new' }])
+})
+
+test('H5: deleting a message names every other conversation that loses it', async () => {
+  const { remote } = await mount(row(0))
+  remote.handlers.previewDeletion = () => [
+    { id: 'a', title: 'Roof' },
+    { id: 'b', title: '' },
+  ]
+  await press('Delete')
+  const dialog = await screen.findByRole('dialog')
+  expect(dialog.textContent).toContain('also erased in 2 other conversations:RoofNew conversation')
+  await userEvent.click(dialog.querySelector('[data-kind=danger]')!)
+  expect(inputs(remote, 'deleteItem')).toEqual([
+    { conversationId: 'main', seq: 0, itemId: 'm0', alsoIn: ['a', 'b'] },
+  ])
+})
+
+test('an unsent edit is still there after a visit to another conversation', async () => {
+  const { remote, show } = await mount(row(0), { main: 1, other: 1 })
+  await press('Edit')
+  await userEvent.keyboard(' again')
+  await show(row(0, 'other'))
+  expect(screen.queryByRole('textbox')).toBeNull()
+  await show(row(0))
+  await press('Send')
+  expect(inputs(remote, 'edit')).toEqual([
+    { conversationId: 'main', seq: 0, itemId: 'm0', text: 'Message 0 again' },
+  ])
+  expect(screen.queryByRole('textbox')).toBeNull()
+})
+
+test.each([
+  ['a deleted message', message(1, 'erased', { text: '' })],
+  ['a compaction row', compaction(1, { status: 'completed' })],
+])('%s leads to the other versions and to side conversations', async (_, item) => {
+  const onOpenSide = vi.fn()
+  const { remote, emit } = await mount(row(1), { main: 1 }, { onOpenSide })
+  await emit('main', { type: 'item', item })
+  const sides = [
+    { id: 'here', title: 'Here', seq: 1 },
+    { id: 'beyond', title: 'Beyond', seq: 9 },
+  ]
+  await emit('main', { type: 'state', state: { forks: [{ seq: 1, index: 1, count: 2 }], sides } })
+  for (const name of ['Previous version', 'Here', 'Beyond']) await press(name)
+  expect(inputs(remote, 'switchFork')).toEqual([{ conversationId: 'main', seq: 1, index: 0 }])
+  expect(onOpenSide.mock.calls).toEqual([['here'], ['beyond']])
+})
+
+test('an empty conversation leads to its side conversation', async () => {
+  const onOpenSide = vi.fn()
+  const { emit } = await mount(<Thread conversationId="main" />, { main: 0 }, { onOpenSide })
+  await emit('main', { type: 'state', state: { sides: [{ id: 's', title: '', seq: -1 }] } })
+  await press('Side conversation')
+  expect(onOpenSide).toHaveBeenCalledWith('s')
+})
+
+test("the thread's end shows the wait for a first word, and leads back from a version with no rows", async () => {
+  const { remote, emit } = await mount(<ThreadEnd conversationId="main" length={2} />)
+  const waiting = () => screen.queryByRole('img', { name: 'Waiting for the reply' })
+  await emit('main', { type: 'state', state: { activity: 'replying' } })
+  expect(waiting()).not.toBeNull()
+  await emit('main', { type: 'state', state: { activity: 'idle', forks: [{ seq: 2, index: 1, count: 2 }] } })
+  expect(waiting()).toBeNull()
+  await press('Previous version')
+  expect(inputs(remote, 'switchFork')).toEqual([{ conversationId: 'main', seq: 2, index: 0 }])
+})
+
+test('a held queue shows beside the failure, and can be sent anyway', async () => {
+  const { remote, emit } = await mount(<Composer conversationId="main" />)
+  const { failure } = new PleatError('rate-limited')
+  await emit('main', {
+    type: 'state',
+    state: { failure, outboxHeld: true, outbox: [{ id: 'q', text: 'Next', attachments: [] }] },
+  })
+  screen.getByText(failure.message)
+  await press('Send now')
+  expect(remote.sent('sendQueued')).toHaveLength(1)
+})
+
+test('a denied call is no error', async () => {
+  const { container, emit } = await mount(row(1))
+  await emit('main', {
+    type: 'item',
+    item: message(1, 'tool', { toolName: 'rm', isError: true, denied: true }),
+  })
+  expect(container.querySelector('.pleat-body')!.textContent).toBe('You denied rm, so it did not run.')
+})
+
+test('C5: a message says how much of each attachment the model gets', async () => {
+  const { emit, setContext } = await mount(row(1))
+  const attachments = ['short.txt', 'server.log'].map((name) => ({ id: name, name, kind: 'text', bytes: 1 }))
+  await emit('main', { type: 'item', item: message(1, 'user', { attachments }) })
+  await setContext({
+    cardItemIds: ['m1'],
+    shortened: [{ itemId: 'm1', attachment: 1, sent: 52_000, length: 287_000 }],
+  })
+  expect(screen.getAllByText(/The model gets/).map((line) => line.textContent)).toEqual([
+    'The model gets 52,000 of 287,000 characters of server.log.',
+  ])
+})
+
+test('the exact request is fetched again whenever the request changes', async () => {
+  const { remote, setContext } = await mount(<Inspector conversationId="main" />)
+  const { parts } = remote.threads.main.state.meter
+  const answer = (count) => () => ({
+    messages: Array(count).fill({ role: 'user', content: '' }),
+    tokens: 1,
+    parts,
+    toolNames: [],
+    recalled: [],
+  })
+  remote.handlers.inspect = answer(29)
+  await screen.findByText('Exact request: 29 messages')
+  remote.handlers.inspect = answer(7)
+  await setContext({ requestKey: 'after a background summary' })
+  expect(await screen.findByText('Exact request: 7 messages')).toBeDefined()
+})
