@@ -14,7 +14,7 @@ const COUNT_ERROR = 1.08
 
 /** What every call of one run has in common. */
 export interface CallTerms extends Pick<SummaryTask, 'trigger' | 'deferred' | 'signal'> {
-  onCall(): void
+  onCall: () => void
   /** What has been tried so far. Absent: this call is the first. */
   attempts?: Attempts
 }

@@ -48,7 +48,8 @@ export class HiddenTask {
   async request(): Promise<void> {
     if (this.#running) {
       this.#askedAgain = true
-      return void (await this.#running.done)
+      await this.#running.done
+      return
     }
     do {
       this.#askedAgain = false

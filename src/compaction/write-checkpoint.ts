@@ -70,7 +70,7 @@ export async function writeCheckpoint(
   for (const batch of batchesOf(history, step.sources)) {
     quick?.add(batch)
     messageCount += batch.filter(isMessage).length
-    instructions = carryPins(instructions, batch, policy, reply?.proposed)
+    instructions = carryPins(instructions, batch, policy, reply?.proposed ?? plan.proposed)
     await pace()
   }
 
@@ -78,7 +78,7 @@ export async function writeCheckpoint(
     plan.quick || quick || !policy.compressSummaries ? undefined : (context.compressor ?? context.writer)
   const bounded = await boundSummary({
     ...shares,
-    written: reply?.summary ?? quick?.text() ?? earlier,
+    written: reply?.summary ?? quick?.text(instructions) ?? earlier,
     compress:
       compressor && ((records, budgetTokens) => compress(context, compressor, records, budgetTokens, terms)),
     trusted: Boolean(compressor?.trusted),

@@ -122,3 +122,31 @@ test('B4: each cut emits one record of figures, with no text', async () => {
   ])
   expect(JSON.stringify(records)).not.toMatch(/secret|lorem|hello/)
 })
+
+test.each([
+  [
+    'My passport number is X4419023 and it expires soon.',
+    '- [2024-05-01] Passport X4419023 must be renewed.',
+  ],
+  ['The project codename is zebrafish.', '- Remember that the project codename zebrafish is confidential.'],
+  ['我的银行卡密码是蓝色海豚。', '- 银行卡密码是蓝色海豚'],
+])(
+  'H5: deleting "%s" keeps the corrections to the summary that do not repeat it',
+  async (text, repeating) => {
+    const history = [
+      { role: 'user' as const, text: `Hello, Anna here. ${text}` },
+      { role: 'assistant' as const, text: 'Hello Anna.' },
+    ]
+    const chat = await startChat({ history: [...history, ...turns(20)] })
+    await chat.call('compact')
+    const unrelated = ['- The gate code is 7731.', "- The birthday of Anna's project lead is 4 May."]
+    await chat.call('editSummary', { summary: [unrelated[0], repeating, unrelated[1]].join('\n') })
+    await chat.call('deleteItem', { seq: 0 }).then(chat.settled)
+    const { userRecords, provenance, summary } = chat.force().head!
+    expect([userRecords, provenance.reason, summary.includes(repeating)]).toEqual([
+      unrelated,
+      'erased',
+      false,
+    ])
+  },
+)

@@ -1,9 +1,10 @@
 import { scriptedModel } from 'pleat-chat/testing'
-import { expect, test } from 'vitest'
+import { expect, onTestFinished, test, vi } from 'vitest'
 import {
   heldSummarizer,
   httpError,
   recordingSummarizer,
+  round,
   sized,
   startChat,
   temporaryFolder,
@@ -173,4 +174,64 @@ test('a small summary model has its own window, and work is prepared sooner for 
     foldedByQuick: 0,
     thresholds: { source: 'summary-model' },
   })
+})
+
+test('S2: a turn too large for any stage is staged by rounds, with its user message as reference', async () => {
+  const { summarizer, folds } = recordingSummarizer()
+  const rounds = Array.from({ length: 30 }, (_, index) => round(`r${index}`, [150])).flat()
+  const history = [{ role: 'user' as const, text: 'Migrate the billing tables.' }, ...rounds, ...turns(12)]
+  const chat = await startChat({ summarizer, history })
+  const { metrics } = await chat.call('compact')
+  expect([metrics.foldedByQuick, folds().length > 2]).toEqual([0, true])
+  const [first, second] = folds().map(({ source }) => source)
+  expect([first!.messages[0]!.text, first!.reference]).toEqual(['Migrate the billing tables.', undefined])
+  expect([second!.messages[0]!.role, second!.reference]).toEqual(['assistant', 'Migrate the billing tables.'])
+  await chat.expectSound()
+})
+
+test('S4: five minutes end a run that a turn waits on, and no other', async () => {
+  const deadlines: AbortController[] = []
+  const timeout = vi.spyOn(AbortSignal, 'timeout').mockImplementation((ms) => {
+    if (ms === 5 * 60_000) deadlines.push(new AbortController())
+    return deadlines.at(-1)?.signal ?? new AbortController().signal
+  })
+  onTestFinished(() => timeout.mockRestore())
+  const { calls, summarizer } = heldSummarizer()
+  const chat = await startChat({ summarizer, history: turns(20) })
+  const previewing = chat.call('previewCompaction', { focus: 'dates' })
+  await until(() => calls[0])
+  calls[0]!.resolve('- slow')
+  await previewing
+  await chat.say('one')
+  expect([calls.length, deadlines]).toEqual([2, []])
+
+  await chat.call('send', { text: sized('too much', 1200) })
+  await until(() => deadlines[0])
+  deadlines[0]!.abort(new DOMException('Timed out', 'TimeoutError'))
+  await chat.settled()
+  await chat.expectAnswered()
+  expect([calls[1]!.task.signal.aborted, chat.rows()[0]!.author]).toEqual([true, 'quick'])
+})
+
+test('a summary call may use the free room, for a model that thinks before it writes', async () => {
+  const chat = await startChat({ model: { window: 8192 }, history: turns(25) })
+  await chat.call('compact')
+  const [{ tokens, maxOutputTokens }] = chat.model.requests
+  expect([tokens + maxOutputTokens > 0.95 * 8192, chat.refusals()]).toEqual([true, []])
+})
+
+test('a redo keeps the focus, and a failed row says what was asked', async () => {
+  let down = true
+  const { summarizer, folds } = recordingSummarizer(() => {
+    if (down) throw httpError(500, 'Down')
+    return '- by the model'
+  })
+  const chat = await startChat({ summarizer, history: turns(20) })
+  await expect(chat.call('compact', { focus: 'dates', upToSeq: 20 })).rejects.toThrow('server failed')
+  expect(chat.rows()[0]!.request).toEqual({ focus: 'dates', upToSeq: 20 })
+  down = false
+  await chat.call('compact', { ...chat.rows()[0]!.request, quick: true })
+  await chat.call('editSummary', { summary: '- mine' })
+  await chat.call('redoCompaction')
+  expect([folds().at(-1)!.source.focus, chat.force().head!.folded]).toEqual(['dates', [{ from: 0, to: 22 }]])
 })

@@ -1,10 +1,12 @@
 import { inForce, type RequestContext, tokensIn } from '../../context/request-context.ts'
 import { PleatError } from '../../failures/failure.ts'
 import type { Item } from '../../history/item.ts'
+import type { ProposedPins } from '../../history/pin.ts'
 import { endOf, type Range, subtract, union } from '../../history/ranges.ts'
 import type { Checkpoint, QuickReason, Trigger } from '../../history/records.ts'
 import { newestUserItem } from '../../history/turns.ts'
 import { isDraft } from '../../memory/cards/card.ts'
+import { proposalsOf } from '../../memory/pins/carried-pins.ts'
 import { summaryFrameTokens } from '../../memory/record-text.ts'
 import { candidateFor, crowdsOutNewest, current } from './candidate.ts'
 import { chainBackTo, headBefore, parentOf } from './chain.ts'
@@ -24,6 +26,8 @@ export interface Plan extends Fold {
   focus?: string
   /** The user's own records, where they are not those of `base`. */
   userRecords?: readonly string[]
+  /** Pins that a model proposed in summaries that a deletion took away. */
+  proposed?: ProposedPins
   /** A checkpoint that another branch or request wrote will do if its sources lie in here (M6). */
   reusable: Range[]
   /** Its checkpoints are left for the next run to continue from (S3). */
@@ -171,5 +175,12 @@ export function planErasure(context: RequestContext, before: Erasure): Plan | un
   const pending = subtract(before.head?.folded ?? [], base?.folded ?? [])
   if (!before.head || pending.length === 0) return undefined
   const userRecords = recordsThatSurvive(context, before.head.userRecords, before.erased)
-  return planOf(context, { trigger: 'erase', base, pending, userRecords, quick: 'erased' })
+  return planOf(context, {
+    trigger: 'erase',
+    base,
+    pending,
+    userRecords,
+    proposed: proposalsOf(before.head.instructions),
+    quick: 'erased',
+  })
 }

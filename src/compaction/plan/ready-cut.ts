@@ -46,13 +46,14 @@ export function undoCut(context: RequestContext): CutPlan {
 export function pinsCut(context: RequestContext, now: Candidate): CutPlan | undefined {
   const cut = context.history.cut()
   if (!cut) return undefined
-  const same = (pins: readonly Pin[], key: (pin: Pin) => string): boolean =>
-    pins.map(key).join() === now.pins.map(key).join()
-  const unchanged = same(pinsFor(context, now.head), (pin) => `${pin.id} ${pin.text.length}`)
+  const keyOf = (pins: readonly Pin[]): string =>
+    pins.map((pin) => [pin.id, pin.text.length, pin.later?.length]).join()
+  const unchanged = keyOf(pinsFor(context, now.head)) === keyOf(now.pins)
   if (unchanged && (now.pins.length === 0 || cut.metrics.window === context.budget.limits.window))
     return undefined
   const next = withCards(context, now.head, now.cards)
-  if (same(next.pins, (pin) => `${pin.id} ${pin.text.length} ${pin.suspended}`)) return undefined
+  if (unchanged && next.pins.every((pin, index) => pin.suspended === now.pins[index]!.suspended))
+    return undefined
   return { next, trigger: 'pins', links: { undoToId: cut.id, held: cut.held } }
 }
 

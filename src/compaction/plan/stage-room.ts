@@ -7,8 +7,8 @@ export const MAX_STAGES = 8
 export const ENVELOPE_TOKENS = 3 * MESSAGE_OVERHEAD
 /** Models overshoot the length that they are asked for, and a reply that is cut off is lost. */
 const OUTPUT_MARGIN = 1.5
-/** The share of a summary call's input for pins and a user message given as reference, together. */
-const BACKGROUND_SHARE = 0.08
+/** What pins and a user message given as reference may take of a summary call's input, together. */
+const BACKGROUND = { share: 0.08, most: 1200 }
 
 /** The output that a call is sure to have for a summary of this budget, and the raw tokens left for its input. */
 export function callRoom(
@@ -24,7 +24,10 @@ export function callRoom(
 }
 
 export function backgroundRoom({ budget }: RequestContext, writer: Writer): number {
-  return Math.floor(BACKGROUND_SHARE * callRoom(writer, budget.summary).inputTokens)
+  return Math.min(
+    BACKGROUND.most,
+    Math.floor(BACKGROUND.share * callRoom(writer, budget.summary).inputTokens),
+  )
 }
 
 /** The room for sources in one call. It allows for a full summary, so that it stays the same from stage to stage. */

@@ -48,8 +48,8 @@ export function createExcerpter(text: string, question: string): (length: number
     const taken = new Set<number>()
     let left = length
     /** The start and the end stop at a line that does not fit, so that they stay in one piece. */
-    const take = (wanted: readonly number[], share: number, inOnePiece: boolean): void => {
-      let room = Math.min(left, share * length)
+    const take = (wanted: readonly number[], most: number, inOnePiece: boolean): void => {
+      let room = Math.min(left, most)
       for (const index of wanted) {
         const line = lines[index]
         if (!line || taken.has(index)) continue
@@ -66,12 +66,12 @@ export function createExcerpter(text: string, question: string): (length: number
       ...hits,
       ...hits.flatMap((hit) => [hit + 1, hit - 1, hit + 2, hit - 2]),
     ]
-    take(forward, SHARE.start, true)
-    take(backward, SHARE.end, true)
-    take(withNeighbours(named), SHARE.named, false)
-    take(withNeighbours(unusual), SHARE.unusual, false)
-    take(backward, left / length / 3, true)
-    take(forward, 1, true)
+    take(forward, SHARE.start * length, true)
+    take(backward, SHARE.end * length, true)
+    take(withNeighbours(named), SHARE.named * length, false)
+    take(withNeighbours(unusual), SHARE.unusual * length, false)
+    take(backward, left / 3, true)
+    take(forward, left, true)
     return union(
       Array.from(taken, (index) => lines[index]!),
       [],
