@@ -55,7 +55,7 @@ export function ConversationSettings({ conversation }: { conversation: Conversat
             min={0}
             max={2}
             step="any"
-            placeholder="The model's default"
+            placeholder="Default"
             defaultValue={conversation.temperature}
           />
           <label className="pleat-field">
@@ -65,7 +65,7 @@ export function ConversationSettings({ conversation }: { conversation: Conversat
               name="reasoningEffort"
               defaultValue={conversation.reasoningEffort}
             >
-              <option value="">The model's default</option>
+              <option value="">Default</option>
               {EFFORTS.map((effort) => (
                 <option key={effort}>{effort}</option>
               ))}
