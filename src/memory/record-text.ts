@@ -14,7 +14,7 @@ const ORIGINALS_NOTE =
   'The originals are kept: before you guess at a detail, find it with the search_history tool and read it with read_original.'
 
 /** A summary as the chat model reads it. */
-export function framedSummary(
+function framedSummary(
   { historyTools }: Pick<RequestContext, 'historyTools'>,
   { summary, works = [] }: { summary: string; works?: readonly string[] },
 ): string {
@@ -26,10 +26,6 @@ export function framedSummary(
 /** What a summary costs beyond its own text. */
 export function summaryFrameTokens(context: RequestContext): number {
   return recordTokens(context, framedSummary(context, { summary: '…' }))
-}
-
-export function summaryText(summary: string): string {
-  return framedSummary({}, { summary })
 }
 
 /** The list of works that follows a summary's own text. */
@@ -52,15 +48,6 @@ export function pinsText(pins: readonly Pin[], introduction = PINS_INTRODUCTION)
     introduction,
     [...quotes.values()].toSorted((a, b) => a.seq - b.seq),
   )
-}
-
-const texts = new WeakMap<object, string>()
-
-/** Checkpoints and lists of pins never change, and a turn measures the same ones many times. */
-export function recordTextsOf({ head, pins }: CutState): { pins: string; summary: string } {
-  if (!texts.has(pins)) texts.set(pins, pinsText(pins))
-  if (head && !texts.has(head)) texts.set(head, summaryText(head.summary))
-  return { pins: texts.get(pins)!, summary: head ? texts.get(head)! : '' }
 }
 
 /** Checkpoints and lists of pins never change, and a turn measures the same ones many times. */

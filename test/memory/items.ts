@@ -1,5 +1,3 @@
-import { DatabaseSync } from 'node:sqlite'
-import { SEARCH_SCHEMA, SearchIndex } from '../../main/search/search-index.ts'
 import type { Item, MessageDraft } from '../../src/history/item.ts'
 import { loadTokenCounter } from '../../src/text/counter.ts'
 import { countMessage } from '../../src/history/count-message.ts'
@@ -32,10 +30,4 @@ export function smallTalk(turns: number): MessageDraft[] {
 
 export function prose(sentences: number): string {
   return Array.from({ length: sentences }, (_, at) => `The ${SUBJECTS[at % 7]} was quiet as usual.`).join(' ')
-}
-
-export function openIndex(path = ':memory:') {
-  const db = new DatabaseSync(path)
-  db.exec(`PRAGMA secure_delete = ON; PRAGMA synchronous = OFF; ${SEARCH_SCHEMA}`)
-  return { db, index: new SearchIndex(db) }
 }

@@ -12,12 +12,9 @@ const DATE_TOKENS = 10
 const PRIORITY = { user: 0, host: 1, automatic: 2 }
 
 /** Every pin on an item that `head` folds (F2), oldest first. */
-export function pinsFor(
-  context: RequestContext,
-  head: Checkpoint | undefined,
-  carried = head?.instructions,
-): Pin[] {
-  if (!head || !carried) return []
+export function pinsFor(context: RequestContext, head: Checkpoint | undefined): Pin[] {
+  if (!head) return []
+  const carried = head.instructions
   const marks = context.history.pinMarks()
   const dismissed = new Set(marks.filter((mark) => mark.dismissed).map((mark) => mark.id))
   const placed = marks

@@ -1,7 +1,7 @@
 import type { Provenance } from '../../history/records.ts'
 import { clipToTokens, type TokenCounter } from '../../text/counter.ts'
 import { worksText } from '../record-text.ts'
-import { faultOf } from './judge-reply.ts'
+import { isCompressionOf } from './judge-reply.ts'
 import { splitReasoning } from './reasoning.ts'
 import { newestThatFit, recordsOf, withoutRecords } from './records.ts'
 import { sectionsOf, summaryOf } from './sections.ts'
@@ -29,19 +29,8 @@ export interface BoundInput {
   count: TokenCounter
   /** Resolves to the reply as it came, or to nothing if the call fails. */
   compress?: (records: string, budgetTokens: number) => Promise<string | undefined>
-  /** Whether the writer behind `compress` is. */
+  /** The reply to `compress` is not checked. */
   trusted?: boolean
-}
-
-/** The user's records that later summaries carry, and the budget that they leave. */
-export function reserveUserRecords(
-  records: readonly string[],
-  budgetTokens: number,
-  count: TokenCounter,
-): { userRecords: string[]; room: number } {
-  if (records.length === 0) return { userRecords: [], room: budgetTokens }
-  const kept = newestThatFit(records.join('\n'), Math.floor(budgetTokens * USER_SHARE), count)
-  return { userRecords: recordsOf(kept), room: budgetTokens - count(kept) - 2 }
 }
 
 /** Shares out the budget: the user's records, then the newest works, and `room` for what a writer writes. */
@@ -51,14 +40,15 @@ export function shareBudget(input: Pick<BoundInput, 'userRecords' | 'works' | 'b
   room: number
 } {
   const { budgetTokens, count } = input
-  const { userRecords, room } = reserveUserRecords(input.userRecords, budgetTokens, count)
+  const own = newestThatFit(input.userRecords.join('\n'), Math.floor(budgetTokens * USER_SHARE), count)
+  const room = own ? budgetTokens - count(own) - 2 : budgetTokens
   const works: string[] = []
   let left = budgetTokens * WORKS_SHARE - count(worksText(['']))
   for (const line of input.works?.toReversed() ?? []) {
     if ((left -= count(line) + 1) < 0) break
     works.unshift(line)
   }
-  return { userRecords, works, room: room - count(worksText(works)) }
+  return { userRecords: recordsOf(own), works, room: room - count(worksText(works)) }
 }
 
 /** Brings a summary within budget: unchanged, compressed once, or cut to its state and newest records (B1, B2). */
@@ -78,7 +68,7 @@ export async function boundSummary(input: BoundInput): Promise<Bounded> {
 async function shorten(
   written: string,
   room: number,
-  { count, compress, trusted = true }: BoundInput,
+  { count, compress, trusted }: BoundInput,
 ): Promise<{ body: string; outcome: 'compressed' | 'truncated' }> {
   const sections = sectionsOf(written)
   const heading = count(summaryOf({ records: '.', state: '.' }))
@@ -88,7 +78,11 @@ async function shorten(
   if (count(sections.records) > left) {
     const reply = await compress?.(sections.records, left)
     const { records } = sectionsOf(splitReasoning(reply ?? '').answer.trim())
-    if (records && count(records) <= left && (trusted || !faultOf(records, recordsOf(sections.records)))) {
+    if (
+      records &&
+      count(records) <= left &&
+      (trusted || isCompressionOf(records, sections.records, left / count(sections.records)))
+    ) {
       return { body: summaryOf({ records, state }), outcome: 'compressed' }
     }
   }

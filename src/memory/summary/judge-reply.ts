@@ -1,15 +1,142 @@
-import { termsOf } from '../../text/terms.ts'
-import { recordsOf } from './records.ts'
+import { bodyOf, type Message } from '../../history/item.ts'
+import { isUnspaced, pairsOf, stemOf, wordsOf } from '../../text/terms.ts'
+import { subjectWords } from '../recall/vocabulary.ts'
+import { DATED, recordsOf } from './records.ts'
 
-/** Why a reply is not a summary of its source. */
-export type Rejection = 'empty' | 'repetitive' | 'unrelated'
+/** Why a reply is not a summary of its source (F8). */
+export type Rejection = 'empty' | 'repetitive' | 'unrelated' | 'chat-turn'
 
-/** What is wrong with a reply as a summary of these passages, if anything. */
-export function faultOf(reply: string, passages: readonly string[]): Rejection | undefined {
+/** The least share of a reply's terms that its source must hold, if they also share a phrase and if not. */
+const GROUNDED = { withPhrase: 0.3, alone: 0.5 }
+/** A reply in free form is in the user's words if this share of its terms is, and quotes them if this share of its phrases does. */
+const USERS = { terms: 0.3, phrases: 0.35 }
+/** A summary in the assistant's words still names this share of what the user brought up. */
+const USER_COVERED = 0.35
+/** It draws on one message in ten, up to this many. */
+const MOST_DRAWN_ON = 4
+
+const TOOL_CALL =
+  /^[^\n]{0,200}\s*(?:<\W*(?:tool|function|invoke)|\[TOOL_CALLS|\{[^{}]{0,200}"(?:arguments|parameters|input)"\s*:)/i
+/** Opens with an exclamation, closes with one or with a question or a colon, or has a block of code in it. */
+const TALK = /^[^\n.。]{0,200}[!！]|[!?:！？：]\W{0,4}$|\n```/
+/** What a model puts around a list: a line that announces it or offers more, a code fence or a tag. */
+const WRAPPING =
+  /^[^\n]{0,200}[:：]\s*\n(?=\s*(?:[-*•#]|\d\.))|^```\w*\n|\n```$|(?<=\n\s*[-*•] [^\n]{0,500})\n\n[^\n]{0,200}[!?]$/g
+
+/** The words of a text that say what it is about, in order. */
+function termsIn(text: string): string[] {
+  return subjectWords(wordsOf(text)).flatMap((word) => (isUnspaced(word) ? pairsOf(word) : stemOf(word)))
+}
+
+function phrasesIn(terms: readonly string[]): string[] {
+  return terms.slice(1).map((term, at) => `${terms[at]} ${term}`)
+}
+
+interface Wording {
+  terms: Set<string>
+  /** Each two terms that follow one another. */
+  phrases: Set<string>
+}
+
+function wordingOf(text: string): Wording {
+  const terms = termsIn(text)
+  return { terms: new Set(terms), phrases: new Set(phrasesIn(terms)) }
+}
+
+function joined(parts: readonly Wording[]): Wording {
+  return {
+    terms: new Set(parts.flatMap((part) => [...part.terms])),
+    phrases: new Set(parts.flatMap((part) => [...part.phrases])),
+  }
+}
+
+function shareIn(terms: Iterable<string>, known: ReadonlySet<string>): number {
+  const distinct = [...new Set(terms)]
+  return distinct.filter((term) => known.has(term)).length / Math.max(1, distinct.length)
+}
+
+/** What is wrong with a reply as a summary of these messages, judged by the words that it shares with them. */
+export function faultOfSummary(
+  reply: string,
+  messages: readonly Message[],
+  hasState: boolean,
+): Rejection | undefined {
   const lines = recordsOf(reply)
-  if (lines.length === 0) return 'empty'
-  if (new Set(lines).size * 3 < lines.length) return 'repetitive'
-  const source = termsOf(passages.join('\n'))
-  const terms = [...termsOf(reply)].filter((term) => term.length > 3 || /[^a-z]/.test(term))
-  return terms.filter((term) => source.has(term)).length * 3 < terms.length ? 'unrelated' : undefined
+  if (isRepetitive(lines)) return 'repetitive'
+  const isInForm = hasState || lines.filter((line) => DATED.test(line)).length * 2 > lines.length
+  if (!isInForm && TOOL_CALL.test(reply)) return 'chat-turn'
+
+  const text = lines.map((line) => line.replace(DATED, '').replace(/^\s*\d+[.)] /, '')).join('\n')
+  const written = wordingOf(text.replace(/\b(?:user|assistant)\b/gi, ''))
+  const said = messages.map((message) => ({ role: message.role, ...wordingOf(bodyOf(message)) }))
+  const source = joined(said)
+  const grounded = shareIn(written.terms, source.terms)
+  const isRelated =
+    shareIn(written.phrases, source.phrases) > 0
+      ? grounded >= GROUNDED.withPhrase
+      : grounded >= GROUNDED.alone && grounded * written.terms.size >= 3
+  const isTranslated = grounded < GROUNDED.alone && keepsNamesAndFigures(text, source.terms)
+  if (isInForm) return isRelated || isTranslated || isOtherScript(written, source) ? undefined : 'unrelated'
+
+  const isTalk = TALK.test(reply.replace(WRAPPING, ''))
+  if (isTranslated && !isTalk) return undefined
+  if (!isRelated) return 'unrelated'
+  // The chat's next reply is on the subject too, but in the assistant's words, and about little of what went before.
+  const asked = joined(said.filter(({ role }) => role === 'user'))
+  const isBroad = messagesDrawnOn(written, said) >= Math.min(MOST_DRAWN_ON, Math.floor(said.length / 10))
+  if (shareIn(written.phrases, asked.phrases) >= USERS.phrases && (isBroad || !isTalk)) return undefined
+  const prompted = joined(said.filter(({ role }) => role !== 'assistant'))
+  const isOfTheUser =
+    shareIn(written.terms, prompted.terms) >= USERS.terms ||
+    shareIn(asked.terms, written.terms) >= USER_COVERED
+  return !isTalk && isOfTheUser && isBroad ? undefined : 'chat-turn'
+}
+
+/** How many messages were the first to use a phrase of the reply's. */
+function messagesDrawnOn(written: Wording, said: readonly Wording[]): number {
+  const firsts = [...written.phrases].map((phrase) => said.find(({ phrases }) => phrases.has(phrase)))
+  return new Set(firsts.filter(Boolean)).size
+}
+
+/** Whether these messages have next to nothing that a summary does not hold already. */
+export function addsNothing(messages: readonly Message[], summary: string): boolean {
+  const known = new Set(termsIn(summary))
+  const terms = new Set(messages.flatMap((message) => termsIn(bodyOf(message))))
+  return [...terms].filter((term) => !known.has(term)).length < 10
+}
+
+/** Whether a reply shortens these records to about `share` of their size, and drops neither the old nor the new. */
+export function isCompressionOf(reply: string, records: string, share: number): boolean {
+  const terms = new Set(termsIn(reply))
+  const source = termsIn(records)
+  const halves = [source.slice(0, source.length / 2), source.slice(source.length / 2)]
+  return (
+    !isRepetitive(recordsOf(reply)) &&
+    shareIn(terms, new Set(source)) >= GROUNDED.alone &&
+    halves.every((half) => shareIn(half, terms) >= share / 5)
+  )
+}
+
+function isRepetitive(lines: readonly string[]): boolean {
+  const said = lines
+    .map((line) => wordsOf(line.replace(/^\W*\d+[.)] /, '')))
+    .filter((words) => words.length > 0)
+  const phrases = phrasesIn(said.flat())
+  const hasFew = (parts: readonly string[], oneIn: number): boolean =>
+    new Set(parts).size * oneIn < parts.length
+  return hasFew(said.map(String), 3) || hasFew(phrases, 8)
+}
+
+/** Names and figures stay the same in a summary that is written in another language. */
+function keepsNamesAndFigures(text: string, source: ReadonlySet<string>): boolean {
+  const named = text.match(/(?<=[\p{Ll}\d,] )\p{Lu}[\p{L}\d]+|\d{2,}|\p{sc=Han}{2,}(?=[\s)）"”》,.])/gu) ?? []
+  const terms = new Set(termsIn(named.join(' ')))
+  return terms.size >= 4 && shareIn(terms, source) >= 0.6
+}
+
+/** Then no words can be shared, and only the form speaks for a reply. */
+function isOtherScript(written: Wording, source: Wording): boolean {
+  const isLatin = ({ terms }: Wording): boolean =>
+    [...terms].filter((term) => /^[a-z]/.test(term)).length * 2 > terms.size
+  return isLatin(written) !== isLatin(source)
 }

@@ -30,7 +30,6 @@ const HEARD = { first: 2000, last: 300 }
 /** A summary made of the conversation's own sentences, with no model. Feed it items oldest first. */
 export function createQuickSummary(options: QuickSummaryOptions): {
   add(items: readonly Item[]): void
-  finish(): Generator<void, string>
   /** `instructions` are those of the new checkpoint. */
   text(instructions?: readonly Pin[]): string
 } {
@@ -78,11 +77,6 @@ export function createQuickSummary(options: QuickSummaryOptions): {
         }
         position++
       }
-    },
-
-    // oxlint-disable-next-line require-yield
-    *finish() {
-      return this.text([])
     },
 
     text(instructions = []) {

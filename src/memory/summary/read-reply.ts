@@ -1,11 +1,10 @@
 import type { FoldSource } from '../../context/summarizer.ts'
 import type { ProposedPins } from '../../history/pin.ts'
-import { bodyOf } from '../../history/item.ts'
 import { wordsOf } from '../../text/terms.ts'
-import { faultOf, type Rejection } from './judge-reply.ts'
+import { addsNothing, faultOfSummary, type Rejection } from './judge-reply.ts'
 import { splitReasoning } from './reasoning.ts'
-import { recordsOf } from './records.ts'
-import { sectionsOf, summaryOf, withStateAsRecords } from './sections.ts'
+import { DATED, recordsOf } from './records.ts'
+import { type Sections, sectionsOf, summaryOf, withStateAsRecords } from './sections.ts'
 
 export type FoldReply =
   /** `summary` is the whole new summary, before the bound. */
@@ -19,15 +18,17 @@ export function readFoldReply(reply: string, source: FoldSource, trusted: boolea
   if (!text) return { kind: 'rejected', reason: 'empty' }
   if (trusted) return { kind: 'accepted', summary: text, proposed }
 
-  const { records, state } = sectionsOf(text)
-  const earlier = state
-    ? sectionsOf(source.previousSummary).records
-    : withStateAsRecords(source.previousSummary)
-  const added = newRecords(records, earlier)
-  const reason = faultOf(summaryOf({ records: added, state }), source.messages.map(bodyOf))
-  if (reason) return { kind: 'rejected', reason }
-  const summary = summaryOf({ records: [earlier, added].filter(Boolean).join('\n'), state })
-  return { kind: 'accepted', summary, proposed }
+  const { previousSummary, messages } = source
+  const { records, state } = sectionsOfReply(text)
+  const news = { records: without(records, previousSummary), state: without(state, previousSummary) }
+  if (news.records || news.state) {
+    const reason = faultOfSummary(`${news.records}\n${news.state}`.trim(), messages, state !== '')
+    if (reason) return { kind: 'rejected', reason }
+  } else if (!addsNothing(messages, previousSummary)) return { kind: 'rejected', reason: 'unrelated' }
+
+  const earlier = state ? sectionsOf(previousSummary).records : withStateAsRecords(previousSummary)
+  const merged = { records: [earlier, news.records].filter(Boolean).join('\n'), state }
+  return { kind: 'accepted', summary: summaryOf(merged), proposed }
 }
 
 function withoutProposals(reply: string): { text: string; proposed: ProposedPins } {
@@ -42,11 +43,22 @@ function withoutProposals(reply: string): { text: string; proposed: ProposedPins
   return { text: lines.join('\n').trim(), proposed: { rules, revoked } }
 }
 
-/** Models repeat earlier records though told not to. */
-function newRecords(records: string, earlier: string): string {
-  const keyOf = (record: string): string => wordsOf(record).join(' ')
-  const known = new Set(recordsOf(earlier).map(keyOf))
-  return recordsOf(records)
-    .filter((record) => !known.has(keyOf(record)))
+/** A dated line is a record wherever it stands. Left in the state, it would be gone after the next fold. */
+function sectionsOfReply(text: string): Sections {
+  const { records, state } = sectionsOf(text)
+  const { dated = [], other = [] } = Object.groupBy(recordsOf(state), (line) =>
+    DATED.test(line) ? 'dated' : 'other',
+  )
+  return { records: [records, ...dated].join('\n'), state: other.join('\n') }
+}
+
+/** The lines that an earlier summary does not have. Models repeat those though told not to. */
+function without(lines: string, earlier: string): string {
+  const keyOf = (line: string): string => wordsOf(line).join(' ')
+  const known = new Set(recordsOf(earlier).map(keyOf).filter(Boolean))
+  return lines
+    .split('\n')
+    .filter((line) => !known.has(keyOf(line)))
     .join('\n')
+    .trim()
 }

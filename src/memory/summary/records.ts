@@ -1,5 +1,8 @@
 import { clipToTokens, type TokenCounter } from '../../text/counter.ts'
 
+/** The date that opens a record. */
+export const DATED = /^\W*\[\d{4}-\d\d-\d\d[^\]]{0,30}\]/
+
 /** A summary is a list of records, one to a line. */
 export function recordsOf(summary: string): string[] {
   return summary.split(/\r?\n/).filter((line) => line.trim())
