@@ -32,6 +32,8 @@ export interface ServiceOptions extends CompactionOptions {
   tools?: ToolSet
   /** How long a model may stay silent before its reply fails. Default 15 minutes, since some think in silence for long. */
   replyTimeoutMs?: number
+  /** Has a conversation's model write its title, in one small call after the first reply. Default: the opening words. */
+  generateTitles?: boolean
   /** Holds the keys that the user enters. Default: memory, for this run. */
   keyStore?: KeyStore
   /** Used for the providers and tool servers that the user sets up. Default: the global `fetch`. */
@@ -55,6 +57,7 @@ const shape = {
   systemPrompt: text,
   tools: anyObject,
   replyTimeoutMs: sizeOption,
+  generateTitles: switchOption,
   keyStore: anyObject,
   fetch: callbackOption,
   env: anyObject,

@@ -1,27 +1,22 @@
 import { failure } from '../../src/failures/failure.ts'
-import type { TokenCounter } from '../../src/text/counter.ts'
 import { countMessage } from '../../src/history/count-message.ts'
+import type { Item } from '../../src/history/item.ts'
+import type { TokenCounter } from '../../src/text/counter.ts'
 import type { Store } from '../storage/store.ts'
 
-/** Ends what a crash left running, and finishes what it left half done (H3). */
-export async function recover(store: Store, count: TokenCounter): Promise<void> {
-  const interrupted = failure('interrupted')
-  for (const { branchId, item } of store.items.running()) {
-    if (item.role === 'compaction') {
-      store.items.put(branchId, {
-        ...item,
-        compaction: { ...item.compaction, status: 'failed', failure: interrupted },
-      })
-    } else if (item.role === 'assistant') {
-      store.items.put(branchId, {
-        ...item,
-        status: 'failed',
-        failure: interrupted,
-        tokens: countMessage(item, count),
-      })
+/** Ends the replies and compactions that a crash left running (H3). */
+export function recover({ items }: Store, count: TokenCounter): void {
+  for (const { branchId, item } of items.running()) {
+    try {
+      items.settle(branchId, interrupted(item, count))
+    } catch {
+      // A full disk must not stop a start, and the item reads as ended all the same.
     }
   }
-  store.attachments.removeUnsent()
-  await store.eraser.eraseLeftovers()
-  await store.items.indexer.recover()
+}
+
+function interrupted(item: Item, count: TokenCounter): Item {
+  const ending = { status: 'failed', failure: failure('interrupted') } as const
+  if (item.role === 'compaction') return { ...item, compaction: { ...item.compaction, ...ending } }
+  return item.role === 'assistant' ? { ...item, ...ending, tokens: countMessage(item, count) } : item
 }

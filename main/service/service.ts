@@ -3,27 +3,29 @@ import type { CommandInput, CommandName, CommandResult, Handlers } from '../../s
 import { APP_STREAM, type EventFrame } from '../../src/protocol/events.ts'
 import type { Settings } from '../../src/protocol/settings.ts'
 import type { ImportReport } from '../../src/protocol/transfer.ts'
+import { serveChannel } from '../../src/rpc/connection.ts'
+import { createDispatch } from '../../src/rpc/dispatch.ts'
+import { Events } from '../../src/rpc/events.ts'
 import { loadTokenCounter, rememberCounts, type TokenCounter } from '../../src/text/counter.ts'
+import { CompactionService } from '../compaction/compaction-service.ts'
+import { branchCommands } from '../conversation/commands/branches.ts'
+import { storedCompactionCommands } from '../conversation/commands/compaction.ts'
+import { conversationCommands, listPage } from '../conversation/commands/conversations.ts'
+import { deletionCommands } from '../conversation/commands/deletion.ts'
+import { messageCommands } from '../conversation/commands/messages.ts'
+import { Erasure } from '../conversation/erasure.ts'
+import { OpenConversations } from '../conversation/open-conversations.ts'
+import { Toolbox } from '../conversation/toolbox.ts'
 import { Models } from '../models/models.ts'
 import { memoryKeyStore } from '../providers/key-store.ts'
 import { Providers } from '../providers/providers.ts'
 import { Store } from '../storage/store.ts'
 import { ToolServers } from '../tools/tool-servers.ts'
 import { createTransfer } from '../transfer/transfer.ts'
-import { RightOfWay } from '../turns/right-of-way.ts'
-import { Toolbox } from '../turns/toolbox.ts'
-import { branchHandlers } from './branch-handlers.ts'
-import { serveChannel } from './connection.ts'
-import { conversationHandlers, listPage } from './conversation-handlers.ts'
-import { createDispatch } from './dispatch.ts'
-import { eraseHandlers } from './erase-handlers.ts'
-import { Events } from './events.ts'
-import { foldHandlers } from './fold-handlers.ts'
-import { messageHandlers } from './message-handlers.ts'
+import { internalsOf } from './internals.ts'
 import { resolveOptions, type ServiceOptions } from './options.ts'
 import { recover } from './recovery.ts'
 import { searchConversations } from './search-conversations.ts'
-import { Threads, threadsOf } from './threads.ts'
 
 /** Stores conversations, runs their turns and keeps their requests within the window. */
 export interface Service {
@@ -45,7 +47,7 @@ export interface Service {
 export async function createService(given: ServiceOptions = {}): Promise<Service> {
   const options = resolveOptions(given)
   const readOnly = options.readOnly ?? false
-  const store = new Store(options.dataDir, readOnly)
+  const store = await Store.open(options.dataDir, readOnly)
   const events = new Events()
   let closing: Promise<void> | undefined
 
@@ -64,14 +66,22 @@ export async function createService(given: ServiceOptions = {}): Promise<Service
   const toolServers = new ToolServers(setup)
   const models = new Models(options, providers, store)
   const toolbox = new Toolbox(options.tools ?? {}, toolServers, count)
-  const context = { options, store, events, models, toolbox, count }
-  const threads = new Threads(context)
-  const way = new RightOfWay(threads)
+  const compaction = new CompactionService({
+    policy: options,
+    models,
+    count,
+    tools: (modelLimits, windowCap) => toolbox.offer(modelLimits, windowCap),
+    systemPrompt: (conversation) =>
+      [options.systemPrompt, conversation.systemPrompt].filter(Boolean).join('\n\n'),
+  })
+  const { backgroundCalls } = compaction
+  const services = { options, store, events, models, toolbox, count, compaction, backgroundCalls }
+  const conversations = new OpenConversations(services)
   const transfer = createTransfer({
     store,
     counter: loadCounter,
     emit: (event) => events.toApp(event),
-    reload: (id) => threads.peek(id)?.reload(),
+    reload: (id) => conversations.peek(id)?.transcript.reload(),
   })
 
   const settings = (): Settings => ({
@@ -84,20 +94,20 @@ export async function createService(given: ServiceOptions = {}): Promise<Service
     if (closing) return
     events.toApp({ type: 'settings', settings: settings() })
     await toolbox.refresh(false)
-    for (const thread of threads.all()) thread.status.publishContext()
+    for (const conversation of conversations.all()) conversation.changed()
   }
 
   const handlers: Handlers = {
     hello() {
       if (!readOnly) void toolServers.ready()
-      return { ...listPage(context, threads), cursor: events.cursor(APP_STREAM), settings: settings() }
+      return { ...listPage(conversations, store), cursor: events.cursor(APP_STREAM), settings: settings() }
     },
     search: ({ query }) => searchConversations(store, query),
-    ...conversationHandlers(context, threads, way),
-    ...messageHandlers(threads, way),
-    ...branchHandlers(threads, way),
-    ...eraseHandlers(context, threads),
-    ...foldHandlers(context, threads),
+    ...conversationCommands(conversations, services),
+    ...messageCommands(conversations, services),
+    ...branchCommands(conversations, services),
+    ...deletionCommands(conversations, new Erasure(conversations, services), services),
+    ...storedCompactionCommands(conversations, services),
     ...transfer.handlers,
     ...providers.handlers,
     ...toolServers.handlers,
@@ -112,14 +122,18 @@ export async function createService(given: ServiceOptions = {}): Promise<Service
 
   try {
     await toolbox.refresh(false)
-    if (!readOnly) await recover(store, await loadCounter())
+    if (!readOnly) recover(store, await loadCounter())
   } catch (error) {
     await store.close()
     throw error
   }
 
   async function close(): Promise<void> {
-    await Promise.allSettled([threads.close(threads.all()), transfer.close(), toolServers.close()])
+    await Promise.allSettled([
+      conversations.close(conversations.all()),
+      transfer.close(),
+      toolServers.close(),
+    ])
     await store.close()
   }
 
@@ -127,10 +141,10 @@ export async function createService(given: ServiceOptions = {}): Promise<Service
     connect: (channel) => serveChannel(channel, dispatch, events),
     call: (name, input) => dispatch(name, input) as Promise<CommandResult<typeof name>>,
     subscribe: (listener) => events.subscribe({ wants: () => true, shows: false, deliver: listener }),
-    settled: async (conversationId) => threads.peek(conversationId)?.lane.settled(),
+    settled: async (conversationId) => conversations.peek(conversationId)?.lane.settled(),
     importFiles: (paths) => transfer.importFiles(paths),
     close: () => (closing ??= close()),
   }
-  threadsOf.set(service, threads)
+  internalsOf.set(service, { conversations, store, count })
   return service
 }

@@ -1,14 +1,14 @@
 import { toPrompt } from '../../src/ai-sdk/prompt.ts'
 import { PleatError } from '../../src/failures/failure.ts'
-import type { History } from '../../src/history/history.ts'
+import type { History, ReadonlyHistory } from '../../src/history/history.ts'
 import { isMessage, type Item } from '../../src/history/item.ts'
 import { includes, type Range, sizeOf, union } from '../../src/history/ranges.ts'
 import { SketchHistory } from '../../src/history/sketch-history.ts'
-import { current } from '../../src/compaction/candidate.ts'
-import { inspectRequest } from '../../src/compaction/inspect.ts'
+import { current } from '../../src/compaction/plan/candidate.ts'
+import type { Compactor } from '../../src/compaction/compactor.ts'
 import { inForce, type RequestContext } from '../../src/context/request-context.ts'
+import { internalsOf } from '../service/internals.ts'
 import type { Service } from '../service/service.ts'
-import { threadsOf } from '../service/threads.ts'
 import { isRunning } from '../storage/items.ts'
 import { brokenRule } from './prompt-rules.ts'
 
@@ -17,28 +17,30 @@ import { brokenRule } from './prompt-rules.ts'
  * is broken, starting with its name, so a test can expect an empty list. It reads the whole conversation.
  */
 export async function checkGuarantees(service: Service, conversationId: string): Promise<string[]> {
-  const thread = threadsOf.get(service)?.get(conversationId)
-  if (!thread) throw new PleatError('invalid-input', 'The service must come from createService.')
-  const context = thread.compactor.context()
+  const conversation = internalsOf.get(service)?.conversations.get(conversationId)
+  if (!conversation) throw new PleatError('invalid-input', 'The service must come from createService.')
+  const { compactor } = conversation.compaction
+  const { history } = conversation.transcript
+  const context = compactor.context()
   const items = context.history.read(0, context.history.length)
-  const stuck = thread.lane.busy ? undefined : items.find(isRunning)
+  const stuck = conversation.lane.busy ? undefined : items.find(isRunning)
   return [
     ...(items.some((item, seq) => item.seq !== seq) ? ['H1: an item is missing from the transcript'] : []),
     ...(stuck ? [`E2: the row at ${stuck.seq} is running in an idle conversation`] : []),
-    ...(meterAgrees(context) ? [] : ['R1: the meter has drifted from the request']),
+    ...(meterAgrees(context, history) ? [] : ['R1: the meter has drifted from the request']),
     ...checkChain(context.history),
     ...checkFold(context.history, items),
-    ...(await checkRequest(context, items, thread.history.segments.at(-1)!.from)),
+    ...(await checkRequest(compactor, items, history.segments.at(-1)!.from)),
   ]
 }
 
-function meterAgrees(context: RequestContext): boolean {
+function meterAgrees(context: RequestContext, history: History): boolean {
   const { size } = current(context)
-  const afresh = current({ ...context, history: new SketchHistory(context.history) }).size
+  const afresh = current({ ...context, history: new SketchHistory(history) }).size
   return size.fits === afresh.fits && (!size.fits || size.used === afresh.used)
 }
 
-function* checkChain(history: History): Generator<string> {
+function* checkChain(history: ReadonlyHistory): Generator<string> {
   const { head } = inForce(history)
   if (history.cut()?.headId !== head?.id) yield 'H2: the cut names a checkpoint that is gone'
   let covered: Range[] = []
@@ -59,7 +61,7 @@ function* checkChain(history: History): Generator<string> {
     yield 'H2: a folded item is a source of no checkpoint'
 }
 
-function* checkFold(history: History, items: Item[]): Generator<string> {
+function* checkFold(history: ReadonlyHistory, items: Item[]): Generator<string> {
   const { head, pins, cards } = inForce(history)
   const isFolded = (seq: number): boolean => includes(head?.folded ?? [], seq)
   if ((head?.folded.at(-1)?.to ?? 0) > items.length)
@@ -82,10 +84,11 @@ function* checkFold(history: History, items: Item[]): Generator<string> {
   }
 }
 
-async function checkRequest(context: RequestContext, items: Item[], fork: number): Promise<string[]> {
+async function checkRequest(compactor: Compactor, items: Item[], fork: number): Promise<string[]> {
+  const context = compactor.context()
   const { head } = inForce(context.history)
   // A request that cannot be made is a named failure, which breaks nothing.
-  const next = await inspectRequest(context).catch((error: unknown) => {
+  const next = await compactor.inspect().catch((error: unknown) => {
     if (!(error instanceof PleatError)) throw error
   })
   if (!next) return []

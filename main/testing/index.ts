@@ -1,4 +1,4 @@
-export { type ChannelPair, createChannelPair } from './channel-pair.ts'
+export { type ChannelPair, createChannelPair } from '../../src/rpc/channel-pair.ts'
 export { checkGuarantees } from './check-guarantees.ts'
 export {
   scriptedModel,

@@ -61,6 +61,7 @@ export function followThread(core: StoreCore, conversationId: string, batchMs: n
     deltas.flush()
     if (event.type === 'reset') return 'resync'
     if (event.type === 'item') return pages.place(event.item)
+    if (event.type === 'draft') return
     core.updateThread(conversationId, (thread) => {
       const { draft, attachments, ...rest } = event.state
       Object.assign(thread, rest)

@@ -1,4 +1,5 @@
 import * as z from 'zod/mini'
+import type { Work } from '../history/passage.ts'
 import type { CutMetrics } from '../history/records.ts'
 import { LIMITS } from '../limits.ts'
 import {
@@ -118,9 +119,17 @@ export const commands = {
   /** Pins a quotation from the message at `seq`, or all of it. */
   pin: z.strictObject({ ...item, quote: z.optional(text) }),
   unpin: z.strictObject({ ...thread, pinId: id }),
+  /** The documents, programs, plans, tables and files of the branch on show, with their versions. */
+  listWorks: z.strictObject(thread),
+  /** The text of one version. */
+  readWork: z.strictObject({ ...item, from: position, to: position }),
+  /** The pin follows the work's newest version. */
+  pinWork: z.strictObject({ ...thread, workId: id, pinned: z.boolean() }),
   /** The request that would be sent now, or with `next` as the newest message. It stores nothing. */
   inspect: z.strictObject({ ...thread, next: z.optional(text) }),
   stats: z.strictObject(thread),
+  /** Forgets the limits that were learned of this conversation's chat and summary models (R8). */
+  forgetLimits: z.strictObject(thread),
 
   ...transferCommands,
   ...settingsCommands,
@@ -145,6 +154,8 @@ interface Results extends TransferResults, SettingsResults {
   redoCompaction: CompactionResult
   editSummary: CompactionResult
   getCompaction: CompactionDetail
+  listWorks: (Work & { pinned: boolean })[]
+  readWork: string
   inspect: Inspection
   stats: CutMetrics[]
 }
@@ -158,5 +169,8 @@ export type CommandResult<Name extends CommandName> = Name extends keyof Results
 
 /** The service's side of some commands. */
 export type Handlers<Names extends CommandName = CommandName> = {
-  [Name in Names]: (input: CommandInput<Name>) => CommandResult<Name> | Promise<CommandResult<Name>>
+  [Name in Names]: (
+    input: CommandInput<Name>,
+    commandId?: string,
+  ) => CommandResult<Name> | Promise<CommandResult<Name>>
 }

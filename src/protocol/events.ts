@@ -20,6 +20,8 @@ export type ThreadEvent =
   | { type: 'item'; item: ItemView }
   | { type: 'delta'; itemId: string; field: 'text' | 'reasoning'; offset: number; text: string }
   | { type: 'state'; state: Partial<ThreadState> }
+  /** A client saved the draft or, with `sent`, cleared it by sending that text. */
+  | ({ type: 'draft'; sent?: string } & Pick<ThreadState, 'draft' | 'attachments'>)
   /** The thread now shows another branch, or lost items: take a new snapshot. */
   | { type: 'reset' }
 

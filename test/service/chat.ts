@@ -7,7 +7,7 @@ import type { CommandInput, CommandName, EventFrame, SummaryTask } from 'pleat-c
 import { createService, type ServiceOptions } from 'pleat-chat/main'
 import { checkGuarantees, scriptedModel, type ScriptedModelOptions } from 'pleat-chat/testing'
 import { expect, onTestFinished } from 'vitest'
-import { threadsOf } from '../../main/service/threads.ts'
+import { internalsOf } from '../../main/service/internals.ts'
 import type { MessageDraft } from '../../src/history/item.ts'
 import type { Checkpoint } from '../../src/history/records.ts'
 import { inForce } from '../../src/context/request-context.ts'
@@ -96,8 +96,22 @@ export async function startChat(
   const frames: EventFrame[] = []
   service.subscribe((frame) => frames.push(frame))
 
+  const { conversations, store, count } = internalsOf.get(service)!
+
   function on(conversationId: string) {
-    const thread = () => threadsOf.get(service)!.get(conversationId)
+    function thread() {
+      const { transcript, compaction, lane, turns } = conversations.get(conversationId)
+      const { history, conversation } = transcript
+      const status = { activity: turns.runningTools ? 'running-tools' : undefined }
+      return {
+        history,
+        conversation,
+        compactor: compaction.compactor,
+        lane,
+        status,
+        service: { store, count },
+      }
+    }
     const call = <Name extends CommandName>(
       name: Name,
       input: Omit<CommandInput<Name>, 'conversationId'> = {} as never,
@@ -125,10 +139,7 @@ export async function startChat(
         return chain
       },
       add(messages: MessageDraft[]) {
-        const {
-          history,
-          service: { store, count },
-        } = thread()
+        const { history } = thread()
         store.transaction(() => {
           for (const message of messages)
             history.append({ ...message, id: crypto.randomUUID(), tokens: countMessage(message, count) })
@@ -162,6 +173,7 @@ export async function startChat(
     ...on(id),
     on,
     service,
+    store,
     model,
     frames,
     chats: () => model.requests.filter((request) => request.kind === 'chat'),

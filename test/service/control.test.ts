@@ -106,7 +106,7 @@ test('an automatic pin that was removed stays away through later compactions and
   expect([chat.force().head !== undefined, chat.force().pins]).toEqual([true, []])
 })
 
-test('an instruction that the user takes back stops being a pin at once, on that branch only', async () => {
+test('an instruction that the user takes back is sent with its withdrawal, and is no pin once that is folded, on that branch only', async () => {
   const chat = await startChat({
     history: [{ role: 'user', text: 'Always answer in French.' }, ...turns(20).slice(1)],
   })
@@ -114,7 +114,10 @@ test('an instruction that the user takes back stops being a pin at once, on that
   await chat.say('Always answer in French.')
   expect(chat.lastRequest()).toContain('<pinned>')
   await chat.say('You can stop answering in French.')
-  expect([chat.lastRequest().includes('<pinned>'), (await chat.state()).context.pins]).toEqual([false, []])
+  expect(chat.lastRequest()).toMatch(/Always answer in French[^]*You can stop answering/)
+  chat.add(turns(15))
+  await chat.call('compact')
+  expect((await chat.state()).context.pins).toEqual([])
   await chat.call('edit', { seq: 43, text: 'Merci' }).then(chat.settled)
   expect(chat.lastRequest()).toContain('<pinned>')
 })

@@ -36,6 +36,7 @@ test("H5: deleting a conversation erases its draft's files", async () => {
   await chat.call('saveDraft', { text: '', attachmentIds: [await attach(chat, 'a.txt', 'xylophone')] })
   expect(onDisk()).toBe(true)
   await chat.call('deleteConversation')
+  await chat.service.close()
   expect(onDisk()).toBe(false)
 })
 

@@ -93,7 +93,7 @@ export class Referee {
         if (!isDeepStrictEqual(asJson(itemAt(shown!, item.seq)), asJson(item)))
           this.blame(`E3: the store's item ${item.seq} differs`)
       }
-      if (state.outbox.length > 0) this.blame('M5: a message is stuck in the outbox')
+      if (state.outbox.length > 0 && !state.outboxHeld) this.blame('M5: a message is stuck in the outbox')
       this.#checkDelivery(id)
     }
     await this.checkStep()
@@ -101,7 +101,7 @@ export class Referee {
 
   checkErased(marks: string[]) {
     const { dataDir } = this.#world
-    const { db } = this.#world.thread([...this.#world.conversations][0]!).service.store
+    const { db } = this.#world.storage
     if (db.value('PRAGMA integrity_check') !== 'ok') this.blame('H5: erasing damaged the database')
     // Only the database and its log: closing the lock file would drop the service's lock.
     const files = readdirSync(dataDir).filter((name) => name === 'pleat.db' || name.endsWith('-wal'))
@@ -191,17 +191,19 @@ export class Referee {
   }
 
   #checkDelivery(id: string) {
-    const { service } = this.#world.thread(id)
-    const delivered = service.store.branches
+    const { storage } = this.#world
+    const delivered = storage.branches
       .of(id)
       .flatMap((branch) =>
-        service.store.items.read(branch.id, branch.fork, 2 ** 20).filter((item) => item.role === 'user'),
+        storage.items.read(branch.id, branch.fork, 2 ** 20).filter((item) => item.role === 'user'),
       )
+    const waiting = storage.outbox.of(id).map(({ text }) => marksIn(text)[0]!)
     const expected = (this.acknowledged.get(id) ?? []).filter((mark) => !this.excused.has(mark))
     const marks = delivered.map((item) => marksIn(item.text)[0]!)
     if (new Set(marks).size !== marks.length) this.blame('E4, M5: a message joined twice')
     for (const mark of expected)
-      if (!marks.includes(mark)) this.blame(`H3, M5: the acknowledged message ${mark} is gone`)
+      if (!marks.includes(mark) && !waiting.includes(mark))
+        this.blame(`H3, M5: the acknowledged message ${mark} is gone`)
     const { history } = this.#world.thread(id)
     const order = history
       .read(0, history.length)

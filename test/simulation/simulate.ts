@@ -45,6 +45,7 @@ const moves: [name: string, weight: number, move: Move][] = [
     (world) => (world.actors.summaryMood = world.dice.pick(['well', 'well', 'flaky', 'down'] as const)),
   ],
   ['stop', 3, (world, conversationId) => world.call('stop', { conversationId })],
+  ['send queued', 1, (world, conversationId) => world.call('sendQueued', { conversationId })],
   ['retry', 2, (world, conversationId) => world.call('retry', { conversationId })],
   ['regenerate', 2, (world, id) => world.call('regenerate', { conversationId: id, seq: anySeq(world, id) })],
   [
@@ -113,7 +114,7 @@ const moves: [name: string, weight: number, move: Move][] = [
         text,
       }
       // A text this short is stored at once.
-      void world.thread(id).service.store.attachments.save(attachment)
+      void world.storage.attachments.save(attachment)
       send(world, id, [attachment.id])
     },
   ],
@@ -192,7 +193,7 @@ const moves: [name: string, weight: number, move: Move][] = [
     'delete conversation',
     1,
     async (world, conversationId) => {
-      const sides = world.thread(conversationId).service.store.conversations.sidesOf(conversationId)
+      const sides = world.storage.conversations.sidesOf(conversationId)
       if (world.conversations.size <= 1 + sides.length) return
       for (const { id } of [...sides, { id: conversationId }]) world.conversations.delete(id)
       await world.service.call('deleteConversation', { conversationId })

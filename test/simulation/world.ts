@@ -5,7 +5,7 @@ import { setImmediate as tick } from 'node:timers/promises'
 import { type CommandInput, type CommandName, PleatError } from 'pleat-chat'
 import { createService, type Service } from 'pleat-chat/main'
 import { type ChatStore, createChatStore } from 'pleat-chat/store'
-import { threadsOf } from '../../main/service/threads.ts'
+import { internalsOf } from '../../main/service/internals.ts'
 import { Actors, countTokens } from './actors.ts'
 import { createDice } from './dice.ts'
 import { faultyChannel } from './faulty-channel.ts'
@@ -54,7 +54,11 @@ export class World {
   }
 
   thread(id: string) {
-    return threadsOf.get(this.service)!.get(id)
+    return internalsOf.get(this.service)!.conversations.get(id).transcript
+  }
+
+  get storage() {
+    return internalsOf.get(this.service)!.store
   }
 
   async start() {
@@ -115,10 +119,10 @@ export class World {
     this.actors.release(true)
     const busy = () =>
       this.#calls.size > 0 ||
-      threadsOf
+      internalsOf
         .get(this.service)!
-        .all()
-        .some(({ lane, compactor }) => lane.busy || compactor.task)
+        .conversations.all()
+        .some(({ lane, compaction }) => lane.busy || compaction.compactor.task)
     const deadline = Date.now() + 20_000
     for (let calm = 0; calm < 3; calm = busy() ? 0 : calm + 1) {
       if (Date.now() > deadline) throw new Error('S5: the conversation never came to rest')

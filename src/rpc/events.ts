@@ -1,22 +1,21 @@
-import { randomUUID } from 'node:crypto'
 import {
   APP_STREAM,
   type AppEvent,
   type Cursor,
   type EventFrame,
   type ThreadEvent,
-} from '../../src/protocol/events.ts'
+} from '../protocol/events.ts'
 
 export interface Subscriber {
   wants(stream: string): boolean
-  /** It is a client with that stream on show, not a host that hears everything. */
+  /** True for a client, which shows the streams that it wants. False for a host that hears everything. */
   shows: boolean
   deliver(frame: EventFrame): void
 }
 
 /** Numbers the events of each stream and hands them to whoever is listening. */
 export class Events {
-  readonly #epoch = randomUUID().slice(0, 8)
+  readonly #epoch = crypto.randomUUID().slice(0, 8)
   readonly #counts = new Map<string, number>()
   readonly #subscribers = new Set<Subscriber>()
 

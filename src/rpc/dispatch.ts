@@ -1,7 +1,7 @@
 import { LRUCache } from 'lru-cache'
-import { PleatError, toFailure } from '../../src/failures/failure.ts'
-import { type CommandName, commands, type Handlers } from '../../src/protocol/commands.ts'
-import type { Receipts } from '../storage/receipts.ts'
+import type { core } from 'zod/mini'
+import { PleatError, toFailure } from '../failures/failure.ts'
+import { type CommandName, commands, type Handlers } from '../protocol/commands.ts'
 
 /** Commands that would do their work a second time if they were simply run again. */
 const RUN_ONCE: ReadonlySet<CommandName> = new Set([
@@ -34,25 +34,41 @@ const READING: ReadonlySet<CommandName> = new Set([
   'open',
   'loadPage',
   'readItem',
+  'previewDeletion',
   'readImage',
   'getCompaction',
+  'listWorks',
+  'readWork',
   'inspect',
 ])
 
 export type Dispatch = (command: string, input: unknown, commandId?: string) => Promise<unknown>
 
+/** The results of commands that must not run twice, by the command's id. */
+export interface Receipts {
+  find(commandId: string): { result: unknown } | undefined
+  save(commandId: string, result?: unknown): void
+}
+
 export interface DispatchParts {
-  handlers: Handlers
-  receipts: Receipts
-  readOnly: boolean
+  /** A command without a handler is refused. */
+  handlers: Partial<Handlers>
+  /** Default: in memory. */
+  receipts?: Receipts
+  readOnly?: boolean
   /** Undefined once the tokenizer is there, so that commands then start in the order they came. */
-  loadingCounter(): Promise<unknown> | undefined
-  isClosed(): boolean
+  loadingCounter?(): Promise<unknown> | undefined
+  isClosed?(): boolean
+}
+
+function receiptsInMemory(): Receipts {
+  const kept = new LRUCache<string, { result: unknown }>({ max: 200 })
+  return { find: (id) => kept.get(id), save: (id, result) => void kept.set(id, { result }) }
 }
 
 /** Checks a command and runs it: once for each id, however often it arrives (E4). */
 export function createDispatch(parts: DispatchParts): Dispatch {
-  const { handlers, receipts } = parts
+  const { handlers, receipts = receiptsInMemory() } = parts
   const running = new Map<string, Promise<unknown>>()
   const failed = new LRUCache<string, PleatError>({ max: 200 })
 
@@ -65,17 +81,18 @@ export function createDispatch(parts: DispatchParts): Dispatch {
     const receipt = once ? receipts.find(commandId) : undefined
     if (receipt) return receipt.result
 
-    const loading = NEVER_COUNT.has(name) ? undefined : parts.loadingCounter()
+    const loading = NEVER_COUNT.has(name) ? undefined : parts.loadingCounter?.()
     if (loading) await loading
     const handler = handlers[name] as (input: unknown, commandId?: string) => unknown
     const result = await handler(parsed.data, commandId)
-    if (once && name !== 'send' && !parts.isClosed()) receipts.save(commandId, result)
+    // A handler may have stored the receipt itself, in one transaction with its work.
+    if (once && !parts.isClosed?.() && !receipts.find(commandId)) receipts.save(commandId, result)
     return result
   }
 
   return async (command, input, commandId) => {
-    if (parts.isClosed()) throw new PleatError('disconnected')
-    if (!Object.hasOwn(commands, command))
+    if (parts.isClosed?.()) throw new PleatError('disconnected')
+    if (!Object.hasOwn(commands, command) || !Object.hasOwn(handlers, command))
       throw new PleatError('invalid-input', `There is no command "${command.slice(0, 50)}".`)
     const name = command as CommandName
     const key = READING.has(name) ? undefined : commandId
@@ -95,13 +112,19 @@ export function createDispatch(parts: DispatchParts): Dispatch {
   }
 }
 
-function invalid(
-  command: string,
-  issue: { code: string; path: PropertyKey[]; maximum?: unknown; expected?: unknown },
-): PleatError {
+function invalid(command: string, issue: core.$ZodIssue): PleatError {
   const field = issue.path.map(String).join('.') || 'input'
-  if (issue.code === 'too_big')
-    return new PleatError('over-limit', `The ${field} may be at most ${String(issue.maximum)} long.`)
-  const wanted = typeof issue.expected === 'string' ? `: expected ${issue.expected}` : ''
-  return new PleatError('invalid-input', `Check "${field}" of ${command}${wanted}.`)
+  if (issue.code === 'unrecognized_keys') {
+    const unknown = [...issue.path, issue.keys[0]!.slice(0, 50)].join('.')
+    return new PleatError('invalid-input', `${command} has no field "${unknown}".`)
+  }
+  if (issue.code === 'too_big' && ['string', 'array'].includes(issue.origin))
+    return new PleatError('over-limit', `The ${field} may be at most ${issue.maximum} long.`)
+  return new PleatError('invalid-input', `Check "${field}" of ${command}${expectation(issue)}.`)
+}
+
+function expectation(issue: core.$ZodIssue): string {
+  if (issue.code === 'invalid_type') return `: expected ${issue.expected}`
+  if (issue.code === 'invalid_value') return `: expected one of ${issue.values.join(', ')}`
+  return issue.code === 'too_big' ? `: expected at most ${issue.maximum}` : ''
 }

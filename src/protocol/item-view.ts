@@ -1,6 +1,5 @@
-import type { Attachment, Item } from '../../src/history/item.ts'
-import type { AttachmentView, Conversation, ItemView } from '../../src/protocol/views.ts'
-import type { StoredConversation } from '../storage/conversations.ts'
+import type { Attachment, Item } from '../history/item.ts'
+import type { AttachmentView, ItemView } from './views.ts'
 
 const RESULT_PREVIEW_LENGTH = 4000
 
@@ -14,7 +13,14 @@ export function itemView(stored: Item): ItemView {
     case 'user':
       return item.attachments ? { ...item, attachments: item.attachments.map(attachmentView) } : item
     case 'assistant': {
-      const { reasoning, origin: _origin, providerData: _providerData, toolCalls, ...rest } = item
+      const {
+        reasoning,
+        origin: _origin,
+        providerData: _providerData,
+        parts: _parts,
+        toolCalls,
+        ...rest
+      } = item
       return {
         ...rest,
         ...(toolCalls && { toolCalls: toolCalls.map((call) => ({ ...call, providerData: undefined })) }),
@@ -27,9 +33,4 @@ export function itemView(stored: Item): ItemView {
     default:
       return item
   }
-}
-
-export function conversationView(stored: StoredConversation, busy: boolean): Conversation {
-  const { id, title, createdAt, updatedAt, archived, side, model, systemPrompt, autoCompact, window } = stored
-  return { id, title, createdAt, updatedAt, archived, side, model, systemPrompt, autoCompact, window, busy }
 }

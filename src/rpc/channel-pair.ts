@@ -1,4 +1,4 @@
-import type { Channel, ChannelListener } from '../../src/protocol/channel.ts'
+import type { Channel, ChannelListener } from '../protocol/channel.ts'
 
 /** Two ends of a connection in one process, which a test can break and mend. */
 export interface ChannelPair {

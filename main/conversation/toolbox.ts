@@ -4,16 +4,17 @@ import { countTools, defineTools } from '../../src/ai-sdk/tool-definitions.ts'
 import type { ModelLimits } from '../../src/context/model-limits.ts'
 import type { TokenCounter } from '../../src/text/counter.ts'
 import type { ToolServers } from '../tools/tool-servers.ts'
-import { HISTORY_TOOLS, historyToolsFooter } from '../../src/memory/recall/history-tools.ts'
+import { HISTORY_TOOLS } from '../../src/memory/recall/history-tools.ts'
 
 /** In a smaller window the history tools would cost more room than they give back. */
-const LEAST_WINDOW_FOR_HISTORY_TOOLS = 8000
+const LEAST_WINDOW_FOR_HISTORY_TOOLS = 2000
 
 /** What one model is told that it can call. */
 export interface ToolOffer {
   definitions: ToolDefinition[]
   tokens: number
-  recoveryFooter?: (handle: string) => string
+  /** Both history tools are offered, so a request may name them. */
+  historyTools: boolean
 }
 
 /** The host's tools, those of the user's tool servers, and Pleat's own. */
@@ -48,14 +49,14 @@ export class Toolbox {
 
   offer(modelLimits: ModelLimits, windowCap: number | undefined): ToolOffer {
     const { toolCalling = this.#definitions.length > 0 } = modelLimits.profile
-    if (!toolCalling) return { definitions: [], tokens: 0 }
+    if (!toolCalling) return { definitions: [], tokens: 0, historyTools: false }
     const withHistory = modelLimits.current(windowCap).window >= LEAST_WINDOW_FOR_HISTORY_TOOLS
     let offer = this.#offers.get(withHistory)
     if (!offer) {
       const own = withHistory ? HISTORY_TOOLS.filter(({ name }) => !this.find(name)) : []
       const definitions = [...own, ...this.#definitions]
-      const recoveryFooter = own.length === HISTORY_TOOLS.length ? historyToolsFooter : undefined
-      offer = { definitions, tokens: countTools(definitions, this.#count), recoveryFooter }
+      const historyTools = own.length === HISTORY_TOOLS.length
+      offer = { definitions, tokens: countTools(definitions, this.#count), historyTools }
       this.#offers.set(withHistory, offer)
     }
     return offer

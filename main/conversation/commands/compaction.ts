@@ -1,0 +1,38 @@
+import { type CompactionCommandName, compactionCommands } from '../../../src/compaction/commands.ts'
+import type { Handlers } from '../../../src/protocol/commands.ts'
+import { composeMessage } from '../compose.ts'
+import type { OpenConversations } from '../open-conversations.ts'
+import type { TurnServices } from '../turns.ts'
+
+/** The portable compaction commands over stored conversations, and those that only the service has. */
+export function storedCompactionCommands(
+  conversations: OpenConversations,
+  { store, models, toolbox, count }: TurnServices,
+): Handlers<CompactionCommandName | 'stats' | 'forgetLimits'> {
+  return {
+    ...compactionCommands((conversationId) => {
+      const { compaction, lane, transcript } = conversations.get(conversationId)
+      const { model, window } = transcript.conversation
+      return {
+        compactor: compaction.compactor,
+        lane,
+        compose: (text) => composeMessage(text, [], count),
+        toolNames: () =>
+          toolbox.offer(models.choose(model).modelLimits, window).definitions.map(({ name }) => name),
+        imageUrl: ({ id, mediaType }) =>
+          `data:${mediaType};base64,${Buffer.from(store.attachments.original(id) ?? []).toString('base64')}`,
+      }
+    }),
+
+    stats: ({ conversationId }) => store.folds.metricsOf(conversations.get(conversationId).id),
+
+    forgetLimits({ conversationId }) {
+      const { modelLimits, writer } = models.choose(
+        conversations.get(conversationId).transcript.conversation.model,
+      )
+      modelLimits.forget()
+      writer?.modelLimits.forget()
+      for (const conversation of conversations.all()) conversation.changed()
+    },
+  }
+}

@@ -1,0 +1,58 @@
+import { PleatError } from '../../../src/failures/failure.ts'
+import type { Item } from '../../../src/history/item.ts'
+import type { CommandInput, Handlers } from '../../../src/protocol/commands.ts'
+import { messageAt } from '../../../src/protocol/message-at.ts'
+import type { Events } from '../../../src/rpc/events.ts'
+import type { Placed } from '../../storage/item-key.ts'
+import type { Store } from '../../storage/store.ts'
+import type { Erasure } from '../erasure.ts'
+import type { OpenConversations } from '../open-conversations.ts'
+
+/** Deletion, the only erasure (H5). */
+export function deletionCommands(
+  conversations: OpenConversations,
+  erasure: Erasure,
+  { store, events }: { store: Store; events: Events },
+): Handlers<'previewDeletion' | 'deleteItem' | 'deleteConversation'> {
+  /** A reply that called tools goes with their results, which would make no sense without it. */
+  function itemsFor(input: CommandInput<'previewDeletion'>): Placed[] {
+    const { history } = conversations.get(input.conversationId).transcript
+    const message = messageAt(history, input)
+    const items: Item[] = [message]
+    for (let seq = message.seq + 1; message.role === 'assistant'; seq++) {
+      const [next] = history.read(seq, seq + 1)
+      if (next?.role !== 'tool' && next?.role !== 'erased') break
+      if (next.role === 'tool') items.push(next)
+    }
+    return items.map((item) => ({ branchId: history.ownerOf(item.seq), item }))
+  }
+
+  const otherHolders = (input: CommandInput<'previewDeletion'>): string[] =>
+    erasure.holdersOf(itemsFor(input)).filter((id) => id !== input.conversationId)
+
+  return {
+    previewDeletion: (input) =>
+      otherHolders(input).map((id) => ({ id, title: store.conversations.get(id).title })),
+
+    deleteItem({ alsoIn, ...input }) {
+      const { transcript } = conversations.idle(input.conversationId)
+      transcript.checkOwn(input.seq)
+      if (alsoIn && otherHolders(input).some((id) => !alsoIn.includes(id))) throw new PleatError('stale')
+      // A provider's error can quote the message.
+      erasure.erase({ items: itemsFor(input) }, () =>
+        transcript.update({ lastSentId: undefined, lastTurn: undefined }),
+      )
+    },
+
+    async deleteConversation({ conversationId }) {
+      const { side } = conversations.get(conversationId).transcript.conversation
+      const ids = [conversationId, ...store.conversations.sidesOf(conversationId).map(({ id }) => id)]
+      await conversations.close(
+        ids.map((id) => conversations.get(id)),
+        () => void store.eraser.eraseConversations(ids),
+      )
+      for (const id of ids) events.toApp({ type: 'removed', conversationId: id })
+      conversations.peek(side?.parentId)?.changed()
+    },
+  }
+}

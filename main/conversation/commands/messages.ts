@@ -1,0 +1,66 @@
+import { PleatError } from '../../../src/failures/failure.ts'
+import type { CommandInput, Handlers } from '../../../src/protocol/commands.ts'
+import { composeMessage } from '../compose.ts'
+import type { OpenConversations } from '../open-conversations.ts'
+import type { TurnServices } from '../turns.ts'
+
+/** Writing, sending and stopping. */
+export function messageCommands(
+  conversations: OpenConversations,
+  { store, models, toolbox, count, options }: TurnServices,
+): Handlers<'send' | 'withdraw' | 'sendQueued' | 'stop' | 'saveDraft' | 'answerApproval'> {
+  function send(
+    { conversationId, text, attachmentIds = [] }: CommandInput<'send'>,
+    commandId?: string,
+  ): void {
+    const attachments = attachmentIds.map((id) => {
+      const attachment = store.attachments.get(id)
+      if (!attachment) throw new PleatError('not-found', 'Attach the file again.')
+      return attachment
+    })
+    const conversation = conversations.get(conversationId)
+    const { turns, outbox, draft, lane } = conversation
+    const message = composeMessage(text, attachments, count)
+    try {
+      turns.checkAnswerable(message)
+    } catch (error) {
+      if (!draft.text) draft.save(text)
+      throw error
+    }
+    // The receipt is stored with the message, so that not even a crash between the two can send it twice (E4).
+    const acknowledge = (): void => {
+      if (commandId) store.receipts.save(commandId)
+      draft.clear(attachments)
+    }
+    if (lane.busy || !outbox.isEmpty) {
+      outbox.add(message, acknowledge)
+      outbox.release()
+    } else {
+      turns.begin(message, acknowledge)
+      conversation.answer()
+    }
+    draft.share(text)
+  }
+
+  return {
+    send,
+    withdraw: ({ conversationId, queuedId }) => conversations.get(conversationId).outbox.withdraw(queuedId),
+    sendQueued: ({ conversationId }) => conversations.get(conversationId).outbox.release(),
+    stop: ({ conversationId }) => conversations.get(conversationId).lane.stop(),
+
+    saveDraft({ conversationId, text, attachmentIds }) {
+      const { draft, lane, transcript, compaction } = conversations.get(conversationId)
+      draft.save(text, attachmentIds)
+      draft.share()
+      // After an import or a switch of model, the time that the user spends typing is the head start.
+      const { chat, unavailable } = models.choose(transcript.conversation.model)
+      const willSend = text.trim() && !lane.busy && chat && !unavailable
+      if (willSend && options.turnMaintenanceMode === 'background') compaction.maintainInBackground()
+    },
+
+    answerApproval(input) {
+      const toolName = conversations.get(input.conversationId).turns.approvals.answer(input)
+      if (input.answer === 'always') toolbox.allow(toolName)
+    },
+  }
+}

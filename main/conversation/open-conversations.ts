@@ -1,0 +1,90 @@
+import { PleatError } from '../../src/failures/failure.ts'
+import type { Conversation } from '../../src/protocol/views.ts'
+import type { NewConversation, StoredConversation } from '../storage/conversations.ts'
+import { type ConversationServices, conversationView, OpenConversation } from './open-conversation.ts'
+
+/** Idle conversations beyond this many are dropped. All that matters of them is stored. */
+const MOST_KEPT = 32
+/** A command may still be holding one that was asked for more recently. */
+const LEAST_IDLE_MS = 30_000
+
+/** The conversations that are in use. */
+export class OpenConversations {
+  readonly #services: ConversationServices
+  /** Least recently used first. */
+  readonly #open = new Map<string, { conversation: OpenConversation; usedAt: number }>()
+
+  constructor(services: ConversationServices) {
+    this.#services = services
+  }
+
+  create(fields: NewConversation): Conversation {
+    const conversation = this.view(this.#services.store.conversations.create(fields))
+    this.#announce(conversation)
+    return conversation
+  }
+
+  get(id: string): OpenConversation {
+    const conversation = this.peek(id) ?? this.#load(id)
+    if (conversation.lane.closed) throw new PleatError('not-found')
+    this.#open.delete(id)
+    this.#open.set(id, { conversation, usedAt: performance.now() })
+    return conversation
+  }
+
+  /** For changes that cannot be made under a running turn or compaction. */
+  idle(id: string): OpenConversation {
+    const conversation = this.get(id)
+    if (conversation.lane.busy) throw new PleatError('busy')
+    return conversation
+  }
+
+  peek(id: string | undefined): OpenConversation | undefined {
+    return id === undefined ? undefined : this.#open.get(id)?.conversation
+  }
+
+  all(): OpenConversation[] {
+    return [...this.#open.values()].map(({ conversation }) => conversation)
+  }
+
+  view(stored: StoredConversation): Conversation {
+    return conversationView(stored, this.peek(stored.id)?.lane.busy ?? false)
+  }
+
+  /** Stops their work and keeps them from being used until `then` is done, so that it can erase them. */
+  async close(conversations: readonly OpenConversation[], then?: () => void): Promise<void> {
+    await Promise.all(conversations.map((conversation) => conversation.close()))
+    try {
+      then?.()
+    } finally {
+      for (const { id } of conversations) this.#open.delete(id)
+    }
+  }
+
+  #announce(conversation: Conversation): void {
+    this.#services.events.toApp({ type: 'conversation', conversation })
+    this.peek(conversation.side?.parentId)?.changed()
+  }
+
+  #load(id: string): OpenConversation {
+    if (this.#services.store.conversations.isStaged(id)) throw new PleatError('not-found')
+    const conversation = new OpenConversation(this.#services, id, (view) => this.#announce(view))
+    conversation.turns.resume()
+    this.#dropUnused()
+    return conversation
+  }
+
+  #dropUnused(): void {
+    for (const [id, { conversation, usedAt }] of this.#open) {
+      if (this.#open.size < MOST_KEPT || performance.now() - usedAt < LEAST_IDLE_MS) break
+      if (
+        conversation.lane.busy ||
+        conversation.compaction.compactor.task ||
+        this.#services.events.isShown(id)
+      )
+        continue
+      this.#open.delete(id)
+      void conversation.close()
+    }
+  }
+}

@@ -1,0 +1,205 @@
+import { failureOf } from '../../src/compaction/compactor.ts'
+import type { ModelLimits } from '../../src/context/model-limits.ts'
+import { type Failure, failure as failureFor, PleatError } from '../../src/failures/failure.ts'
+import type { AssistantItem } from '../../src/history/item.ts'
+import { awaitsReply, newestUserItem } from '../../src/history/turns.ts'
+import { unlessAborted } from '../../src/pace.ts'
+import type { ThreadState } from '../../src/protocol/views.ts'
+import type { TokenCounter } from '../../src/text/counter.ts'
+import type { BackgroundCalls } from '../compaction/background-calls.ts'
+import type { ConversationCompaction } from '../compaction/conversation-compaction.ts'
+import type { ChatModel } from '../models/chat-model.ts'
+import type { Models } from '../models/models.ts'
+import type { QueuedItem } from '../storage/outbox.ts'
+import type { Store } from '../storage/store.ts'
+import { Approvals } from './approvals.ts'
+import { requestReply } from './request-reply.ts'
+import { runTools } from './run-tools.ts'
+import { openingWords, writeTitle } from './titles.ts'
+import type { Toolbox } from './toolbox.ts'
+import type { Transcript } from './transcript.ts'
+
+const MOST_ROUNDS = 500
+
+/** What the turns of every conversation share. */
+export interface TurnServices {
+  store: Store
+  models: Models
+  toolbox: Toolbox
+  backgroundCalls: BackgroundCalls
+  count: TokenCounter
+  options: {
+    turnMaintenanceMode: 'background' | 'foreground'
+    replyTimeoutMs: number
+    generateTitles?: boolean
+  }
+}
+
+interface TurnParts {
+  transcript: Transcript
+  compaction: ConversationCompaction
+  changed(): void
+  /** A turn failed, before its reply or during it. Stopping one is no failure. */
+  onFailure(): void
+}
+
+/** Runs one conversation's turns, and keeps how the last one ended. */
+export class Turns {
+  readonly approvals: Approvals
+  readonly #services: TurnServices
+  readonly #parts: TurnParts
+  readonly #closing = new AbortController()
+  #runningTools = false
+  #notice: string | null = null
+  /** The message that the title was taken from, until the model has been asked for a better one. */
+  #titleSource: QueuedItem | undefined
+
+  constructor(services: TurnServices, parts: TurnParts) {
+    this.#services = services
+    this.#parts = parts
+    this.approvals = new Approvals(() => parts.changed())
+  }
+
+  get runningTools(): boolean {
+    return this.#runningTools
+  }
+
+  state(): Pick<ThreadState, 'failure' | 'notice' | 'approvals'> {
+    const failure = this.#parts.transcript.conversation.lastTurn?.failure ?? null
+    return { failure, notice: this.#notice, approvals: this.approvals.waiting }
+  }
+
+  /** Refuses, before anything is stored, a turn that has no model or whose new message could never fit. */
+  checkAnswerable(message?: QueuedItem): void {
+    this.#model()
+    if (message) this.#parts.compaction.compactor.checkFits(message)
+  }
+
+  /** Puts a user message on the branch, in one transaction with `alongside`. */
+  begin(message: QueuedItem, alongside?: () => void): void {
+    const { transcript } = this.#parts
+    const title = transcript.conversation.title ? undefined : openingWords(message)
+    this.#services.store.items.saveEndings()
+    const item = transcript.transaction(() => {
+      alongside?.()
+      transcript.update({
+        updatedAt: new Date().toISOString(),
+        archived: false,
+        lastSentId: message.id,
+        lastTurn: undefined,
+        ...(title && { title, titleItemId: message.id }),
+      })
+      return transcript.history.append(message)
+    })
+    transcript.show(item)
+    if (title && this.#services.options.generateTitles) this.#titleSource = message
+  }
+
+  /** Answers the newest user message, through as many rounds of tools as the model wants. Run it in the lane. */
+  async answer(signal: AbortSignal): Promise<void> {
+    const { transcript, compaction } = this.#parts
+    const { compactor } = compaction
+    const inBackground = this.#services.options.turnMaintenanceMode === 'background'
+    this.#setNotice(null)
+    try {
+      const { status } = await this.#runRounds(signal)
+      if (status === 'failed') this.#parts.onFailure()
+      if (!inBackground) await unlessAborted(compactor.maintain(), signal)
+      compactor.cutIfReady()
+      if (inBackground) compaction.maintainInBackground()
+      if (status !== 'failed' && !signal.aborted) void this.#improveTitle()
+    } catch (error) {
+      if (!inBackground) compactor.cancelTask()
+      // A reply that was stopped says so itself, and a turn that closing ended is found by `resume`.
+      if (this.#closing.signal.aborted || (signal.aborted && !awaitsReply(transcript.history))) return
+      if (!signal.aborted) this.#parts.onFailure()
+      this.#endWith(failureOf(error, signal))
+    }
+  }
+
+  /** Ends a turn that was still waiting for its reply when Pleat was last closed. */
+  resume(): void {
+    const { conversation, history } = this.#parts.transcript
+    if (conversation.lastTurn || !conversation.lastSentId || !awaitsReply(history)) return
+    if (newestUserItem(history, history.length)?.id === conversation.lastSentId)
+      this.#endWith(failureFor('interrupted'))
+  }
+
+  close(): void {
+    this.#closing.abort()
+  }
+
+  async #runRounds(signal: AbortSignal): Promise<AssistantItem> {
+    const services = this.#services
+    const { transcript, compaction } = this.#parts
+    const { compactor } = compaction
+    const refreshing = [
+      services.models.refresh(transcript.conversation.model),
+      services.toolbox.refresh(true),
+    ]
+    await unlessAborted(Promise.all(refreshing), signal)
+    this.checkAnswerable()
+    compactor.startTurn()
+    const turn = {
+      ...services,
+      transcript,
+      compactor,
+      approvals: this.approvals,
+      model: () => this.#model(),
+      notify: (notice: string) => this.#setNotice(notice),
+    }
+    for (let round = 1; round <= MOST_ROUNDS; round++) {
+      const reply = await requestReply(turn, signal)
+      if (!reply.toolCalls) return reply
+      this.#setRunningTools(true)
+      const running = runTools(turn, reply, signal).finally(() => this.#setRunningTools(false))
+      if (services.options.turnMaintenanceMode === 'background') compaction.maintainInBackground()
+      await running
+      signal.throwIfAborted()
+    }
+    throw new PleatError('too-many-rounds')
+  }
+
+  /** A regeneration that got no reply puts the old reply back on show, and remembers where to try again. */
+  #endWith(failure: Failure): void {
+    const { transcript } = this.#parts
+    let retryAt: number | undefined
+    try {
+      retryAt = transcript.leaveEmptyFork()
+    } catch {
+      // Storage takes no write, so the empty branch stays on show, where a retry works too.
+    }
+    transcript.updateAnyway({ lastTurn: { failure, retryAt } })
+  }
+
+  async #improveTitle(): Promise<void> {
+    const { transcript } = this.#parts
+    const source = this.#titleSource
+    this.#titleSource = undefined
+    const isSource = (): boolean => transcript.conversation.titleItemId === source?.id
+    const { chat } = this.#services.models.choose(transcript.conversation.model)
+    if (!source || !isSource() || !chat) return
+    const { signal } = this.#closing
+    const title = await writeTitle(source, chat, this.#services.backgroundCalls, signal)
+    if (title && isSource() && !signal.aborted) transcript.updateAnyway({ title })
+  }
+
+  #model(): { chat: ChatModel; modelLimits: ModelLimits } {
+    const { chat, modelLimits, unavailable } = this.#services.models.choose(
+      this.#parts.transcript.conversation.model,
+    )
+    if (unavailable || !chat) throw new PleatError(unavailable ?? 'no-model')
+    return { chat, modelLimits }
+  }
+
+  #setNotice(notice: string | null): void {
+    if (notice === this.#notice) return
+    this.#notice = notice
+    this.#parts.changed()
+  }
+
+  #setRunningTools(running: boolean): void {
+    this.#runningTools = running
+    this.#parts.changed()
+  }
+}
