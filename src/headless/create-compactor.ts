@@ -146,14 +146,10 @@ export function compactorOf<Format extends FormatName>(
 
 function statusOf({ compactor, followed }: HostConversation): CompactorStatus {
   const { meter, context } = compactor.describe()
-  const { items, origins } = followed.transcript
-  let seq = endOf(context.folded) - 1
-  while (items[seq]?.role === 'compaction') seq--
-  const source = origins[seq]?.source
-  const lastFolded = source && {
-    index: followed.system.messages.length + source.message,
-    id: items[seq]!.externalId,
-  }
+  const index = followed.messageAt(endOf(context.folded) - 1)
+  const { transcript, system } = followed
+  const id = transcript.items[transcript.startOf((index ?? 0) - system.messages.length)]?.externalId
+  const lastFolded = index === undefined ? undefined : { index, id }
   return { meter, lastFolded, pins: context.pins, canUndo: context.canUndo }
 }
 

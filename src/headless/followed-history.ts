@@ -60,6 +60,14 @@ export class FollowedHistory {
     return true
   }
 
+  /** The index, in the host's list, of the message that the item at `seq` came from, or that a row follows. */
+  messageAt(seq: number): number | undefined {
+    const { origins } = this.transcript
+    while (origins[seq] && !origins[seq]!.source) seq--
+    const source = origins[seq]?.source
+    return source && this.system.messages.length + source.message
+  }
+
   records(): Records {
     return saveRecords(this.history, this.transcript.origins, [...this.#rows.values()])
   }
@@ -116,7 +124,7 @@ export class FollowedHistory {
 }
 
 /** Turns a fault in a message into a failure that names the message. */
-function naming<Result>(index: number, read: () => Result): Result {
+export function naming<Result>(index: number, read: () => Result): Result {
   try {
     return read()
   } catch (error) {

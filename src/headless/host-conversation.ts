@@ -16,18 +16,23 @@ import { type HostTools, weighTools } from './host-tools.ts'
 import { LearnedLimits } from './learned-limits.ts'
 import type { ConversationOptions, HostOptions } from './options.ts'
 import { recentConversations, sharedWorkOf } from './recent-conversations.ts'
-import type { CompactorState, CurrentState } from './state.ts'
+import { saveRecords } from './records.ts'
+import type { CompactorState, CurrentState, Records } from './state.ts'
 import { defaultIdentity, type Identity, Transcript } from './transcript.ts'
 import { ADDED_TOKENS } from './write-request.ts'
 
 export interface ConversationSetup extends ConversationOptions {
-  options: HostOptions
+  options: Pick<HostOptions, 'summaryModel' | 'compressionModel' | 'timeZone'>
   policy: Policy
   format: MessageFormat
   /** The chat model. If it has a `languageModel`, that writes the summaries unless something else is set. */
   chat: ModelProfile
   identify?: (message: never, index: number) => Identity
   shared?: SharedWork
+  /** `state` is another conversation's, which this one starts from. */
+  branchesOff?: boolean
+  /** Set if the server may run one request at a time. Summaries then start only after a reply (M2). */
+  summarizesAfterReply?: boolean
   /** Set when a store shows the conversation. Its compactions then have rows. */
   shown?: { inherited: number | undefined; autoCompact: boolean; onChange(): void }
 }
@@ -54,19 +59,21 @@ export class HostConversation {
   #queue: Promise<unknown> = Promise.resolve()
   #background: Promise<void> = Promise.resolve()
   #isOpen = false
+  /** The records of histories that an edit replaced while the hidden task was writing to one of them. */
+  #replaced: (() => Records)[] = []
 
   static async open(setup: ConversationSetup): Promise<HostConversation> {
     return new HostConversation(setup, setup.policy.countTokens ?? (await loadTokenCounter()))
   }
 
-  private constructor(setup: ConversationSetup, count: TokenCounter) {
+  constructor(setup: ConversationSetup, count: TokenCounter) {
     const { state, options, policy, format, chat } = setup
     this.setup = setup
-    this.#key = state?.key ?? crypto.randomUUID()
+    this.#key = (!setup.branchesOff && state?.key) || crypto.randomUUID()
     this.learned = new LearnedLimits(state?.learned)
     this.additions = state?.version === 2 ? state.additions : undefined
 
-    const recent = recentConversations.get(this.#key)
+    const recent = recentConversations.get(state?.key ?? '')
     const { timeZone } = options
     const { reading } = recent?.transcript ?? {}
     const readsAlike =
@@ -138,7 +145,10 @@ export class HostConversation {
       const maxOutputTokens = extras.maxOutputTokens ?? 0
       this.#extras = { system: systemTextOf(extras), toolTokens: tokens, hasHistoryTools, maxOutputTokens }
     }
+    const { history, transcript } = this.followed
     const isReplaced = this.followed.follow(messages as readonly Fields[])
+    if (!this.compactor.task) this.#replaced = []
+    else if (isReplaced) this.#replaced.push(() => saveRecords(history, transcript.origins, []))
     const recent = recentConversations.peek(this.#key)
     if (recent && !this.#isOpen) this.followed.adopt(recent.summaries)
     if (isReplaced && this.#isOpen) this.compactor.reset()
@@ -158,10 +168,8 @@ export class HostConversation {
   /** `input` is an object, or the JSON text of one. A fault is the answer, since the model is the one to mend it. */
   runHistoryTool(name: string, input: unknown): string {
     try {
-      return this.compactor.runHistoryTool(
-        name,
-        fieldsOf(typeof input === 'string' ? JSON.parse(input) : input),
-      )
+      const fields = fieldsOf(typeof input === 'string' ? JSON.parse(input) : input)
+      return this.compactor.answerHistoryTool(name, fields).text
     } catch (error) {
       return `Error: ${(error as Error).message}`
     }
@@ -209,6 +217,7 @@ export class HostConversation {
     const { shown, onEvent } = this.setup
     const isRow = shown !== undefined && event.type === 'compaction'
     if (isRow) this.followed.putRow(event.rowId, event.progress)
+    if (event.type === 'changed') for (const records of this.#replaced) this.followed.adopt(records())
     if (isRow || event.type === 'changed') this.save()
     onEvent?.(event)
   }

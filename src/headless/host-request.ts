@@ -33,6 +33,8 @@ export class HostRequest<Message extends object> {
   /** Lets go of the host's signals. */
   readonly #finished = new AbortController()
   #attempts: Attempts | undefined
+  /** Set once a refusal has lowered it for this call. */
+  #outputLimit: number | undefined
 
   constructor(conversation: HostConversation, messages: readonly Message[], options: PrepareOptions) {
     this.#conversation = conversation
@@ -52,21 +54,24 @@ export class HostRequest<Message extends object> {
     else signal.addEventListener('abort', stop, { once: true, signal: this.#finished.signal })
   }
 
-  prepare(): Promise<PreparedRequest<Message>> {
+  /** With `trialWindow`, a smaller request that stores nothing unless it is answered (R4). */
+  prepare(trialWindow?: number): Promise<PreparedRequest<Message>> {
     const conversation = this.#conversation
+    const { compactor } = conversation
     return conversation.run(async () => {
       await conversation.follow(this.#messages, this.#options)
       this.#signal.throwIfAborted()
       if (!this.#attempts) this.#startTurn()
       const { modelLimits, writer, policy } = conversation.inputs()
       this.#attempts ??= new Attempts(modelLimits, { waits: false })
+      if (trialWindow) return this.#describe(await compactor.prepareSmaller(trialWindow, this.#signal))
       try {
         if (policy.turnMaintenanceMode === 'foreground') await conversation.maintain()
-        const assembled = await conversation.compactor.prepareRequest(this.#signal)
+        const assembled = await compactor.prepareRequest(this.#signal)
         // On a server that runs one request at a time, a summary now would hold up the reply (M2).
-        if (writer?.modelLimits.profile.concurrency === 'serial') conversation.compactor.yieldTask()
-        else void conversation.maintain()
-        return this.#describe(assembled, this.#attempts)
+        if (writer?.modelLimits.profile.concurrency === 'serial') compactor.yieldTask()
+        else if (!conversation.setup.summarizesAfterReply) void conversation.maintain()
+        return this.#describe({ assembled })
       } finally {
         conversation.save()
       }
@@ -83,9 +88,9 @@ export class HostRequest<Message extends object> {
     compactor.checkFits(newest)
   }
 
-  #describe(assembled: Assembled, attempts: Attempts): PreparedRequest<Message> {
+  #describe({ assembled, keep }: { assembled: Assembled; keep?: () => void }): PreparedRequest<Message> {
     const conversation = this.#conversation
-    const { transcript, messages, system } = conversation.followed
+    const { history, transcript, messages, system } = conversation.followed
     const { layout, rawTokens, request } = assembled
     const tail = layout.flatMap((part) =>
       part.kind === 'item' ? { ...transcript.origins[part.item.seq]!, ...part } : [],
@@ -104,23 +109,41 @@ export class HostRequest<Message extends object> {
       maxOutputTokens: request.maxOutputTokens,
       finish: (inputTokens) => {
         this.#finished.abort()
-        attempts.answered({ rawTokens, unsureTokens: Math.min(rawTokens - 1, unsureTokens) }, inputTokens)
+        if (conversation.followed.history === history) keep?.()
+        this.#attempts!.answered(
+          { rawTokens, unsureTokens: Math.min(rawTokens - 1, unsureTokens) },
+          inputTokens,
+        )
         conversation.save()
         conversation.setup.shown?.onChange()
         if (!this.#signal.aborted) void conversation.maintain()
       },
-      retry: async (error) => {
+      retry: (error) => {
         // The fault may lie in the guess of a file's size, and then it says nothing about the window (R8).
         if (tail.some((part) => part.guessed && !part.card)) conversation.learned.doubt()
-        const sent = { rawTokens, maxOutputTokens: this.#options.maxOutputTokens ?? request.maxOutputTokens }
-        const next = await attempts.afterFailure(classifyError(error), sent, this.#signal).catch(() => {})
-        if (next?.kind === 'rebuild') return this.prepare()
-        conversation.save()
-        if (next?.kind !== 'resend') throw error
-        return { ...prepared, maxOutputTokens: next.maxOutputTokens }
+        return this.#retry(error, prepared, rawTokens)
       },
     }
     return prepared
+  }
+
+  async #retry(error: unknown, sent: PreparedRequest<Message>, rawTokens: number): Promise<typeof sent> {
+    const fault = classifyError(error)
+    // An output limit that the host set itself is not Pleat's to lower.
+    const fixedOutput = this.#options.maxOutputTokens
+    if (fixedOutput && fault.failure.code === 'output-limit') throw error
+    const maxOutputTokens = fixedOutput ?? this.#outputLimit ?? sent.maxOutputTokens
+    const next = await this.#attempts!.afterFailure(
+      fault,
+      { rawTokens, maxOutputTokens },
+      this.#signal,
+    ).catch(() => {})
+    this.#conversation.save()
+    if (next?.kind === 'rebuild') return this.prepare()
+    if (next?.kind === 'trial') return this.prepare(next.window).catch(() => Promise.reject(error))
+    if (next?.kind !== 'resend' || (fixedOutput && next.maxOutputTokens < fixedOutput)) throw error
+    this.#outputLimit = next.maxOutputTokens
+    return { ...sent, maxOutputTokens: Math.min(sent.maxOutputTokens, next.maxOutputTokens) }
   }
 
   /** The position from which replies were written under what Pleat now adds to the host's messages. */

@@ -1,0 +1,117 @@
+import { randomUUID } from 'node:crypto'
+import { LRUCache } from 'lru-cache'
+import type { CompactorEvent } from '../../src/compaction/compactor.ts'
+import { SharedWork } from '../../src/compaction/shared-work.ts'
+import { resolvePolicy } from '../../src/context/options.ts'
+import { HostConversation } from '../../src/headless/host-conversation.ts'
+import type { CompactorState } from '../../src/headless/state.ts'
+import { endOf } from '../../src/history/ranges.ts'
+import { chatCompletions } from '../../src/messages/chat-completions.ts'
+import type { TokenCounter } from '../../src/text/counter.ts'
+import { chainOf } from './chain.ts'
+import type { ClientModels } from './client-models.ts'
+import type { SavedStates } from './saved-states.ts'
+
+const IDLE = { ttl: 30 * 60_000, ttlAutopurge: true, updateAgeOnGet: true }
+
+interface Live {
+  conversation: HostConversation
+  /** The hashes of its last request's messages. */
+  chain: string[]
+}
+
+/** Recognises each request's conversation, by the client's key and the chain of its messages. */
+export class Conversations {
+  readonly #saved: SavedStates
+  readonly #count: TokenCounter
+  readonly #log: (line: string) => void
+  readonly #live = new LRUCache<string, Live>({ ...IDLE, max: 50 })
+  readonly #workByClient = new LRUCache<string, SharedWork>({ ...IDLE, max: 200 })
+  #closed = false
+  #cannotSave = false
+
+  constructor(saved: SavedStates, count: TokenCounter, log: (line: string) => void) {
+    this.#saved = saved
+    this.#count = count
+    this.#log = log
+  }
+
+  /** A request that does not go on from where a conversation stood is a branch, and starts from that one's summaries. */
+  find(client: string, messages: readonly unknown[], models: ClientModels): HostConversation {
+    const chain = chainOf(client, messages)
+    const found = this.#saved.find(chain)
+    const known = found && this.#live.get(found.id)
+    const goesOn = found && chain.includes(known?.chain.at(-1) ?? found.tip)
+    const id = goesOn ? found.id : randomUUID()
+    const start = (): CompactorState | undefined =>
+      known?.conversation.state() ?? (found && this.#saved.read(found.id))
+    const conversation =
+      goesOn && known ? known.conversation : this.#open(id, client, models, start(), !goesOn)
+    Object.assign(conversation.setup, setupFor(models))
+    this.#live.set(id, { conversation, chain })
+    return conversation
+  }
+
+  close(): void {
+    this.#closed = true
+    for (const { conversation } of this.#live.values()) conversation.compactor.cancelTask()
+  }
+
+  #open(
+    id: string,
+    client: string,
+    models: ClientModels,
+    state: CompactorState | undefined,
+    branchesOff: boolean,
+  ): HostConversation {
+    const shared = this.#workByClient.get(client) ?? new SharedWork()
+    this.#workByClient.set(client, shared)
+    const setup = {
+      ...setupFor(models),
+      policy: resolvePolicy({}),
+      format: chatCompletions,
+      identify: () => ({}),
+      state,
+      branchesOff,
+      shared,
+      onState: (next: CompactorState) => this.#save(id, next),
+      onEvent: (event: CompactorEvent) => this.#report(id, event),
+    }
+    return new HostConversation(setup, this.#count)
+  }
+
+  #save(id: string, state: CompactorState): void {
+    const live = this.#live.peek(id)
+    if (!live || this.#closed || state.version !== 2) return
+    const { chain, conversation } = live
+    // After an edit, the conversation is found by the last message that a summary stands for.
+    const ends = state.checkpoints.flatMap(
+      ({ folded }) => chain[conversation.followed.messageAt(endOf(folded) - 1) ?? -1] ?? [],
+    )
+    try {
+      this.#saved.save({ id, tip: chain.at(-1)!, state }, ends)
+      this.#cannotSave = false
+    } catch (error) {
+      if (!this.#cannotSave)
+        this.#log(`Summaries cannot be saved, and will be written again: ${(error as Error).message}`)
+      this.#cannotSave = true
+    }
+  }
+
+  /** A provider's own words can quote the conversation, so a failure is given by its code. */
+  #report(id: string, event: CompactorEvent): void {
+    const name = `Conversation ${id.slice(0, 8)}`
+    if (event.type === 'maintenance' && event.status.status === 'failed')
+      this.#log(`${name}: a summary failed (${event.status.failure.code}) and will be tried again.`)
+    if (event.type !== 'compaction') return
+    const { status, tokensBefore, tokensAfter, foldedItems, newCards, author, failure } = event.progress
+    if (status === 'failed') this.#log(`${name}: compaction failed (${failure?.code}).`)
+    if (status !== 'completed') return
+    const work = `${foldedItems} messages folded${author === 'quick' ? ' by the quick summary' : ''}, ${newCards} cut down`
+    this.#log(`${name}: compacted ${tokensBefore} tokens to ${tokensAfter}; ${work}.`)
+  }
+}
+
+function setupFor({ chat, summaryModel }: ClientModels) {
+  return { chat, options: { summaryModel }, summarizesAfterReply: chat.concurrency !== 'parallel' }
+}
