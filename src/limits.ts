@@ -12,10 +12,14 @@ export const LIMITS = {
   uploadPieceBytes: MB,
   /** Levels of JSON nesting in a frame or an imported file. */
   nesting: 128,
-  /** Bytes of one import, once unpacked. */
+  /** Levels in a file that nests each message inside the one before it, as LibreChat's can. */
+  treeNesting: 20_000,
+  /** Bytes of one upload, and of what one import unpacks. */
   importBytes: 4096 * MB,
+  /** Files in one imported zip or folder. */
+  importFiles: 200_000,
   /** Characters and JSON values of one imported conversation, which is held in memory whole. */
-  conversationLength: 512 * MB,
+  conversationLength: 500 * MB,
   conversationValues: 8_000_000,
   queuedMessages: 100,
 } as const

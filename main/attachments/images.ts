@@ -1,4 +1,5 @@
 import { randomUUID } from 'node:crypto'
+import { imageSize } from 'image-size'
 import type { Attachment } from '../../src/history/item.ts'
 
 /** The kinds that providers accept, by how their files start. */
@@ -15,10 +16,9 @@ export function imageTypeOf(bytes: Buffer): string | undefined {
 }
 
 /** Undefined unless the bytes are an image of an accepted kind whose size can be read. */
-export async function describeImage(name: string, bytes: Buffer): Promise<Attachment | undefined> {
+export function describeImage(name: string, bytes: Buffer): Attachment | undefined {
   const mediaType = imageTypeOf(bytes)
   if (!mediaType) return undefined
-  const { imageSize } = await import('image-size')
   try {
     const { width, height } = imageSize(bytes)
     if (!(width > 0 && height > 0)) return undefined
@@ -26,12 +26,4 @@ export async function describeImage(name: string, bytes: Buffer): Promise<Attach
   } catch {
     return undefined
   }
-}
-
-export function dataUrlOf(mediaType: string, bytes: Uint8Array): string {
-  return `data:${mediaType};base64,${base64Of(bytes)}`
-}
-
-export function base64Of(bytes: Uint8Array): string {
-  return Buffer.from(bytes.buffer, bytes.byteOffset, bytes.byteLength).toString('base64')
 }

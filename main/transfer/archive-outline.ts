@@ -1,8 +1,12 @@
+import { conversationSchema } from '../../src/formats/archive-schema.ts'
 import type { ArchivedBranch, ArchivedConversation } from '../../src/formats/archive.ts'
+import type { Checkpoint } from '../../src/history/records.ts'
+import { paragraphs } from '../../src/messages/fields.ts'
 import type { Branch } from '../storage/branches.ts'
 import type { StoredConversation } from '../storage/conversations.ts'
 import type { SqliteHistory } from '../storage/sqlite-history.ts'
 import type { Store } from '../storage/store.ts'
+import { stillThere } from './stored-items.ts'
 
 export interface OutlinedBranch extends Omit<ArchivedBranch, 'items' | 'checkpoints'> {
   history: SqliteHistory
@@ -33,11 +37,7 @@ export function outlineOf(
   const positions = new Map(branches.map((branch, index) => [branch.id, index]))
 
   return {
-    conversations: family.map(({ branchId, ...fields }) => ({
-      ...fields,
-      draft: store.conversations.draft(fields.id),
-      shownBranch: positions.get(branchId)!,
-    })),
+    conversations: family.map((member) => archived(store, member, positions.get(member.branchId)!)),
     branches: branches.map((branch) => {
       const history = store.branches.history(branch.id)
       const isOwn = own.has(branch.id)
@@ -50,7 +50,7 @@ export function outlineOf(
         conversationId: isOwn ? branch.conversationId! : id,
         parent: branch.parentId === null ? null : positions.get(branch.parentId)!,
         fork: branch.fork,
-        pinMarks: within(history.pinMarks()).filter((mark) => mark.seq >= branch.fork),
+        pinMarks: within(history.ownPinMarks()).filter((mark) => isOwn || mark.seq >= branch.fork),
         preparedId: isOwn ? history.prepared()?.id : undefined,
         recall: isOwn ? history.recall() : undefined,
         cuts: store.folds
@@ -59,5 +59,35 @@ export function outlineOf(
           .map((cut) => ({ ...cut, cards: within(cut.cards), pins: within(cut.pins) })),
       }
     }),
+  }
+}
+
+/** Queued messages join the draft, so that restoring an archive sends nothing. */
+function archived(store: Store, conversation: StoredConversation, shownBranch: number): ArchivedConversation {
+  const queued = store.outbox.of(conversation.id)
+  const fields = Object.entries(conversation).filter(([key]) => key in conversationSchema.shape)
+  return {
+    ...(Object.fromEntries(fields) as ArchivedConversation),
+    draft: paragraphs([...queued.map((message) => message.text), store.conversations.draft(conversation.id)]),
+    draftFiles: [
+      ...queued.flatMap((message) => message.attachments ?? []),
+      ...store.attachments.ofDraft(conversation.id),
+    ],
+    shownBranch,
+  }
+}
+
+/** The chains that the branch's cuts name, oldest first, less what is already written. */
+export function* checkpointsOf(
+  { history, cuts, preparedId }: Pick<OutlinedBranch, 'history' | 'cuts' | 'preparedId'>,
+  written: Set<string>,
+): Generator<Checkpoint> {
+  for (const headId of [...cuts.map((cut) => cut.headId), preparedId]) {
+    const chain: Checkpoint[] = []
+    for (let id = headId; id !== undefined && !written.has(id); id = chain.at(-1)?.previousId) {
+      chain.push(stillThere(history.checkpoint(id)))
+      written.add(id)
+    }
+    yield* chain.toReversed()
   }
 }

@@ -2,13 +2,11 @@ import { failure } from '../../src/failures/failure.ts'
 import { ARCHIVE_HEADER } from '../../src/formats/archive.ts'
 import { markdownMessage, markdownTitle } from '../../src/formats/markdown.ts'
 import { toPlainMessage } from '../../src/formats/plain-export.ts'
-import { type Item, isMessage, type Message } from '../../src/history/item.ts'
-import type { Checkpoint } from '../../src/history/records.ts'
+import { type Attachment, type Item, isMessage, type Message } from '../../src/history/item.ts'
 import type { CommandInput } from '../../src/protocol/commands.ts'
-import { base64Of, dataUrlOf } from '../attachments/images.ts'
+import { base64Of, dataUrlOf } from '../attachments/base64.ts'
 import type { Store } from '../storage/store.ts'
-import { type OutlinedBranch, outlineOf } from './archive-outline.ts'
-import { jsonList, unclosed } from './json-text.ts'
+import { checkpointsOf, outlineOf } from './archive-outline.ts'
 import { itemsIn, stillThere } from './stored-items.ts'
 
 type Writer = (store: Store, conversationId: string) => Generator<string>
@@ -18,7 +16,7 @@ export const writers: Record<CommandInput<'export'>['format'], Writer> = {
   *messages(store, id) {
     const plain = transcript(store, id).map((message) =>
       toPlainMessage(message, (image) =>
-        dataUrlOf(image.mediaType, stillThere(store.attachments.imageBytes(image.id))),
+        dataUrlOf(image.mediaType, stillThere(store.attachments.original(image.id))),
       ),
     )
     yield* jsonList(plain)
@@ -33,12 +31,21 @@ export const writers: Record<CommandInput<'export'>['format'], Writer> = {
   *archive(store, id) {
     const { conversations, branches } = outlineOf(store, id)
     const written = new Set<string>()
-    const imageIds = new Set<string>()
+    const files = new Map<string, Attachment['kind']>()
+    const noteFiles = (list: readonly Attachment[] = []): void =>
+      list.forEach((file) => files.set(file.id, file.kind))
     const archived = (item: Item): Item => {
-      for (const file of (item.role === 'user' && item.attachments) || [])
-        if (file.kind === 'image') imageIds.add(file.id)
+      if (item.role === 'user') noteFiles(item.attachments)
       return ended(item)
     }
+    function* contents(wanted: Attachment['kind']): Generator<object> {
+      for (const [fileId, kind] of files) {
+        if (kind !== wanted) continue
+        const bytes = store.attachments.original(fileId)
+        if (bytes || kind === 'image') yield { id: fileId, base64: base64Of(stillThere(bytes)) }
+      }
+    }
+    for (const conversation of conversations) noteFiles(conversation.draftFiles)
     yield `${unclosed({ ...ARCHIVE_HEADER, conversations })},"branches":[`
     for (const [index, branch] of branches.entries()) {
       const { history, end, cuts, ...fields } = branch
@@ -51,9 +58,9 @@ export const writers: Record<CommandInput<'export'>['format'], Writer> = {
       yield '}'
     }
     yield '],"images":'
-    yield* jsonList(
-      imageIds.values().map((id) => ({ id, base64: base64Of(stillThere(store.attachments.imageBytes(id))) })),
-    )
+    yield* jsonList(contents('image'))
+    yield ',"originals":'
+    yield* jsonList(contents('text'))
     yield '}\n'
   },
 }
@@ -66,24 +73,24 @@ function* transcript(store: Store, id: string): Generator<Message> {
   yield* itemsIn(history, { from: 0, to: history.length }).filter(isMessage)
 }
 
-/** The chains that the branch's cuts name, oldest first, less what is already written. */
-function* checkpointsOf(
-  { history, cuts, preparedId }: OutlinedBranch,
-  written: Set<string>,
-): Generator<Checkpoint> {
-  for (const headId of [...cuts.map((cut) => cut.headId), preparedId]) {
-    const chain: Checkpoint[] = []
-    for (let id = headId; id !== undefined && !written.has(id); id = chain.at(-1)?.previousId) {
-      chain.push(stillThere(history.checkpoint(id)))
-      written.add(id)
-    }
-    yield* chain.toReversed()
-  }
-}
-
 /** Nothing in an archive is still running. */
 function ended(item: Item): Item {
   if (item.role === 'assistant' && item.status === 'streaming') return { ...item, status: 'stopped' }
   if (item.role !== 'compaction' || item.compaction.status !== 'running') return item
   return { ...item, compaction: { ...item.compaction, status: 'cancelled', failure: failure('cancelled') } }
+}
+
+/** An object's JSON without its last brace, so that more fields can follow. */
+function unclosed(fields: object): string {
+  return JSON.stringify(fields).slice(0, -1)
+}
+
+/** One value to a line. */
+function* jsonList(values: Iterable<unknown>): Generator<string> {
+  let before = '[\n'
+  for (const value of values) {
+    yield before + JSON.stringify(value)
+    before = ',\n'
+  }
+  yield before === ',\n' ? '\n]' : '[]'
 }

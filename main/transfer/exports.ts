@@ -4,7 +4,6 @@ import { LRUCache } from 'lru-cache'
 import { PleatError } from '../../src/failures/failure.ts'
 import type { CommandInput, CommandResult } from '../../src/protocol/commands.ts'
 import type { Store } from '../storage/store.ts'
-import { writers } from './export-text.ts'
 
 const PIECE_LENGTH = 256 * 1024
 const ABANDONED_AFTER_MS = 60_000
@@ -27,7 +26,10 @@ export class Exports {
     // A caller in this process would otherwise fetch every piece without letting anything else run.
     if (next !== undefined) await pause()
     this.#store.conversations.get(conversationId)
-    if (next === undefined) return this.#take(writers[format](this.#store, conversationId))
+    if (next === undefined) {
+      const { writers } = await import('./export-text.ts')
+      return this.#take(writers[format](this.#store, conversationId))
+    }
     const piece = this.#pieces.get(next)
     if (!piece) throw new PleatError('stale', 'The export was interrupted.')
     return piece()
@@ -44,10 +46,15 @@ export class Exports {
       if (record.done) return { text }
       text += record.value
     }
-    const end = (text.codePointAt(PIECE_LENGTH - 1) ?? 0) > 0xffff ? PIECE_LENGTH + 1 : PIECE_LENGTH
+    const end = endOfPiece(text, PIECE_LENGTH)
     const next = randomUUID()
     let following: CommandResult<'export'> | undefined
     this.#pieces.set(next, () => (following ??= this.#take(records, text.slice(end))))
     return { text: text.slice(0, end), next }
   }
+}
+
+/** `end`, or one past it if that would part a surrogate pair. */
+export function endOfPiece(text: string, end: number): number {
+  return (text.codePointAt(end - 1) ?? 0) > 0xffff ? end + 1 : end
 }

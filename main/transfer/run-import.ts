@@ -1,127 +1,153 @@
 import { PleatError } from '../../src/failures/failure.ts'
-import { Malformed } from '../../src/formats/malformed.ts'
 import type { ReadContext, SkipReason } from '../../src/formats/read-context.ts'
 import { NoConversation, readConversations } from '../../src/formats/read-conversations.ts'
-import { createPacer } from '../../src/pace.ts'
-import type { ImportReport } from '../../src/protocol/transfer.ts'
-import { type Source, Sources, unreadable } from './sources.ts'
+import { Malformed } from '../../src/messages/malformed.ts'
+import type { ImportedConversation, ImportProgress, ImportReport } from '../../src/protocol/transfer.ts'
+import { decoderFor } from '../attachments/text-decoder.ts'
+import { defineJob, type Job } from '../storage/job.ts'
+import { reportOf } from './import-report.ts'
+import { ImportedFiles } from './imported-files.ts'
+import { type Given, JSON_NAME, type Source, Sources, unreadable } from './sources.ts'
 import { stageArchive } from './stage-archive.ts'
-import { stageChat, type Staged } from './stage-chat.ts'
-import { Staging } from './staging.ts'
-import type { TransferParts } from './transfer.ts'
+import { stageChat } from './stage-chat.ts'
+import { type Staged, Staging } from './staging.ts'
 
 const PROGRESS_EVERY_MS = 100
 
-/** Imports all the files or, if anything fails, none. */
-export async function runImport(
-  parts: TransferParts,
-  addFiles: (sources: Sources) => Promise<void>,
-  closing: AbortSignal,
-): Promise<ImportReport> {
-  const run = new ImportRun(parts, closing)
-  try {
-    await addFiles(run.sources)
-    return await run.finish()
-  } catch (error) {
-    throw error instanceof Malformed ? new PleatError('import-failed', error.describe()) : error
-  } finally {
-    await run.sources.close()
-    // What cannot be erased now, on a full disk or while closing, stays hidden and goes at the next start.
-    if (!closing.aborted) await run.staging.discard().catch(() => undefined)
-  }
+type ImportJob = Job<{
+  countTokens(texts: string[]): Promise<number[]>
+  progress(progress: ImportProgress): void
+}>
+
+export interface ImportResult {
+  report: ImportReport
+  /** Conversations that were here already and have changed. */
+  changed: string[]
 }
 
-class ImportRun {
-  readonly sources = new Sources((reason, count) => this.#skip(reason, count))
-  readonly staging: Staging
-  readonly #parts: TransferParts
-  readonly #staged: Staged[] = []
-  readonly #fruitful = new Set<string>()
-  readonly #skipped: ImportReport['skipped'] = {}
-  /** Bytes of JSON: in all, read, and read and stored. */
-  readonly #bytes = { total: 0, read: 0, stored: 0 }
-  #shown = { done: 0, at: performance.now() }
+/** Imports all the files or, if anything fails, none. The caller then discards what is still staged. */
+export const importJob = defineJob(
+  'import',
+  async (job: ImportJob, files: Given[]): Promise<ImportResult> => {
+    const sources = new Sources()
+    try {
+      await sources.add(files)
+      return await new ImportRun(job, sources).run(files)
+    } catch (error) {
+      throw error instanceof Malformed ? new PleatError('import-failed', error.describe()) : error
+    } finally {
+      await sources.close()
+    }
+  },
+)
 
-  constructor(parts: TransferParts, closing: AbortSignal) {
-    this.#parts = parts
-    const pace = parts.store.db.pacer(closing)
-    this.staging = new Staging(parts.store, (share) => {
-      this.#report(share)
-      return pace()
-    })
+class ImportRun {
+  readonly #job: ImportJob
+  readonly #sources: Sources
+  readonly #files: ImportedFiles
+  readonly #staging: Staging
+  readonly #staged: Staged[] = []
+  readonly #skipped = new Map<SkipReason, number>()
+  /** Bytes of the sources: in all, read, and read and staged. */
+  readonly #bytes = { total: 0, read: 0, staged: 0 }
+  #shown = { done: 0, at: performance.now() }
+  /** Whether another program's export is among the files. The rest may then be its companions. */
+  #hasExport = false
+
+  constructor(job: ImportJob, sources: Sources) {
+    this.#job = job
+    this.#sources = sources
+    this.#files = new ImportedFiles(sources.assets, (reason) => this.#skip(reason), job.signal)
+    this.#staging = new Staging(job, this.#files, (share) => this.#showProgress(share))
+    this.#bytes.total = sources.all.reduce((sum, source) => sum + source.size, 0)
   }
 
-  async finish(): Promise<ImportReport> {
-    const { store, emit, reload } = this.#parts
-    this.#bytes.total = this.sources.all.reduce((sum, source) => sum + source.size, 0)
-    for (const source of this.sources.all) {
+  async run(given: Given[]): Promise<ImportResult> {
+    try {
+      const otherFiles = await this.#readAll(given)
+      const changed = await this.#staging.publish()
+      const conversations = this.#staged.flatMap((staged) => this.#describe(staged) ?? [])
+      return { changed, report: reportOf(conversations, this.#skipped, otherFiles) }
+    } catch (error) {
+      this.#staging.releaseFiles()
+      throw error
+    }
+  }
+
+  /** Returns the files that hold no conversation. */
+  async #readAll(given: Given[]): Promise<string[]> {
+    const fruitful = new Set<string>()
+    const faults = new Map<string, unknown>()
+    for (const source of this.#sources.all) {
+      const before = this.#staged.length
       try {
         await this.#read(source)
-      } catch (error) {
-        if (!(error instanceof NoConversation && source.optional)) throw unreadable(source.name, error)
-        this.#skip('files without conversations')
+      } catch (cause) {
+        const error = unreadable(source.name, cause)
+        const isOtherKind =
+          cause instanceof NoConversation || (error instanceof Malformed && !JSON_NAME.test(source.name))
+        if (!isOtherKind || this.#staged.length > before) throw error
+        faults.set(source.name, error)
       }
+      if (this.#staged.length > before) fruitful.add(source.given)
     }
-    const empty = this.sources.firstEmpty(this.#fruitful)
-    if (empty !== undefined) throw unreadable(empty, new NoConversation())
-
-    for (const id of this.staging.publish()) reload(id)
-    emit({ type: 'import', progress: { done: 1, conversations: this.#staged.length } })
-    emit({ type: 'reset' })
-    // The import has happened, so closing no longer stops it.
-    const pace = createPacer()
-    const conversations: ImportReport['conversations'] = []
-    for (const { id, duplicate } of this.#staged) {
-      const found = store.conversations.find(id)
-      const items = found ? store.branches.history(found.branchId).length : 0
-      if (found) conversations.push({ id, title: found.title, items, ...(duplicate && { duplicate }) })
-      await pace()
-    }
-    return { conversations, skipped: this.#skipped }
+    const fruitless = this.#hasExport ? undefined : given.find(({ name }) => !fruitful.has(name))
+    if (fruitless) throw faults.get(fruitless.name) ?? unreadable(fruitless.name, new NoConversation())
+    const read = new Set(this.#sources.all.map((source) => source.given))
+    const unread = given.flatMap(({ name }) => (read.has(name) ? [] : name))
+    const assets = new Set(this.#sources.assets.values().map((asset) => asset.name))
+    return [...faults.keys(), ...this.#sources.passedOver, ...unread].filter((name) => !assets.has(name))
   }
 
   async #read(source: Source): Promise<void> {
-    const { staging } = this
     const context: ReadContext = {
       skip: (reason, count) => this.#skip(reason, count),
-      pace: staging.pace,
-      image: staging.imageReader(source.assets),
+      skipped: () => this.#skipped.values().reduce((sum, count) => sum + count, 0),
+      file: (name, content) => this.#files.add(name, content),
+      archivedFile: (file, base64) => this.#files.addArchived(file, base64),
     }
-    const before = this.#staged.length
-    for await (const imported of readConversations(this.#textOf(source), context)) {
-      if (imported.kind === 'archive') this.#staged.push(await stageArchive(imported, staging))
+    for await (const imported of readConversations(() => this.#textOf(source), context)) {
+      if (imported.kind === 'archive') this.#staged.push(await stageArchive(imported, this.#staging))
       else if (imported.nodes.length === 0) this.#skip('empty conversations')
-      else this.#staged.push(await stageChat(imported, staging, await this.#parts.counter()))
-      staging.forgetImages()
-      await staging.store.items.indexer.finishLongItems()
-      this.#bytes.stored = this.#bytes.read
+      else {
+        this.#staged.push(await stageChat(imported, this.#staging))
+        this.#hasExport ||= imported.sourceId !== undefined
+      }
+      this.#files.forget()
+      this.#bytes.staged = this.#bytes.read
     }
-    if (this.#staged.length > before) this.#fruitful.add(source.given)
   }
 
   async *#textOf(source: Source): AsyncGenerator<string> {
-    const decoder = new TextDecoder('utf-8', { fatal: true })
+    let decoder
     for await (const piece of source.read()) {
+      this.#job.signal.throwIfAborted()
       this.#bytes.read += piece.length
-      yield decoder.decode(piece, { stream: true })
+      this.#showProgress(0)
+      yield (decoder ??= decoderFor(piece)).decode(piece, { stream: true })
     }
-    yield decoder.decode()
+    if (decoder) yield decoder.decode()
+  }
+
+  #describe({ id, added, outcome }: Staged): ImportedConversation | undefined {
+    const { conversations, branches } = this.#job.store
+    const found = conversations.find(id)
+    if (!found) return undefined
+    const items = branches.history(found.branchId).length
+    return { id, title: found.title, items, added, ...(outcome !== 'new' && { [outcome]: true }) }
   }
 
   #skip(reason: SkipReason, count = 1): void {
-    if (count > 0) this.#skipped[reason] = (this.#skipped[reason] ?? 0) + count
+    if (count > 0) this.#skipped.set(reason, (this.#skipped.get(reason) ?? 0) + count)
   }
 
-  /** `share` is how much of the conversation in hand is stored. Reading it is a small part of the work. */
-  #report(share = 0): void {
+  /** `share` is how much of the conversation in hand is staged. Reading it is a small part of the work. */
+  #showProgress(share: number): void {
     const at = performance.now()
     if (at - this.#shown.at < PROGRESS_EVERY_MS) return
-    const { total, read, stored } = this.#bytes
-    const done = (stored + (read - stored) * (0.1 + 0.9 * share)) / Math.max(1, total)
+    const { total, read, staged } = this.#bytes
+    const done = (staged + (read - staged) * (0.1 + 0.9 * share)) / Math.max(1, total)
     this.#shown = { done: Math.min(0.99, Math.max(done, this.#shown.done)), at }
-    this.#parts.emit({
-      type: 'import',
-      progress: { done: this.#shown.done, conversations: this.#staged.length },
-    })
+    void this.#job.main.progress({ done: this.#shown.done, conversations: this.#staged.length })
   }
 }

@@ -2,156 +2,152 @@ import { createReadStream } from 'node:fs'
 import { type FileHandle, open, readdir, stat } from 'node:fs/promises'
 import { basename, join } from 'node:path'
 import { PleatError } from '../../src/failures/failure.ts'
-import { at, Malformed } from '../../src/formats/malformed.ts'
-import type { SkipReason } from '../../src/formats/read-context.ts'
 import { LIMITS } from '../../src/limits.ts'
+import { at, Malformed } from '../../src/messages/malformed.ts'
+import { type Entry, entryOf, PIECE_BYTES, type Slice } from './entry.ts'
 import { openTemporaryFile } from './temporary-file.ts'
 
-const PIECE_BYTES = 128 * 1024
-
-/** A file on disk, uploaded, or inside a zip. */
-export interface Entry {
+/** A file, folder or zip that the user gave: by its path, or uploaded. */
+export interface Given {
   name: string
-  size: number
-  read(): AsyncIterable<Buffer>
+  upload?: Slice
 }
 
-/** A JSON file to import. */
+/** A file that may hold conversations. */
 export interface Source extends Entry {
-  /** The file, folder or zip that the user gave. */
+  /** The name of what the user gave: this file, or the folder or zip around it. */
   given: string
-  /** It came along with others, and may be about something else. */
-  optional: boolean
-  /** The other files of its export, by the id that a message knows them by. */
-  assets?: ReadonlyMap<string, Entry>
 }
 
+export const JSON_NAME = /\.jsonl?$/i
 const CONVERSATIONS = /(?:^|[\\/])conversations(?:[-_ ]?\(?\d+\)?)?\.jsonl?$/i
-const COMPANION =
-  /(?:^|[\\/])(?:export_manifest|users?|user_settings|message_feedback|shared_conversations|model_comparisons|projects|memories)\.json$/i
-const SYSTEM_FILE = /(?:^|\/)(?:__MACOSX\/|\.)/
-const ASSET_ID = /(?:^|\/)(file[-_][a-z\d]+)[^/]*$/i
+const SUBAGENT = /(?:^|[\\/])agent-[^\\/]+\.jsonl$/
+const SYSTEM_FILE = /(?:^|\/)(?:__MACOSX\/|\.[^/])/
+/** ChatGPT's export names each attached file after its id. */
+const ASSET_ID = /^file[-_][a-z\d]+/i
+const REAL_ID_LENGTH = 20
 
-/** Finds the JSON files of one import, in the files, folders and zips that it was given. */
+/** Finds the files of one import, in the files, folders and zips that it was given. */
 export class Sources {
   readonly all: Source[] = []
-  readonly #given: string[] = []
-  readonly #files: FileHandle[] = []
-  readonly #skip: (reason: SkipReason, count: number) => void
+  /** Attached files, by the id that a message knows them by. They may come in another zip than their messages. */
+  readonly assets = new Map<string, Entry>()
+  /** JSON files that are not read, because their neighbours show them to be something else. */
+  readonly passedOver: string[] = []
+  readonly #opened: FileHandle[] = []
   #unpacked = 0
 
-  constructor(skip: (reason: SkipReason, count: number) => void) {
-    this.#skip = skip
-  }
-
-  async addPath(path: string): Promise<void> {
-    this.#given.push(path)
-    try {
-      const stats = await stat(path)
-      if (stats.isDirectory()) return await this.#addBundle(path, await listFolder(path), true)
-      const entry = { name: path, size: stats.size, read: () => createReadStream(path) }
-      // A pipe can be read only once, and a zip not at all from one.
-      if (!stats.isFile()) return await this.#addCopy(path, entry, true)
-      const file = await open(path)
-      if (await isZip(file)) {
-        this.#files.push(file)
-        return await this.#addZip(path, file, true)
+  async add(files: readonly Given[]): Promise<void> {
+    const isExport = files.some(({ name }) => CONVERSATIONS.test(name))
+    for (const { name, upload } of files) {
+      try {
+        const stats = upload ? undefined : await stat(name)
+        if (stats?.isDirectory()) {
+          await this.#addBundle(name, name, await this.#listFolder(name), true)
+          continue
+        }
+        let entry = upload ? entryOf(name, upload) : this.#onDisk(name, name, stats!.size)
+        // A pipe can be read only once.
+        if (stats && !stats.isFile()) entry = entryOf(name, await this.#copy(entry))
+        if (this.#noteAsset(entry).length >= REAL_ID_LENGTH && isExport) continue
+        if (await isZip(entry)) await this.#addZip(name, entry, true)
+        else this.all.push({ ...entry, given: name })
+      } catch (error) {
+        throw unreadable(name, error)
       }
-      await file.close()
-      this.#add({ ...entry, optional: COMPANION.test(path) })
-    } catch (error) {
-      throw unreadable(path, error)
     }
   }
 
-  /** The caller closes `file`, once the import is over. */
-  async addUpload(name: string, file: FileHandle): Promise<void> {
-    this.#given.push(name)
-    await this.#addFile(name, file, true).catch((error: unknown) => Promise.reject(unreadable(name, error)))
-  }
-
-  /** The first thing that the user gave in vain. Part of an unpacked export may be empty, if not all of it is. */
-  firstEmpty(fruitful: ReadonlySet<string>): string | undefined {
-    const mayBeEmpty = (name: string): boolean =>
-      fruitful.size > 0 && (COMPANION.test(name) || CONVERSATIONS.test(name))
-    return this.#given.find((name) => !fruitful.has(name) && !mayBeEmpty(name))
-  }
-
   async close(): Promise<void> {
-    await Promise.all(this.#files.map((file) => file.close()))
+    await Promise.all(this.#opened.map((file) => file.close()))
   }
 
-  async #addFile(name: string, file: FileHandle, mayNest: boolean): Promise<void> {
-    if (await isZip(file)) return this.#addZip(name, file, mayNest)
-    const { size } = await file.stat()
-    const read = () => file.createReadStream({ start: 0, autoClose: false, highWaterMark: PIECE_BYTES })
-    this.#add({ name, size, read, optional: false })
+  async #addZip(given: string, zip: Entry, mayNest: boolean): Promise<void> {
+    const { listZip } = await import('./zip.ts')
+    const slice = await (zip.open?.() ?? this.#copy(zip))
+    const entries = await listZip(slice).catch((error: unknown) => Promise.reject(at(zip.name, error)))
+    await this.#addBundle(given, zip.name, entries, mayNest)
   }
 
-  #add(source: Omit<Source, 'given'>): void {
-    this.#count(source.size)
-    this.all.push({ ...source, given: this.#given.at(-1)! })
+  async #addBundle(given: string, bundle: string, listed: Entry[], mayNest: boolean): Promise<void> {
+    const entries = listed
+      .filter(({ name }) => !SYSTEM_FILE.test(name))
+      .map((entry) => ({ ...entry, name: `${bundle}/${entry.name}` }))
+      .toSorted((a, b) => (a.name < b.name ? -1 : 1))
+    for (const entry of entries) this.#noteAsset(entry)
+    // Beside a vendor's conversations, other JSON files are settings, or files that the user once attached.
+    const isExport = entries.some(({ name }) => CONVERSATIONS.test(name))
+    for (const entry of entries.filter(({ name }) => JSON_NAME.test(name))) {
+      if (isExport ? !CONVERSATIONS.test(entry.name) : SUBAGENT.test(entry.name))
+        this.passedOver.push(entry.name)
+      else this.all.push({ ...entry, given, size: entry.open ? entry.size : this.#count(entry.size) })
+    }
+    // Claude's larger exports are several zips, and OpenAI's privacy portal wraps its own in another.
+    for (const zip of mayNest && !isExport ? entries.filter(({ name }) => /\.zip$/i.test(name)) : []) {
+      if (zip.open || /conversations|batch/i.test(basename(zip.name)))
+        await this.#addZip(given, zip, !!zip.open)
+      else this.passedOver.push(zip.name)
+    }
   }
 
-  #count(bytes: number): void {
-    if ((this.#unpacked += bytes) <= LIMITS.importBytes) return
+  #noteAsset(entry: Entry): string {
+    const id = ASSET_ID.exec(basename(entry.name))?.[0] ?? ''
+    if (id) this.assets.set(id, entry)
+    return id
+  }
+
+  #onDisk(name: string, path: string, size: number): Entry {
+    return {
+      name,
+      size,
+      read: () => createReadStream(path, { highWaterMark: PIECE_BYTES }),
+      open: async () => {
+        const file = await open(path)
+        this.#opened.push(file)
+        return { fd: file.fd, start: 0, size }
+      },
+    }
+  }
+
+  async #listFolder(folder: string, inner = '', entries: Entry[] = []): Promise<Entry[]> {
+    for (const child of await readdir(join(folder, inner), { withFileTypes: true })) {
+      const name = inner + child.name
+      if (SYSTEM_FILE.test(name)) continue
+      if (child.isDirectory()) await this.#listFolder(folder, `${name}/`, entries)
+      const stats = await stat(join(folder, name))
+      if (
+        stats.isFile() &&
+        entries.push(this.#onDisk(name, join(folder, name), stats.size)) > LIMITS.importFiles
+      )
+        throw new Malformed(`it has over the limit of ${LIMITS.importFiles} files.`)
+    }
+    return entries
+  }
+
+  async #copy(entry: Entry): Promise<Slice> {
+    const copy = await openTemporaryFile()
+    this.#opened.push(copy)
+    let size = 0
+    for await (const piece of entry.read()) {
+      size += this.#count(piece.length)
+      await copy.appendFile(piece)
+    }
+    return { fd: copy.fd, start: 0, size }
+  }
+
+  #count(bytes: number): number {
+    if ((this.#unpacked += bytes) <= LIMITS.importBytes) return bytes
     const limit = `${LIMITS.importBytes / 2 ** 30} GB`
     throw new PleatError(
       'over-limit',
       `Nothing was imported: one import may unpack to ${limit}. Import it in parts.`,
     )
   }
-
-  async #addZip(name: string, file: FileHandle, mayNest: boolean): Promise<void> {
-    const { listZip } = await import('./zip.ts')
-    const entries = await listZip(file).catch((error: unknown) => Promise.reject(at(name, error)))
-    await this.#addBundle(name, entries, mayNest)
-  }
-
-  async #addCopy(name: string, entry: Entry, mayNest: boolean): Promise<void> {
-    const copy = await openTemporaryFile()
-    this.#files.push(copy)
-    for await (const piece of entry.read()) {
-      this.#count(piece.length)
-      await copy.appendFile(piece)
-    }
-    await this.#addFile(name, copy, mayNest)
-  }
-
-  async #addBundle(bundle: string, listed: Entry[], mayNest: boolean): Promise<void> {
-    const entries = listed
-      .filter(({ name }) => !SYSTEM_FILE.test(name))
-      .toSorted((a, b) => (a.name < b.name ? -1 : 1))
-    const assets = new Map(entries.map((entry) => [ASSET_ID.exec(entry.name)?.[1] ?? '', entry]))
-    assets.delete('')
-    const json = entries.filter(({ name }) => /\.jsonl?$/i.test(name))
-    // Beside a vendor's conversations, other JSON files are settings, or files that the user once attached.
-    const named = json.filter(({ name }) => CONVERSATIONS.test(name))
-    for (const entry of named.length > 0 ? named : json) {
-      this.#add({ ...entry, name: `${bundle}/${entry.name}`, optional: named.length === 0, assets })
-    }
-    if (named.length > 0) return this.#skip('files without conversations', json.length - named.length)
-    // OpenAI's privacy portal wraps the export in another zip.
-    for (const entry of mayNest ? entries : []) {
-      if (/^conversations.*\.zip$/i.test(basename(entry.name)))
-        await this.#addCopy(`${bundle}/${entry.name}`, entry, false)
-    }
-  }
 }
 
-async function isZip(file: FileHandle): Promise<boolean> {
-  const { buffer } = await file.read(Buffer.alloc(2), 0, 2, 0)
-  return buffer.toString('latin1') === 'PK'
-}
-
-async function listFolder(folder: string): Promise<Entry[]> {
-  const entries: Entry[] = []
-  for (const name of await readdir(folder)) {
-    const path = join(folder, name)
-    const stats = await stat(path)
-    if (stats.isFile()) entries.push({ name, size: stats.size, read: () => createReadStream(path) })
-  }
-  return entries
+async function isZip(entry: Entry): Promise<boolean> {
+  for await (const piece of entry.read()) return piece.toString('latin1', 0, 2) === 'PK'
+  return false
 }
 
 const READ_FAULTS: Record<string, string> = {

@@ -1,123 +1,193 @@
 import { randomUUID } from 'node:crypto'
-import type { Archive, ArchivedBranch } from '../../src/formats/archive.ts'
+import type { Archive, ArchivedBranch, ArchivedConversation } from '../../src/formats/archive.ts'
+import { type Item, isMessage } from '../../src/history/item.ts'
+import type { PinMark } from '../../src/history/pin.ts'
+import type { Checkpoint } from '../../src/history/records.ts'
+import type { NewConversation } from '../storage/conversations.ts'
 import type { SqliteHistory } from '../storage/sqlite-history.ts'
-import type { Store } from '../storage/store.ts'
-import { outlineOf } from './archive-outline.ts'
-import type { Staged } from './stage-chat.ts'
-import type { Staging } from './staging.ts'
+import { copyKeyOf, keyOf, type Match, matchArchive } from './archive-match.ts'
+import { stageDraft, stageSettings } from './archive-settings.ts'
+import type { Staged, Staging } from './staging.ts'
 import { asTitle } from './title.ts'
 
-const UUID = /^[\da-f]{8}(?:-[\da-f]{4}){3}-[\da-f]{12}$/
-
-/** Restores an archive. Beside an original that lacks part of it, it becomes a copy. */
+/** Restores an archive or, if its conversation is here, adds what that lacks. */
 export async function stageArchive(archive: Archive, staging: Staging): Promise<Staged> {
-  const { conversations, branches, items, folds } = staging.store
-  const originalId = archive.conversations[0]!.id
-  const copyKey = `archive:${originalId}`
-  const earlier = [conversations.find(originalId), ...conversations.findBySource(copyKey)].find(
-    (candidate) => candidate && holdsAll(staging.store, candidate.id, archive),
-  )
-  if (earlier) return { id: earlier.id, duplicate: true }
+  for (const { id } of archive.conversations) await staging.catchUp(id)
+  return new Restoration(archive, staging).run()
+}
 
-  // Checkpoints and cuts can be shared with a conversation that is here, so they always get new ids.
-  const newIds = new Map<string, string>()
-  const renew = <Id extends string | undefined>(id: Id): Id => {
-    if (id !== undefined && !newIds.has(id)) newIds.set(id, randomUUID())
-    return (id && newIds.get(id)) as Id
+class Restoration {
+  readonly #archive: Archive
+  readonly #staging: Staging
+  readonly #match: Match
+  /** For each archived branch, a stored one that holds all its items. */
+  readonly #homes: (SqliteHistory | undefined)[] = []
+  /** The positions of the archived branches that got a new stored one. */
+  readonly #written = new Set<number>()
+  /** Checkpoints and cuts may be shared with a conversation that is here, so new ones get new ids. */
+  readonly #foldIds = new Map<string, string | undefined>()
+  readonly #unwritten = new Map<string | undefined, Checkpoint>()
+
+  constructor(archive: Archive, staging: Staging) {
+    this.#archive = archive
+    this.#staging = staging
+    this.#match = matchArchive(archive, staging)
+    for (const fold of archive.branches.flatMap((branch) => [...branch.checkpoints, ...branch.cuts])) {
+      const storedId = this.#match.folds.get(keyOf(fold))
+      this.#foldIds.set(fold.id, storedId ?? randomUUID())
+      if (!storedId && 'summary' in fold) this.#unwritten.set(fold.id, fold)
+    }
   }
-  for (const { id } of archive.conversations) if (UUID.test(id) && !conversations.find(id)) newIds.set(id, id)
-  const isCopy = renew(originalId) !== originalId
-  const histories: SqliteHistory[] = []
 
-  function startBranch({ conversationId, parent, fork }: ArchivedBranch): SqliteHistory {
-    const source = parent === null ? undefined : { from: histories[parent]!, at: fork }
-    const id = renew(conversationId)
+  async run(): Promise<Staged> {
+    const { branches, conversations } = this.#archive
+    const { queue } = this.#staging
+    let added = 0
+    for (const [index, branch] of branches.entries()) added += await this.#addBranch(index, branch)
+    let changed = this.#written.size > 0
+    for (const [index, branch] of branches.entries()) {
+      // Only now, or each new branch would inherit a cut that the archive already lists for it.
+      if (this.#written.has(index)) await queue.add(() => this.#writeFolds(branch, this.#homes[index]!))
+      if (await this.#addPins(index, branch)) changed = true
+    }
+    for (const conversation of conversations) {
+      const id = this.#match.ids.get(conversation.id)!
+      const isHere = this.#match.held.has(conversation.id)
+      if (await stageDraft(id, conversation, isHere, this.#staging)) changed = true
+      if (isHere && stageSettings(id, conversation, this.#staging)) changed = true
+      if (this.#written.size > 0) await queue.add(() => this.#show(id, conversation, isHere))
+    }
+    const rootId = conversations[0]!.id
+    const outcome = !this.#match.held.has(rootId) ? 'new' : changed ? 'updated' : 'duplicate'
+    return { id: this.#match.ids.get(rootId)!, added, outcome }
+  }
+
+  /** Returns how many messages it adds. */
+  async #addBranch(index: number, branch: ArchivedBranch): Promise<number> {
+    const { store, queue } = this.#staging
+    const owners = this.#match.held.get(branch.conversationId)?.owners
+    const firstNew = branch.items.findIndex((item) => !owners?.has(item.id))
+    const known = firstNew < 0 ? branch.items.length : firstNew
+    const ownerId = owners?.get(branch.items[known - 1]?.id ?? '')
+    const base = (): SqliteHistory | undefined =>
+      ownerId === undefined ? this.#homes[branch.parent ?? -1] : store.branches.history(ownerId)
+    if (owners && firstNew < 0 && branch.cuts.every((cut) => this.#match.folds.has(keyOf(cut)))) {
+      await queue.add(() => (this.#homes[index] = base()))
+      return 0
+    }
+
+    this.#written.add(index)
+    await queue.add(() => {
+      const from = base()
+      this.#homes[index] = this.#startBranch(branch.conversationId, from && { from, at: branch.fork + known })
+    })
+    const items = branch.items.slice(known)
+    for (const [position, item] of items.entries()) {
+      this.#relink(item)
+      await this.#staging.addItem(item, () => store.items.put(this.#homes[index]!.branchId, item))
+      this.#staging.progress((index + position / items.length) / this.#archive.branches.length)
+    }
+    return items.filter(isMessage).length
+  }
+
+  #startBranch(archivedId: string, source: NewConversation['source']): SqliteHistory {
+    const { branches, conversations } = this.#staging.store
+    const { ids, held } = this.#match
+    const id = ids.get(archivedId)!
+    if (held.has(archivedId)) return this.#staging.addBranch(id, source)
     if (conversations.find(id)) return branches.create(id, source)
-    const {
-      draft,
-      shownBranch: _,
-      side,
-      ...fields
-    } = archive.conversations.find((each) => each.id === conversationId)!
-    const sourceKey = isCopy && !side ? copyKey : fields.sourceKey
-    const created = staging.create({
+    const archived = this.#archive.conversations.find((each) => each.id === archivedId)!
+    const { draft: _draft, draftFiles: _files, shownBranch: _shown, side, ...fields } = archived
+    const created = this.#staging.create({
       ...fields,
       id,
       title: asTitle(fields.title, 2000),
-      side: side && { ...side, parentId: renew(side.parentId) },
-      sourceKey,
+      side: side && { ...side, parentId: ids.get(side.parentId)! },
+      sourceKey: id !== archivedId && !side ? copyKeyOf(this.#archive) : fields.sourceKey,
       source,
     })
-    conversations.saveDraft(id, draft)
     return branches.history(created.branchId)
   }
 
-  function* writeFolds(branch: ArchivedBranch, history: SqliteHistory): Generator<void> {
-    for (const checkpoint of branch.checkpoints) {
-      const { id, previousId, firstQuickId, firstOutageId } = checkpoint
-      const links = {
-        previousId: renew(previousId),
-        firstQuickId: renew(firstQuickId),
-        firstOutageId: renew(firstOutageId),
-      }
-      yield void history.appendCheckpoint(
-        { ...checkpoint, id: renew(id), ...links },
-        history.revision,
-        id === branch.preparedId,
-      )
-    }
+  #relink(item: Item): void {
+    if (item.role === 'compaction') item.compaction.cutId = this.#foldId(item.compaction.cutId)
+    for (const source of (item.role === 'tool' && item.sources) || [])
+      source.conversationId &&= this.#match.ids.get(source.conversationId) ?? source.conversationId
+  }
+
+  #foldId(archivedId: string | undefined): string | undefined {
+    return archivedId && this.#foldIds.get(archivedId)
+  }
+
+  #writeFolds(branch: ArchivedBranch, history: SqliteHistory): void {
     for (const cut of branch.cuts) {
-      yield folds.addCut(history.branchId, {
-        ...cut,
-        id: renew(cut.id),
-        headId: renew(cut.headId),
-        undoToId: renew(cut.undoToId),
-      })
+      this.#writeChain(cut.headId, history, false)
+      const links = { headId: this.#foldId(cut.headId), undoToId: this.#foldId(cut.undoToId) }
+      this.#staging.store.folds.addCut(history.branchId, { ...cut, id: this.#foldId(cut.id)!, ...links })
     }
-    for (const mark of branch.pinMarks) yield history.setPinMark(mark.id, mark)
+    this.#writeChain(branch.preparedId, history, true)
     if (branch.recall) history.setRecall(branch.recall)
   }
 
-  function* write(): Generator<void> {
-    for (const branch of archive.branches) {
-      const history = startBranch(branch)
-      yield void histories.push(history)
-      for (const item of branch.items) {
-        if (item.role === 'compaction') item.compaction.cutId = renew(item.compaction.cutId)
-        yield items.put(history.branchId, item)
+  /** Writes a checkpoint and those before it, as far as they are not stored. */
+  #writeChain(headId: string | undefined, history: SqliteHistory, isPrepared: boolean): void {
+    const chain: Checkpoint[] = []
+    for (let next = this.#unwritten.get(headId); next; next = this.#unwritten.get(next.previousId))
+      chain.push(next)
+    for (const checkpoint of chain.toReversed()) {
+      const { id, previousId, firstQuickId, firstOutageId } = checkpoint
+      const links = {
+        id: this.#foldId(id)!,
+        previousId: this.#foldId(previousId),
+        firstQuickId: this.#foldId(firstQuickId),
+        firstOutageId: this.#foldId(firstOutageId),
       }
-    }
-    // Only now, or each new branch would inherit a cut that the archive already lists for it.
-    for (const [index, branch] of archive.branches.entries()) yield* writeFolds(branch, histories[index]!)
-    for (const { id, shownBranch } of archive.conversations) {
-      const { branchId } = histories[shownBranch]!
-      conversations.update(renew(id), { branchId })
-      yield branches.markShown(renew(id), branchId)
+      // Works are found again from the items, which is safer than trusting their positions.
+      history.appendCheckpoint(
+        { ...checkpoint, ...links, foldedWorks: undefined },
+        history.revision,
+        isPrepared && id === headId,
+      )
+      this.#unwritten.delete(id)
     }
   }
 
-  for (const branch of archive.branches) await staging.saveLongTextsOf(branch.items)
-  await staging.write(
-    write(),
-    archive.branches.reduce((sum, branch) => sum + branch.items.length, 0),
-  )
-  for (const branch of archive.branches) await staging.saveImagesOf(branch.items)
-  return { id: renew(originalId), duplicate: false }
-}
+  /** Says whether any of them is new. */
+  async #addPins(index: number, { conversationId, pinMarks, items }: ArchivedBranch): Promise<boolean> {
+    const { queue, store } = this.#staging
+    if (!this.#match.held.has(conversationId)) {
+      for (const mark of pinMarks) await queue.add(() => this.#homes[index]!.setPinMark(mark.id, mark))
+      return false
+    }
+    if (pinMarks.length > 0) await queue.flush()
+    const id = this.#match.ids.get(conversationId)!
+    // The home of an empty branch can be another conversation's, where a mark would mean something else.
+    const history = (): SqliteHistory =>
+      items.length > 0 ? this.#homes[index]! : store.branches.history(store.conversations.get(id).branchId)
+    const isLacking = ({ id: markId, seq, itemId }: PinMark): boolean => {
+      const [item] = history().read(seq, seq + 1)
+      return (
+        item?.id === itemId &&
+        isMessage(item) &&
+        !history()
+          .pinMarks()
+          .some((mark) => mark.id === markId)
+      )
+    }
+    const marks = pinMarks.filter(isLacking)
+    for (const mark of marks)
+      this.#staging.onPublish(id, () => isLacking(mark) && history().setPinMark(mark.id, mark))
+    return marks.length > 0
+  }
 
-/** Whether a stored conversation is the archived one, or has only been added to since. */
-function holdsAll(store: Store, conversationId: string, archive: Archive): boolean {
-  const stored = outlineOf(store, conversationId).branches
-  return archive.branches.every(({ fork, items, cuts, pinMarks }, index) => {
-    const branch = stored[index]
-    const end = fork + items.length
-    if (branch?.fork !== fork || branch.end < end || branch.cuts.length < cuts.length) return false
-    const pinned = new Set(branch.pinMarks.map((mark) => mark.id))
-    return (
-      pinMarks.every((mark) => pinned.has(mark.id)) &&
-      (items.length === 0 || branch.history.read(end - 1, end)[0]?.id === items.at(-1)?.id) &&
-      // An erased message counts no tokens.
-      branch.history.tokens(fork, end) === items.reduce((sum, item) => sum + item.tokens, 0)
-    )
-  })
+  #show(id: string, { shownBranch, updatedAt }: ArchivedConversation, isHere: boolean): void {
+    const { branches, conversations } = this.#staging.store
+    const branchId = this.#written.has(shownBranch) ? this.#homes[shownBranch]!.branchId : undefined
+    if (isHere) {
+      const itemIds = new Set(this.#archive.branches.flatMap((branch) => branch.items.map((item) => item.id)))
+      return this.#staging.endWith(id, { branchId, updatedAt, isFromFile: (item) => itemIds.has(item.id) })
+    }
+    conversations.update(id, { branchId })
+    branches.markShown(id, branchId!)
+  }
 }

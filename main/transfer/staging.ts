@@ -1,40 +1,54 @@
-import { buffer } from 'node:stream/consumers'
-import type { ReadContext } from '../../src/formats/read-context.ts'
-import type { Item } from '../../src/history/item.ts'
-import { LIMITS } from '../../src/limits.ts'
-import { describeImage } from '../attachments/images.ts'
-import { isLongText } from '../storage/attachments.ts'
+import { randomUUID } from 'node:crypto'
+import { type Attachment, bodyOf, type Item, isMessage } from '../../src/history/item.ts'
+import type { Branch } from '../storage/branches.ts'
 import type { NewConversation, StoredConversation } from '../storage/conversations.ts'
+import type { SqliteHistory } from '../storage/sqlite-history.ts'
 import type { Store } from '../storage/store.ts'
-import type { Source } from './sources.ts'
+import type { ImportedFiles } from './imported-files.ts'
+import { type CountingJob, WriteQueue } from './write-queue.ts'
 
-const TRANSACTION_MS = 12
+/** What became of one conversation of a file. */
+export interface Staged {
+  id: string
+  added: number
+  outcome: 'new' | 'updated' | 'duplicate'
+}
 
-/** New branches for a conversation that is here already. They wait under a hidden placeholder. */
-export interface Growth {
-  conversationId: string
-  placeholderId: string
-  /** The branch that the export shows, if that is one of them. */
-  shownBranchId?: number
-  updatedAt?: string
+/** How a file's newer version of a conversation ends. */
+export interface Ending {
+  /** The branch that the file shows, if that is a new one. */
+  branchId: number | undefined
+  updatedAt: string | undefined
+  /** Whether the file could have had an item. If not, the user has gone on with the conversation here. */
+  isFromFile: (item: Item) => boolean
 }
 
 /** What one import has written so far. None of it shows until `publish`. */
 export class Staging {
   readonly store: Store
-  /** Lets other work run when due. `share` says how much of the conversation in hand is stored. */
-  readonly pace: (share?: number) => Promise<void>
-  /** New conversations, and placeholders, which are never shown. Each batch starts with its first conversation. */
+  readonly queue: WriteQueue
+  /** Says what share of the conversation in hand is done. */
+  readonly progress: (share: number) => void
+  readonly #files: ImportedFiles
+  /** New conversations, and placeholders, which are never shown. */
   readonly #batches: { shown?: number; placeholders?: number } = {}
-  readonly #growth = new Map<string, Growth[]>()
-  readonly #textIds: string[] = []
-  /** Images are read again when they are stored, so that a conversation's are never all in memory. */
-  readonly #images = new Map<string, () => Promise<Buffer>>()
-  #published = false
+  /** New branches of a conversation that is here already wait under a placeholder. */
+  readonly #placeholders = new Map<string, string>()
+  readonly #changes = new Map<string, (() => void)[]>()
+  readonly #keys = new Set<string>()
+  readonly #fileIds = new Set<string>()
 
-  constructor(store: Store, pace: Staging['pace']) {
-    this.store = store
-    this.pace = pace
+  constructor(job: CountingJob, files: ImportedFiles, progress: Staging['progress']) {
+    this.store = job.store
+    this.queue = new WriteQueue(job)
+    this.progress = progress
+    this.#files = files
+  }
+
+  /** Call it before looking a conversation up by this id or source key, since one import can hold it twice. */
+  async catchUp(key: string): Promise<void> {
+    if (this.#keys.has(key)) await this.queue.flush()
+    this.#keys.add(key)
   }
 
   create(fields: NewConversation, kind: 'shown' | 'placeholders' = 'shown'): StoredConversation {
@@ -42,105 +56,92 @@ export class Staging {
     return conversations.create({ ...fields, batch: (this.#batches[kind] ??= conversations.stageBatch()) })
   }
 
-  /** Runs writes in short transactions. `steps` yields wherever one may end, about `expected` times. */
-  async write(steps: Iterator<void>, expected: number): Promise<void> {
-    for (
-      let done = false, taken = 0;
-      !done;
-      await this.pace(0.5 + Math.min(1, taken / (expected || 1)) / 2)
-    ) {
-      const until = performance.now() + TRANSACTION_MS
-      this.store.transaction(() => {
-        for (; !done && performance.now() < until; taken++) done = steps.next().done ?? false
-      })
-    }
-  }
-
-  imageReader(assets: Source['assets']): ReadContext['image'] {
-    return async (name, source) => {
-      const asset = 'assetId' in source ? assets?.get(source.assetId) : undefined
-      if (asset && asset.size > LIMITS.attachmentBytes) return undefined
-      const read = async () =>
-        asset ? buffer(asset.read()) : Buffer.from('base64' in source ? source.base64 : '', 'base64')
-      const image = await describeImage(name, await read())
-      if (image) this.#images.set(image.id, read)
-      return image
-    }
-  }
-
-  /** Call it before the items are written, which then only refer to their long files. */
-  async saveLongTextsOf(items: Iterable<Item>): Promise<void> {
-    for (const item of items) {
-      for (const file of (item.role === 'user' && item.attachments?.filter(isLongText)) || []) {
-        this.#textIds.push(file.id)
-        await this.store.attachments.save(file)
-        await this.pace()
-      }
-    }
-  }
-
-  /** Call it once the items are written, so that discarding them takes the images too. */
-  async saveImagesOf(items: Iterable<Item>): Promise<void> {
-    if (this.#images.size === 0) return
-    for (const item of items) {
-      for (const file of (item.role === 'user' && item.attachments) || []) {
-        const bytes = await this.#images.get(file.id)?.()
-        if (bytes) await this.store.attachments.save(file, bytes)
-        await this.pace()
-      }
-    }
-  }
-
-  forgetImages(): void {
-    this.#images.clear()
-  }
-
-  growthOf(conversationId: string): readonly Growth[] {
-    return this.#growth.get(conversationId) ?? []
-  }
-
-  grow(growth: Growth): void {
-    this.#growth.set(growth.conversationId, [...this.growthOf(growth.conversationId), growth])
-  }
-
-  /** Shows everything in one transaction, and returns the conversations that grew. */
-  publish(): string[] {
-    const { conversations } = this.store
-    const grown = [...this.#growth.keys()].filter((id) => conversations.find(id))
-    this.store.transaction(() => {
-      if (this.#batches.shown) conversations.publish(this.#batches.shown)
-      for (const id of grown) for (const each of this.growthOf(id)) this.#handOver(each)
+  /** Starts a branch of a conversation that is here already. */
+  addBranch(conversationId: string, source: NewConversation['source']): SqliteHistory {
+    const { branches } = this.store
+    const known = this.#placeholders.get(conversationId)
+    if (known) return branches.create(known, source)
+    const { id, branchId } = this.create({ id: randomUUID(), source }, 'placeholders')
+    this.#placeholders.set(conversationId, id)
+    this.onPublish(conversationId, () => {
+      const added = branches.of(id)
+      branches.handOver(id, conversationId)
+      for (const branch of added) branches.markShown(conversationId, branch.id)
     })
-    this.#published = true
-    return grown
+    return branches.history(branchId)
   }
 
-  /** Erases whatever was not published. */
-  async discard(): Promise<void> {
-    if (!this.#published) for (const id of this.#textIds) this.store.attachments.release(id)
-    if (!this.#published || this.#batches.placeholders) await this.store.eraser.eraseLeftovers()
+  /** With those that this import has added. */
+  branchesOf(conversationId: string): Branch[] {
+    const placeholderId = this.#placeholders.get(conversationId)
+    return (placeholderId ? [conversationId, placeholderId] : [conversationId]).flatMap((id) =>
+      this.store.branches.of(id),
+    )
   }
 
-  #handOver({ conversationId, placeholderId, shownBranchId, updatedAt = '' }: Growth): void {
-    const { branches, conversations } = this.store
-    const conversation = conversations.get(conversationId)
-    const added = branches.of(placeholderId)
-    branches.handOver(placeholderId, conversationId)
-    const branchId =
-      shownBranchId && !this.#wasContinued(conversation) ? shownBranchId : conversation.branchId
-    for (const id of [...added.map((branch) => branch.id), branchId]) branches.markShown(conversationId, id)
-    const newest = updatedAt > conversation.updatedAt ? updatedAt : conversation.updatedAt
-    conversations.update(conversationId, { branchId, updatedAt: newest })
-  }
-
-  /** Whether the user has gone on with it here, or is compacting it. */
-  #wasContinued({ branchId }: StoredConversation): boolean {
-    const history = this.store.branches.history(branchId)
-    for (let seq = history.length - 1; seq >= 0; seq--) {
-      const item = history.read(seq, seq + 1)[0]!
-      if (item.role === 'compaction' && item.compaction.status === 'running') return true
-      if (item.role !== 'compaction' && item.role !== 'erased') return item.externalId === undefined
+  /** Reads and stores files, and returns them as they turned out. */
+  async addFiles(files: readonly Attachment[]): Promise<Attachment[]> {
+    const added: Attachment[] = []
+    for (const file of files) {
+      const { attachment, original } = await this.#files.read(file)
+      added.push(attachment)
+      if (this.#fileIds.has(attachment.id)) continue
+      this.#fileIds.add(attachment.id)
+      await this.queue.add(() => this.store.attachments.save(attachment, original), original?.length)
     }
-    return false
+    return added
   }
+
+  /** Stores the item's files and, unless it has them, counts its tokens. Then `put` runs. */
+  async addItem(item: Item, put: () => void): Promise<void> {
+    if (item.role === 'user' && item.attachments) item.attachments = await this.addFiles(item.attachments)
+    await this.queue.add(put, bodyOf(item).length, isMessage(item) && item.tokens === 0 ? item : undefined)
+  }
+
+  /** Holds back a change to a conversation that is here already. It is dropped if the user deletes that meanwhile. */
+  onPublish(conversationId: string, change: () => void): void {
+    const changes = this.#changes.get(conversationId) ?? []
+    this.#changes.set(conversationId, changes)
+    changes.push(change)
+  }
+
+  endWith(conversationId: string, { branchId, updatedAt = '', isFromFile }: Ending): void {
+    const { branches, conversations } = this.store
+    this.onPublish(conversationId, () => {
+      const here = conversations.get(conversationId)
+      const shownId =
+        branchId && !wasContinued(branches.history(here.branchId), isFromFile) ? branchId : here.branchId
+      branches.markShown(conversationId, shownId)
+      const newest = updatedAt > here.updatedAt ? updatedAt : here.updatedAt
+      conversations.update(conversationId, { branchId: shownId, updatedAt: newest })
+    })
+  }
+
+  /** Shows everything in one transaction, and returns the conversations that changed. */
+  async publish(): Promise<string[]> {
+    await this.queue.flush()
+    const { conversations } = this.store
+    return this.store.transaction(() => {
+      if (this.#batches.shown) conversations.publish(this.#batches.shown)
+      const changed = [...this.#changes].filter(([id]) => conversations.find(id))
+      for (const change of changed.flatMap(([, changes]) => changes)) change()
+      return changed.map(([id]) => id)
+    })
+  }
+
+  /** After a failure: removes the files that no staged message holds. */
+  releaseFiles(): void {
+    this.store.transaction(() => {
+      for (const id of this.#fileIds) this.store.attachments.release(id)
+    })
+  }
+}
+
+function wasContinued(history: SqliteHistory, isFromFile: Ending['isFromFile']): boolean {
+  for (let seq = history.length - 1; seq >= 0; seq--) {
+    const item = history.read(seq, seq + 1)[0]!
+    if (item.role === 'compaction' && item.compaction.status === 'running') return true
+    if (isMessage(item)) return !isFromFile(item)
+  }
+  return false
 }

@@ -1,87 +1,111 @@
+import { setImmediate as pause } from 'node:timers/promises'
 import { PleatError } from '../../src/failures/failure.ts'
 import type { Handlers } from '../../src/protocol/commands.ts'
 import type { AppEvent } from '../../src/protocol/events.ts'
-import type { ImportReport } from '../../src/protocol/transfer.ts'
+import type { ImportProgress, ImportReport } from '../../src/protocol/transfer.ts'
 import type { TokenCounter } from '../../src/text/counter.ts'
-import { dataUrlOf } from '../attachments/images.ts'
 import type { Store } from '../storage/store.ts'
-import type { Exports } from './exports.ts'
-import type { Sources } from './sources.ts'
+import { type AttachmentHandlers, attachmentHandlers } from './attachment-handlers.ts'
+import { Exports } from './exports.ts'
+import type { Given } from './sources.ts'
 import { Uploads } from './uploads.ts'
+
+/** Characters that are counted before other work may run. */
+const COUNTED_AT_ONCE = 65_536
 
 export interface TransferParts {
   store: Store
   counter: () => Promise<TokenCounter>
   emit: (event: AppEvent) => void
-  /** A newer export added branches to this conversation, and may have changed the one on show. */
+  /** An import has changed this conversation's branches, messages, settings or draft. */
   reload: (conversationId: string) => void
 }
 
 export interface Transfer {
-  handlers: Handlers<'upload' | 'attach' | 'readImage' | 'import' | 'export'>
-  /** All or nothing, across all the files. A path can be a JSON file, a zip or an unpacked export. */
+  handlers: Handlers<'upload' | 'import' | 'export'> & AttachmentHandlers
+  /** All or nothing, across all the files. A path can be a JSON file, a zip or a folder. */
   importFiles: (paths: string[]) => Promise<ImportReport>
   /** Interrupts an import, which then leaves nothing. */
   close: () => Promise<void>
 }
 
-/** Files in and out: uploads, attachments, imports and exports. Each part loads on first use. */
+/** Files in and out: uploads, attachments, imports and exports. */
 export function createTransfer(parts: TransferParts): Transfer {
-  const { store } = parts
+  const { store, emit } = parts
   const uploads = new Uploads()
+  const exports = new Exports(store)
   const closing = new AbortController()
-  let exports: Exports | undefined
   let lastImport: Promise<unknown> = Promise.resolve()
 
+  async function importNow(files: Given[]): Promise<ImportReport> {
+    const { importJob } = await import('./run-import.ts')
+    const main = {
+      progress: (progress: ImportProgress) => emit({ type: 'import', progress }),
+      // A host's counter cannot cross into the worker, and counting here puts a second core to use.
+      countTokens: async (texts: string[]) => countAll(texts, await parts.counter()),
+    }
+    // A full disk may have kept an earlier import from clearing up.
+    store.eraser.discardStaged()
+    try {
+      const { report, changed } = await store.worker.run(importJob, files, { main, signal: closing.signal })
+      for (const id of changed) parts.reload(id)
+      main.progress({ done: 1, conversations: report.conversations.length })
+      emit({ type: 'reset' })
+      return report
+    } finally {
+      store.eraser.discardStaged()
+    }
+  }
+
   /** One at a time, or a second could take what the first has staged for a duplicate, and lose it. */
-  function queueImport(addFiles: (sources: Sources) => Promise<void>): Promise<ImportReport> {
-    const report = lastImport.then(async () => {
-      const { runImport } = await import('./run-import.ts')
-      return runImport(parts, addFiles, closing.signal)
-    })
+  function queueImport(files: Given[]): Promise<ImportReport> {
+    const report = lastImport.then(() => importNow(files))
     lastImport = report.catch(() => undefined)
     return report
   }
 
   return {
     handlers: {
+      ...attachmentHandlers(store, uploads, closing.signal),
+
       upload: ({ uploadId, offset, base64 }) =>
         uploads.write(uploadId, offset, Buffer.from(base64, 'base64')),
 
-      attach: ({ uploadId, name }) =>
-        uploads.take(uploadId, async (file) => {
-          const { readAttachment } = await import('../attachments/read-attachment.ts')
-          const { attachment, imageBytes } = await readAttachment(name, file, closing.signal)
-          await store.attachments.save(attachment, imageBytes)
-          const { id, kind, mediaType, bytes } = attachment
-          return { id, kind, name, mediaType, bytes }
+      import: ({ uploadId, name = 'The file', files }) =>
+        uploads.take(uploadId, async (upload) => {
+          const { size: total } = await upload.stat()
+          let end = 0
+          const given = (files ?? [{ name, size: total }]).map(({ name: own, size }) => ({
+            name: own,
+            upload: { fd: upload.fd, start: (end += size) - size, size },
+          }))
+          if (end !== total)
+            throw new PleatError('invalid-input', 'The sizes in `files` must add up to that of the upload.')
+          return queueImport(given)
         }),
 
-      readImage({ attachmentId }) {
-        const attachment = store.attachments.get(attachmentId)
-        const bytes = store.attachments.imageBytes(attachmentId)
-        if (!attachment || !bytes) throw new PleatError('not-found')
-        return dataUrlOf(attachment.mediaType, bytes)
-      },
-
-      import: ({ uploadId, name }) =>
-        uploads.take(uploadId, (file) => queueImport((sources) => sources.addUpload(name, file))),
-
-      async export(input) {
-        const { Exports } = await import('./exports.ts')
-        return (exports ??= new Exports(store)).piece(input)
-      },
+      export: (input) => exports.piece(input),
     },
 
-    importFiles: (paths) =>
-      queueImport(async (sources) => {
-        for (const path of paths) await sources.addPath(path)
-      }),
+    importFiles: (paths) => queueImport(paths.map((name) => ({ name }))),
 
     async close() {
       closing.abort(new PleatError('interrupted'))
-      exports?.close()
+      exports.close()
       await Promise.all([lastImport, uploads.close()])
     },
   }
+}
+
+async function countAll(texts: readonly string[], count: TokenCounter): Promise<number[]> {
+  const counts = texts.map(() => 0)
+  let counted = 0
+  for (const [index, text] of texts.entries()) {
+    for (let from = 0; from < text.length; from += COUNTED_AT_ONCE) {
+      const piece = text.slice(from, from + COUNTED_AT_ONCE)
+      counts[index]! += count(piece)
+      if ((counted += piece.length) >= COUNTED_AT_ONCE) counted = await pause(0)
+    }
+  }
+  return counts
 }

@@ -1,17 +1,44 @@
-import type { FileHandle } from 'node:fs/promises'
+import { read } from 'node:fs'
+import { Readable } from 'node:stream'
 import { crc32 } from 'node:zlib'
 import yauzl from 'yauzl'
-import { Malformed } from '../../src/formats/malformed.ts'
-import type { Entry } from './sources.ts'
+import { LIMITS } from '../../src/limits.ts'
+import { Malformed } from '../../src/messages/malformed.ts'
+import { type Entry, readSlice, type Slice } from './entry.ts'
 
-const MOST_ENTRIES = 200_000
+class SliceReader extends yauzl.RandomAccessReader {
+  readonly #slice: Slice
+
+  constructor(slice: Slice) {
+    super()
+    this.#slice = slice
+  }
+
+  override _readStreamForRange(from: number, to: number): Readable {
+    const { fd, start } = this.#slice
+    return Readable.from(readSlice({ fd, start: start + from, size: to - from }), { objectMode: false })
+  }
+
+  override read(
+    buffer: Buffer,
+    offset: number,
+    length: number,
+    position: number,
+    done: (error: Error | null) => void,
+  ): void {
+    read(this.#slice.fd, buffer, offset, length, this.#slice.start + position, done)
+  }
+}
 
 /** The files in a zip. Nothing is unpacked until it is read, and never more than its stated size. */
-export async function listZip(file: FileHandle): Promise<Entry[]> {
+export async function listZip(slice: Slice): Promise<Entry[]> {
   const entries: Entry[] = []
   try {
-    const zip = await yauzl.fromFdPromise(file.fd, { autoClose: false })
-    if (zip.entryCount > MOST_ENTRIES) throw new Malformed(`it has over the limit of ${MOST_ENTRIES} files.`)
+    const zip = await yauzl.fromRandomAccessReaderPromise(new SliceReader(slice), slice.size, {
+      autoClose: false,
+    })
+    if (zip.entryCount > LIMITS.importFiles)
+      throw new Malformed(`it has over the limit of ${LIMITS.importFiles} files.`)
     for await (const entry of zip.eachEntry()) {
       entries.push({ name: entry.fileName, size: entry.uncompressedSize, read: () => unpack(zip, entry) })
     }

@@ -1,4 +1,4 @@
-import { PleatError } from '../../src/failures/failure.ts'
+import { type Failure, PleatError, toFailure } from '../../src/failures/failure.ts'
 import { LIMITS } from '../../src/limits.ts'
 import type { CommandInput } from '../../src/protocol/commands.ts'
 import type { ImportReport } from '../../src/protocol/transfer.ts'
@@ -10,12 +10,14 @@ import type { StoreCore } from './state.ts'
 export type ExportFormat = CommandInput<'export'>['format']
 
 export interface FileActions {
-  /** Uploads a file and adds it to the conversation's draft. */
-  attach(conversationId: string, file: File): Promise<void>
+  /** Uploads files and adds them to the conversation's draft. If some are refused, it adds the rest and then rejects, naming each. */
+  attach(conversationId: string, files: File | File[]): Promise<void>
   /** Takes a file off the draft. */
   detach(conversationId: string, attachmentId: string): void
-  /** Imports a file, all or nothing. Progress is in `state.importing`. */
-  importFile(file: File): Promise<ImportReport>
+  /** Imports a file, or several as one export, all or nothing. Progress is in `state.importing`. */
+  importFile(files: File | File[]): Promise<ImportReport>
+  /** An attached file as it was given, or its text where only that was kept. */
+  downloadAttachment(attachmentId: string): Promise<File>
   /** The whole transcript, fetched in pieces. */
   exportConversation(conversationId: string, format: ExportFormat): Promise<Blob>
 }
@@ -28,51 +30,82 @@ function toBase64(bytes: Uint8Array): string {
   return btoa(binary)
 }
 
+function fromBase64(base64: string): Uint8Array<ArrayBuffer> {
+  const binary = atob(base64)
+  return new Uint8Array(binary.length).map((_, at) => binary.charCodeAt(at))
+}
+
 /** Files cross the channel in pieces, so that neither end blocks or holds a whole one in a frame. */
 export function createFileActions(
   core: StoreCore,
   open: (conversationId: string) => () => void,
 ): FileActions {
-  async function upload(file: File, limit: number, onProgress?: (done: number) => void): Promise<string> {
-    if (file.size > limit) throw new PleatError('over-limit', `${file.name} is over ${limit / 2 ** 20} MB.`)
+  /** Several files go end to end. */
+  async function upload(files: File[], limit: number, onProgress?: (done: number) => void): Promise<string> {
+    const file = files.length === 1 ? files[0]! : new Blob(files)
+    const name = files.length === 1 ? files[0]!.name : 'The selection'
+    if (file.size > limit) throw new PleatError('over-limit', `${name} is over ${limit / 2 ** 20} MB.`)
     const uploadId = newId()
     let offset = 0
     do {
       onProgress?.(offset / (file.size || 1))
-      const piece = await file.slice(offset, offset + LIMITS.uploadPieceBytes).arrayBuffer()
+      const piece = await file
+        .slice(offset, offset + LIMITS.uploadPieceBytes)
+        .arrayBuffer()
+        .catch(() => {
+          throw new PleatError('invalid-input', `${name} could not be read. Choose files, not a folder.`)
+        })
       await core.call('upload', { uploadId, offset, base64: toBase64(new Uint8Array(piece)) })
       offset += LIMITS.uploadPieceBytes
     } while (offset < file.size)
     return uploadId
   }
 
+  async function attachOne(conversationId: string, file: File): Promise<void> {
+    if ((core.get().threads[conversationId]?.attachments.length ?? 0) >= LIMITS.attachmentsPerMessage) {
+      const limit = `a message takes at most ${LIMITS.attachmentsPerMessage} files`
+      throw new PleatError('over-limit', `${file.name} was not attached: ${limit}.`)
+    }
+    const uploadId = await upload([file], LIMITS.attachmentBytes)
+    const attachment = await core.call('attach', { uploadId, name: file.name })
+    changeFiles(core, conversationId, (files) => mergeFiles(files, [attachment]))
+  }
+
   return {
-    async attach(conversationId, file) {
-      if ((core.get().threads[conversationId]?.attachments.length ?? 0) >= LIMITS.attachmentsPerMessage) {
-        throw new PleatError('over-limit', `A message takes at most ${LIMITS.attachmentsPerMessage} files.`)
-      }
+    async attach(conversationId, files) {
       // The user may move to another conversation meanwhile.
       const release = open(conversationId)
-      try {
-        const uploadId = await upload(file, LIMITS.attachmentBytes)
-        const attachment = await core.call('attach', { uploadId, name: file.name })
-        changeFiles(core, conversationId, (files) => mergeFiles(files, [attachment]))
-      } finally {
-        release()
+      const refusals: Failure[] = []
+      for (const file of [files].flat()) {
+        await attachOne(conversationId, file).catch((error: unknown) => {
+          const { message, ...failure } = toFailure(error)
+          refusals.push({
+            ...failure,
+            message: message.includes(file.name) ? message : `${file.name}: ${message}`,
+          })
+        })
       }
+      release()
+      if (refusals[0])
+        throw new PleatError({ ...refusals[0], message: refusals.map(({ message }) => message).join(' ') })
     },
     detach: (conversationId, attachmentId) =>
       changeFiles(core, conversationId, (files) => files.filter(({ id }) => id !== attachmentId)),
-    async importFile(file) {
+    async importFile(given) {
+      const files = [given].flat()
       try {
-        const uploadId = await upload(file, LIMITS.importBytes, (done) =>
+        const uploadId = await upload(files, LIMITS.importBytes, (done) =>
           core.set({ importing: { phase: 'uploading', done, conversations: 0 } }),
         )
         core.set({ importing: { phase: 'reading', done: 0, conversations: 0 } })
-        return await core.call('import', { uploadId, name: file.name })
+        return await core.call('import', { uploadId, files: files.map(({ name, size }) => ({ name, size })) })
       } finally {
         core.set({ importing: undefined })
       }
+    },
+    async downloadAttachment(attachmentId) {
+      const { name, base64 } = await core.call('downloadAttachment', { attachmentId })
+      return new File([fromBase64(base64)], name, { type: 'application/octet-stream' })
     },
     async exportConversation(conversationId, format) {
       const pieces: Blob[] = []

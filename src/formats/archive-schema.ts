@@ -1,5 +1,6 @@
 import * as z from 'zod/mini'
 import { LIMITS } from '../limits.ts'
+import { reasoningEffort, temperature } from '../protocol/fields.ts'
 
 // These check the shape that code relies on. Labels are any text and unknown fields pass, so neither needs a version.
 
@@ -11,8 +12,10 @@ const flag = z.optional(z.boolean())
 const date = z.iso.datetime({ offset: true })
 const opaque = z.optional(z.record(text, z.record(text, z.unknown())))
 const failure = z.optional(z.object({ code: text, message: text }))
-const ranges = z.array(z.object({ from: count, to: count }))
-const passages = z.array(z.looseObject({ itemId: id, seq: count, from: count, to: count }))
+const range = z.object({ from: count, to: count })
+const ranges = z.array(range)
+const origin = { itemId: id, conversationId: z.optional(id) }
+const passages = z.array(z.looseObject({ ...origin, seq: count, from: count, to: count }))
 
 const file = { id, name: text, bytes: count }
 const attachment = z.discriminatedUnion('kind', [
@@ -32,8 +35,20 @@ const row = {
 
 export const itemSchema = z.discriminatedUnion('role', [
   z.looseObject({ ...row, role: z.enum(['system', 'erased']) }),
-  z.looseObject({ ...row, role: z.literal('user'), attachments: z.optional(z.array(attachment)) }),
-  z.looseObject({ ...row, role: z.literal('tool'), callId: text, toolName: text, isError: flag }),
+  z.looseObject({
+    ...row,
+    role: z.literal('user'),
+    attachments: z.optional(z.array(attachment)),
+    today: z.optional(z.iso.date()),
+  }),
+  z.looseObject({
+    ...row,
+    role: z.literal('tool'),
+    callId: text,
+    toolName: text,
+    isError: flag,
+    sources: z.optional(z.array(z.object(origin))),
+  }),
   z.looseObject({
     ...row,
     role: z.literal('assistant'),
@@ -42,6 +57,14 @@ export const itemSchema = z.discriminatedUnion('role', [
     toolCalls: z.optional(z.array(z.object({ id: text, name: text, arguments: text, providerData: opaque }))),
     reasoning: z.optional(z.array(z.object({ text, providerData: opaque }))),
     providerData: opaque,
+    parts: z.optional(
+      z.array(
+        z.union([
+          z.object({ type: z.enum(['reasoning', 'call']), index: count }),
+          z.object({ type: z.literal('text'), length: count, providerData: opaque }),
+        ]),
+      ),
+    ),
     origin: z.optional(z.looseObject({ modelKey: text, prefix: text, reasoningTokens: amount })),
     model: z.optional(text),
     usage: z.optional(z.record(text, amount)),
@@ -56,6 +79,8 @@ export const itemSchema = z.discriminatedUnion('role', [
       tokensBefore: amount,
       tokensAfter: z.optional(amount),
       cutId: z.optional(id),
+      request: z.optional(z.object({ focus: z.optional(text), upToSeq: z.optional(count) })),
+      newPinIds: z.optional(z.array(id)),
       failure,
     }),
   }),
@@ -70,6 +95,8 @@ const pins = z.array(
     speaker: text.check(z.regex(/^[a-z]+$/)),
     text,
     createdAt: z.optional(date),
+    later: z.optional(z.array(z.object({ itemId: id, seq: count, text, createdAt: z.optional(date) }))),
+    work: z.optional(range),
   }),
 )
 
@@ -83,6 +110,7 @@ export const checkpointSchema = z.looseObject({
   messageCount: count,
   userRecords: z.array(text),
   instructions: pins,
+  works: z.optional(z.array(text)),
   provenance: z.looseObject({
     author: z.enum(['model', 'quick', 'user']),
     model: z.optional(text),
@@ -98,7 +126,20 @@ export const cutSchema = z.looseObject({
   id,
   headId: z.optional(id),
   foldedEnd: count,
-  cards: z.array(z.looseObject({ itemId: id, seq: count, text, tokens: amount, saved: amount })),
+  cards: z.array(
+    z.looseObject({
+      itemId: id,
+      seq: count,
+      text,
+      tokens: amount,
+      saved: amount,
+      parts: z.optional(
+        z.array(
+          z.object({ attachment: z.optional(count), length: count, kept: ranges, span: z.optional(range) }),
+        ),
+      ),
+    }),
+  ),
   pins,
   undoToId: z.optional(id),
   held: flag,
@@ -118,13 +159,17 @@ export const conversationSchema = z.object({
   titleItemId: z.optional(id),
   createdAt: date,
   updatedAt: date,
+  changedAt: z.optional(date),
   archived: z.boolean(),
   side: z.optional(z.object({ parentId: id, inherited: count })),
-  model: z.optional(z.object({ providerId: id, modelId: id })),
+  model: z.optional(z.looseObject({ providerId: id, modelId: id })),
   systemPrompt: text.check(z.maxLength(LIMITS.messageLength)),
   autoCompact: z.boolean(),
   window: z.optional(z.int().check(z.positive())),
-  draft: text.check(z.maxLength(LIMITS.messageLength)),
+  temperature: z.optional(temperature),
+  reasoningEffort: z.optional(reasoningEffort),
+  draft: text,
+  draftFiles: z.optional(z.array(attachment)),
   sourceKey: z.optional(id),
   shownBranch: count,
 })
@@ -144,8 +189,12 @@ export const branchSchema = z.object({
   items: unchecked,
 })
 
+const contents = z.array(z.object({ id, base64: text }))
+
 export const outlineSchema = z.object({
   conversations: z.array(conversationSchema).check(z.minLength(1)),
   branches: unchecked,
-  images: z.array(z.object({ id, base64: text })),
+  images: contents,
+  /** The files that text attachments were read from. */
+  originals: z.optional(contents),
 })

@@ -1,5 +1,5 @@
 import type * as z from 'zod/mini'
-import type { Item } from '../history/item.ts'
+import type { Attachment, Item } from '../history/item.ts'
 import { endOf, type Range } from '../history/ranges.ts'
 import type { Checkpoint, Cut } from '../history/records.ts'
 import type { TurnRecall } from '../history/passage.ts'
@@ -12,8 +12,8 @@ import {
   itemSchema,
   outlineSchema,
 } from './archive-schema.ts'
-import type { Fields } from './fields.ts'
-import { at, Malformed, quoted } from './malformed.ts'
+import type { Fields } from '../messages/fields.ts'
+import { at, Malformed, quoted } from '../messages/malformed.ts'
 import type { ReadContext } from './read-context.ts'
 
 export const ARCHIVE_HEADER = { format: 'pleat-archive', version: 1 } as const
@@ -47,13 +47,15 @@ export function isArchive(value: Fields): boolean {
 }
 
 /** Checks every record and every reference between them. Attachments come out under new ids. */
-export async function readArchive(source: Fields, context: ReadContext): Promise<Archive> {
+export function readArchive(source: Fields, context: ReadContext): Archive {
   if (source.version !== ARCHIVE_HEADER.version) {
     const versions = `version ${quoted(source.version)}, and this Pleat reads version ${ARCHIVE_HEADER.version}`
     throw new Malformed(`this archive has ${versions}. Upgrade to open it.`)
   }
   const outline = checked(outlineSchema, source)
-  const images = new Map(outline.images.map((image) => [image.id, image.base64]))
+  const renewFile = fileRenewer([...outline.images, ...(outline.originals ?? [])], context)
+  for (const conversation of outline.conversations)
+    conversation.draftFiles &&= conversation.draftFiles.map(renewFile)
   const ids = new Set<string>()
   for (const { id, side } of outline.conversations) {
     ensure(
@@ -65,13 +67,13 @@ export async function readArchive(source: Fields, context: ReadContext): Promise
 
   const branches: ArchivedBranch[] = []
   const checkpoints = new Map<string, Checkpoint>()
-  await eachOf('branch', outline.branches, context, async (value) => {
+  eachOf('branch', outline.branches, (value) => {
     const branch = checked(branchSchema, value) as ArchivedBranch
     const parent = branches[branch.parent ?? -1]
     const forks = parent ? parent.fork < branch.fork && branch.fork <= endOfBranch(parent) : branch.fork === 0
     ensure(forks && ids.has(branch.conversationId), 'it continues a branch that is not there')
-    await readItems(branch, images, context)
-    await checkFolds(branch, checkpoints, context)
+    readItems(branch, renewFile)
+    checkFolds(branch, checkpoints)
     branches.push(branch)
   })
   for (const { id, shownBranch, side } of outline.conversations) {
@@ -82,29 +84,32 @@ export async function readArchive(source: Fields, context: ReadContext): Promise
   return { kind: 'archive', conversations: outline.conversations, branches }
 }
 
-function readItems(branch: ArchivedBranch, images: Map<string, string>, context: ReadContext): Promise<void> {
+/** An edited message shares its files with the original, and still does afterwards. */
+function fileRenewer(
+  contents: { id: string; base64: string }[],
+  context: ReadContext,
+): (file: Attachment) => Attachment {
+  const base64 = new Map(contents.map((content) => [content.id, content.base64]))
+  const renewed = new Map<string, Attachment>()
+  return (file) => {
+    const own = renewed.get(file.id) ?? context.archivedFile(file, base64.get(file.id))
+    ensure(own !== undefined, `the image ${quoted(file.name)} is missing or unreadable`)
+    renewed.set(file.id, own)
+    return own
+  }
+}
+
+function readItems(branch: ArchivedBranch, renewFile: (file: Attachment) => Attachment): void {
   const ids = new Set<string>()
-  return eachOf('item', branch.items, context, async (value, index) => {
+  eachOf('item', branch.items, (value, index) => {
     const item = (branch.items[index] = checked(itemSchema, value) as Item)
     ensure(item.seq === branch.fork + index && !ids.has(item.id), 'it is out of place')
     ids.add(item.id)
-    if (item.role !== 'user' || !item.attachments) return
-    for (const [position, file] of item.attachments.entries()) {
-      const renewed =
-        file.kind === 'text'
-          ? { ...file, id: crypto.randomUUID() }
-          : await context.image(file.name, { base64: images.get(file.id) ?? '' })
-      ensure(renewed !== undefined, `the image ${quoted(file.name)} is missing or unreadable`)
-      item.attachments[position] = renewed
-    }
+    if (item.role === 'user' && item.attachments) item.attachments = item.attachments.map(renewFile)
   })
 }
 
-async function checkFolds(
-  branch: ArchivedBranch,
-  known: Map<string, Checkpoint>,
-  context: ReadContext,
-): Promise<void> {
+function checkFolds(branch: ArchivedBranch, known: Map<string, Checkpoint>): void {
   const end = endOfBranch(branch)
   const within = (records: readonly { seq: number }[]): boolean => records.every((record) => record.seq < end)
   const foldedEnd = (id: string | undefined): number => {
@@ -112,7 +117,7 @@ async function checkFolds(
     ensure(id === undefined || checkpoint !== undefined, 'it names a checkpoint that is not there')
     return endOf(checkpoint?.folded ?? [])
   }
-  await eachOf('checkpoint', branch.checkpoints, context, (value) => {
+  eachOf('checkpoint', branch.checkpoints, (value) => {
     const checkpoint = checked(checkpointSchema, value) as Checkpoint
     const { id, previousId, sources, folded, instructions } = checkpoint
     const fits = areRanges(sources, end) && areRanges(folded, end) && within(instructions)
@@ -122,7 +127,7 @@ async function checkFolds(
     )
     known.set(id, checkpoint)
   })
-  await eachOf('cut', branch.cuts, context, (value) => {
+  eachOf('cut', branch.cuts, (value) => {
     const cut = checked(cutSchema, value) as unknown as Cut
     const fits = cut.foldedEnd === foldedEnd(cut.headId) && cut.foldedEnd <= end
     ensure(fits && within(cut.cards) && within(cut.pins), 'it names items that are not there')
@@ -143,19 +148,17 @@ function areRanges(ranges: readonly Range[], end: number): boolean {
   return ranges.every(({ from, to }, index) => from < to && to <= (ranges[index + 1]?.from ?? end))
 }
 
-async function eachOf(
+function eachOf(
   name: string,
   values: readonly unknown[],
-  context: ReadContext,
-  read: (value: unknown, index: number) => Promise<void> | void,
-): Promise<void> {
+  read: (value: unknown, index: number) => void,
+): void {
   for (const [index, value] of values.entries()) {
     try {
-      await read(value, index)
+      read(value, index)
     } catch (error) {
       throw at(`${name} ${index + 1}`, error)
     }
-    await context.pace()
   }
 }
 

@@ -1,6 +1,7 @@
 import type { Json } from '../history/item.ts'
-import { type Fields, fieldsOf, listOf, paragraphs, textOf } from './fields.ts'
+import { type Fields, fieldsOf, isFields, listOf, paragraphs, textOf } from '../messages/fields.ts'
 import { fenced } from './markdown.ts'
+import { parsed } from './message-reader.ts'
 import type { ReadContext } from './read-context.ts'
 
 /** Citations and widgets are marked with private-use characters: a start, fields and an end, or a lone mark. */
@@ -18,6 +19,20 @@ export function chatGptText(message: Fields, context: ReadContext, isReply: bool
   return withLinks(text, listOf(fieldsOf(message.metadata).content_references).map(fieldsOf))
 }
 
+/** Deep Research keeps its report, a whole message, in the state of the widget that shows it. */
+export function reportIn(message: Fields): Fields | undefined {
+  const state = fieldsOf(parsed(fieldsOf(fieldsOf(message.metadata).chatgpt_sdk).widget_state ?? null))
+  const report = state.report_message ?? fieldsOf(state.widget_state).report_message
+  return isFields(report) ? report : undefined
+}
+
+/** Whether a message holds anything outside the fields that `chatGptText` reads. */
+export function hasOtherContent(message: Fields): boolean {
+  const { content_type: _type, parts: _parts, language: _language, ...others } = fieldsOf(message.content)
+  const widget = fieldsOf(fieldsOf(message.metadata).chatgpt_sdk).widget_state
+  return [widget, ...Object.values(others)].some((value) => value && Object.keys(value).length > 0)
+}
+
 /** The ids under which the export holds the message's images. */
 export function imageAssetsOf(message: Fields): string[] {
   return listOf(fieldsOf(message.content).parts)
@@ -31,7 +46,7 @@ function partText(part: Json, context: ReadContext): string {
   if (typeof text === 'string') return text
   if (text === null || type === 'image_asset_pointer') return ''
   context.skip(
-    textOf(type).endsWith('asset_pointer') ? 'unreadable images and other media' : 'parts of an unknown kind',
+    /audio.*asset_pointer$/.test(textOf(type)) ? 'recordings of speech' : 'parts of an unknown kind',
   )
   return ''
 }

@@ -1,10 +1,10 @@
 import type { AssistantItem, Attachment, MessageDraft, Reasoning } from '../history/item.ts'
-import { chatGptText, imageAssetsOf } from './chatgpt-content.ts'
+import { chatGptText, hasOtherContent, imageAssetsOf, reportIn } from './chatgpt-content.ts'
 import { readDate } from './dates.ts'
-import { type Fields, fieldsOf, isFields, listOf, paragraphs, textOf } from './fields.ts'
-import { Malformed } from './malformed.ts'
+import { type Fields, fieldsOf, isFields, listOf, paragraphs, textOf } from '../messages/fields.ts'
+import { Malformed } from '../messages/malformed.ts'
 import { buildTree, type ImportedChat, type Linked } from './message-tree.ts'
-import { missingAttachment, type ReadContext, type SkipReason } from './read-context.ts'
+import { type ReadContext, unlessEmpty } from './read-context.ts'
 
 interface Entry extends Linked {
   message: Fields | undefined
@@ -15,31 +15,30 @@ interface Entry extends Linked {
 const ENDINGS: Record<string, AssistantItem['status']> = { interrupted: 'stopped', max_tokens: 'cut-off' }
 
 export function isChatGptConversation(value: Fields): boolean {
-  return 'mapping' in value || ('conversation_id' in value && 'create_time' in value)
+  return 'mapping' in value || ('conversation_id' in value && 'create_time' in value && 'title' in value)
 }
 
-export async function readChatGpt(source: Fields, context: ReadContext): Promise<ImportedChat> {
-  const entries = await entriesOf(source, context)
+export function readChatGpt(source: Fields, context: ReadContext): ImportedChat {
+  const entries = entriesOf(source)
   const thoughts = new Map<string, Reasoning[]>()
   const unanswered = new Set<Reasoning>()
 
   const ordered = [...entries.values()].toSorted((a, b) => a.rank - b.rank || timeOf(a) - timeOf(b))
   const newest = ordered.reduce((best, entry) => (timeOf(entry) >= timeOf(best) ? entry : best), ordered[0]!)
   const shownId = entries.has(textOf(source.current_node)) ? textOf(source.current_node) : newest?.id
-  const tree = await buildTree(ordered, shownId ?? '', context, async (entry, previous) => {
+  const tree = buildTree(ordered, shownId ?? '', context, ({ id, parentId, message }, previous) => {
     // Thinking is a message of its own here, and part of the reply that follows in Pleat.
-    const earlier = thoughts.get(entry.parentId) ?? []
-    const own = thoughtsIn(entry.message)
-    const read = own ? undefined : await readMessage(entry, previous, context)
-    if (typeof read === 'string') context.skip(read)
-    const message = typeof read === 'string' ? undefined : read
+    const earlier = thoughts.get(parentId) ?? []
+    const own = thoughtsIn(message)
+    const drafts =
+      own || !message ? [] : unlessEmpty(context, () => readWithReport(id, message, previous, context))
     for (const thought of own ?? []) unanswered.add(thought)
-    if (!message) thoughts.set(entry.id, own?.length ? [...earlier, ...own] : earlier)
-    if (message?.role === 'assistant' && earlier.length > 0) {
-      message.reasoning = earlier
+    if (!drafts[0]) thoughts.set(id, own?.length ? [...earlier, ...own] : earlier)
+    if (drafts[0]?.role === 'assistant' && earlier.length > 0) {
+      drafts[0].reasoning = earlier
       for (const thought of earlier) unanswered.delete(thought)
     }
-    return message ? [message] : []
+    return drafts
   })
   context.skip('thinking notes without a reply', unanswered.size)
 
@@ -55,7 +54,7 @@ export async function readChatGpt(source: Fields, context: ReadContext): Promise
   }
 }
 
-async function entriesOf({ mapping = null }: Fields, context: ReadContext): Promise<Map<string, Entry>> {
+function entriesOf({ mapping = null }: Fields): Map<string, Entry> {
   if (mapping !== null && !isFields(mapping))
     throw new Malformed('its mapping must be an object of messages.')
   const nodes = fieldsOf(mapping)
@@ -68,14 +67,12 @@ async function entriesOf({ mapping = null }: Fields, context: ReadContext): Prom
       message: isFields(message) ? message : undefined,
       rank: 0,
     })
-    await context.pace()
   }
   for (const parentId of entries.keys()) {
     for (const [rank, childId] of listOf(fieldsOf(nodes[parentId]).children).entries()) {
       const child = entries.get(textOf(childId))
       if (child) Object.assign(child, { rank, parentId: child.parentId || parentId })
     }
-    await context.pace()
   }
   return entries
 }
@@ -94,17 +91,35 @@ function thoughtsIn(message: Fields | undefined): Reasoning[] | undefined {
     .filter((thought) => thought.text)
 }
 
-async function readMessage(
-  { id, message }: Entry,
+function readWithReport(
+  id: string,
+  message: Fields,
   previous: MessageDraft | undefined,
   context: ReadContext,
-): Promise<MessageDraft | SkipReason | undefined> {
-  if (!message) return undefined
+): MessageDraft[] {
+  const report = reportIn(message)
+  if (!report) return readMessage(id, message, previous, context)
+  const text = chatGptText(report, context, true)
+  const createdAt = readDate(report.create_time ?? message.create_time)
+  const result = readMessage(id, { ...message, metadata: {} }, previous, context)
+  // The widget's state can be saved more than once.
+  return text === previous?.text ? [] : [...result, { role: 'assistant', text, externalId: id, createdAt }]
+}
+
+function readMessage(
+  id: string,
+  message: Fields,
+  previous: MessageDraft | undefined,
+  context: ReadContext,
+): MessageDraft[] {
   const author = fieldsOf(message.author)
   const role = textOf(author.role).toLowerCase()
   const metadata = fieldsOf(message.metadata)
   const isContext = textOf(fieldsOf(message.content).content_type).endsWith('_editable_context')
-  if (metadata.is_visually_hidden_from_conversation === true || isContext) return 'hidden messages'
+  if (metadata.is_visually_hidden_from_conversation === true || isContext) {
+    context.skip('hidden messages')
+    return []
+  }
 
   const recipient = textOf(message.recipient) || 'all'
   const isCall = role === 'assistant' && recipient !== 'all'
@@ -112,39 +127,35 @@ async function readMessage(
   const row = { text, externalId: id, createdAt: readDate(message.create_time) }
   const assets = imageAssetsOf(message)
   if (role === 'user') {
-    const attachments = await attachmentsOf(assets, metadata, context)
-    if (attachments.length > 0) return { ...row, role, attachments }
-  } else context.skip('images in replies', assets.length)
+    const attachments = attachmentsOf(assets, metadata, context)
+    if (attachments.length > 0) return [{ ...row, role, attachments }]
+  } else context.skip('images and files in replies or tool results', assets.length)
+  if (!text && hasOtherContent(message)) context.skip('parts of an unknown kind')
 
   const call = previous?.role === 'assistant' ? previous.toolCalls?.[0] : undefined
   if (role === 'tool' && (text || call)) {
-    return { ...row, role, callId: call?.id ?? id, toolName: call?.name ?? (textOf(author.name) || 'tool') }
+    return [{ ...row, role, callId: call?.id ?? id, toolName: call?.name ?? (textOf(author.name) || 'tool') }]
   }
-  if (!text.trim()) return 'empty messages'
-  if (role === 'user' || role === 'system') return { ...row, role }
-  if (role !== 'assistant') return 'messages of an unknown kind'
+  if (!text.trim()) return []
+  if (role === 'user' || role === 'system') return [{ ...row, role }]
+  if (role !== 'assistant') {
+    context.skip('messages of an unknown kind')
+    return []
+  }
 
   const model = textOf(metadata.model_slug) || undefined
   if (isCall) {
     const input = /^\s*\{/.test(text) ? text : JSON.stringify({ input: text })
-    return { ...row, role, model, text: '', toolCalls: [{ id, name: recipient, arguments: input }] }
+    return [{ ...row, role, model, text: '', toolCalls: [{ id, name: recipient, arguments: input }] }]
   }
   const ending = textOf(fieldsOf(metadata.finish_details).type)
-  return { ...row, role, model, status: Object.hasOwn(ENDINGS, ending) ? ENDINGS[ending] : undefined }
+  return [{ ...row, role, model, status: Object.hasOwn(ENDINGS, ending) ? ENDINGS[ending] : undefined }]
 }
 
-async function attachmentsOf(
-  assets: string[],
-  metadata: Fields,
-  context: ReadContext,
-): Promise<Attachment[]> {
+function attachmentsOf(assets: string[], metadata: Fields, context: ReadContext): Attachment[] {
   const names = new Map(assets.map((id) => [id, 'image']))
   for (const file of listOf(metadata.attachments).map(fieldsOf)) {
     names.set(textOf(file.id) || textOf(file.name), textOf(file.name) || 'file')
   }
-  const attachments: Attachment[] = []
-  for (const [assetId, name] of names) {
-    attachments.push((await context.image(name, { assetId })) ?? missingAttachment(name, context))
-  }
-  return attachments
+  return [...names].map(([assetId, name]) => context.file(name, { assetId }))
 }

@@ -1,4 +1,4 @@
-import { Malformed, quoted } from './malformed.ts'
+import { Malformed, quoted } from '../messages/malformed.ts'
 
 const ISO = /^\d{4}-\d\d-\d\dT\d\d:\d\d:\d\d(?:\.\d+)?(?:Z|[+-]\d\d:\d\d)$/
 const TIME =

@@ -1,5 +1,5 @@
 import type { Message } from '../history/item.ts'
-import { paragraphs } from './fields.ts'
+import { paragraphs } from '../messages/fields.ts'
 
 /** A code block that its text cannot close. */
 export function fenced(text: string, language = ''): string {

@@ -1,5 +1,5 @@
 import type { MessageDraft } from '../history/item.ts'
-import { at } from './malformed.ts'
+import { at } from '../messages/malformed.ts'
 import type { ReadContext } from './read-context.ts'
 
 export interface MessageTree {
@@ -17,6 +17,7 @@ export interface ImportedChat extends MessageTree {
   createdAt?: string
   updatedAt?: string
   archived?: boolean
+  systemPrompt?: string
 }
 
 export interface Linked {
@@ -28,12 +29,12 @@ export interface Linked {
  * Follows a vendor's parent links. An entry can become any number of messages; the children of one that becomes none
  * move up. Without a `shownId` that exists, the branch with the last entry is shown.
  */
-export async function buildTree<Entry extends Linked>(
+export function buildTree<Entry extends Linked>(
   entries: readonly Entry[],
   shownId: string,
   context: ReadContext,
-  toMessages: (entry: Entry, previous: MessageDraft | undefined) => Promise<MessageDraft[]>,
-): Promise<MessageTree> {
+  toMessages: (entry: Entry, previous: MessageDraft | undefined) => MessageDraft[],
+): MessageTree {
   const children = new Map<string, Entry[]>()
   for (const entry of entries) children.set(entry.id, [])
   const roots: Entry[] = []
@@ -42,11 +43,11 @@ export async function buildTree<Entry extends Linked>(
   const nodes: MessageTree['nodes'] = []
   const ends = new Map<string, number>()
   const waiting = roots.toReversed()
-  for (let entry; (entry = waiting.pop()); await context.pace()) {
+  for (let entry; (entry = waiting.pop());) {
     if (ends.has(entry.id)) continue
     let parent = ends.get(entry.parentId) ?? -1
     try {
-      for (const message of await toMessages(entry, nodes[parent]?.message)) {
+      for (const message of toMessages(entry, nodes[parent]?.message)) {
         parent = nodes.push({ parent, message }) - 1
       }
     } catch (error) {
@@ -71,19 +72,17 @@ const DEEP_FORKS = 64
  * Says of each node whether it continues its parent's branch, or starts one. The oldest sibling continues, which
  * keeps them in order; below many forks the one with most descendants does, which keeps the tree shallow.
  */
-export async function continuations({ nodes }: MessageTree, pace: ReadContext['pace']): Promise<boolean[]> {
+export function continuations({ nodes }: MessageTree): boolean[] {
   const sizes = nodes.map(() => 1)
   const oldest: number[] = nodes.map(() => -1)
   const largest = [...oldest]
   for (let index = nodes.length - 1; index >= 0; index--) {
     const { parent } = nodes[index]!
-    await pace()
     if (parent < 0) continue
     sizes[parent]! += sizes[index]!
     oldest[parent] = index
     if (sizes[index]! >= (sizes[largest[parent]!] ?? 0)) largest[parent] = index
   }
-  await pace()
   const depths: number[] = []
   return nodes.map(({ parent }, index) => {
     const depth = depths[parent] ?? 0

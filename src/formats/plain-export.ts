@@ -1,5 +1,5 @@
 import type { Attachment, Json, MessageDraft } from '../history/item.ts'
-import { type Fields, fieldsOf, paragraphs } from './fields.ts'
+import { type Fields, fieldsOf, paragraphs } from '../messages/fields.ts'
 
 /** In `Item.imported`, the keys that the original did not have. Every other key holds its original value. */
 export const ABSENT = 'absent'

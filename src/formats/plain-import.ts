@@ -1,24 +1,24 @@
-import type { Attachment, Json, Message, MessageDraft, ToolCall } from '../history/item.ts'
+import type { Attachment, Json, MessageDraft } from '../history/item.ts'
+import { type Fields, fieldsOf, isFields, textOf } from '../messages/fields.ts'
+import type { ReadItem } from '../messages/format.ts'
+import { formatOf } from '../messages/formats.ts'
+import { at, Malformed, quoted } from '../messages/malformed.ts'
 import { readDate } from './dates.ts'
-import { type Fields, fieldsOf, isFields, paragraphs, textOf } from './fields.ts'
-import { at, Malformed, quoted } from './malformed.ts'
+import { MessageReader } from './message-reader.ts'
 import type { ImportedChat } from './message-tree.ts'
 import { ABSENT, standardFields } from './plain-export.ts'
 import type { ReadContext } from './read-context.ts'
 
-const ROLES = new Map<string, Message['role']>([
-  ['system', 'system'],
-  ['developer', 'system'],
-  ['user', 'user'],
-  ['human', 'user'],
-  ['assistant', 'assistant'],
-  ['ai', 'assistant'],
-  ['model', 'assistant'],
-  ['tool', 'tool'],
-  ['function', 'tool'],
-])
+const ROLES = new Map(
+  Object.entries({
+    system: ['system', 'developer'],
+    user: ['user', 'human'],
+    assistant: ['assistant', 'ai', 'model'],
+    tool: ['tool', 'function'],
+  }).flatMap(([role, spellings]) => spellings.map((spelling) => [spelling, role] as const)),
+)
 
-/** The keys of the format. Any other is ignored. */
+/** The keys of chat completions, whose values an export gives back unchanged. */
 const KEYS = [
   'id',
   'role',
@@ -31,34 +31,35 @@ const KEYS = [
   'tool_call_id',
   'createdAt',
 ]
+const KEY_SPELLINGS = new Map([...KEYS, 'parts', 'metadata'].map((key) => [key.toLowerCase(), key]))
 
-/** Collects chat-completions messages into one conversation. */
+/** Collects a line of messages into one conversation. Each may have any shape that has a converter. */
 export class PlainChat {
   readonly #context: ReadContext
+  readonly #reader: MessageReader
   readonly #nodes: ImportedChat['nodes'] = []
-  /** The calls of the newest assistant message, which the results that follow are named after. */
-  #calls = new Map<string, string>()
   #count = 0
 
   constructor(context: ReadContext) {
     this.#context = context
+    this.#reader = new MessageReader(context)
   }
 
-  async add(value: Json): Promise<void> {
+  add(value: Json): void {
     this.#count++
     if (isBlank(value)) return this.#context.skip('empty messages')
     try {
-      this.#nodes.push({ parent: this.#nodes.length - 1, message: await this.#read(value) })
+      for (const message of this.#read(value)) this.#nodes.push({ parent: this.#nodes.length - 1, message })
     } catch (error) {
       throw at(`message ${this.#count}`, error)
     }
   }
 
-  finish(title = ''): ImportedChat {
-    return { kind: 'chat', title, nodes: this.#nodes, shown: this.#nodes.length - 1 }
+  finish(): ImportedChat {
+    return { kind: 'chat', title: '', nodes: this.#nodes, shown: this.#nodes.length - 1 }
   }
 
-  async #read(value: Json): Promise<MessageDraft> {
+  #read(value: Json): MessageDraft[] {
     const original = knownFields(value)
     const role = ROLES.get(textOf(original.role).trim().toLowerCase())
     if (!role) {
@@ -66,47 +67,46 @@ export class PlainChat {
         `its role must be system, user, assistant or tool, but is ${quoted(original.role)}.`,
       )
     }
-    const { text, attachments, content } = await readContent(original.content, role, this.#context)
-    const message = this.#withRole(role, original, text || textOf(original.refusal))
-    if (message.role === 'user' && attachments) message.attachments = attachments
-    const createdAt = readDate(original.createdAt)
-    if (createdAt) message.createdAt = createdAt
-    if (typeof original.id === 'string' || typeof original.id === 'number')
-      message.externalId = `${original.id}`
-    const imported = differences({ ...original, content }, standardFields(message))
-    if (imported) message.imported = imported
-    return message
-  }
-
-  #withRole(role: Message['role'], original: Fields, text: string): MessageDraft {
-    if (role === 'tool') {
-      const callId = idOf(original.tool_call_id) || (this.#calls.keys().next().value ?? '')
-      const toolName = this.#calls.get(callId) ?? (textOf(original.name) || 'tool')
-      this.#calls.delete(callId)
-      return { role, text, callId, toolName }
+    const format = formatOf(original) ?? 'chat-completions'
+    const message = { ...original, role, content: contentOf(original, role) }
+    const items = this.#reader.read(format, message, `call_${this.#count}`)
+    const createdAt = readDate(original.createdAt ?? fieldsOf(original.metadata).createdAt)
+    for (const item of items) {
+      const { draft } = item
+      if (createdAt) draft.createdAt = createdAt
+      if (typeof original.id === 'string' || typeof original.id === 'number')
+        draft.externalId = `${original.id}`
+      if (format !== 'chat-completions') continue
+      const content = withoutImageUrls(original.content, item)
+      const imported = differences({ ...original, content }, standardFields(draft))
+      if (imported) draft.imported = imported
     }
-    if (role !== 'assistant') return { role, text }
-    const message: MessageDraft = { role, text }
-    const calls =
-      original.tool_calls ?? (original.function_call ? [{ function: original.function_call }] : [])
-    if (!Array.isArray(calls)) throw new Malformed(`its tool_calls must be a list, but is ${quoted(calls)}.`)
-    const toolCalls = calls.map((call, index) => readCall(call, `call_${this.#count}_${index}`))
-    this.#calls = new Map(toolCalls.map((call) => [call.id, call.name]))
-    if (toolCalls.length > 0) message.toolCalls = toolCalls
-    if (textOf(original.reasoning_content)) message.reasoning = [{ text: textOf(original.reasoning_content) }]
-    return message
+    if (items.length === 0) this.#context.skip('empty messages')
+    return items.map((item) => item.draft)
   }
 }
 
+/** An object with `messages`. Anthropic and the AI SDK keep the system prompt beside them. */
+export function readMessageList(source: Fields, context: ReadContext): ImportedChat {
+  const { messages, title, system = source.instructions } = source
+  if (!Array.isArray(messages)) throw new Malformed(`"messages" must be a list, but is ${quoted(messages)}.`)
+  const chat = new PlainChat(context)
+  for (const message of messages) chat.add(message)
+  const read = { ...chat.finish(), title: textOf(title) }
+  const text = [system ?? []].flat().map((part) => textOf(part) || textOf(fieldsOf(part).text))
+  if (!text.some(Boolean)) return read
+  const opening = { parent: -1, message: { role: 'system' as const, text: text.join('\n\n') } }
+  const nodes = [opening, ...read.nodes.map((node) => ({ ...node, parent: node.parent + 1 }))]
+  return { ...read, nodes, shown: nodes.length - 1 }
+}
+
 export function isPlainMessage(value: Fields): boolean {
-  return Object.keys(value).some((key) => /^(?:role|content)$/i.test(key))
+  return Object.keys(value).some((key) => key.toLowerCase() === 'role')
 }
 
 export function isBlank(value: Json): boolean {
   return value === null || (isFields(value) && Object.keys(value).length === 0)
 }
-
-const KEY_SPELLINGS = new Map(KEYS.map((key) => [key.toLowerCase(), key]))
 
 function knownFields(value: Json): Fields {
   if (!isFields(value))
@@ -116,56 +116,38 @@ function knownFields(value: Json): Fields {
     const key = KEY_SPELLINGS.get(spelled.toLowerCase())
     if (key && (key === spelled || !(key in value))) known[key] = value[spelled]
   }
-  // Ignoring `text` or `parts` as an unknown key would import a conversation of empty messages.
-  if (known.role && !('content' in known || known.tool_calls || known.function_call || known.refusal)) {
-    throw new Malformed('it has no content.')
-  }
+  // Ignoring `text` as an unknown key would import a conversation of empty messages.
+  const saysSomething = known.parts || known.tool_calls || known.function_call || known.refusal
+  if (known.role && !('content' in known || saysSomething)) throw new Malformed('it has no content.')
   return known
 }
 
-function idOf(value: Json | undefined): string {
-  return typeof value === 'number' ? String(value) : textOf(value)
+/** Files hold numbers as content, and objects as results, which no provider would take. */
+function contentOf({ content = null }: Fields, role: string): Json {
+  if (typeof content !== 'object') return String(content)
+  return role === 'tool' && isFields(content) ? JSON.stringify(content) : content
 }
 
-function readCall(value: Json, fallbackId: string): ToolCall {
-  const call = fieldsOf(value)
-  const { name, arguments: given, input } = fieldsOf(call.function ?? call.custom)
-  if (typeof name !== 'string') throw new Malformed(`the tool call ${quoted(value)} has no function name.`)
-  const written = typeof given === 'string' ? given : JSON.stringify(given ?? { input })
-  return { id: idOf(call.id) || fallbackId, name, arguments: written }
-}
-
-async function readContent(
-  content: Json | undefined,
-  role: Message['role'],
-  context: ReadContext,
-): Promise<{ text: string; content: Json | undefined; attachments?: Attachment[] }> {
-  if (typeof content !== 'object' || content === null) return { text: String(content ?? ''), content }
-  if (!Array.isArray(content)) {
-    if (role === 'tool') return { text: JSON.stringify(content), content }
-    throw new Malformed(`its content must be text or a list of parts, but is ${quoted(content)}.`)
+/** An image is stored once, as an attachment. If an export can write its URL again exactly, its position replaces that. */
+function withoutImageUrls(content: Json | undefined, { draft, files }: ReadItem): Json | undefined {
+  if (!Array.isArray(content)) return content
+  const parts = [...content]
+  for (const [position, file] of ((draft.role === 'user' && draft.attachments) || []).entries()) {
+    const part = fieldsOf(parts[files[position]!.at])
+    const image = fieldsOf(part.image_url)
+    if (isUrlOf(file, textOf(image.url)))
+      parts[files[position]!.at] = { ...part, image_url: { ...image, url: position } }
   }
-  const texts: string[] = []
-  const images: Attachment[] = []
-  const parts: Json[] = []
-  for (const part of content) {
-    const { text = fieldsOf(part).refusal ?? part, image_url } = fieldsOf(part)
-    const url = fieldsOf(image_url).url ?? ''
-    if (typeof url !== 'string') throw new Malformed(`an image's url must be text, but is ${quoted(url)}.`)
-    const header = role === 'user' ? /^data:(image\/\w+);base64,/.exec(url) : null
-    const image = header && (await context.image('image', { base64: url.slice(header[0].length) }))
-    if (typeof text === 'string') texts.push(text)
-    else if (!image) context.skip('unreadable images and other media')
-    // The URL is dropped only if an export can write it again exactly.
-    const position = image ? images.push(image) - 1 : -1
-    const isExact = image?.mediaType === header?.[1] && url.length === dataUrlLength(image)
-    parts.push(isExact ? { ...fieldsOf(part), image_url: { ...fieldsOf(image_url), url: position } } : part)
-  }
-  return { text: paragraphs(texts), content: parts, attachments: images.length > 0 ? images : undefined }
+  return parts
 }
 
-function dataUrlLength(image: Attachment | null | undefined): number {
-  return image ? `data:${image.mediaType};base64,`.length + Math.ceil(image.bytes / 3) * 4 : -1
+function isUrlOf(file: Attachment, url: string): boolean {
+  const header = `data:${file.mediaType};base64,`
+  return (
+    file.kind === 'image' &&
+    url.startsWith(header) &&
+    url.length === header.length + Math.ceil(file.bytes / 3) * 4
+  )
 }
 
 /** What an export needs, beyond the standard fields, to give the original back. */

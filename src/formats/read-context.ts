@@ -1,34 +1,55 @@
-import type { Attachment } from '../history/item.ts'
+import type { Attachment, MessageDraft } from '../history/item.ts'
+import type { HostFile } from '../messages/host-file.ts'
 
-/** Why something in a file was left out. Each reads well after a count. */
-export type SkipReason =
-  | 'empty conversations'
-  | 'empty messages'
-  | 'hidden messages'
-  | 'messages with broken links'
-  | 'messages of an unknown kind'
-  | 'parts of an unknown kind'
-  | 'thinking notes without a reply'
-  | 'attached files not in the export'
-  | 'images in replies'
-  | 'unreadable images and other media'
-  | 'files without conversations'
+/** Why something in a file can be left out, as said of several and of one. */
+export const SKIP_REASONS = {
+  'empty conversations': 'empty conversation',
+  'empty messages': 'empty message',
+  'hidden messages': 'hidden message',
+  'error notices': 'error notice',
+  'messages with broken links': 'message with a broken link',
+  'messages of an unknown kind': 'message of an unknown kind',
+  'messages of subagents': 'message of a subagent',
+  'parts of an unknown kind': 'part of an unknown kind',
+  'thinking notes without a reply': 'thinking note without a reply',
+  'summaries made by another program': 'summary made by another program',
+  'cited sources': 'cited source',
+  'attached files not in the export': 'attached file not in the export',
+  'attached files that Pleat cannot read': 'attached file that Pleat cannot read',
+  'images and files in replies or tool results': 'image or file in a reply or tool result',
+  'recordings of speech': 'recording of speech',
+} as const
+
+export type SkipReason = keyof typeof SKIP_REASONS
+
+/** A file's content, or the id under which the export holds it. Nothing, if the export only names the file. */
+export type FileSource = HostFile['content'] | { assetId: string }
 
 /** The effects that reading a file needs. */
 export interface ReadContext {
   skip(reason: SkipReason, count?: number): void
-  /** Lets other work run, if it is due. Await it in every loop over messages. */
-  pace(): Promise<void>
-  /** The image in a data URL, or under an asset id in the same export. Its bytes are stored with its message. */
-  image(name: string, source: { base64: string } | { assetId: string }): Promise<Attachment | undefined>
+  /** How many things have been skipped so far. */
+  skipped(): number
+  /** Anything but a text or an inline image is read later, if its message is new, and is a stand-in until then. */
+  file(name: string, source: FileSource): Attachment
+  /** An archived file under a new id. Undefined for an image whose bytes are not one. */
+  archivedFile(file: Attachment, base64: string | undefined): Attachment | undefined
 }
 
 export function textAttachment(name: string, text: string, bytes = text.length): Attachment {
   return { id: crypto.randomUUID(), kind: 'text', name, mediaType: 'text/plain', bytes, text }
 }
 
-/** Keeps the name of a file that the vendor left out, so that the talk about it still makes sense. */
-export function missingAttachment(name: string, context: ReadContext): Attachment {
-  context.skip('attached files not in the export')
-  return textAttachment(name, '(This file was not in the export.)', 0)
+/** Reads one message of a file. If it gives nothing, and nothing of it was counted as left out, it was empty. */
+export function unlessEmpty(context: ReadContext, read: () => MessageDraft[]): MessageDraft[] {
+  const before = context.skipped()
+  const drafts = read().filter(
+    (draft) =>
+      draft.role === 'tool' ||
+      draft.text.trim() ||
+      (draft.role === 'user' && draft.attachments) ||
+      (draft.role === 'assistant' && (draft.toolCalls ?? draft.reasoning)),
+  )
+  if (drafts.length === 0 && context.skipped() === before) context.skip('empty messages')
+  return drafts
 }

@@ -1,80 +1,85 @@
 import type { Json } from '../history/item.ts'
+import { LIMITS } from '../limits.ts'
+import { type Fields, fieldsOf, textOf } from '../messages/fields.ts'
+import { at, Malformed, quoted } from '../messages/malformed.ts'
 import { type Archive, isArchive, readArchive } from './archive.ts'
 import { isChatGptConversation, readChatGpt } from './chatgpt.ts'
-import { isClaudeConversation, readClaude } from './claude.ts'
-import { type Fields, fieldsOf, textOf } from './fields.ts'
-import { JsonReader } from './json-reader.ts'
-import { at, Malformed, quoted } from './malformed.ts'
+import { ClaudeCodeChat, isClaudeCodeLine } from './claude-code.ts'
+import { isClaudeConversation, isClaudeIndex, readClaude } from './claude.ts'
+import { checkDepth, checkSize, jsonValues } from './json-values.ts'
+import { isLibreChatConversation, readLibreChat } from './librechat.ts'
 import type { ImportedChat } from './message-tree.ts'
-import { isBlank, isPlainMessage, PlainChat } from './plain-import.ts'
+import { isOpenWebUiConversation, readOpenWebUi } from './open-webui.ts'
+import { isBlank, isPlainMessage, PlainChat, readMessageList } from './plain-import.ts'
 import type { ReadContext } from './read-context.ts'
 
 export type Imported = ImportedChat | Archive
 
+/** Formats that have one object for each conversation. The first that recognises it reads it. */
+const READERS: [
+  recognises: (value: Fields) => boolean,
+  read: (value: Fields, context: ReadContext) => Imported,
+][] = [
+  [isArchive, readArchive],
+  [isClaudeConversation, readClaude],
+  [isOpenWebUiConversation, readOpenWebUi],
+  [isLibreChatConversation, readLibreChat],
+  [(value) => 'messages' in value && !('mapping' in value), readMessageList],
+  [isChatGptConversation, readChatGpt],
+]
+
 /** The file is valid JSON, but of some other kind. */
 export class NoConversation extends Malformed {
-  constructor() {
-    super(
-      'this holds no conversation. Pleat reads chat-completions messages, ChatGPT and Claude exports, and its own archives.',
-    )
+  constructor(
+    message = 'this holds no conversation. Pleat reads messages with a role and content, the exports of ChatGPT, Claude, Claude Code, Open WebUI and LibreChat, and its own archives and backups.',
+  ) {
+    super(message)
   }
 }
 
-/** The conversations in a JSON text, told apart by their content. Only one is in memory at a time. */
+/** The conversations in a JSON text, told apart by their content. Each is read only when it is asked for. */
 export async function* readConversations(
-  text: AsyncIterable<string>,
+  text: () => AsyncIterable<string>,
   context: ReadContext,
 ): AsyncGenerator<Imported> {
-  const json = new JsonReader()
-  let loose: PlainChat | undefined
+  /** For a file that is one conversation, with a value for each message. */
+  let lines: PlainChat | ClaudeCodeChat | undefined
+  const held = { length: 0, values: 0 }
   let count = 0
 
-  async function* readValue(value: Json): AsyncGenerator<Imported> {
+  function* readValue(value: Json): Generator<Imported> {
     const fields = fieldsOf(value)
-    const read = readerOf(fields)
+    const read = 'role' in fields ? undefined : READERS.find(([recognises]) => recognises(fields))?.[1]
     if (read) {
       count++
       try {
-        yield await read(fields, context)
+        yield read(fields, context)
       } catch (error) {
         const title = textOf(fields.title) || textOf(fields.name)
         throw count > 1 || title ? at(`conversation ${title ? quoted(title) : count}`, error) : error
       }
-      if (!loose) json.release()
     } else if (Array.isArray(fields.conversations)) {
       for (const inner of fields.conversations) yield* readValue(inner)
-    } else if (loose ?? (count === 0 && isPlainMessage(fields))) {
-      await (loose ??= new PlainChat(context)).add(value)
-    } else if (isBlank(value)) context.skip('empty conversations')
-    else if (count === 0) throw new NoConversation()
-    else throw at(`conversation ${count + 1}`, new Malformed(`${quoted(value)} is not a conversation.`))
-    await context.pace()
+    } else if ((lines ??= count === 0 ? collectorOf(fields, context) : undefined)) lines.add(value)
+    else if (isBlank(value)) return
+    else if (count > 0)
+      throw at(`conversation ${count + 1}`, new Malformed(`${quoted(value)} is not a conversation.`))
+    else if (!isClaudeIndex(fields)) throw new NoConversation()
+    else
+      throw new NoConversation(
+        'this is the index of a Claude export. Download the zips that it lists, and import those.',
+      )
   }
 
-  for await (const piece of text) {
-    for (const value of json.push(piece)) yield* readValue(value)
-    await context.pace()
+  for await (const { value, length, values, depth } of jsonValues(text)) {
+    if (!('messagesTree' in fieldsOf(value))) checkDepth(depth, LIMITS.nesting)
+    yield* readValue(value)
+    if (lines) checkSize({ length: (held.length += length), values: (held.values += values) })
   }
-  for (const value of json.end()) yield* readValue(value)
-  if (loose) yield loose.finish()
+  if (lines) yield lines.finish()
 }
 
-function readerOf(value: Fields): ((value: Fields, context: ReadContext) => Promise<Imported>) | undefined {
-  if ('role' in value) return undefined
-  if (isArchive(value)) return readArchive
-  if (isClaudeConversation(value)) return readClaude
-  if ('messages' in value && !('mapping' in value)) return readMessageList
-  return isChatGptConversation(value) ? readChatGpt : undefined
-}
-
-async function readMessageList({ messages, title }: Fields, context: ReadContext): Promise<ImportedChat> {
-  if (!Array.isArray(messages)) throw new Malformed(`"messages" must be a list, but is ${quoted(messages)}.`)
-  const chat = new PlainChat(context)
-  for (const [index, message] of messages.entries()) {
-    await chat.add(message)
-    // A long conversation is then in memory once, not twice.
-    messages[index] = null
-    await context.pace()
-  }
-  return chat.finish(textOf(title))
+function collectorOf(first: Fields, context: ReadContext): PlainChat | ClaudeCodeChat | undefined {
+  if (isPlainMessage(first)) return new PlainChat(context)
+  return isClaudeCodeLine(first) ? new ClaudeCodeChat(context) : undefined
 }

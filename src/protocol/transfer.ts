@@ -6,18 +6,33 @@ import type { AttachmentView } from './views.ts'
 /** The commands that move files in and out. */
 export const transferCommands = {
   /** One piece of a file, at a byte offset. The client makes `uploadId`. */
-  upload: z.object({ uploadId: id, offset: position, base64: upTo(LIMITS.uploadPieceBytes * 1.5) }),
-  attach: z.object({ uploadId: id, name: line }),
+  upload: z.strictObject({ uploadId: id, offset: position, base64: upTo(LIMITS.uploadPieceBytes * 1.5) }),
+  attach: z.strictObject({ uploadId: id, name: line }),
   /** An attached image as a data URL. */
-  readImage: z.object({ attachmentId: id }),
-  import: z.object({ uploadId: id, name: line }),
+  readImage: z.strictObject({ attachmentId: id }),
+  /** The text that the model gets of an attached file, from a character on. */
+  readAttachment: z.strictObject({ attachmentId: id, offset: z.optional(position) }),
+  /** An attached file as it was given. Where only its text was kept, that, under a name that says so. */
+  downloadAttachment: z.strictObject({ attachmentId: id }),
+  /** The upload is one file with this `name`, or several `files` end to end. */
+  import: z.strictObject({
+    uploadId: id,
+    name: z.optional(line),
+    files: z.optional(z.array(z.strictObject({ name: line, size: position }))),
+  }),
   /** One piece of an export. Ask again with `next` until there is none. */
-  export: z.object({ ...thread, format: z.enum(['messages', 'markdown', 'archive']), next: z.optional(id) }),
+  export: z.strictObject({
+    ...thread,
+    format: z.enum(['messages', 'markdown', 'archive']),
+    next: z.optional(id),
+  }),
 }
 
 export interface TransferResults {
   attach: AttachmentView
   readImage: string
+  readAttachment: { text: string; next?: number }
+  downloadAttachment: { name: string; base64: string }
   import: ImportReport
   export: { text: string; next?: string }
 }
@@ -28,10 +43,24 @@ export interface ImportProgress {
   conversations: number
 }
 
+export interface ImportedConversation {
+  id: string
+  title: string
+  /** The length of the branch on show. */
+  items: number
+  /** The messages that this import added, on all branches and side conversations. */
+  added: number
+  /** It was here already, and was left as it is. */
+  duplicate?: boolean
+  /** It was here already, and got newer messages, files or settings. */
+  updated?: boolean
+}
+
 /** What an import brought in, and what it left out. */
 export interface ImportReport {
-  /** `duplicate` marks a conversation that was here already and was left as it is. */
-  conversations: { id: string; title: string; items: number; duplicate?: boolean }[]
+  conversations: ImportedConversation[]
   /** What was left out: a count for each reason. */
   skipped: Record<string, number>
+  /** All of this in a few sentences. */
+  summary: string[]
 }

@@ -22,7 +22,7 @@ test('an import reports what it did, names a bad file and makes no duplicates; t
   await pick(page, 'broken.json', '[{"role":')
   await see(dialog, 'Nothing was imported')
   await pick(page, 'chat.json', JSON.stringify(messages))
-  await see(dialog, 'imported 1 conversation with 160 messages')
+  await see(dialog, 'Imported 1 conversation with 160 messages')
   await pick(page, 'again.json', JSON.stringify(messages))
   await see(dialog, 'Already here: 1 conversation')
   await expectAccessible(page)
@@ -49,14 +49,14 @@ test('ChatGPT and Claude exports are told apart by content, keep their branches,
   const { page, main, dialog } = await startApp({ messages: false })
   await button(page, /^Bring your history/).click()
   await pick(page, 'one.json', JSON.stringify([claude([...FORKED, ['e', 'r2', 'user', '']])]))
-  await see(dialog, 'imported 1 conversation')
+  await see(dialog, 'Imported 1 conversation')
   await see(dialog, /Left out: .*empty message/)
   const shards = {
     'conversations-000.json': [chatGpt(FORKED)],
     'conversations-001.json': [chatGpt(FORKED.slice(0, 2), { id: 'other', title: 'Second shard' })],
   }
   await pick(page, 'two.zip', zip(shards))
-  await see(dialog, 'imported 2 conversations')
+  await see(dialog, 'Imported 2 conversations')
   await page.keyboard.press('Escape')
 
   for (const title of ['From Claude', 'From ChatGPT']) {
@@ -87,7 +87,7 @@ test('a large import shows its progress, first of the upload and then of the rea
     return seen
   })
   await pick(page, 'large.json', JSON.stringify(conversations))
-  await see(dialog, 'imported 300 conversations')
+  await see(dialog, 'Imported 300 conversations')
   expect(await dialog.getByRole('progressbar').count()).toBe(0)
 
   const steps = await shown.jsonValue()

@@ -2,6 +2,7 @@ import * as fc from 'fast-check'
 import { PleatError } from 'pleat-chat'
 import { scriptedModel } from 'pleat-chat/testing'
 import { expect, test } from 'vitest'
+import { commands } from '../../src/protocol/commands.ts'
 import { chat, png } from './samples.ts'
 import { workbench } from './workbench.ts'
 
@@ -30,13 +31,14 @@ async function lived() {
   await service.call('regenerate', { conversationId, seq: length - 1 })
   await service.settled(conversationId)
   await say(conversationId, 'Only in the parent')
-  await service.call('saveDraft', { conversationId, text: 'Unsent' })
+  const waiting = await service.call('attach', { uploadId: await bench.upload(png(9, 9)), name: 'later.png' })
+  await service.call('saveDraft', { conversationId, text: 'Unsent', attachmentIds: [waiting.id] })
   return { ...bench, conversationId, sideId: side.id }
 }
 
 async function observe(bench: Awaited<ReturnType<typeof workbench>>, conversationId: string) {
   const { state, conversation } = await bench.service.call('open', { conversationId })
-  const { cutId: _, ...context } = state.context
+  const { cutId: _cut, summaryId: _summary, requestKey: _request, ...context } = state.context
   return {
     title: conversation.title,
     messages: await bench.messages(conversationId),
@@ -45,6 +47,7 @@ async function observe(bench: Awaited<ReturnType<typeof workbench>>, conversatio
     sides: await Promise.all(state.sides.map((side) => bench.messages(side.id))),
     forks: state.forks,
     draft: state.draft,
+    draftFiles: state.attachments.map(({ name }) => name),
     context,
   }
 }
@@ -57,6 +60,7 @@ test('an archive restores everything, down to the next request and undo', async 
   expect(before).toMatchObject({
     forks: [{ count: 2 }],
     sides: [expect.anything()],
+    draftFiles: ['later.png'],
     context: { canUndo: true },
   })
   expect(await observe(restored, conversationId)).toEqual(before)
@@ -86,6 +90,59 @@ test('an archive is a duplicate of its original, until that loses a message', as
   expect(await observe(bench, copyId)).toEqual(before)
 })
 
+test('a newer archive brings its conversation up to date, and an older one changes nothing', async () => {
+  const home = await lived()
+  const { conversationId, service } = home
+  const away = await workbench(options())
+  const older = await home.exported(conversationId, 'archive')
+  await away.importOne(older)
+  const carry = async () =>
+    (await away.imported(await home.exported(conversationId, 'archive'))).conversations
+
+  await service.call('updateConversation', {
+    conversationId,
+    title: 'Parcels',
+    systemPrompt: 'Be brief.',
+    temperature: 0.2,
+  })
+  expect(await carry()).toMatchObject([{ id: conversationId, title: 'Parcels', added: 0, updated: true }])
+
+  for (const id of [conversationId, home.sideId]) {
+    await service.call('send', { conversationId: id, text: chat(1, 400)[0]!.content })
+    await service.settled(id)
+  }
+  await service.call('pin', { conversationId, seq: 4 })
+  await service.call('compact', { conversationId, quick: true })
+  await service.call('saveDraft', { conversationId, text: 'Unsent, and longer' })
+  expect(await carry()).toMatchObject([{ id: conversationId, added: 4, updated: true }])
+  const expected = await observe(home, conversationId)
+  expect(await observe(away, conversationId)).toEqual(expected)
+
+  expect(await carry()).toMatchObject([{ duplicate: true }])
+  expect((await away.imported(older)).conversations).toMatchObject([{ duplicate: true }])
+  expect(await observe(away, conversationId)).toEqual(expected)
+  expect(await away.listed()).toMatchObject([{ systemPrompt: 'Be brief.' }])
+})
+
+test('a conversation that went on in both folders keeps both ways, and the newer title', async () => {
+  const [home, away] = [await workbench(options()), await workbench(options())]
+  const conversationId = await home.importOne(chat(1))
+  await away.importOne(await home.exported(conversationId, 'archive'))
+  for (const [bench, text] of [
+    [home, 'At home'],
+    [away, 'Away'],
+  ] as const) {
+    await bench.service.call('updateConversation', { conversationId, title: text })
+    await bench.service.call('send', { conversationId, text })
+    await bench.service.settled(conversationId)
+  }
+  await away.imported(await home.exported(conversationId, 'archive'))
+  expect(await away.listed()).toMatchObject([{ title: 'Away' }])
+  expect((await away.texts(conversationId))[2]).toBe('Away')
+  await away.service.call('switchFork', { conversationId, seq: 2, index: 1 })
+  expect((await away.texts(conversationId))[2]).toBe('At home')
+})
+
 test('the archive of a promoted conversation holds what it inherited, and nothing else of its parent', async () => {
   const original = await lived()
   await original.service.call('promoteSide', { conversationId: original.sideId })
@@ -102,7 +159,7 @@ const DAMAGE = [
   ['"role":"user"', '"role":"owner"', 'item 1: the archive is damaged: "role"'],
   ['"headId":"', '"headId":"x', 'cut 1: the archive is damaged: it names a checkpoint'],
   ['"parent":0', '"parent":7', 'branch 2: the archive is damaged'],
-  ['"base64":"', '"base64":"AAAA', '"map.png" is missing'],
+  ['"base64":"', '"base64":"AAAA', '"later.png" is missing'],
 ] as const
 
 test('a damaged or newer archive is refused, with the place', async () => {
@@ -138,7 +195,12 @@ test('whatever was done to a conversation, its archive restores it', async () =>
         try {
           const { length } = await service.call('open', { conversationId })
           const input = { conversationId, seq: length - 1 - (at % length), text: chat(1, 200)[0]!.content }
-          const result = await service.call(action, input)
+          const result = await service.call(
+            action,
+            Object.fromEntries(
+              Object.entries(input).filter(([key]) => key in commands[action].shape),
+            ) as never,
+          )
           if (action === 'startSide') ids.push((result as { id: string }).id)
           await service.settled(conversationId)
         } catch (error) {

@@ -3,7 +3,7 @@ import { join } from 'node:path'
 import { scriptedModel } from 'pleat-chat/testing'
 import { expect, test } from 'vitest'
 import { temporaryFolder } from '../service/chat.ts'
-import { pdf, png } from './samples.ts'
+import { docx, pdf, png, zip } from './samples.ts'
 import { workbench } from './workbench.ts'
 
 async function sent(content: unknown, name: string) {
@@ -45,11 +45,44 @@ test('a PDF is attached as the text of its pages', async () => {
   expect(body).toContain('[Page 1]\nFirst page\n\n[Page 3]\nThird page')
 })
 
+const paragraph = (text: string) => `<w:p><w:r><w:t>${text}</w:t></w:r></w:p>`
+const tableRow = (...cells: string[]) =>
+  `<w:tr>${cells.map((cell) => `<w:tc>${paragraph(cell)}</w:tc>`).join('')}</w:tr>`
+const utf16 = Buffer.from('\ufeffGrüße 😀', 'utf16le')
+
+test.each([
+  [
+    'a.docx',
+    docx(
+      `${paragraph('Rent &amp; dates')}<w:tbl>${tableRow('May', '900')}${tableRow('June', '950')}</w:tbl>`,
+    ),
+    /^Rent & dates\n+May +900\nJune +950$/,
+  ],
+  ['a.pdf', pdf(['One page']), /^\[Page 1\]\nOne page$/],
+  ['little.txt', utf16, /^Grüße 😀$/],
+  ['big.txt', Buffer.from(utf16).swap16(), /^Grüße 😀$/],
+  ['marked.csv', Buffer.from('\ufeffa;b'), /^a;b$/],
+  ['plain.md', Buffer.from('# é'), /^# é$/],
+])('%s is read as text and saved as it was given, also from an archive', async (name, content, text) => {
+  const { bench, conversationId } = await sent(content, name)
+  const { service, importOne } = await workbench()
+  await importOne(await bench.exported(conversationId, 'archive'))
+  const [item] = (await service.call('open', { conversationId })).items
+  const attachmentId = (item!.role === 'user' && item.attachments![0]!.id) as string
+  expect((await service.call('readAttachment', { attachmentId })).text).toMatch(text)
+  expect(await service.call('downloadAttachment', { attachmentId })).toEqual({
+    name,
+    base64: content.toString('base64'),
+  })
+})
+
 test.each([
   ['an empty file', '', 'x is empty'],
   ['a program', Buffer.from([0x7f, 0x45, 0, 1]), 'x cannot be attached'],
   ['a cut-off image', png().subarray(0, 10), 'x is a damaged image'],
   ['a damaged PDF', '%PDF-1.4 and no more', 'x is a damaged PDF'],
+  ['a zip of other things', zip({ 'a.json': {} }), 'x cannot be attached'],
+  ['a damaged Word document', docx('').subarray(0, 60), 'x is a damaged Word document'],
   ['a scan', pdf(['']), 'x holds no text'],
   ['a file past the limit', Buffer.alloc(32 * 2 ** 20 + 1, 'a'), 'x is over the 32 MB'],
 ])('%s is refused with the cause', async (_, content, message) => {
@@ -93,6 +126,7 @@ test('an import that fails leaves nothing of a long file', async () => {
   const { service, file } = await workbench({ dataDir })
   const archive = file(await bench.exported(conversationId, 'archive'))
   await expect(service.importFiles([archive, file('{', 'cut.json')])).rejects.toThrow('Nothing was imported')
+  await service.close()
   const files = readdirSync(dataDir).filter((name) => name.startsWith('pleat.db'))
   expect(files.filter((name) => readFileSync(join(dataDir, name)).includes('and so on'))).toEqual([])
 })

@@ -3,7 +3,7 @@ import { join } from 'node:path'
 import * as fc from 'fast-check'
 import { PleatError } from 'pleat-chat'
 import { expect, test } from 'vitest'
-import { chat, chatGpt, claude, FORKED, png, zip } from './samples.ts'
+import { chat, chatGpt, claude, claudeCode, FORKED, libreChat, openWebUi, png, zip } from './samples.ts'
 import { temporaryFolder } from '../service/chat.ts'
 import { workbench } from './workbench.ts'
 
@@ -17,11 +17,11 @@ function claiming(bytes: Buffer, unpacked: number) {
 test.each([
   ['an empty file', '', 'chat.json: this holds no conversation'],
   ['other JSON', { name: 'x' }, 'chat.json: this holds no conversation'],
-  ['a cut-off file', '[\n{"role": "us', 'chat.json, line 2, column 13: the file ends too early'],
+  ['a cut-off file', '[\n{"role": "us', 'chat.json: the file ends too early'],
   [
     'a trailing comma',
     '[{"role":"user","content":"a"},\n]',
-    'line 2, column 1: this is not valid JSON: expected a value',
+    'line 2, column 1: this is not valid JSON (unexpected token',
   ],
   ['a wrong role', [hello, { role: 'robot', content: '' }], 'chat.json, message 2: its role must be'],
   ['text under another key', [{ role: 'user', text: 'Hello' }], 'message 1: it has no content'],
@@ -29,7 +29,12 @@ test.each([
   ['an ambiguous date', [{ ...hello, createdAt: '01/02/2026' }], 'could be either way round'],
   ['a stray value', [chatGpt(FORKED), 7], 'conversation 2: 7 is not a conversation'],
   ['a wrong mapping', [chatGpt([], { mapping: 'x' })], 'conversation "From ChatGPT": its mapping'],
-  ['UTF-16', Buffer.from(`\ufeff${JSON.stringify([hello])}`, 'utf16le'), 'save it as UTF-8'],
+  ['Latin-1', Buffer.from('[{"role":"user","content":"é"}]', 'latin1'), 'save it as UTF-8'],
+  [
+    "the index of Claude's export",
+    { data_files: [{ export_url: 'https://example.com/1' }] },
+    'Download the zips',
+  ],
   ['an image', png(), 'neither a zip nor JSON'],
   ['a cut-off zip', zip({ 'conversations.json': [hello] }).subarray(0, 60), 'chat.json: the zip is damaged'],
   [
@@ -38,7 +43,7 @@ test.each([
     'chat.json/conversations.json, message 2',
   ],
   ['a zip of other things', zip({ 'a.png': png(), 'b.json': {} }), 'chat.json: this holds no conversation'],
-  ['deep nesting', '['.repeat(1e6), 'column 129: the nesting is over the limit'],
+  ['deep nesting', `[${'['.repeat(129)}${']'.repeat(129)}]`, 'the nesting is over the limit of 128'],
   ['a zip past the size limit', claiming(zip({ 'a.json': [], 'b.json': [] }), 3e9), 'may unpack to 4 GB'],
   ['a zip that hides its size', claiming(zip({ 'a.json': chat(50) }), 10), 'the zip is damaged'],
 ])('%s is refused by name, and the good file beside it is not imported', async (_, content, message) => {
@@ -102,6 +107,9 @@ test('a file with any one value changed imports and works, or is refused with a 
     chatGpt(FORKED),
     claude(FORKED),
     archive,
+    openWebUi(FORKED),
+    libreChat(FORKED),
+    claudeCode(FORKED),
   ]
   const odd = fc.oneof(
     fc.constantFrom(undefined, null, -1, 0, 3, 1e300, '', 'a2', '__proto__', [], {}),

@@ -89,3 +89,51 @@ export function claude(lines: Line[], fields: object = {}) {
   }))
   return { uuid: 'c', name: 'From Claude', chat_messages: messages, ...fields }
 }
+
+export function openWebUi(lines: Line[], fields: object = {}) {
+  const messages = lines.map(([id, parentId, role, content, more], index) => [
+    id,
+    { id, parentId, role, content, timestamp: 1_750_000_000 + index, ...more },
+  ])
+  const history = { messages: Object.fromEntries(messages), currentId: lines.at(-1)?.[0] }
+  return {
+    id: 'o',
+    title: 'From Open WebUI',
+    created_at: 1_750_000_000,
+    chat: { history, messages: [], ...fields },
+  }
+}
+
+export function libreChat(lines: Line[], fields: object = {}) {
+  const messages = lines.map(([messageId, parent, role, content, more], index) => ({
+    messageId,
+    parentMessageId: parent ?? '00000000-0000-0000-0000-000000000000',
+    isCreatedByUser: role === 'user',
+    createdAt: new Date(1_750_000_000_000 + index * 1000).toISOString(),
+    ...(typeof content === 'string' ? { text: content } : { text: '', content }),
+    ...more,
+  }))
+  return { conversationId: 'l', title: 'From LibreChat', messages, ...fields }
+}
+
+export function claudeCode(lines: Line[]) {
+  return lines.map(([uuid, parentUuid, role, content, more], index) => ({
+    type: role,
+    uuid,
+    parentUuid,
+    sessionId: 's',
+    timestamp: new Date(1_750_000_000_000 + index * 1000).toISOString(),
+    message: { role, content },
+    ...more,
+  }))
+}
+
+/** A Word document with this body. */
+export function docx(body: string) {
+  const namespace = 'http://schemas.openxmlformats.org/wordprocessingml/2006/main'
+  return zip({
+    'word/document.xml': Buffer.from(
+      `<w:document xmlns:w="${namespace}"><w:body>${body}</w:body></w:document>`,
+    ),
+  })
+}

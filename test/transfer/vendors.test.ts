@@ -1,7 +1,9 @@
-import { join } from 'node:path'
+import { readFileSync, statSync } from 'node:fs'
+import { basename, join } from 'node:path'
 import { scriptedModel } from 'pleat-chat/testing'
 import { describe, expect, test } from 'vitest'
-import { chatGpt, claude, FORKED, type Line, png, zip } from './samples.ts'
+import { temporaryFolder } from '../service/chat.ts'
+import { chatGpt, claude, FORKED, libreChat, type Line, openWebUi, pdf, png, zip } from './samples.ts'
 import { workbench } from './workbench.ts'
 
 const SHOWN = ['Question', 'Second answer', 'Edited follow-up', 'Reply to the edit']
@@ -10,11 +12,14 @@ const GROWN: Line[] = [...FORKED, ['n', 'r2', 'user', 'Newer'], ['m', 'n', 'assi
 describe.each([
   ['ChatGPT', chatGpt],
   ['Claude', claude],
+  ['Open WebUI', openWebUi],
+  ['LibreChat', libreChat],
 ])('a %s export', (_, vendor) => {
   test('keeps every branch, in order', async () => {
     const bench = await workbench()
     const conversationId = await bench.importOne([vendor(FORKED)])
     expect(await bench.texts(conversationId)).toEqual(SHOWN)
+    expect((await bench.messages(conversationId))[0].createdAt).toMatch(/^202[56]-/)
     expect((await bench.service.call('open', { conversationId })).state.forks).toEqual([
       { seq: 1, index: 1, count: 2 },
       { seq: 2, index: 1, count: 2 },
@@ -197,9 +202,9 @@ test("Claude's tool loops, thinking and attachments are kept, with or without li
     {
       content: 'Looking',
       reasoning_content: 'Hm',
-      tool_calls: [{ id: 'a_2', function: { arguments: '{"q":"x"}' } }],
+      tool_calls: [{ id: 'a_0', function: { arguments: '{"q":"x"}' } }],
     },
-    { role: 'tool', tool_call_id: 'a_2', content: 'Found' },
+    { role: 'tool', tool_call_id: 'a_0', content: 'Found' },
     { content: 'Done' },
   ])
 })
@@ -216,4 +221,110 @@ test('a conversation that was regenerated at every turn keeps its last branch wh
     lines.map(([id]) => id).filter((id) => !id.startsWith('a')),
   )
   expect((await bench.service.call('open', { conversationId })).state.forks).toHaveLength(150)
+})
+
+const WITH_FILES = chatGpt([
+  [
+    'u',
+    null,
+    'user',
+    {
+      content_type: 'multimodal_text',
+      parts: [{ content_type: 'image_asset_pointer', asset_pointer: 'file-service://file-A1' }, 'See'],
+    },
+    {
+      metadata: {
+        attachments: [
+          { id: 'file-B2', name: 'lease.pdf' },
+          { id: 'file-C3', name: 'tool.exe' },
+        ],
+      },
+    },
+  ],
+  ['a', 'u', 'assistant', 'Seen'],
+])
+const UNPACKED = {
+  'chat.html': Buffer.from('<html>\n<script>var data = []</script>'),
+  'conversations.json': [WITH_FILES],
+  'file-A1-map.png': png(),
+  'file-B2-lease.pdf': pdf(['The rent is due in May.']),
+  'file-C3-tool.exe': Buffer.from([0x4d, 0x5a, 0, 0]),
+  'new_in_2031.json': [{ conversation_id: 'g', create_time: 1, content: '{}' }],
+}
+
+test('all the files of an unpacked export are one import, as paths or as one upload', async () => {
+  for (const way of ['paths', 'upload']) {
+    const bench = await workbench()
+    const paths = Object.entries(UNPACKED).map(([name, content]) => bench.file(content, name))
+    const files = paths.map((path) => ({ name: basename(path), size: statSync(path).size }))
+    const uploadId = await bench.upload(Buffer.concat(paths.map((path) => readFileSync(path))))
+    const report = await (way === 'paths'
+      ? bench.service.importFiles(paths)
+      : bench.service.call('import', { uploadId, files }))
+    expect(report.summary).toEqual([
+      'Imported 1 conversation with 2 messages.',
+      'Left out: 1 attached file that Pleat cannot read.',
+      'Passed over: chat.html, new_in_2031.json.',
+    ])
+    expect((await bench.texts(report.conversations[0]!.id))[0]).toMatchObject([
+      { text: 'See' },
+      { type: 'image_url' },
+      { text: expect.stringContaining('The rent is due in May.') },
+      { text: expect.stringContaining('tool.exe') },
+    ])
+  }
+})
+
+test('an export with its files repairs the one that came without them', async () => {
+  const bench = await workbench({ dataDir: temporaryFolder() })
+  const conversationId = await bench.importOne(WITH_FILES)
+  const before = (await bench.service.call('open', { conversationId })).items[0]!
+  expect((await bench.imported(zip(UNPACKED))).conversations).toMatchObject([
+    { id: conversationId, updated: true },
+  ])
+  const { items, state } = await bench.service.call('open', { conversationId })
+  expect(items).toMatchObject([{ id: before.id, attachments: [{ kind: 'image' }, {}, {}] }, { text: 'Seen' }])
+  expect([items[0]!.tokens > before.tokens, state.forks]).toEqual([true, []])
+  expect(JSON.stringify(await bench.service.call('search', { query: 'rent' }))).toContain(conversationId)
+  expect((await bench.imported(zip(UNPACKED))).conversations).toMatchObject([{ duplicate: true }])
+})
+
+test("Claude's index and zips are one export, chosen together or as their folder", async () => {
+  const bench = await workbench()
+  const files = {
+    'manifest-1.json': { data_files: [{ export_url: 'https://example.com/1' }] },
+    'conversations-000.zip': zip({ 'conversations.json': [claude(FORKED)] }),
+    'conversations-001.zip': zip({ 'conversations.json': [claude(FORKED, { uuid: 'd' })] }),
+    'projects-000.zip': zip({ 'projects/1.json': { uuid: 'p', name: 'Roof', docs: [] } }),
+  }
+  const paths = Object.entries(files).map(([name, content]) => bench.file(content, `export/${name}`))
+  expect((await bench.service.importFiles(paths)).summary[0]).toBe(
+    'Imported 2 conversations with 14 messages.',
+  )
+  expect((await bench.service.importFiles([join(bench.folder, 'export')])).summary[0]).toBe(
+    'Already here: 2 conversations.',
+  )
+})
+
+test('a Deep Research report becomes a reply, and unknown content is not called empty', async () => {
+  const report = {
+    author: { role: 'assistant' },
+    content: { content_type: 'text', parts: ['# Slate or tile'] },
+  }
+  const widget = { metadata: { chatgpt_sdk: { widget_state: JSON.stringify({ report_message: report }) } } }
+  const bench = await workbench()
+  const { conversations, summary } = await bench.imported(
+    chatGpt([
+      ['u', null, 'user', 'Research roofs'],
+      ['t', 'u', 'tool', '', widget],
+      ['again', 't', 'tool', '', widget],
+      ['n', 'again', 'assistant', { content_type: 'hologram', scene: 'A roof' }],
+      ['e', 'n', 'assistant', ''],
+    ]),
+  )
+  expect(await bench.messages(conversations[0]!.id)).toMatchObject([
+    { role: 'user' },
+    { role: 'assistant', content: '# Slate or tile' },
+  ])
+  expect(summary[1]).toBe('Left out: 2 empty messages, 1 part of an unknown kind.')
 })

@@ -3,13 +3,11 @@ import type { Service } from 'pleat-chat/main'
 import type { JsonFlags } from '../flags.ts'
 import { withService } from '../open-service.ts'
 import { withProgress } from '../progress.ts'
-import { counted, figure, note, printJson, printTable, titleOf } from '../terminal.ts'
+import { counted, note, printJson, printTable, titleOf } from '../terminal.ts'
 
 export function importFiles(files: string[], flags: JsonFlags): Promise<void> {
   return withService('write', { data: flags.data }, async (service) => {
     const conversations = await importWithProgress(service, files)
-    const duplicates = conversations.filter(({ duplicate }) => duplicate).length
-    if (duplicates > 0) note(`Already imported, and left unchanged: ${counted(duplicates, 'conversation')}.`)
     if (flags.json) return printJson(conversations.map(({ id, title, items }) => ({ id, title, items })))
     printTable(
       ['ID', 'ITEMS', 'TITLE'],
@@ -29,7 +27,6 @@ export async function importWithProgress(
     status = `Importing: ${Math.floor(done * 100)}%, ${counted(conversations, 'conversation')}`
   })
   const report = await withProgress(() => status, service.importFiles(files)).finally(unsubscribe)
-  for (const [reason, count] of Object.entries(report.skipped))
-    note(`Left out: ${reason} (${figure(count)}).`)
+  for (const line of report.summary) note(line)
   return report.conversations
 }

@@ -1,51 +1,64 @@
-import {
-  countOf,
-  Dialog,
-  FailureNotice,
-  FileInput,
-  useAttempt,
-  useChatState,
-  useChatStore,
-} from 'pleat-chat/react'
-import type { ImportReport } from 'pleat-chat/store'
-import { type ReactNode, useRef, useState } from 'react'
-import { closeDialog, showConversation } from '../view.ts'
+import { countOf, Dialog, FailureNotice, FileInput, useChatState, useChatStore } from 'pleat-chat/react'
+import { type ChatStore, type Failure, type ImportReport, PleatError } from 'pleat-chat/store'
+import { type ReactNode, useRef } from 'react'
+import { create } from 'zustand'
+import { closeDialog, openDialog, showConversation, useView } from '../view.ts'
+
+/** Kept apart from the dialog, since an import goes on when that is closed. */
+const useOutcome = create<{ report?: ImportReport; failure?: Failure }>(() => ({}))
+
+async function importFiles(store: ChatStore, files: File[]): Promise<void> {
+  useOutcome.setState({}, true)
+  try {
+    useOutcome.setState({ report: await store.importFile(files) })
+  } catch (error) {
+    if (!(error instanceof PleatError)) throw error
+    useOutcome.setState({ failure: error.failure })
+    reopenWhenFree()
+  }
+}
+
+/** It waits for any other dialog to close, which may hold something that the user is typing. */
+function reopenWhenFree(): void {
+  const { dialog } = useView.getState()
+  if (!dialog) return openDialog({ name: 'import' })
+  if (dialog.name === 'import') return
+  const unsubscribe = useView.subscribe(() => {
+    unsubscribe()
+    reopenWhenFree()
+  })
+}
 
 export function ImportDialog(): ReactNode {
   const store = useChatStore()
   const importing = useChatState((state) => state.importing)
-  const { run, pending, failure } = useAttempt()
-  const [reports, setReports] = useState<{ name: string; report: ImportReport }[]>([])
+  const { report, failure } = useOutcome()
   const picker = useRef<HTMLInputElement>(null)
-  const busy = pending || !!importing
-  const firstId = reports[0]?.report.conversations[0]?.id
+  const firstId = report?.conversations[0]?.id
 
-  async function importAll(files: File[]): Promise<void> {
-    setReports([])
-    for (const file of files) {
-      const report = await store.importFile(file)
-      setReports((earlier) => [...earlier, { name: file.name, report }])
-    }
+  function take(files: File[]): void {
+    if (!importing && files.length > 0) void importFiles(store, files)
   }
 
-  function take(files: Iterable<File>): void {
-    if (!busy) run(() => importAll([...files]))
+  function leave(then: () => void): void {
+    useOutcome.setState({}, true)
+    then()
   }
 
   return (
-    <Dialog title="Import" onClose={closeDialog}>
+    <Dialog title="Import" onClose={() => leave(closeDialog)}>
       <button
         type="button"
         className="choice drop"
         data-autofocus
-        aria-disabled={busy}
-        onClick={() => busy || picker.current?.click()}
-        onDrop={(event) => take(event.dataTransfer.files)}
+        aria-disabled={!!importing}
+        onClick={() => importing ?? picker.current?.click()}
+        onDrop={(event) => take([...event.dataTransfer.files])}
       >
-        <b>Choose a file, or drop it here</b>
+        <b>Choose files, or drop them here</b>
         <span>
-          A ChatGPT or Claude export (zip or JSON), a Pleat archive, or chat-completions messages. Importing
-          twice makes no duplicates.
+          An export of ChatGPT, Claude, Open WebUI or LibreChat, a Claude Code transcript, a list of messages,
+          or a Pleat archive or backup. Importing twice makes no duplicates.
         </span>
       </button>
       <FileInput ref={picker} onFiles={take} />
@@ -57,47 +70,26 @@ export function ImportDialog(): ReactNode {
           <progress value={importing.done} />
         </label>
       )}
-      {reports.map(({ name, report }, index) => (
-        <Report key={index} name={name} report={report} />
-      ))}
+      {report && (
+        <div role="status">
+          {report.summary.map((line) => (
+            <p key={line}>{line}</p>
+          ))}
+        </div>
+      )}
       <FailureNotice failure={failure} />
-      {firstId && !busy && (
+      {firstId && (
         <div className="pleat-buttons" data-end>
           <button
             type="button"
             className="pleat-button"
             data-kind="primary"
-            onClick={() => showConversation(firstId)}
+            onClick={() => leave(() => showConversation(firstId))}
           >
             Open
           </button>
         </div>
       )}
     </Dialog>
-  )
-}
-
-function Report({
-  name,
-  report: { conversations, skipped },
-}: {
-  name: string
-  report: ImportReport
-}): ReactNode {
-  const added = conversations.filter(({ duplicate }) => !duplicate)
-  const known = conversations.length - added.length
-  const leftOut = Object.entries(skipped).map(([reason, count]) => `${count} ${reason}`)
-  return (
-    <div role="status">
-      <p>
-        <b>{name}</b>: imported {countOf(added.length, 'conversation')} with{' '}
-        {countOf(
-          added.reduce((sum, { items }) => sum + items, 0),
-          'message',
-        )}
-        .{known > 0 && ` Already here: ${countOf(known, 'conversation')}.`}
-      </p>
-      {leftOut.length > 0 && <p className="pleat-quiet">Left out: {leftOut.join(', ')}.</p>}
-    </div>
   )
 }
