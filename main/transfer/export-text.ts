@@ -1,5 +1,5 @@
 import { failure } from '../../src/failures/failure.ts'
-import { ARCHIVE_HEADER } from '../../src/formats/archive.ts'
+import { ARCHIVE_HEADER, FILE_FORMAT } from '../../src/formats/archive.ts'
 import { markdownMessage, markdownTitle } from '../../src/formats/markdown.ts'
 import { toPlainMessage } from '../../src/formats/plain-export.ts'
 import { type Attachment, type Item, isMessage, type Message } from '../../src/history/item.ts'
@@ -9,6 +9,7 @@ import type { Store } from '../storage/store.ts'
 import { checkpointsOf, outlineOf } from './archive-outline.ts'
 import { itemsIn, stillThere } from './stored-items.ts'
 
+type Files = Map<string, Attachment['kind']>
 type Writer = (store: Store, conversationId: string) => Generator<string>
 
 /** Each gives an export a record at a time. */
@@ -29,40 +30,60 @@ export const writers: Record<CommandInput<'export'>['format'], Writer> = {
   },
 
   *archive(store, id) {
-    const { conversations, branches } = outlineOf(store, id)
-    const written = new Set<string>()
-    const files = new Map<string, Attachment['kind']>()
-    const noteFiles = (list: readonly Attachment[] = []): void =>
-      list.forEach((file) => files.set(file.id, file.kind))
-    const archived = (item: Item): Item => {
-      if (item.role === 'user') noteFiles(item.attachments)
-      return ended(item)
-    }
-    function* contents(wanted: Attachment['kind']): Generator<object> {
-      for (const [fileId, kind] of files) {
-        if (kind !== wanted) continue
-        const bytes = store.attachments.original(fileId)
-        if (bytes || kind === 'image') yield { id: fileId, base64: base64Of(stillThere(bytes)) }
-      }
-    }
-    for (const conversation of conversations) noteFiles(conversation.draftFiles)
-    yield `${unclosed({ ...ARCHIVE_HEADER, conversations })},"branches":[`
-    for (const [index, branch] of branches.entries()) {
-      const { history, end, cuts, ...fields } = branch
-      yield `${index > 0 ? ',' : ''}\n${unclosed(fields)},"checkpoints":`
-      yield* jsonList(checkpointsOf(branch, written))
-      yield ',"cuts":'
-      yield* jsonList(cuts)
-      yield ',"items":'
-      yield* jsonList(itemsIn(history, { from: branch.fork, to: end }).map(archived))
-      yield '}'
-    }
-    yield '],"images":'
-    yield* jsonList(contents('image'))
+    const files: Files = new Map()
+    yield* archiveRecords(store, id, files)
+    yield ',"images":'
+    yield* jsonList(contentsOf(store, files, 'image'))
     yield ',"originals":'
-    yield* jsonList(contents('text'))
+    yield* jsonList(contentsOf(store, files, 'text'))
     yield '}\n'
   },
+}
+
+/** An archive as elements of a backup's list. Each file is one, so that files never make it too large to restore. */
+export function* backupElements(store: Store, id: string): Generator<string> {
+  const files: Files = new Map()
+  const records = [...archiveRecords(store, id, files)]
+  for (const kind of ['image', 'text'] as const)
+    for (const content of contentsOf(store, files, kind))
+      yield `${JSON.stringify({ format: FILE_FORMAT, ...content })},\n`
+  yield* records
+  yield ',"images":[]}'
+}
+
+/** An archive up to the contents of its files, which are noted in `files`. */
+function* archiveRecords(store: Store, id: string, files: Files): Generator<string> {
+  const { conversations, branches } = outlineOf(store, id)
+  const written = new Set<string>()
+  const noteFiles = (list: readonly Attachment[] = []): void =>
+    list.forEach((file) => files.set(file.id, file.kind))
+  const archived = (item: Item): Item => {
+    if (item.role === 'user') noteFiles(item.attachments)
+    return ended(item)
+  }
+  for (const conversation of conversations) noteFiles(conversation.draftFiles)
+  yield `${unclosed({ ...ARCHIVE_HEADER, conversations })},"branches":[`
+  for (const [index, branch] of branches.entries()) {
+    const { history, end, cuts, ...fields } = branch
+    yield `${index > 0 ? ',' : ''}\n${unclosed(fields)},"checkpoints":`
+    yield* jsonList(
+      checkpointsOf(branch, written).map((checkpoint) => ({ ...checkpoint, foldedWorks: undefined })),
+    )
+    yield ',"cuts":'
+    yield* jsonList(cuts)
+    yield ',"items":'
+    yield* jsonList(itemsIn(history, { from: branch.fork, to: end }).map(archived))
+    yield '}'
+  }
+  yield ']'
+}
+
+function* contentsOf(store: Store, files: Files, wanted: Attachment['kind']): Generator<object> {
+  for (const [id, kind] of files) {
+    if (kind !== wanted) continue
+    const bytes = store.attachments.original(id)
+    if (bytes || kind === 'image') yield { id, base64: base64Of(stillThere(bytes)) }
+  }
 }
 
 /** The messages of the branch on show, folded or not. */

@@ -18,6 +18,8 @@ export function isMissing(file: Attachment): boolean {
 
 /** The files of the conversation being imported. Each is read only if its message is new. */
 export class ImportedFiles {
+  /** The bytes of an archive's files, by their ids there. */
+  readonly archived = new Map<string, Buffer>()
   readonly #assets: ReadonlyMap<string, Entry>
   readonly #skip: (reason: SkipReason) => void
   readonly #signal: AbortSignal
@@ -42,8 +44,8 @@ export class ImportedFiles {
     return textAttachment(name, MISSING, 0)
   }
 
-  addArchived(file: Attachment, base64: string | undefined): Attachment | undefined {
-    const original = base64 === undefined ? undefined : Buffer.from(base64, 'base64')
+  addArchived(file: Attachment): Attachment | undefined {
+    const original = this.archived.get(file.id)
     const own =
       file.kind === 'text' ? { ...file, id: randomUUID() } : original && describeImage(file.name, original)
     return own && this.#keep(own, original)
@@ -55,6 +57,7 @@ export class ImportedFiles {
 
   forget(): void {
     this.#readers.clear()
+    this.archived.clear()
   }
 
   #keep(attachment: Attachment, original: Buffer | undefined): Attachment {

@@ -104,7 +104,8 @@ class ImportRun {
       skip: (reason, count) => this.#skip(reason, count),
       skipped: () => this.#skipped.values().reduce((sum, count) => sum + count, 0),
       file: (name, content) => this.#files.add(name, content),
-      archivedFile: (file, base64) => this.#files.addArchived(file, base64),
+      archivedContent: (id, base64) => this.#files.archived.set(id, Buffer.from(base64, 'base64')),
+      archivedFile: (file) => this.#files.addArchived(file),
     }
     for await (const imported of readConversations(() => this.#textOf(source), context)) {
       if (imported.kind === 'archive') this.#staged.push(await stageArchive(imported, this.#staging))

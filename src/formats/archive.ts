@@ -18,6 +18,9 @@ import type { ReadContext } from './read-context.ts'
 
 export const ARCHIVE_HEADER = { format: 'pleat-archive', version: 1 } as const
 
+/** In a backup, the contents of an archive's files come before it, each as `{ format, id, base64 }`. */
+export const FILE_FORMAT = 'pleat-file'
+
 /** `shownBranch` is a position in `Archive.branches`. */
 export type ArchivedConversation = z.infer<typeof conversationSchema>
 
@@ -53,7 +56,9 @@ export function readArchive(source: Fields, context: ReadContext): Archive {
     throw new Malformed(`this archive has ${versions}. Upgrade to open it.`)
   }
   const outline = checked(outlineSchema, source)
-  const renewFile = fileRenewer([...outline.images, ...(outline.originals ?? [])], context)
+  for (const { id, base64 } of [...outline.images, ...(outline.originals ?? [])])
+    context.archivedContent(id, base64)
+  const renewFile = fileRenewer(context)
   for (const conversation of outline.conversations)
     conversation.draftFiles &&= conversation.draftFiles.map(renewFile)
   const ids = new Set<string>()
@@ -85,14 +90,10 @@ export function readArchive(source: Fields, context: ReadContext): Archive {
 }
 
 /** An edited message shares its files with the original, and still does afterwards. */
-function fileRenewer(
-  contents: { id: string; base64: string }[],
-  context: ReadContext,
-): (file: Attachment) => Attachment {
-  const base64 = new Map(contents.map((content) => [content.id, content.base64]))
+function fileRenewer(context: ReadContext): (file: Attachment) => Attachment {
   const renewed = new Map<string, Attachment>()
   return (file) => {
-    const own = renewed.get(file.id) ?? context.archivedFile(file, base64.get(file.id))
+    const own = renewed.get(file.id) ?? context.archivedFile(file)
     ensure(own !== undefined, `the image ${quoted(file.name)} is missing or unreadable`)
     renewed.set(file.id, own)
     return own

@@ -127,9 +127,9 @@ async function findFault(text: AsyncIterable<string>): Promise<unknown> {
   const { jsonVerifier } = await import('stream-json/core/utils/verifier.js')
   const verify = jsonVerifier({ jsonStreaming: true, maxDepth: LIMITS.treeNesting + 1 })
   try {
-    for await (const piece of text) await verify(piece)
+    for await (const piece of text) verify(piece)
     // It holds back the last few characters, in case a word or an escape goes on.
-    await verify(' '.repeat(32))
+    verify(' '.repeat(32))
     return new Malformed('the file ends too early. Download or save it again.')
   } catch (error) {
     const { line, pos, message } = error as Error & { line?: number; pos?: number }

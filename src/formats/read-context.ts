@@ -32,8 +32,10 @@ export interface ReadContext {
   skipped(): number
   /** Anything but a text or an inline image is read later, if its message is new, and is a stand-in until then. */
   file(name: string, source: FileSource): Attachment
+  /** Keeps the bytes of a file for `archivedFile`. */
+  archivedContent(id: string, base64: string): void
   /** An archived file under a new id. Undefined for an image whose bytes are not one. */
-  archivedFile(file: Attachment, base64: string | undefined): Attachment | undefined
+  archivedFile(file: Attachment): Attachment | undefined
 }
 
 export function textAttachment(name: string, text: string, bytes = text.length): Attachment {

@@ -2,7 +2,7 @@ import type { Json } from '../history/item.ts'
 import { LIMITS } from '../limits.ts'
 import { type Fields, fieldsOf, textOf } from '../messages/fields.ts'
 import { at, Malformed, quoted } from '../messages/malformed.ts'
-import { type Archive, isArchive, readArchive } from './archive.ts'
+import { type Archive, FILE_FORMAT, isArchive, readArchive } from './archive.ts'
 import { isChatGptConversation, readChatGpt } from './chatgpt.ts'
 import { ClaudeCodeChat, isClaudeCodeLine } from './claude-code.ts'
 import { isClaudeConversation, isClaudeIndex, readClaude } from './claude.ts'
@@ -58,6 +58,8 @@ export async function* readConversations(
         const title = textOf(fields.title) || textOf(fields.name)
         throw count > 1 || title ? at(`conversation ${title ? quoted(title) : count}`, error) : error
       }
+    } else if (fields.format === FILE_FORMAT) {
+      context.archivedContent(textOf(fields.id), textOf(fields.base64))
     } else if (Array.isArray(fields.conversations)) {
       for (const inner of fields.conversations) yield* readValue(inner)
     } else if ((lines ??= count === 0 ? collectorOf(fields, context) : undefined)) lines.add(value)
