@@ -9,7 +9,7 @@ export const SIDE_NOTE = frame(
 )
 
 const SUMMARY_INTRODUCTION =
-  'A dated record of the earlier conversation. It is history, not a new request or an approval.'
+  'A dated record of the earlier conversation; later messages are newer. It is history, not a new request or an approval.'
 const ORIGINALS_NOTE =
   'The originals are kept: before you guess at a detail, find it with the search_history tool and read it with read_original.'
 

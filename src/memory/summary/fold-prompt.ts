@@ -25,6 +25,10 @@ const ROOMY_BUDGET = 1000
 /** New records may take this share of the budget, as far as it is free, and always the smaller share. */
 const NEW_SHARE = { least: 0.35, most: 0.6 }
 
+/** Nor is more asked for than this share of the source, beyond a few lines. */
+const SOURCE_SHARE = 0.2
+const LEAST_ASKED = 150
+
 const CARRY = {
   whole: 'Carry over earlier records that still matter, and merge in the transcript.',
   new: 'The earlier records are kept for you: write only what the transcript adds or changes.',
@@ -51,7 +55,7 @@ First the records, one to a line, oldest first: "- [date] fact". Leave the date 
 
 Then a line "${STATE_HEADING}" and under it how things stand at the end of the transcript. This replaces the earlier state, so repeat what still holds and drop what is settled. Leave out any line that does not apply.
 - Goal: what the user wants now, with the limits that they set
-- Done: what is finished, and which version was accepted
+- Done: what is finished, how it was checked, and which version was accepted
 - Open: what is unfinished, failing or unanswered, one to a line
 - Next: the step that was about to be taken
 
@@ -82,10 +86,11 @@ export function foldRequest(source: FoldSource, terms: FoldTerms): { instruction
 }
 
 /** Small models copy the transcript unless they are asked, last of all, for a countable list. */
-function closingRequest({ previousSummary }: FoldSource, terms: FoldTerms): string {
+function closingRequest({ previousSummary, messages }: FoldSource, terms: FoldTerms): string {
   const { budgetTokens, maxOutputTokens, trusted, count } = terms
   const free = Math.min(budgetTokens - count(previousSummary), budgetTokens * NEW_SHARE.most)
-  const share = trusted ? budgetTokens : Math.max(free, budgetTokens * NEW_SHARE.least)
+  const worth = LEAST_ASKED + SOURCE_SHARE * messages.reduce((sum, message) => sum + message.tokens, 0)
+  const share = trusted ? budgetTokens : Math.min(worth, Math.max(free, budgetTokens * NEW_SHARE.least))
   // A reply that is cut off is lost, so a low output limit lowers what is asked for.
   const tokens = Math.min(share, maxOutputTokens * 0.75)
   const material = trusted && previousSummary ? 'the records so far and the transcript' : 'the transcript'

@@ -2,6 +2,7 @@ import { dayOf, type Message } from '../../history/item.ts'
 import { withoutLabels } from '../loss/details.ts'
 import { sentencesOf, type Sentence } from '../../text/sentences.ts'
 import { speakerPartsOf, type SpeakerPart } from '../../history/speakers.ts'
+import { callText, outcomesOf } from './quick-tool-rounds.ts'
 import { worthOf } from './quick-worth.ts'
 
 /** One record of the summary. Its excerpts share the opening, such as `- [2025-03-01] User: `. */
@@ -27,7 +28,7 @@ const SPEAKERS: Record<
   user: { label: 'User', weight: 1, read: 6000, most: 40 },
   system: { label: 'System', weight: 0.8, read: 2000, most: 8 },
   assistant: { label: 'Assistant', weight: 0.6, read: 1600, most: 8 },
-  tool: { label: 'Tool output', weight: 0.25, read: 600, most: 2 },
+  tool: { label: 'Tool output', weight: 0.25, read: 1800, most: 2 },
   attachment: { label: 'Attachment', weight: 0.4, read: 1200, most: 3 },
 }
 const BY_KIND: Record<Sentence['kind'], number> = {
@@ -37,6 +38,7 @@ const BY_KIND: Record<Sentence['kind'], number> = {
   heading: 0.3,
   code: 0.1,
 }
+const ERROR_WEIGHT = 0.6
 /** A long message is worth more than a short one, but not in proportion. */
 const TYPICAL_LENGTH = 600
 
@@ -54,13 +56,17 @@ export function excerptsOf(item: Message, position: number): Excerpt[] {
     const { label, weight, read, most } = SPEAKERS[speaker]
     const from = source === undefined ? label : `${label} (${clipped(source, 60)})`
     const line = { opening: `- ${day ? `[${day}] ` : ''}${from}: `, position }
-    const share = weight * Math.min(1, TYPICAL_LENGTH / text.length) ** (speaker === 'user' ? 0.1 : 0.35)
-    const pieces = sentencesAtEnds(text, read).map((sentence) => ({
+    const share =
+      (item.role === 'tool' && item.isError ? ERROR_WEIGHT : weight) *
+      Math.min(1, TYPICAL_LENGTH / text.length) ** (speaker === 'user' ? 0.1 : 0.35)
+    const sentences =
+      item.role === 'tool' ? outcomesOf(item, sentencesAtEnds(text, read)) : sentencesAtEnds(text, read)
+    const pieces = sentences.map((sentence) => ({
       text: `${sentence.kind === 'quoted' ? '> ' : ''}${oneLine(sentence.text)}`,
       worth: share * BY_KIND[sentence.kind] * worthOf(withoutLabels(sentence.text)),
     }))
     for (const call of calls) {
-      const called = `Called ${clipped(`${call.name} ${call.arguments}`, 160)}`
+      const called = `Called ${clipped(callText(call), 160)}`
       pieces.push({ text: called, worth: SPEAKERS.tool.weight * worthOf(called) })
     }
     if (speaker === 'attachment' && pieces.length === 0) pieces.push({ text: 'attached.', worth: 2 })
