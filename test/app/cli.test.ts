@@ -79,7 +79,7 @@ test('piped chat goes on after a failed turn, keeps a partial reply and exits wi
   expect(stderr).toMatch(
     /line 3: .*Not today[^]*line 4: .*larger than the model[^]*line 5: .*connection broke/,
   )
-  expect(server.requests[0]!.messages.at(-1)!.content).toBe('first')
+  expect(server.requests[0]!.messages.at(-1)!.content).toMatch(/^\[Today is [^\n]+\n\nfirst$/)
   expect(server.requests.at(-1)!.messages.at(-1)!.content).toBe('/compact')
 })
 

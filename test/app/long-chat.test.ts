@@ -5,7 +5,7 @@ import { expect, onTestFinished, test } from 'vitest'
 import { type RecordedRequest, startModelServer } from '../mocks/model-server.ts'
 import { pleatIn } from './run-pleat.ts'
 
-// Each message starts with a mark of its own, and each summary is only a mark, so a request shows what it holds.
+// Each message starts with a mark of its own, and each summary is a mark and a few of its words, so a request shows what it holds.
 const filler = (turn: number, words: number) =>
   Array.from({ length: words + ((turn * 37) % words) }, (_, i) => `item${(turn * 13 + i * 7) % 211}`).join(
     ' ',
@@ -15,6 +15,7 @@ const answer = (turn: number) => `[A${turn}] Consider ${filler(turn, 24)}.`
 const marksIn = (text: string): string[] => text.match(/\[[UA]\d+\]/g) ?? []
 const summariesIn = (text: string): string[] => text.match(/\[S\d+\]/g) ?? []
 const isSummaryCall = (request: RecordedRequest) => request.model === 'summarizer'
+const isCompression = (request: RecordedRequest) => marksIn(request.text).length === 0
 const withoutRecall = (text: string) => text.replace(/<recalled>[^]*?<\/recalled>/g, '')
 const turnOf = (request: RecordedRequest) => Number(/\d+/.exec(marksIn(request.text).at(-1)!)![0])
 
@@ -25,14 +26,23 @@ test('F1, F4, H2: 200 turns in a 4,096-token window, through manual compactions 
 
   /** The messages that each summary stands for: those of the summary before it, then those that it was shown. */
   const folded = new Map<string, string[]>()
-  const foldedIn = (text: string) => summariesIn(text).flatMap((summary) => folded.get(summary)!)
+  const foldedIn = (text: string) =>
+    summariesIn(text)
+      .slice(-1)
+      .flatMap((summary) => folded.get(summary)!)
   await using server = await startModelServer({
     window: 4096,
     reply(request) {
       if (!isSummaryCall(request)) return answer(turnOf(request))
+      if (isCompression(request))
+        return request.text
+          .match(/^- 2026.*$/gm)!
+          .slice(-2)
+          .join('\n')
       const summary = `[S${folded.size}]`
       folded.set(summary, [...foldedIn(request.text), ...marksIn(request.text)])
-      return `- The talk so far is ${summary}.`
+      const words = request.text.match(/(?<=\] What about )(?:item\d+ ){8}/g)!.at(-1)
+      return `- 2026-01-01: The user asked about ${words}${summary}.`
     },
   })
   const flags = [
@@ -73,7 +83,7 @@ test('F1, F4, H2: 200 turns in a 4,096-token window, through manual compactions 
   let newest = 0
   for (const request of server.requests) {
     if (!isSummaryCall(request)) newest = turnOf(request)
-    else {
+    else if (!isCompression(request)) {
       const seen = [...foldedIn(request.text), ...marksIn(request.text)]
       expect(seen).toEqual(allMarks.slice(0, 2 * Math.min(turnOf(request), newest - 1)))
     }
