@@ -40,6 +40,7 @@ const SRC = [
   'memory',
   'request',
   'protocol',
+  'rpc',
   'compaction',
   'messages',
   'formats',

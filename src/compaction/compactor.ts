@@ -166,10 +166,6 @@ export class Compactor {
     this.#cutIfReady(this.context())
   }
 
-  runHistoryTool(name: string, input: Record<string, unknown>): string {
-    return this.answerHistoryTool(name, input).text
-  }
-
   answerHistoryTool(name: string, input: Record<string, unknown>): ReturnType<typeof answerHistoryTool> {
     const context = this.context()
     const now = current(context)

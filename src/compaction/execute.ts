@@ -105,7 +105,7 @@ async function obtain(
 ): Promise<Written & { reused?: boolean }> {
   const { history } = context
   const wanted = outlineOf(context, plan, head, step)
-  const stored = history.successors?.(head?.id).find((checkpoint) => suits(plan, wanted, checkpoint))
+  const stored = history.successors(head?.id).find((checkpoint) => suits(plan, wanted, checkpoint))
   if (stored) return { kind: 'written', checkpoint: stored, reused: true }
 
   const callsModel = !plan.quick && step.kind !== 'quick'

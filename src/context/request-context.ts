@@ -34,8 +34,10 @@ export interface RequestInputs {
   inherited?: number
 }
 
-/** The inputs with their system prompt and budget worked out. */
-export interface RequestContext extends RequestInputs {
+type Readable = Omit<RequestInputs, 'history'> & { history: ReadonlyHistory }
+
+/** The inputs with their system prompt and budget worked out. Code that takes one can plan, and cannot write. */
+export interface RequestContext extends Readable {
   system: string
   /** The first position after the leading system messages. */
   start: number
@@ -50,7 +52,7 @@ export interface CutState {
   pins: readonly Pin[]
 }
 
-export function contextOf(inputs: RequestInputs, memo = new Memo()): RequestContext {
+export function contextOf(inputs: Readable, memo = new Memo()): RequestContext {
   const { history, count, modelLimits, writer } = inputs
   const prompts = [inputs.systemPrompt]
   let start = 0

@@ -1,4 +1,4 @@
-import { CALL_OVERHEAD, countPaced, MESSAGE_OVERHEAD, type TokenCounter } from '../text/counter.ts'
+import { CALL_OVERHEAD, MESSAGE_OVERHEAD, type TokenCounter } from '../text/counter.ts'
 import type { Attachment, MessageDraft } from './item.ts'
 
 /** Providers cut an image into patches of about 28 pixels and scale the largest ones down. */
@@ -21,16 +21,5 @@ export function countMessage(message: MessageDraft, count: TokenCounter): number
   if (message.role === 'assistant') {
     for (const call of message.toolCalls ?? []) tokens += CALL_OVERHEAD + count(call.name + call.arguments)
   }
-  return tokens
-}
-
-/** `countMessage` for a message that may be huge. */
-export async function countMessagePaced(message: MessageDraft, count: TokenCounter): Promise<number> {
-  const texts: string[] = []
-  let tokens = countMessage(message, (text) => {
-    texts.push(text)
-    return 0
-  })
-  for (const text of texts) tokens += await countPaced(text, count)
   return tokens
 }

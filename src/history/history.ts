@@ -24,7 +24,7 @@ export interface History {
    * The checkpoints that follow the one with this id, or none, and fold only items of this branch, whichever branch
    * wrote them (M6). Newest first.
    */
-  successors?(previousId: string | undefined): Checkpoint[]
+  successors(previousId: string | undefined): Checkpoint[]
   /** The newest checkpoint that continues the head and is not in force yet. */
   prepared(): Checkpoint | undefined
 

@@ -59,7 +59,7 @@ export class SketchHistory implements History {
   }
 
   successors(previousId: string | undefined): Checkpoint[] {
-    return this.#base.successors?.(previousId) ?? []
+    return this.#base.successors(previousId)
   }
 
   prepared(): Checkpoint | undefined {

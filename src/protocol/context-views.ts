@@ -29,11 +29,11 @@ export interface ContextState {
   cutId?: string
   folded: Range[]
   /** Changes whenever the next request would, other than by a new item. */
-  requestKey?: string
+  requestKey: string
   /** Identifies the summary in force. */
   summaryId?: string
   cardItemIds: string[]
-  shortened?: Shortened[]
+  shortened: Shortened[]
   /** Every pin on the branch. One whose item is still in the tail waits until that is folded. */
   pins: Pin[]
   /** Recalled for the newest turn. */

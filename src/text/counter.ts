@@ -1,5 +1,4 @@
 import { LRUCache } from 'lru-cache'
-import { createPacer } from '../pace.ts'
 
 /** Counts the tokens of a text. It need not match the model exactly: reported usage corrects it. */
 export type TokenCounter = (text: string) => number
@@ -17,8 +16,6 @@ let loading: Promise<TokenCounter> | undefined
 export function loadTokenCounter(): Promise<TokenCounter> {
   loading ??= import('gpt-tokenizer/encoding/o200k_base').then(({ countTokens }) => {
     const asPlainText = { disallowedSpecial: new Set<string>() }
-    // The first counts compile the tokenizer's pattern, which is better done now than in a request.
-    for (const sample of ['a b', 'a → b']) countTokens(sample)
     return (text: string) => {
       let tokens = 0
       for (let at = 0; at < text.length; at += PIECE_LENGTH) {
@@ -28,18 +25,6 @@ export function loadTokenCounter(): Promise<TokenCounter> {
     }
   })
   return loading
-}
-
-/** Counts a text of any length without holding up other work. */
-export async function countPaced(text: string, count: TokenCounter): Promise<number> {
-  const step = PIECE_LENGTH * 2
-  const pace = createPacer()
-  let tokens = 0
-  for (let at = 0; at < text.length; at += step) {
-    tokens += count(text.slice(at, at + step))
-    await pace()
-  }
-  return tokens
 }
 
 /** Remembers recent counts: the system prompt, summary and pins are the same from one request to the next. */

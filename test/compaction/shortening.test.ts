@@ -58,7 +58,7 @@ test('C5: of an image, a short document and a long log, only the log is cut, and
   expect(context.shortened).toEqual([
     { itemId: chat.items()[0]!.id, attachment: 2, length: log.length, sent: expect.any(Number) },
   ])
-  expect(context.shortened![0]!.sent).toBeGreaterThan(250_000)
+  expect(context.shortened[0]!.sent).toBeGreaterThan(250_000)
 })
 
 test.each([32_000, 4096])(

@@ -1,1 +1,0 @@
-export { current } from './plan/candidate.ts'

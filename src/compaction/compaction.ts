@@ -1,1 +1,0 @@
-export { failureOf, type Journal } from './compactor.ts'
