@@ -1,22 +1,34 @@
 import { mkdirSync } from 'node:fs'
 import { join } from 'node:path'
+import { setTimeout as sleep } from 'node:timers/promises'
 import { app, BrowserWindow, dialog, ipcMain, net, protocol, safeStorage } from 'electron'
 import { safeStorageKeyStore, servePorts } from 'pleat-chat/electron'
 import { createAssetHandler, createService, defaultDataDir } from 'pleat-chat/main'
+import { shellPath } from 'shell-path'
 import { setMenus } from './menus.ts'
 import { openWindow, PAGE_URL, restrictSessions } from './window.ts'
 
+const SHELL_WAIT_MS = 3000
 const dataDir = defaultDataDir()
 
-// An app opened from the Finder lacks the shell's PATH, where tool servers' commands such as npx are.
-if (process.platform === 'darwin') process.env.PATH += ':/opt/homebrew/bin:/usr/local/bin'
+/** An app opened from an icon lacks the login shell's PATH, where tool servers' commands such as npx and uvx are. */
+async function adoptShellPath(): Promise<void> {
+  if (process.platform === 'win32') return
+  // A shell that waits for input must not hold up the start.
+  const path = await Promise.race([shellPath(), sleep(SHELL_WAIT_MS, undefined, { ref: false })])
+  if (path) process.env.PATH = [path, process.env.PATH].filter(Boolean).join(':')
+}
 
 async function start(): Promise<void> {
+  await adoptShellPath()
   const service = await createService({
     dataDir,
+    generateTitles: true,
     keyStore: safeStorageKeyStore(safeStorage, join(dataDir, 'keys')),
     // Chromium's network stack knows the system's proxy and certificates.
-    fetch: (input, init) => net.fetch(new Request(input, { ...init, cache: 'no-store' })),
+    // A Request made here would be collected, and take the signal that stops the call with it.
+    fetch: (input, init) =>
+      net.fetch(input instanceof URL ? input.href : input, { ...init, cache: 'no-store' }),
   })
   protocol.handle('app', createAssetHandler(join(import.meta.dirname, '../dist/page')))
   servePorts(service, { ipcMain, pageUrl: PAGE_URL })

@@ -1,4 +1,5 @@
 export { createAssetHandler } from './assets.ts'
 export type { Connectable } from './connectable.ts'
 export { defaultDataDir } from './data-folder.ts'
+export { networkFetch } from '../providers/network.ts'
 export { serveWebSocket, type WebSocketOptions } from './web-socket.ts'

@@ -3,11 +3,9 @@ import { chooseWriters } from '../../src/ai-sdk/writers.ts'
 import { ModelLimits, type Learned, type LearnedStore } from '../../src/context/model-limits.ts'
 import type { ModelProfile } from '../../src/context/model-profile.ts'
 import type { Summarizer } from '../../src/context/summarizer.ts'
-import type { Failure } from '../../src/failures/failure.ts'
+import { type Failure, PleatError } from '../../src/failures/failure.ts'
 import type { ModelRef } from '../../src/protocol/settings.ts'
 import type { RequestInputs } from '../../src/context/request-context.ts'
-import type { Providers } from '../providers/providers.ts'
-import type { SetupOptions } from '../providers/setup-options.ts'
 import type { ChatModel } from './chat-model.ts'
 
 const NO_MODEL: ModelProfile = { key: 'none', name: '' }
@@ -23,7 +21,15 @@ interface HostChoice {
 }
 
 interface Store {
-  settings: SetupOptions['settings']
+  settings: { get(key: string): unknown; set(key: string, value: unknown): void }
+}
+
+/** The models that the user has set up. */
+interface Providers {
+  chatModel(ref?: ModelRef): ChatModel | undefined
+  whyUnavailable(ref?: ModelRef): Failure | undefined
+  summaryModel(): ChatModel | Failure | undefined
+  refresh(ref?: ModelRef): Promise<void>
 }
 
 export interface ModelChoice extends Pick<RequestInputs, 'modelLimits' | 'writer' | 'compressor'> {
@@ -58,7 +64,7 @@ export class Models {
       ? withProfile(summaryModel)
       : model
         ? undefined
-        : this.#providers.summaryModel()
+        : this.#usersSummaryModel(profile)
     const compression = compressionModel && withProfile(compressionModel)
     const writers = chooseWriters({ chat: profile, summary, compression, summarizer }, this.#learned)
     const unavailable = model ? undefined : this.#providers.whyUnavailable(ref)
@@ -68,6 +74,20 @@ export class Models {
   /** A local server may have loaded its model with another window since the last turn. */
   async refresh(ref: ModelRef | undefined): Promise<void> {
     if (!this.#options.model) await this.#providers.refresh(ref)
+  }
+
+  /** One that must not be called fails each call by name. The chat model never takes its place. */
+  #usersSummaryModel(chat: ModelProfile): ChatModel | undefined {
+    const chosen = this.#providers.summaryModel()
+    if (!chosen || 'languageModel' in chosen) return chosen
+    const refuse = () => Promise.reject(new PleatError(chosen))
+    const identity = {
+      specificationVersion: 'v4',
+      provider: 'none',
+      modelId: 'none',
+      supportedUrls: {},
+    } as const
+    return { ...chat, languageModel: { ...identity, doGenerate: refuse, doStream: refuse } }
   }
 
   #limited<Profile extends ModelProfile>(profile: Profile): Profile {

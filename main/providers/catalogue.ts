@@ -1,5 +1,6 @@
 import type { Usage } from '../../src/history/item.ts'
 import type { Endpoint } from './endpoint.ts'
+import { withFamilyWindow } from './model-families.ts'
 import type { ServedModel } from './served-model.ts'
 
 type Address = Pick<Endpoint, 'preset' | 'baseUrl'>
@@ -24,7 +25,7 @@ export async function withCatalogueWindows(
     const known = model.window
       ? undefined
       : calcPrice({}, model.id, { providerId: preset.catalogueId })?.model
-    if (!known?.context_window) return model
+    if (!known?.context_window) return withFamilyWindow(model, preset.id)
     const total = GPT_CHAT.test(model.id) ? GPT_CHAT_WINDOW : known.context_window
     const isSplit = /^gpt-[5-9]/.test(known.id) && total >= 400_000
     return { ...model, window: isSplit ? total - OPENAI_OUTPUT_SHARE : total, windowSource: 'catalogue' }

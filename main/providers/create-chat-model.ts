@@ -1,8 +1,9 @@
 import { reasoningReplayOf } from '../../src/ai-sdk/model.ts'
+import type { Feature } from '../../src/failures/refused-feature.ts'
 import type { ChatModel } from '../models/chat-model.ts'
 import { loadPrice, type Price } from './catalogue.ts'
-import type { Client } from './clients/client.ts'
-import type { Concession } from './clients/concessions.ts'
+import { type CallOptions, transformed } from './clients/client.ts'
+import { Workarounds } from './clients/workarounds.ts'
 import type { Endpoint } from './endpoint.ts'
 import type { ServedModel } from './served-model.ts'
 
@@ -11,15 +12,22 @@ export function createChatModel(
   server: Omit<Endpoint, 'key'>,
   model: ServedModel,
   readKey: () => Promise<string | undefined>,
+  workarounds = new Workarounds(),
 ): ChatModel {
   const { preset, baseUrl } = server
-  const conceded = new Set<Concession>()
   let price: Price | undefined
 
-  async function client(): Promise<Client> {
+  async function client(
+    { maxOutputTokens, reasoning }: CallOptions,
+    refused: ReadonlySet<Feature>,
+    streams: boolean,
+  ) {
     const { createClient } = await import('./clients/create-client.ts')
     price ??= await loadPrice(server, model.id)
-    return createClient({ ...server, key: await readKey() }, model.id, conceded)
+    return createClient(
+      { ...server, key: await readKey() },
+      { modelId: model.id, maxOutputTokens, reasoning, refused, streams },
+    )
   }
 
   return {
@@ -31,15 +39,32 @@ export function createChatModel(
     // A local server's chat template drops the reasoning of finished turns.
     reasoningReplay: preset.local ? 'current-turn' : reasoningReplayOf(preset.id, model.id),
     concurrency: preset.keyVariable ? 'parallel' : model.concurrency,
-    toolCalling: model.toolCalling ?? (preset.keyVariable ? true : undefined),
+    get toolCalling() {
+      return !workarounds.refusesTools && (model.toolCalling ?? true)
+    },
+    temperature: model.temperature,
+    reasoningEffort: model.reasoningEffort,
     costOf: (usage) => price?.(usage),
     languageModel: {
       specificationVersion: 'v4',
       provider: preset.id,
       modelId: model.id,
       supportedUrls: {},
-      doGenerate: async (options) => (await client()).doGenerate(options),
-      doStream: async (options) => (await client()).doStream(options),
+      async doGenerate(given) {
+        const { result, warnings } = await workarounds.call(given, async (call, refused) =>
+          (await client(call, refused, false)).doGenerate(call),
+        )
+        return { ...result, warnings: warnings(result.warnings) }
+      },
+      async doStream(given) {
+        const { result, warnings } = await workarounds.call(given, async (call, refused) =>
+          (await client(call, refused, true)).doStream(call),
+        )
+        return transformed(result, {
+          transform: (part, out) =>
+            out.enqueue(part.type === 'stream-start' ? { ...part, warnings: warnings(part.warnings) } : part),
+        })
+      },
     },
   }
 }

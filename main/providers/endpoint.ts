@@ -12,29 +12,48 @@ export interface Endpoint {
 }
 
 /** Carries a response to `classifyError` as the AI SDK's own errors do. */
-function responseError(statusCode: number, responseBody: string): Error {
+export function responseError(statusCode: number, responseBody: string): Error {
   return Object.assign(new Error(), { statusCode, responseBody })
+}
+
+/** The first character of a body that is not a space, since servers give any content type to any content. */
+async function openingOf(body: ReadableStream<Uint8Array>): Promise<string | undefined> {
+  const reader = body.getReader()
+  const decoder = new TextDecoder()
+  for (let next = await reader.read(); !next.done; next = await reader.read()) {
+    const [opening] = decoder.decode(next.value, { stream: true }).trimStart()
+    if (!opening) continue
+    reader.cancel().catch(() => {})
+    return opening
+  }
+  return undefined
+}
+
+/** A short key would match ordinary words. */
+export function withoutKey(text: string, key: string | undefined): string {
+  return key && key.length > 7 ? text.replaceAll(key, '[hidden]') : text
 }
 
 /** Every request to a provider goes through this, so that its key goes nowhere else and never comes back. */
 export function guardedFetch({ baseUrl, key, fetch }: Endpoint): typeof globalThis.fetch {
-  const withoutKey = (body: string) => (key && key.length > 7 ? body.replaceAll(key, '[hidden]') : body)
   return async (input, init) => {
     const owner = ownerOf(baseUrl)
     if (owner && !key)
-      throw new PleatError(
-        'key-rejected',
-        `(${owner.name} needs one: enter it, or set ${owner.keyVariable}.)`,
-      )
+      throw new PleatError('key-missing', `(${owner.name} reads it from ${owner.keyVariable}.)`)
 
     const response = await fetch(input, { ...init, redirect: 'error' })
     const { ok, status, statusText, headers } = response
-    if (ok && !headers.get('content-type')?.includes('json')) return response
+    const heading = { status, statusText, headers }
+    if (!ok) return new Response(withoutKey(await response.text(), key), heading)
+    if (!response.body) return response
 
-    const body = await response.text()
-    // Some servers answer 200 with an error, where a client that expects events would find nothing at all.
-    if (ok && /^\s*\{\s*"error"\s*:\s*["{]/.test(body)) throw responseError(status, withoutKey(body))
-    return new Response(ok ? body : withoutKey(body), { status, statusText, headers })
+    const [probe, body] = response.body.tee()
+    const opening = await openingOf(probe)
+    if (opening !== '<' && opening !== '{') return new Response(body, heading)
+    const text = await new Response(body).text()
+    // Some servers answer 200 with an error or a page, where a client that expects events would find nothing at all.
+    if (/^\s*(?:<|\{\s*"error"\s*:\s*["{])/.test(text)) throw responseError(status, withoutKey(text, key))
+    return new Response(text, heading)
   }
 }
 

@@ -7,8 +7,9 @@ import type { Endpoint } from './endpoint.ts'
 import { environmentKey, parseKey } from './keys.ts'
 import { listModels } from './list-models.ts'
 import { loadIfUnknown } from './loaded-windows.ts'
+import { networkFetch } from './network.ts'
 import { presetAt, presetById } from './presets.ts'
-import { type Listing, type ServedModel, servedModel, withLimits } from './served-model.ts'
+import { type Listing, type ServedModel, servedModel, withSettings } from './served-model.ts'
 
 /** A model on a server, named by its address. */
 export interface OpenAiCompatibleOptions {
@@ -18,7 +19,7 @@ export interface OpenAiCompatibleOptions {
   /** Left out, it comes from the server or else the catalogue. */
   window?: number
   maxOutput?: number
-  /** Where the key is read from. Default: `process.env`. */
+  /** Where the key and the proxy are read from. Default: `process.env`. */
   env?: Record<string, string | undefined>
   fetch?: typeof fetch
 }
@@ -63,7 +64,7 @@ async function discover(given: Endpoint, { model: name, window }: OpenAiCompatib
  * address is that provider's. A server that is down or lists nothing is no error until the model is called.
  */
 export async function openAiCompatibleModel(options: OpenAiCompatibleOptions): Promise<ChatModel> {
-  const { env = process.env, fetch = globalThis.fetch, window, maxOutput } = options
+  const { env = process.env, fetch = networkFetch(env), window, maxOutput } = options
   const baseUrl = parseAddress(options.baseUrl)
   const key = parseKey(env.PLEAT_API_KEY || environmentKey(baseUrl, env))
   const given = { preset: presetAt(baseUrl), baseUrl, key, fetch }
@@ -73,5 +74,5 @@ export async function openAiCompatibleModel(options: OpenAiCompatibleOptions): P
     options.model && isComplete
       ? { endpoint: given, model: servedModel(options.model) }
       : await discover(given, options)
-  return createChatModel(endpoint, withLimits(model, { window, maxOutput }), async () => key)
+  return createChatModel(endpoint, withSettings(model, { window, maxOutput }), async () => key)
 }

@@ -1,7 +1,9 @@
+import { PleatError } from '../../src/failures/failure.ts'
 import type { Provider } from '../../src/protocol/settings.ts'
 import { isSameServer } from './address.ts'
 import type { KeyStore } from './key-store.ts'
 import { type Environment, environmentKey, parseKey } from './keys.ts'
+import { ownerOf } from './presets.ts'
 import type { SavedProvider } from './saved-provider.ts'
 
 type Holder = Pick<SavedProvider, 'id' | 'baseUrl'>
@@ -29,6 +31,13 @@ export class ProviderKeys {
     return entered ?? parseKey(environmentKey(baseUrl, this.#env))
   }
 
+  /** The key for a call. A keychain that is locked for now can withhold one that is stored. */
+  async require(provider: SavedProvider): Promise<string | undefined> {
+    const key = await this.read(provider.baseUrl, provider)
+    if (!key && this.sourceOf(provider) !== 'none') throw new PleatError('key-missing', `(${provider.name})`)
+    return key
+  }
+
   /** Returns whether the key will outlast this run. */
   async write(provider: Holder, key: string): Promise<boolean> {
     const place = await this.#store.set(nameOf(provider), key)
@@ -45,6 +54,7 @@ export class ProviderKeys {
   sourceOf(provider: SavedProvider): Provider['key'] {
     if (this.#inMemory.has(nameOf(provider))) return 'memory'
     if (provider.hasStoredKey && this.#store.persists) return 'stored'
-    return environmentKey(provider.baseUrl, this.#env) ? 'environment' : 'none'
+    if (environmentKey(provider.baseUrl, this.#env)) return 'environment'
+    return provider.needsKey || provider.hasStoredKey || ownerOf(provider.baseUrl) ? 'missing' : 'none'
   }
 }

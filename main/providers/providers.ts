@@ -1,10 +1,10 @@
-import { randomUUID } from 'node:crypto'
 import { type Failure, failure, PleatError, toFailure } from '../../src/failures/failure.ts'
 import type { CommandInput, Handlers } from '../../src/protocol/commands.ts'
 import type { ModelRef, Settings } from '../../src/protocol/settings.ts'
 import type { ChatModel } from '../models/chat-model.ts'
 import { isSameServer, parseAddress } from './address.ts'
 import { withCatalogueWindows } from './catalogue.ts'
+import { Workarounds } from './clients/workarounds.ts'
 import { createChatModel } from './create-chat-model.ts'
 import type { Endpoint } from './endpoint.ts'
 import { findLocalServers } from './find-local-servers.ts'
@@ -13,15 +13,18 @@ import { listModels } from './list-models.ts'
 import { loadIfUnknown } from './loaded-windows.ts'
 import { ownerOf, PRESETS, presetAt, presetById } from './presets.ts'
 import { ProviderKeys } from './provider-keys.ts'
-import { firstChoice, mergeModels, modelOf, type SavedProvider } from './saved-provider.ts'
+import { firstChoice, mergeModels, modelOf, type SavedProvider, withModelSettings } from './saved-provider.ts'
+import {
+  findProvider,
+  identityAt,
+  providerAt,
+  type SavedProviders,
+  withoutProvider,
+  withProvider,
+  withRestored,
+} from './saved-providers.ts'
 import type { Listing } from './served-model.ts'
 import type { SetupOptions } from './setup-options.ts'
-
-interface Saved {
-  providers: SavedProvider[]
-  defaultModel?: ModelRef
-  summaryModel?: ModelRef
-}
 
 type ProviderCommand =
   | 'testProvider'
@@ -29,7 +32,9 @@ type ProviderCommand =
   | 'removeProvider'
   | 'findLocalServers'
   | 'chooseModels'
+  | 'confirmProvider'
   | 'setModelLimits'
+  | 'setModelDefaults'
 
 const SETTING = 'providers'
 const LIST_TIMEOUT_MS = 15_000
@@ -47,12 +52,13 @@ export class Providers {
   readonly #keys: ProviderKeys
   readonly #models = new Map<string, ChatModel>()
   readonly #refreshes = new Map<string, { at: number; done: Promise<void> }>()
-  #saved: Saved
+  readonly #workarounds = new Map<string, Workarounds>()
+  #saved: SavedProviders
 
   constructor(options: SetupOptions) {
     this.#options = options
     this.#keys = new ProviderKeys(options.keyStore, options.env)
-    this.#saved = (options.settings.get(SETTING) as Saved | undefined) ?? { providers: [] }
+    this.#saved = (options.settings.get(SETTING) as SavedProviders | undefined) ?? { providers: [] }
   }
 
   /** The given model, or else the default. The same object is returned until a setting changes. */
@@ -65,13 +71,23 @@ export class Providers {
     if (!ref) return failure('no-model')
     const provider = this.#find(ref.providerId)
     if (!provider) return failure('model-removed')
+    if (provider.unconfirmed) return failure('provider-unconfirmed', `(${provider.name})`)
     return this.#keys.sourceOf(provider) === 'missing'
       ? failure('key-missing', `(${provider.name})`)
       : undefined
   }
 
-  summaryModel(): ChatModel | undefined {
-    return this.#model(this.#saved.summaryModel)
+  /** The user's summary model, or why it must not be called. */
+  summaryModel(): ChatModel | Failure | undefined {
+    const ref = this.#saved.summaryModel
+    if (!ref) return undefined
+    if (!this.#find(ref.providerId)) return failure('summary-model-removed')
+    return this.whyUnavailable(ref) ?? this.#model(ref)
+  }
+
+  /** Takes the settings of a backup, which are not trusted. */
+  restore(settings: Record<string, unknown>): void {
+    this.#write(withRestored(this.#saved, settings[SETTING]))
   }
 
   /** Reads a local server's loaded window again. It never throws: the turn itself reports a server that is down. */
@@ -79,7 +95,7 @@ export class Providers {
     const { defaultModel, summaryModel } = this.#saved
     const chosen = ref ?? defaultModel
     for (const each of [summaryModel, chosen]) {
-      if (!each || !this.#find(each.providerId)?.localKind) continue
+      if (!each || !this.#find(each.providerId)?.localKind || this.whyUnavailable(each)) continue
       const id = `${each.providerId} ${each.modelId}`
       let refresh = this.#refreshes.get(id)
       if (!refresh || performance.now() - refresh.at > REFRESH_INTERVAL_MS) {
@@ -96,6 +112,8 @@ export class Providers {
       presets: PRESETS.map(({ wire: _wire, catalogueId: _catalogueId, ...preset }) => preset),
       providers: providers.map((provider) => ({
         id: provider.id,
+        formerIds: provider.formerIds ?? [],
+        unconfirmed: provider.unconfirmed,
         presetId: provider.presetId,
         name: provider.name,
         baseUrl: provider.baseUrl,
@@ -119,30 +137,29 @@ export class Providers {
       const provider = this.#find(providerId)
       if (!provider) return
       await this.#keys.delete(provider)
-      const { providers, defaultModel, summaryModel } = this.#saved
-      const kept = (ref?: ModelRef) => (ref?.providerId === providerId ? undefined : ref)
-      // No other provider takes over unasked: it would be sent conversations that were meant for this one.
-      this.#write({
-        providers: providers.filter(({ id }) => id !== providerId),
-        defaultModel: kept(defaultModel),
-        summaryModel: kept(summaryModel),
-      })
+      this.#write(withoutProvider(this.#saved, this.#get(providerId)))
     },
+    confirmProvider: ({ providerId }) => this.#put({ ...this.#get(providerId), unconfirmed: undefined }),
     findLocalServers: () => findLocalServers(this.#options.fetch),
-    chooseModels: ({ defaultModel = this.#saved.defaultModel, summaryModel = this.#saved.summaryModel }) => {
-      for (const ref of [defaultModel, summaryModel]) if (ref) this.#get(ref.providerId)
+    chooseModels: (chosen) => {
+      for (const ref of Object.values(chosen)) if (ref) this.#get(ref.providerId)
+      const { defaultModel = this.#saved.defaultModel, summaryModel = this.#saved.summaryModel } = chosen
       this.#write({ ...this.#saved, defaultModel, summaryModel: summaryModel ?? undefined })
     },
-    setModelLimits: ({ model: { providerId, modelId }, window, maxOutput }) => {
-      const provider = this.#get(providerId)
-      const others = provider.limits.filter((limits) => limits.modelId !== modelId)
-      const limits = { modelId, window: window ?? undefined, maxOutput: maxOutput ?? undefined }
-      this.#put({ ...provider, limits: [...others, limits] })
-    },
+    setModelLimits: ({ model, ...limits }) => this.#setForModel(model, limits),
+    setModelDefaults: ({ model, ...defaults }) => this.#setForModel(model, defaults),
+  }
+
+  /** Null clears a setting, and one that is not given stays. */
+  #setForModel({ providerId, modelId }: ModelRef, given: Record<string, unknown>): void {
+    const changes = Object.entries(given).flatMap(([name, value]) =>
+      value === undefined ? [] : [[name, value ?? undefined]],
+    )
+    this.#put(withModelSettings(this.#get(providerId), modelId, Object.fromEntries(changes)))
   }
 
   #find(providerId: string | undefined): SavedProvider | undefined {
-    return this.#saved.providers.find(({ id }) => id === providerId)
+    return findProvider(this.#saved, providerId)
   }
 
   #get(providerId: string): SavedProvider {
@@ -151,7 +168,7 @@ export class Providers {
     return provider
   }
 
-  #write(saved: Saved): void {
+  #write(saved: SavedProviders): void {
     this.#options.settings.set(SETTING, saved)
     this.#saved = saved
     this.#models.clear()
@@ -159,25 +176,24 @@ export class Providers {
   }
 
   #put(provider: SavedProvider, defaultModel = this.#saved.defaultModel): void {
-    const { providers } = this.#saved
-    const at = providers.findIndex(({ id }) => id === provider.id)
-    this.#write({
-      ...this.#saved,
-      defaultModel,
-      providers: at < 0 ? [...providers, provider] : providers.with(at, provider),
-    })
+    this.#write({ ...withProvider(this.#saved, provider), defaultModel })
   }
 
   #model(ref: ModelRef | undefined): ChatModel | undefined {
     const provider = this.#find(ref?.providerId)
-    if (!ref || !provider) return undefined
+    if (!ref || !provider || provider.unconfirmed) return undefined
     const id = `${provider.id} ${ref.modelId}`
     let model = this.#models.get(id)
     if (!model) {
       const { presetId, localKind, baseUrl } = provider
       const server = { preset: presetOf(localKind ?? presetId, baseUrl), baseUrl, fetch: this.#options.fetch }
-      model = createChatModel(server, modelOf(provider, ref.modelId), () =>
-        this.#keys.read(baseUrl, provider),
+      const workarounds = this.#workarounds.get(id) ?? new Workarounds()
+      this.#workarounds.set(id, workarounds)
+      model = createChatModel(
+        server,
+        modelOf(provider, ref.modelId),
+        () => this.#keys.require(provider),
+        workarounds,
       )
       this.#models.set(id, model)
     }
@@ -200,7 +216,13 @@ export class Providers {
     })
     const { baseUrl, localKind } = listing
 
-    const earlier = input.providerId ? this.#get(input.providerId) : undefined
+    const restored = providerAt(this.#saved, baseUrl)
+    const earlier = input.providerId
+      ? this.#get(input.providerId)
+      : restored?.unconfirmed
+        ? restored
+        : undefined
+    const { id, formerIds } = earlier ?? identityAt(this.#saved, baseUrl)
     const same = earlier && isSameServer(earlier.baseUrl, baseUrl) ? earlier : undefined
     const added = [...new Set([...(same?.added ?? []), ...(named ? [named] : [])])]
     const merged = mergeModels(listing.models, same?.models ?? [], added)
@@ -208,7 +230,8 @@ export class Providers {
       throw new PleatError('model-not-found', '(The server lists no models. Load one, or enter its name.)')
 
     const provider: SavedProvider = {
-      id: earlier?.id ?? randomUUID(),
+      id,
+      formerIds,
       presetId: input.presetId,
       name: input.name?.trim() || earlier?.name || (preset.baseUrl ? preset.name : new URL(baseUrl).host),
       baseUrl,
@@ -216,17 +239,24 @@ export class Providers {
       models: localKind ? merged : await withCatalogueWindows(endpoint, merged),
       added,
       limits: same?.limits ?? [],
-      hasStoredKey: same?.hasStoredKey ?? false,
+      hasStoredKey: Boolean(endpoint.key && same?.hasStoredKey),
+      needsKey: Boolean(endpoint.key),
     }
     const entered = parseKey(input.apiKey)
     if (entered) provider.hasStoredKey = await this.#keys.write(provider, entered)
     if (earlier && !same) await this.#keys.delete(earlier)
 
+    // The server may have changed, or been started with other options.
+    for (const model of merged) this.#workarounds.delete(`${id} ${model.id}`)
+
     const { defaultModel } = this.#saved
+    const holder = this.#find(defaultModel?.providerId)
     const isGone =
-      defaultModel?.providerId === provider.id && !merged.some(({ id }) => id === defaultModel.modelId)
+      holder?.id === id
+        ? !merged.some((model) => model.id === defaultModel?.modelId)
+        : !holder || holder.unconfirmed
     const first = { providerId: provider.id, modelId: named ?? firstChoice(provider) }
-    this.#put(provider, defaultModel && !isGone ? defaultModel : first)
+    this.#put(provider, isGone ? first : defaultModel)
     return { providerId: provider.id }
   }
 

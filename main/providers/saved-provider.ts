@@ -1,29 +1,53 @@
 import { truncatesSilently } from './loaded-windows.ts'
-import { type Listing, type ModelLimits, type ServedModel, servedModel, withLimits } from './served-model.ts'
+import { withFamilyWindow } from './model-families.ts'
+import {
+  type Listing,
+  type ModelSettings,
+  type ServedModel,
+  servedModel,
+  withSettings,
+} from './served-model.ts'
 
 /** A provider as the database holds it: never with its key. */
 export interface SavedProvider extends Listing {
   id: string
+  formerIds?: string[]
   presetId: string
   name: string
   hasStoredKey: boolean
+  /** The user entered a key for it, so a request without one would only be refused. */
+  needsKey?: boolean
+  /** It came from a backup, and is sent nothing until the user confirms it. */
+  unconfirmed?: boolean
   /** Models that the user named and the server may not list. */
   added: string[]
-  limits: (ModelLimits & { modelId: string })[]
+  /** What the user set for each model. */
+  limits: (ModelSettings & { modelId: string })[]
 }
 
-/** A model with the user's limits applied. One that is no longer listed is left for the server to refuse. */
+/** A model with the user's settings applied. One that is no longer listed is left for the server to refuse. */
 export function modelOf(provider: SavedProvider, model: ServedModel | string): ServedModel {
-  const served =
+  const listed =
     typeof model === 'string' ? (provider.models.find(({ id }) => id === model) ?? servedModel(model)) : model
-  const limits = provider.limits.find(({ modelId }) => modelId === served.id) ?? {}
+  const served = provider.localKind ? listed : withFamilyWindow(listed, provider.presetId)
+  const { window = 0, ...settings }: ModelSettings =
+    provider.limits.find(({ modelId }) => modelId === served.id) ?? {}
   // Such a server would not refuse what is too large, so a window above the loaded one could never be corrected.
   const isFirm = truncatesSilently(provider.localKind) && served.windowSource === 'server'
-  const { window = 0, maxOutput }: ModelLimits = limits
-  return withLimits(served, {
+  return withSettings(served, {
+    ...settings,
     window: isFirm && window > (served.window ?? 0) ? undefined : window,
-    maxOutput,
   })
+}
+
+export function withModelSettings(
+  provider: SavedProvider,
+  modelId: string,
+  changes: ModelSettings,
+): SavedProvider {
+  const earlier = provider.limits.find((each) => each.modelId === modelId)
+  const others = provider.limits.filter((each) => each !== earlier)
+  return { ...provider, limits: [...others, { ...earlier, ...changes, modelId }] }
 }
 
 /** The new list, with the models that the user added and the windows of those that have since been unloaded. */

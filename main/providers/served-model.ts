@@ -1,5 +1,5 @@
 import type { ModelProfile } from '../../src/context/model-profile.ts'
-import type { ModelInfo } from '../../src/protocol/settings.ts'
+import type { ModelInfo, ReplySettings } from '../../src/protocol/settings.ts'
 
 /** What is known about one model of one server. */
 export interface ServedModel extends ModelInfo, Pick<ModelProfile, 'concurrency' | 'toolCalling'> {}
@@ -17,14 +17,20 @@ export function servedModel(id: string, window?: number, maxOutput?: number): Se
 }
 
 /** What the user set for a model. */
-export interface ModelLimits {
+export interface ModelSettings extends ReplySettings {
   window?: number
   maxOutput?: number
 }
 
-export function withLimits(
+export function withSettings(
   model: ServedModel,
-  { window, maxOutput = model.maxOutput }: ModelLimits,
+  { window, maxOutput = model.maxOutput, temperature, reasoningEffort }: ModelSettings,
 ): ServedModel {
-  return { ...model, maxOutput, ...(window && { window, windowSource: 'user' }) }
+  return {
+    ...model,
+    maxOutput,
+    temperature,
+    reasoningEffort,
+    ...(window && { window, windowSource: 'user' }),
+  }
 }

@@ -10,7 +10,7 @@ import { withoutKeys } from '../../src/failures/classify-report.ts'
 import { PleatError } from '../../src/failures/failure.ts'
 import { resultText } from './result-text.ts'
 import type { ServerConfig } from './server-config.ts'
-import { hideSecrets, secretsOf } from './server-secrets.ts'
+import { hideSecrets, namedSecretsOf, secretsOf } from './server-secrets.ts'
 import { createTransport, type GuardedTransport } from './transport.ts'
 
 /** Long enough for `npx` to fetch a server on its first run. */
@@ -86,7 +86,7 @@ export class Session {
         if (!(error instanceof Error && error.name === 'McpError')) void this.close()
         throw this.#explain(error)
       })) as CallToolResult
-    const text = hideSecrets(resultText(result), this.#keys())
+    const text = hideSecrets(resultText(result), namedSecretsOf(this.#config))
     if (result.isError) throw new Error(text || 'The tool failed.')
     return text
   }
@@ -94,14 +94,6 @@ export class Session {
   async close(): Promise<void> {
     this.#abandonStart?.(new Error('It was stopped.'))
     await this.#client.close()
-  }
-
-  /** In results only what is named as a secret is hidden: a folder given in `env` must stay readable. */
-  #keys(): string[] {
-    const values = 'url' in this.#config ? this.#config.headers : this.#config.env
-    return Object.entries(values).flatMap(([name, value]) =>
-      /key|token|secret|password|authorization/i.test(name) ? [value] : [],
-    )
   }
 
   /** A burst of changes makes one more listing, not one each. */

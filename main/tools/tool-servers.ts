@@ -4,18 +4,18 @@ import type { Handlers } from '../../src/protocol/commands.ts'
 import type { ToolServer } from '../../src/protocol/settings.ts'
 import type { SetupOptions } from '../providers/setup-options.ts'
 import { Connection } from './connection.ts'
+import { plainObjectSchema } from './input-schema.ts'
+import { jsonOf, restoredServers, type SavedServer } from './saved-server.ts'
 import { parseServers, type ServerConfig } from './server-config.ts'
-import { secretsOf, targetOf, withVariables } from './server-secrets.ts'
+import { masked, secretsOf, targetOf, unmasked, withVariables } from './server-secrets.ts'
 import { toolName } from './tool-name.ts'
 
-interface SavedServer {
-  name: string
-  target: string
-  /** Absent when it holds a secret: then all of it is in the key store. */
-  config?: ServerConfig
-  /** The tools that run without asking, by the name that the model calls. */
-  allowed: string[]
-}
+type ToolCommand =
+  | 'addToolServers'
+  | 'removeToolServer'
+  | 'retryToolServer'
+  | 'confirmToolServer'
+  | 'allowTool'
 
 const SETTING = 'toolServers'
 /** A slower server joins a later turn. */
@@ -29,6 +29,8 @@ const byName = (a: { name: string }, b: { name: string }) => (a.name < b.name ? 
 export class ToolServers {
   readonly #options: SetupOptions
   readonly #connections = new Map<string, Connection>()
+  /** Servers whose secrets the key store holds for this run only. */
+  readonly #inMemory = new Set<string>()
   #saved: SavedServer[]
   #ready?: Promise<void>
   #toolSet?: ToolSet
@@ -56,14 +58,14 @@ export class ToolServers {
         .sort(byName)
         .map(({ name, description, schema, execute }) => [
           name,
-          { description, inputSchema: toSchema(schema), execute },
+          { description, inputSchema: toSchema(plainObjectSchema(schema)), execute },
         ]),
     )
     return this.#toolSet
   }
 
   isAllowed(name: string): boolean {
-    return this.#saved.some(({ allowed }) => allowed.includes(name))
+    return this.#saved.some(({ allowed, unconfirmed }) => !unconfirmed && allowed.includes(name))
   }
 
   allow(name: string, allowed: boolean): void {
@@ -82,20 +84,47 @@ export class ToolServers {
 
   view(): ToolServer[] {
     return this.#saved.map((server) => {
-      const { status = 'connecting', failure } = this.#connections.get(server.name) ?? {}
-      const tools = this.#toolsOf(server).map(({ name, description }) => ({
+      const { name, target, allowed, unconfirmed } = server
+      const { status = 'connecting', failure } = this.#connections.get(name) ?? {}
+      const offered = unconfirmed
+        ? allowed.map((each) => ({ name: each, description: '' }))
+        : this.#toolsOf(server)
+      const shown = server.config ?? server.masked
+      return {
         name,
-        description,
-        allowed: server.allowed.includes(name),
-      }))
-      return { name: server.name, target: server.target, status, failure, tools: tools.sort(byName) }
+        target,
+        status: unconfirmed ? 'unconfirmed' : status,
+        failure,
+        json: shown && jsonOf(name, shown),
+        secretsExpire: this.#inMemory.has(name) || undefined,
+        tools: offered
+          .map((tool) => ({
+            name: tool.name,
+            description: tool.description,
+            allowed: allowed.includes(tool.name),
+          }))
+          .sort(byName),
+      }
     })
   }
 
-  readonly handlers: Handlers<'addToolServers' | 'removeToolServer' | 'allowTool'> = {
+  /** Takes the settings of a backup, which are not trusted. A server that is set up already wins. */
+  restore(settings: Record<string, unknown>): void {
+    const servers = new Map(
+      [...restoredServers(settings[SETTING]), ...this.#saved].map((server) => [server.name, server]),
+    )
+    this.#write([...servers.values()].sort(byName))
+  }
+
+  readonly handlers: Handlers<ToolCommand> = {
     addToolServers: async ({ json }) => {
+      const configs = await Promise.all(
+        parseServers(json).map(
+          async ([name, config]) => [name, unmasked(config, await this.#secretConfig(name))] as const,
+        ),
+      )
       const added: SavedServer[] = []
-      for (const [name, config] of parseServers(json)) added.push(await this.#keep(name, config))
+      for (const [name, config] of configs) added.push(await this.#keep(name, config))
       this.#write(
         [...this.#saved.filter((server) => !added.some(({ name }) => name === server.name)), ...added].sort(
           byName,
@@ -107,7 +136,16 @@ export class ToolServers {
       this.#write(this.#saved.filter((server) => server.name !== name))
       const connection = this.#connections.get(name)
       this.#connections.delete(name)
+      this.#inMemory.delete(name)
       await Promise.all([this.#options.keyStore.delete(secretName(name)), connection?.close()])
+    },
+    retryToolServer: ({ name }) => this.#start([this.#get(name)]),
+    confirmToolServer: ({ name, keepAllowed }) => {
+      const server = this.#get(name)
+      if (!server.unconfirmed) return
+      const confirmed = { ...server, unconfirmed: undefined, allowed: keepAllowed ? server.allowed : [] }
+      this.#write(this.#saved.with(this.#saved.indexOf(server), confirmed))
+      return this.#start([confirmed])
     },
     allowTool: ({ name, allowed }) => this.allow(name, allowed),
   }
@@ -115,6 +153,12 @@ export class ToolServers {
   async close(): Promise<void> {
     this.#isClosed = true
     await Promise.all(Array.from(this.#connections.values(), (connection) => connection.close()))
+  }
+
+  #get(name: string): SavedServer {
+    const server = this.#saved.find((each) => each.name === name)
+    if (!server) throw new PleatError('not-found', '(The tool server was removed.)')
+    return server
   }
 
   #changed(): void {
@@ -133,8 +177,7 @@ export class ToolServers {
     return (connection?.tools ?? []).map((tool) => ({
       name: toolName(server.name, tool.name),
       description: (tool.description ?? tool.title ?? '').slice(0, DESCRIPTION_LENGTH),
-      // OpenAI refuses an object schema that has no `properties`.
-      schema: { properties: {}, ...tool.inputSchema } as JSONSchema7,
+      schema: tool.inputSchema as JSONSchema7,
       execute: (input: unknown, { abortSignal }: { abortSignal?: AbortSignal }) =>
         connection?.call(tool.name, input as Record<string, unknown>, abortSignal),
     }))
@@ -143,27 +186,34 @@ export class ToolServers {
   async #keep(name: string, config: ServerConfig): Promise<SavedServer> {
     const { keyStore } = this.#options
     const isSecret = secretsOf(config).length > 0
-    await (isSecret
+    const place = await (isSecret
       ? keyStore.set(secretName(name), JSON.stringify(config))
       : keyStore.delete(secretName(name)))
+    if (place === 'memory') this.#inMemory.add(name)
+    else this.#inMemory.delete(name)
     const target = targetOf(config)
     // What was allowed for one program is not allowed for another that takes its name.
     const earlier = this.#saved.find((server) => server.name === name && server.target === target)
-    return { name, target, config: isSecret ? undefined : config, allowed: earlier?.allowed ?? [] }
+    const allowed = earlier && !earlier.unconfirmed ? earlier.allowed : []
+    return { name, target, ...(isSecret ? { masked: masked(config) } : { config }), allowed }
   }
 
-  async #readConfig({ name, config }: SavedServer): Promise<ServerConfig> {
-    const { keyStore, env } = this.#options
-    if (config) return withVariables(config, env)
-    const kept = await keyStore.get(secretName(name))
-    if (kept) return withVariables(JSON.parse(kept) as ServerConfig, env)
+  async #secretConfig(name: string): Promise<ServerConfig | undefined> {
+    const kept = await this.#options.keyStore.get(secretName(name))
+    return kept ? (JSON.parse(kept) as ServerConfig) : undefined
+  }
+
+  async #readConfig(server: SavedServer): Promise<ServerConfig> {
+    const config = server.config ?? (await this.#secretConfig(server.name))
+    if (config) return withVariables(config, this.#options.env)
     throw new PleatError(
       'tool-server',
-      '(Its secrets were held for one run only. Add it again, or write each as ${NAME} and set that variable.)',
+      '(Its secrets were held for one run only. Edit it to enter them again, or write each as ${NAME} and set that variable.)',
     )
   }
 
-  async #start(servers: SavedServer[]): Promise<void> {
+  async #start(given: SavedServer[]): Promise<void> {
+    const servers = given.filter((server) => !server.unconfirmed)
     if (servers.length === 0) return
     this.#jsonSchema ??= (await import('ai')).jsonSchema
     const starts = servers.map(async (server) => {

@@ -6,12 +6,37 @@ import type { ServerConfig } from './server-config.ts'
 
 const MAX_MESSAGE_BYTES = 10 * 1024 * 1024
 const MAX_MESSAGES_PER_SECOND = 2000
+const MAX_REDIRECTS = 3
 const STDERR_KEPT = 2000
 
 export interface GuardedTransport {
   transport: Transport
   /** The end of what the process wrote to stderr, which says why it failed. */
   stderr(): string
+}
+
+/** Headers hold secrets, so a redirect is followed only on the server's own origin. */
+async function fetchWithinOrigin(
+  fetch: typeof globalThis.fetch,
+  start: URL,
+  init?: RequestInit,
+): Promise<Response> {
+  let url = start
+  for (let redirects = 0; redirects <= MAX_REDIRECTS; redirects++) {
+    // Electron's fetch throws where Node's returns the redirect.
+    const response = await fetch(url.href, { ...init, redirect: 'manual' }).catch((error: unknown) => {
+      if (!/redirect/i.test(String(error))) throw error
+    })
+    if (response && ![301, 302, 307, 308].includes(response.status)) return response
+    await response?.body?.cancel()
+    const location = response?.headers.get('location')
+    const next = location ? URL.parse(location, url) : undefined
+    if (next?.origin === url.origin) url = next
+    // Most redirects only add a slash, and behind a proxy they name the wrong scheme for it.
+    else if (!url.pathname.endsWith('/')) url = Object.assign(new URL(url), { pathname: `${url.pathname}/` })
+    else break
+  }
+  throw new Error('It redirects to another server, or without end. Give the address where it really is.')
 }
 
 /** Calls `onFlood` when a server sends too much, after which the connection must be closed. */
@@ -46,8 +71,7 @@ export function createTransport(
   }
 
   async function boundedFetch(url: string | URL, init?: RequestInit): Promise<Response> {
-    // Headers hold secrets, which a redirect would take elsewhere.
-    const response = await fetch(String(url), { ...init, redirect: 'error' })
+    const response = await fetchWithinOrigin(fetch, new URL(url), init)
     const bounded = new TransformStream<Uint8Array, Uint8Array>({
       transform(chunk, out) {
         if ((bytes += chunk.length) > MAX_MESSAGE_BYTES) flood()

@@ -1,6 +1,6 @@
 import { PleatError } from '../failures/failure.ts'
 import type { Usage } from '../history/item.ts'
-import { createPacer, unlessAborted } from '../pace.ts'
+import { unlessAborted } from '../pace.ts'
 import { type CallOptions, currentModel, type ModelObject, type StreamPart } from './model.ts'
 
 /** No token averages this many characters, so a stream that passes it is ignoring its output limit. */
@@ -50,9 +50,8 @@ export async function callModel(
     reader = (await current.doStream({ ...options, abortSignal: call.signal })).stream.getReader()
     let room = Math.max(LEAST_LENGTH_LIMIT, options.maxOutputTokens * CHARACTERS_PER_TOKEN)
     let ending: CallEnding | undefined
-    const pace = createPacer(call.signal)
     for (let next = await reader.read(); !next.done; next = await reader.read()) {
-      await pace()
+      call.signal.throwIfAborted()
       const part = next.value
       if (part.type === 'error') throw part.error
       if (part.type === 'finish') ending = endingOf(part)

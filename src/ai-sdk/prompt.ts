@@ -3,6 +3,7 @@ import type { RequestImage, RequestMessage } from '../request/request.ts'
 import type { Prompt } from './model.ts'
 
 type PromptMessage = Prompt[number]
+type AssistantContent = Extract<PromptMessage, { role: 'assistant' }>['content']
 
 /**
  * What a provider wants back with a reply's text: OpenAI's label and Google's signature. The rest, such as an item id,
@@ -47,7 +48,16 @@ export function toPromptMessage(
         providerOptions: call.providerData,
       }))
       const texts = textParts.map((part) => ({ ...part, providerOptions: message.providerData }))
-      return { role: 'assistant', content: [...reasoning, ...texts, ...calls] }
+      if (!message.parts) return { role: 'assistant', content: [...reasoning, ...texts, ...calls] }
+      let end = 0
+      const content = message.parts.flatMap((part): AssistantContent => {
+        // Reasoning that is not to be replayed is simply missing.
+        if (part.type !== 'text')
+          return (part.type === 'call' ? calls : reasoning).slice(part.index, part.index + 1)
+        const piece = text.slice(end, (end += part.length)).toWellFormed()
+        return piece.trim() ? [{ type: 'text', text: piece, providerOptions: part.providerData }] : []
+      })
+      return { role: 'assistant', content }
     }
     case 'tool': {
       const output = { type: message.isError ? ('error-text' as const) : ('text' as const), value: text }
@@ -57,6 +67,18 @@ export function toPromptMessage(
       }
     }
   }
+}
+
+/** For a chat template that has no system role: the instructions open the first user message. */
+export function withoutSystemRole(prompt: Prompt): Prompt {
+  const [system, first, ...rest] = prompt
+  if (system?.role !== 'system' || first?.role !== 'user') return prompt
+  const [opening, ...others] = first.content
+  const content =
+    opening?.type === 'text'
+      ? [{ ...opening, text: `${system.content}\n\n${opening.text}` }, ...others]
+      : [{ type: 'text' as const, text: system.content }, ...first.content]
+  return [{ ...first, content }, ...rest]
 }
 
 /** A request as an AI SDK model takes it. The results of one round travel in one message. */

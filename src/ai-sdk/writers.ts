@@ -1,9 +1,16 @@
 import { ModelLimits, type LearnedStore } from '../context/model-limits.ts'
 import type { ModelProfile } from '../context/model-profile.ts'
 import type { RequestInputs } from '../context/request-context.ts'
-import { SCRIPTED_PROVIDER, type Summarizer, type SummaryWriter } from '../context/summarizer.ts'
+import {
+  SCRIPTED_PROVIDER,
+  type Summarizer,
+  type SummaryReply,
+  type SummaryWriter,
+} from '../context/summarizer.ts'
+import { featuresNamedIn, refusalWords } from '../failures/refused-feature.ts'
 import { callModel } from './call-model.ts'
-import type { ModelObject } from './model.ts'
+import type { CallOptions, ModelObject } from './model.ts'
+import { withoutSystemRole } from './prompt.ts'
 
 /** A model may think for a minute, and a local one needs time to read, before its first word. */
 const SILENCE_MS = 60_000
@@ -15,25 +22,43 @@ function isCallable(model: ModelProfile): model is Model {
   return 'languageModel' in model
 }
 
+type SummaryCall = Pick<CallOptions, 'prompt' | 'reasoning'>
+
+/** The call without what the server refused by name, if that changes it. A host's own model has no such fallback. */
+function afterRefusal(call: SummaryCall, error: unknown): SummaryCall | undefined {
+  const refused = featuresNamedIn(refusalWords(error) ?? '')
+  if (call.reasoning && refused.includes('effort')) return { ...call, reasoning: undefined }
+  const hasSystem = call.prompt[0]?.role === 'system'
+  return hasSystem && refused.includes('system-role')
+    ? { ...call, prompt: withoutSystemRole(call.prompt) }
+    : undefined
+}
+
 function modelSummarizer(model: ModelObject): Summarizer {
   return async ({ instructions, prompt, maxOutputTokens, signal }) => {
-    let text = ''
-    const { reason, usage } = await callModel(
-      model,
-      {
-        prompt: [
-          { role: 'system', content: instructions },
-          { role: 'user', content: [{ type: 'text', text: prompt.toWellFormed() }] },
-        ],
-        maxOutputTokens,
-        abortSignal: signal,
-      },
-      SILENCE_MS + prompt.length * READING_MS_PER_CHARACTER,
-      (part) => {
-        if (part.type === 'text-delta') text += part.delta
-      },
-    )
-    return { text, cutOff: reason === 'cut-off', inputTokens: usage?.input }
+    const silenceMs = SILENCE_MS + prompt.length * READING_MS_PER_CHARACTER
+    const send = async (call: SummaryCall): Promise<SummaryReply> => {
+      let text = ''
+      try {
+        const options = { ...call, maxOutputTokens, abortSignal: signal }
+        const { reason, usage } = await callModel(model, options, silenceMs, (part) => {
+          if (part.type === 'text-delta') text += part.delta
+        })
+        return { text, cutOff: reason === 'cut-off', inputTokens: usage?.input }
+      } catch (error) {
+        const plainer = afterRefusal(call, error)
+        if (plainer) return send(plainer)
+        throw error
+      }
+    }
+    return send({
+      prompt: [
+        { role: 'system', content: instructions },
+        { role: 'user', content: [{ type: 'text', text: prompt.toWellFormed() }] },
+      ],
+      // A model that thinks by default would spend the whole output limit on it.
+      reasoning: 'none',
+    })
   }
 }
 

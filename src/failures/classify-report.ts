@@ -48,7 +48,7 @@ export function readError(error: unknown): ErrorReport {
   let nodes = 0
 
   function readText(text: string): void {
-    const quoted = splitJson(text)
+    const quoted = isWebPage(text.trimStart()) ? undefined : splitJson(text)
     const sentence = (quoted?.prefix ?? text).slice(0, MAX_SENTENCE_LENGTH).trim()
     if (sentence) report.sentences.push(sentence)
     if (quoted) read(quoted.json)
@@ -99,12 +99,18 @@ export function withoutKeys(text: string): string {
   return KEY_LIKE.reduce((rest, pattern) => rest.replace(pattern, '[hidden]'), text)
 }
 
+export function isWebPage(text: string): boolean {
+  return /^<(?:[!?]|(?:html|head|body|title|meta|script|div|h1)\b)/i.test(text)
+}
+
 const QUOTE_LENGTH = 400
 
 /** The most telling of the provider's sentences, fit to be shown and stored. */
 export function quoteOf({ sentences, status }: ErrorReport): string | undefined {
   const longest = sentences.reduce((best, next) => (next.length > best.length ? next : best), '')
-  const plain = /<title>([^<]*)/i.exec(longest)?.[1] ?? longest
+  const page = sentences.find(isWebPage)
+  const title = page && /<title[^>]{0,200}>([^<]*)/i.exec(page)?.[1]?.trim()
+  const plain = page ? `an HTML page${title ? `, "${title}"` : ''}` : longest
   const words = withoutKeys(plain.slice(0, QUOTE_LENGTH * 2)).replace(/\s+/g, ' ')
   const clipped = words.length > QUOTE_LENGTH ? `${words.slice(0, QUOTE_LENGTH)}…` : words
   const quote = [status && `HTTP ${status}`, clipped].filter(Boolean).join(': ')

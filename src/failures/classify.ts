@@ -7,7 +7,7 @@ import {
   statedWait,
   statedWindow,
 } from './classify-numbers.ts'
-import { type ErrorReport, quoteOf, readError } from './classify-report.ts'
+import { type ErrorReport, isWebPage, quoteOf, readError } from './classify-report.ts'
 import { anyOf, sizeKindOf } from './classify-size.ts'
 import { type Failure, type FailureCode, failure, PleatError } from './failure.ts'
 
@@ -59,7 +59,6 @@ const CONTENT_POLICY = anyOf(
 )
 const NOT_ALLOWED = /region|country|location|permission|forbidden|access denied|not (?:allowed|authori)/
 const BUSY = /overload|capacity|unavailable|busy|loading|maintenance/
-const WEB_PAGE = /<!doctype html|<html/
 
 const TIMED_OUT = /timed? ?out|deadline exceeded/
 const UNREACHABLE =
@@ -71,7 +70,6 @@ const DROPPED =
 
 /** The order is the point: money and pace are ruled out before size, and size before the bare status. */
 function kindOf(text: string, status = 0): FailureCode {
-  if (status < 400 && WEB_PAGE.test(text)) return 'not-an-api'
   if (status === 402 || OUT_OF_CREDIT.test(text)) return 'billing'
   if (status === 401 || BAD_KEY.test(text)) return 'key-rejected'
   if (PACE.test(text)) return isOverRateCap(text) ? 'over-rate-cap' : 'rate-limited'
@@ -99,11 +97,11 @@ function kindOf(text: string, status = 0): FailureCode {
 }
 
 /** A gateway's 502 to 504 and a failed connection say nothing about the request. */
-function isUnexplained(kind: FailureCode, text: string, status: number | undefined): boolean {
+function isUnexplained(kind: FailureCode, text: string, status: number): boolean {
   if ([CONTENT_POLICY, NOT_ALLOWED, TEMPLATE, BUSY].some((known) => known.test(text))) return false
   return kind === 'request-refused'
     ? status !== 403 && status !== 451
-    : kind === 'server-error' && (status ?? 500) === 500
+    : kind === 'server-error' && [0, 500].includes(status)
 }
 
 /** Of a very long error, the two ends are read. */
@@ -127,8 +125,12 @@ export function classifyError(error: unknown): ProviderFault {
   if (own) return { failure: own.failure }
 
   const report = readError(error)
-  const text = normalise(report)
-  const kind = kindOf(text, report.status)
+  // A page's words are not about the request, and only these statuses on one mean what they say.
+  const isPage = report.sentences.some(isWebPage)
+  const text = isPage ? '' : normalise(report)
+  const { status = 0 } = report
+  const kind =
+    isPage && status < 500 && ![408, 413, 429].includes(status) ? 'not-an-api' : kindOf(text, status)
   const fault = { failure: failure(kind, kind === 'cancelled' ? undefined : quoteOf(report)) }
   if (kind === 'overflow') return { ...fault, limit: statedWindow(text), promptTokens: statedPrompt(text) }
   if (kind === 'output-limit') return { ...fault, maxOutput: statedOutputCap(text) }
@@ -137,7 +139,7 @@ export function classifyError(error: unknown): ProviderFault {
   return {
     ...fault,
     retryAfterMs: statedWait(text, report.headers),
-    ...((report.status === 529 || text.includes('overloaded error')) && { overloaded: true }),
-    ...(isUnexplained(kind, text, report.status) && { unexplained: true }),
+    ...((status === 529 || text.includes('overloaded error')) && { overloaded: true }),
+    ...(isUnexplained(kind, text, status) && { unexplained: true }),
   }
 }

@@ -5,6 +5,8 @@ const advice = {
     'The model chosen for this conversation is no longer set up, so nothing was sent. Pick a model, or add its provider again.',
   'summary-model-removed':
     'The model chosen for summaries is no longer set up, so nothing was sent to it. Pick another in Settings.',
+  'provider-unconfirmed':
+    'This provider came from a backup, so nothing was sent. Check its address in Settings and confirm it.',
   'key-missing': 'This provider needs its API key, so nothing was sent. Enter the key in Settings.',
   'not-an-api':
     "The server answered with a web page, not a model's reply. Check the address, and any proxy or sign-in before it.",

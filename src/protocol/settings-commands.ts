@@ -1,5 +1,5 @@
 import * as z from 'zod/mini'
-import { id, line, modelRef, tokens, upTo } from './fields.ts'
+import { id, line, modelRef, reasoningEffort, temperature, tokens, upTo } from './fields.ts'
 import type { LocalServer, ModelInfo } from './settings.ts'
 
 const endpoint = {
@@ -13,21 +13,36 @@ const endpoint = {
 /** The commands that set up providers and tool servers. */
 export const settingsCommands = {
   /** Tests a connection by listing its models. It saves nothing. */
-  testProvider: z.object(endpoint),
+  testProvider: z.strictObject(endpoint),
   /** The first model that is saved becomes the default. `modelId` adds one that the server does not list. */
-  saveProvider: z.object({ ...endpoint, name: z.optional(line), modelId: z.optional(id) }),
-  removeProvider: z.object({ providerId: id }),
-  findLocalServers: z.object({}),
-  chooseModels: z.object({
+  saveProvider: z.strictObject({ ...endpoint, name: z.optional(line), modelId: z.optional(id) }),
+  removeProvider: z.strictObject({ providerId: id }),
+  /** Lets a provider from a backup be used. Saving it does the same. */
+  confirmProvider: z.strictObject({ providerId: id }),
+  findLocalServers: z.strictObject({}),
+  chooseModels: z.strictObject({
     defaultModel: z.optional(modelRef),
     summaryModel: z.optional(z.nullable(modelRef)),
   }),
   /** Null returns to what the server or the catalogue says. */
-  setModelLimits: z.object({ model: modelRef, window: z.nullable(tokens), maxOutput: z.nullable(tokens) }),
+  setModelLimits: z.strictObject({
+    model: modelRef,
+    window: z.nullable(tokens),
+    maxOutput: z.nullable(tokens),
+  }),
+  /** For conversations that set none of their own. Null returns to the provider's default. */
+  setModelDefaults: z.strictObject({
+    model: modelRef,
+    temperature: z.optional(z.nullable(temperature)),
+    reasoningEffort: z.optional(z.nullable(reasoningEffort)),
+  }),
   /** Takes the usual `mcpServers` JSON. A server with a known name is replaced. */
-  addToolServers: z.object({ json: upTo(100_000) }),
-  removeToolServer: z.object({ name: id }),
-  allowTool: z.object({ name: id, allowed: z.boolean() }),
+  addToolServers: z.strictObject({ json: upTo(100_000) }),
+  removeToolServer: z.strictObject({ name: id }),
+  retryToolServer: z.strictObject({ name: id }),
+  /** Starts a server from a backup. The tools that the backup allowed stay allowed only with `keepAllowed`. */
+  confirmToolServer: z.strictObject({ name: id, keepAllowed: z.optional(z.boolean()) }),
+  allowTool: z.strictObject({ name: id, allowed: z.boolean() }),
 }
 
 export interface SettingsResults {

@@ -35,6 +35,8 @@ export interface ModelInfo extends ReplySettings {
 /** A provider that the user set up. Its key never leaves the service. */
 export interface Provider {
   id: string
+  /** Other ids by which conversations know it, from a backup or from before it was removed and added again. */
+  formerIds: string[]
   presetId: string
   name: string
   baseUrl: string
@@ -53,6 +55,10 @@ export interface ToolServer {
   /** `unconfirmed`: it came from a backup, and is not started until the user confirms it. */
   status: 'unconfirmed' | 'connecting' | 'ready' | 'failed'
   failure?: Failure
+  /** Its entry for `addToolServers`, with `[hidden]` for each secret. What is left as `[hidden]` keeps its value. */
+  json?: string
+  /** Its secrets are held in memory, and must be entered again after a restart. */
+  secretsExpire?: boolean
   /** `name` is what the model calls; an `allowed` tool runs without asking. */
   tools: { name: string; description: string; allowed: boolean }[]
 }
@@ -62,13 +68,15 @@ export interface Settings {
   presets: ProviderPreset[]
   providers: Provider[]
   defaultModel?: ModelRef
-  /** Writes summaries in place of the chat model. */
+  /** Writes summaries in place of the chat model. If its provider was removed, no other model takes over. */
   summaryModel?: ModelRef
   /** The name of a model that the host set. It overrides every choice here. */
   hostModel?: string
   /** Whether a key that is entered outlasts this run. */
   keysPersist: boolean
   toolServers: ToolServer[]
+  /** Deleted text is still in the data folder's files, because the disk is too full to rewrite them. */
+  scrubLacksRoom?: boolean
 }
 
 export interface LocalServer {

@@ -50,7 +50,7 @@ test("Groq's usage is read from its own field", async () => {
 test.each([
   ['mistral', { max_tokens: 500 }],
   ['deepseek', { max_tokens: 500, stream_options: { include_usage: true } }],
-  ['groq', { max_completion_tokens: 500, stream_options: { include_usage: true } }],
+  ['groq', { max_tokens: 500 }],
 ])('%s gets only the fields that it takes', async (presetId, fields) => {
   const server = await connect(presetId, 'any', done)
   await call(server)

@@ -27,7 +27,7 @@ test('a key is tidied and used, and is in neither the database nor the view', as
   expect((await step(providers.chatModel()!)).text).toBe('Reply 1.')
   expect(providers.view().providers[0]?.key).toBe('memory')
   expect(options.stored() + JSON.stringify(providers.view())).not.toContain(KEY)
-  expect(new Providers({ ...options, keyStore: memoryKeyStore() }).view().providers[0]?.key).toBe('none')
+  expect(new Providers({ ...options, keyStore: memoryKeyStore() }).view().providers[0]?.key).toBe('missing')
 })
 
 test('a stored key outlasts a restart, and goes with its provider', async () => {

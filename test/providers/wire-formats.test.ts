@@ -2,6 +2,7 @@ import { LLMock } from '@copilotkit/aimock'
 import type { ModelMessage } from 'ai'
 import * as fc from 'fast-check'
 import { afterAll, beforeAll, describe, expect, onTestFinished, test, vi } from 'vitest'
+import { noticeOf } from '../../main/models/chat-model.ts'
 import { Providers } from '../../main/providers/providers.ts'
 import { type Fetched, refusal } from '../mocks/fake-fetch.ts'
 import {
@@ -141,7 +142,7 @@ test.each([vendors[1], vendors[3]])(
   async (presetId, modelId, reply) => {
     const { model, sent } = await connect(presetId, modelId, () => reply({}))
     const marked = () =>
-      [...JSON.stringify(sent().body).matchAll(/"([^"]+)","cache_control"/g)]
+      [...JSON.stringify(sent().body).matchAll(/"([^"]+)",(?:"name":"look",)?"cache_control"/g)]
         .map(([, text]) => String(text))
         .sort()
     await step(model, chat('q1', 'a1', 'q2', 'a2', 'q3', 'a3', 'recall and q4'))
@@ -232,7 +233,7 @@ describe('a feature that the server refuses by name is left out from then on', (
     ])
     const sent = requests.slice(1).map(({ body }) => body.messages[1].content)
     expect(sent.slice(1, 3)).toEqual([expect.stringContaining('cannot see it'), expect.any(Array)])
-    expect(warned.mock.calls[0]![0].warnings).toEqual([{ type: 'unsupported', feature: 'images' }])
+    expect(noticeOf(warned.mock.calls[0]![0].warnings)).toContain('without seeing the images')
   })
 
   test('a refusal that goes on is reported', async () => {

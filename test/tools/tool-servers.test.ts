@@ -108,7 +108,7 @@ describe('over HTTP', () => {
 
     const restarted = open({ ...options, keyStore: memoryKeyStore() }).servers
     await restarted.ready()
-    expect(restarted.view()[0]?.failure?.message).toContain('Add it again')
+    expect(restarted.view()[0]?.failure?.message).toContain('enter them again')
   })
 
   test('an allowed tool is asked about again when another server takes the name', async () => {

@@ -7,6 +7,12 @@ export type Prompt = CallOptions['prompt']
 type StreamResult = Awaited<ReturnType<Client['doStream']>>
 export type StreamPart = StreamResult['stream'] extends ReadableStream<infer Part> ? Part : never
 
+export interface ClientSettings {
+  baseURL: string
+  apiKey: string
+  fetch: typeof fetch
+}
+
 export function transformed(
   result: StreamResult,
   transformer: Transformer<StreamPart, StreamPart>,

@@ -1,30 +1,34 @@
-import { createOpenAICompatible, type OpenAICompatibleProviderSettings } from '@ai-sdk/openai-compatible'
+import { createOpenAICompatible } from '@ai-sdk/openai-compatible'
+import type { Feature } from '../../../src/failures/refused-feature.ts'
 import type { Preset } from '../presets.ts'
-import { type Client, type Middleware, wrap } from './client.ts'
-import type { Concession } from './concessions.ts'
-import { type ChatBody, openRouterBody, reasoningDetails } from './openrouter.ts'
-import { convertUsage, groqEnding, vendorFinishReasons } from './stream-ending.ts'
-import { leadingThinkTag } from './think-tag.ts'
+import type { Client, ClientSettings } from './client.ts'
 
-interface Dialect {
-  /** What it is known to refuse, demand or have deprecated, which spares finding it out. */
-  known?: Concession[]
-  /** Where it takes reasoning back. A local server would drop `reasoning_content` in silence. */
-  reasoningIn?: 'reasoning' | 'content'
-  middleware?: Middleware
+/** A chat-completions request. */
+interface ChatBody {
+  messages: { role: string; content: unknown; [field: string]: unknown }[]
+  [field: string]: unknown
 }
 
+interface Dialect {
+  /** What it is known to refuse, which spares finding it out. */
+  refuses?: Feature[]
+  /** Where it takes reasoning back. A local server would drop `reasoning_content` in silence. */
+  reasoningIn?: 'reasoning' | 'content'
+  /** The fields that turn thinking off, where `reasoning_effort` alone does not. */
+  withoutThinking?: object
+}
+
+const THROUGH_TEMPLATE = { chat_template_kwargs: { enable_thinking: false } }
+
 const DIALECTS: Record<string, Dialect> = {
-  openrouter: { known: ['max-completion-tokens'], middleware: reasoningDetails },
-  deepseek: { known: ['always-reasoning-field'] },
-  groq: {
-    known: ['no-reasoning-field', 'max-completion-tokens'],
-    reasoningIn: 'reasoning',
-    middleware: groqEnding,
+  deepseek: {
+    refuses: ['missing-reasoning-field'],
+    withoutThinking: { reasoning_effort: undefined, thinking: { type: 'disabled' } },
   },
-  mistral: { known: ['no-reasoning-field', 'no-stream-options'], reasoningIn: 'content' },
+  mistral: { refuses: ['reasoning-field', 'stream-options'], reasoningIn: 'content' },
   ollama: { reasoningIn: 'reasoning' },
-  vllm: { reasoningIn: 'reasoning' },
+  llamacpp: { withoutThinking: THROUGH_TEMPLATE },
+  vllm: { reasoningIn: 'reasoning', withoutThinking: THROUGH_TEMPLATE },
 }
 
 function withThinkingChunk({ content, reasoning_content: thought }: ChatBody['messages'][number]): unknown {
@@ -33,43 +37,38 @@ function withThinkingChunk({ content, reasoning_content: thought }: ChatBody['me
   return content ? [thinking, { type: 'text', text: content }] : [thinking]
 }
 
-function inDialect(body: ChatBody, dialect: Dialect, conceded: ReadonlySet<Concession>): ChatBody {
-  const has = (concession: Concession) => conceded.has(concession) || dialect.known?.includes(concession)
+function inDialect(body: ChatBody, dialect: Dialect, refused: ReadonlySet<Feature>): ChatBody {
+  const refuses = (feature: Feature) => refused.has(feature) || dialect.refuses?.includes(feature)
   const messages = body.messages.map((message) => {
     if (message.role !== 'assistant') return message
-    if (has('always-reasoning-field')) return { reasoning_content: '', ...message }
+    if (refuses('missing-reasoning-field')) return { reasoning_content: '', ...message }
     return {
       ...message,
       ...(dialect.reasoningIn === 'reasoning' && { reasoning: message.reasoning_content }),
       ...(dialect.reasoningIn === 'content' && { content: withThinkingChunk(message) }),
-      ...(has('no-reasoning-field') && { reasoning_content: undefined }),
+      ...(refuses('reasoning-field') && { reasoning_content: undefined }),
     }
   })
   return {
     ...body,
     messages,
-    ...(has('no-stream-options') && { stream_options: undefined }),
-    ...(has('max-completion-tokens') && { max_tokens: undefined, max_completion_tokens: body.max_tokens }),
+    ...(body.reasoning_effort === 'none' && dialect.withoutThinking),
+    ...(refuses('stream-options') && { stream_options: undefined }),
+    ...(refuses('max-tokens') && { max_tokens: undefined, max_completion_tokens: body.max_tokens }),
   }
 }
 
 /** Chat completions, in the dialect of one provider. */
 export function compatibleClient(
   preset: Preset,
-  settings: Pick<OpenAICompatibleProviderSettings, 'baseURL' | 'apiKey' | 'fetch'>,
+  settings: ClientSettings,
   modelId: string,
-  conceded: ReadonlySet<Concession>,
+  refused: ReadonlySet<Feature>,
 ): Client {
-  const dialect = DIALECTS[preset.id] ?? {}
-  const provider = createOpenAICompatible({
+  return createOpenAICompatible({
     ...settings,
     name: 'compatible',
     includeUsage: true,
-    convertUsage,
-    transformRequestBody(original) {
-      const body = inDialect(original as ChatBody, dialect, conceded)
-      return preset.id === 'openrouter' ? openRouterBody(body) : body
-    },
-  })
-  return wrap(provider.chatModel(modelId), leadingThinkTag, vendorFinishReasons, dialect.middleware ?? {})
+    transformRequestBody: (body) => inDialect(body as ChatBody, DIALECTS[preset.id] ?? {}, refused),
+  }).chatModel(modelId)
 }

@@ -1,18 +1,30 @@
 import { createHash } from 'node:crypto'
 import { claudeBreakpoints, gptBreakpoints } from './cache-breakpoints.ts'
 import type { Middleware, Prompt } from './client.ts'
-import type { Concession } from './concessions.ts'
+
+function withCacheMarks(prompt: Prompt, marked: Set<number>, provider: string): Prompt {
+  const providerOptions = { [provider]: { cacheControl: { type: 'ephemeral' } } }
+  return prompt.map((message, at) => (marked.has(at) ? { ...message, providerOptions } : message))
+}
 
 export const anthropicCaching: Middleware = {
-  async transformParams({ params }) {
-    const marked = claudeBreakpoints(params.prompt)
-    const providerOptions = { anthropic: { cacheControl: { type: 'ephemeral' } } }
-    return {
-      ...params,
-      prompt: params.prompt.map((message, at) =>
-        marked.has(at) ? { ...message, providerOptions } : message,
-      ),
-    }
+  transformParams: async ({ params }) => ({
+    ...params,
+    prompt: withCacheMarks(params.prompt, claudeBreakpoints(params.prompt), 'anthropic'),
+  }),
+}
+
+/** OpenRouter turns Claude's kind of mark into GPT's. */
+export const openRouterCaching: Middleware = {
+  async transformParams({ params, model: { modelId } }) {
+    // Its client marks every result of a tool message, and Claude takes four marks in all.
+    const prompt = params.prompt.flatMap((message): Prompt =>
+      message.role === 'tool' ? message.content.map((part) => ({ ...message, content: [part] })) : [message],
+    )
+    const marked = modelId.includes('anthropic/')
+      ? claudeBreakpoints(prompt)
+      : gptBreakpoints(modelId, prompt)
+    return { ...params, prompt: withCacheMarks(prompt, marked, 'openrouter') }
   },
 }
 
@@ -26,17 +38,12 @@ function withGptBreakpoint(message: Prompt[number]): Prompt[number] {
   }
 }
 
-export function openAiCaching(conceded: ReadonlySet<Concession>): Middleware {
-  return {
-    async transformParams({ params, model }) {
-      if (conceded.has('no-cache-breakpoints')) return params
-      const marked = gptBreakpoints(model.modelId, params.prompt)
-      const prompt = params.prompt.map((message, at) =>
-        marked.has(at) ? withGptBreakpoint(message) : message,
-      )
-      return { ...params, prompt }
-    },
-  }
+export const openAiCaching: Middleware = {
+  async transformParams({ params, model }) {
+    const marked = gptBreakpoints(model.modelId, params.prompt)
+    const prompt = params.prompt.map((message, at) => (marked.has(at) ? withGptBreakpoint(message) : message))
+    return { ...params, prompt }
+  },
 }
 
 /** Each of xAI's servers has its own cache. Requests that open alike get one id, which takes them to one server. */

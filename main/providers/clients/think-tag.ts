@@ -1,28 +1,37 @@
+import { REASONING_MARKS } from '../../../src/memory/summary/reasoning.ts'
 import { type Middleware, type StreamPart, transformed } from './client.ts'
 
-const OPEN = '<think>'
-const CLOSE = '</think>'
 const id = 'think'
+
+/** Where the end of `text` could be the start of `mark`, or else its length. */
+function possibleStart(text: string, mark: string): number {
+  let at = Math.max(0, text.length - mark.length + 1)
+  while (!mark.startsWith(text.slice(at))) at++
+  return at
+}
 
 function splitStream(): Transformer<StreamPart, StreamPart> {
   let state: 'undecided' | 'thinking' | 'thought' | 'answering' = 'undecided'
   let held = ''
+  let closing = ''
 
   /** Passes on all of `held` that cannot be the start of a tag, or all of it when the text has ended. */
   function* release(textId: string, hasEnded: boolean): Generator<StreamPart> {
     if (state === 'undecided') {
       const start = held.trimStart()
-      if (start.startsWith(OPEN)) {
+      const marks = REASONING_MARKS.find(({ open }) => start.startsWith(open))
+      if (marks) {
         state = 'thinking'
-        held = start.slice(OPEN.length)
+        closing = marks.close
+        held = start.slice(marks.open.length)
         yield { type: 'reasoning-start', id }
-      } else if (hasEnded || !OPEN.startsWith(start)) state = 'answering'
+      } else if (hasEnded || !REASONING_MARKS.some(({ open }) => open.startsWith(start))) state = 'answering'
     }
     if (state === 'thinking') {
-      const close = held.indexOf(CLOSE)
-      const end = close >= 0 ? close : hasEnded ? held.length : held.search(/<[/a-z]{0,6}$|$/)
+      const close = held.indexOf(closing)
+      const end = close >= 0 ? close : hasEnded ? held.length : possibleStart(held, closing)
       if (end > 0) yield { type: 'reasoning-delta', id, delta: held.slice(0, end) }
-      held = held.slice(close >= 0 ? close + CLOSE.length : end)
+      held = held.slice(close >= 0 ? close + closing.length : end)
       if (close >= 0 || hasEnded) {
         state = 'thought'
         yield { type: 'reasoning-end', id }

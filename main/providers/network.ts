@@ -1,0 +1,38 @@
+import type { Dispatcher } from 'undici'
+import type { Environment } from './keys.ts'
+
+const LOOPBACK = /^(?:(?:.+\.)?localhost|127(?:\.\d+){3}|0\.0\.0\.0|\[::1\])$/
+
+function variable(env: Environment, name: string): string {
+  return env[name.toLowerCase()] || env[name] || ''
+}
+
+function proxyIn(env: Environment, name: string): string {
+  const address = variable(env, name) || variable(env, 'ALL_PROXY')
+  return !address || address.includes('://') ? address : `http://${address}`
+}
+
+/**
+ * Node's `fetch`, through the proxy that the usual variables name, and without its limit of five minutes of silence:
+ * each caller has a limit of its own. Servers on this computer are always reached directly.
+ */
+export function networkFetch(env: Environment = process.env): typeof fetch {
+  const [httpProxy, httpsProxy] = [proxyIn(env, 'HTTP_PROXY'), proxyIn(env, 'HTTPS_PROXY')]
+  let proxy: Dispatcher | undefined
+  return async (input, init) => {
+    const { EnvHttpProxyAgent, getGlobalDispatcher } = await import('undici')
+    const { hostname } = new URL(input instanceof Request ? input.url : input)
+    const route =
+      (httpProxy || httpsProxy) && !LOOPBACK.test(hostname)
+        ? (proxy ??= new EnvHttpProxyAgent({
+            httpProxy,
+            httpsProxy,
+            noProxy: variable(env, 'NO_PROXY'),
+            proxyTunnel: false,
+          }))
+        : getGlobalDispatcher()
+    const dispatch: Dispatcher['dispatch'] = (options, handler) =>
+      route.dispatch({ ...options, headersTimeout: 0, bodyTimeout: 0 }, handler)
+    return fetch(input, { ...init, dispatcher: { dispatch } } as RequestInit)
+  }
+}
