@@ -21,6 +21,19 @@ export function parseAddress(typed: string): string {
   return path ? url.origin + path : (ownerOf(url.origin)?.baseUrl ?? url.origin)
 }
 
+const LOOPBACK = /^(?:(?:.+\.)?localhost|127(?:\.\d+){3}|0\.0\.0\.0|\[::1\])$/
+/** Private, link-local and shared ranges, and names that no public resolver knows. */
+const PRIVATE =
+  /^(?:(?:10\.\d+|192\.168|169\.254|172\.(?:1[6-9]|2\d|3[01])|100\.(?:6[4-9]|[7-9]\d|1[01]\d|12[0-7]))\.\d+\.\d+|\[f[cde][\da-f]{2}:.*|[\w-]+|.+\.(?:local|lan|internal|home\.arpa))$/
+
+export function isLoopback(url: string | URL): boolean {
+  return LOOPBACK.test(new URL(url).hostname)
+}
+
+export function isOnPrivateNetwork(url: string): boolean {
+  return isLoopback(url) || PRIVATE.test(new URL(url).hostname)
+}
+
 export function isSameServer(a: string, b: string): boolean {
   return URL.parse(a)?.origin === new URL(b).origin
 }

@@ -1,10 +1,12 @@
 import { reasoningReplayOf } from '../../src/ai-sdk/model.ts'
 import type { Feature } from '../../src/failures/refused-feature.ts'
 import type { ChatModel } from '../models/chat-model.ts'
+import { isOnPrivateNetwork } from './address.ts'
 import { loadPrice, type Price } from './catalogue.ts'
 import { type CallOptions, transformed } from './clients/client.ts'
 import { Workarounds } from './clients/workarounds.ts'
 import type { Endpoint } from './endpoint.ts'
+import { isOllamaCloud } from './loaded-windows.ts'
 import type { ServedModel } from './served-model.ts'
 
 /** Loads nothing until the model is called, and reads the key anew for each call. */
@@ -44,6 +46,7 @@ export function createChatModel(
     },
     temperature: model.temperature,
     reasoningEffort: model.reasoningEffort,
+    local: !preset.keyVariable && isOnPrivateNetwork(baseUrl) && !isOllamaCloud(model.id),
     costOf: (usage) => price?.(usage),
     languageModel: {
       specificationVersion: 'v4',

@@ -44,7 +44,7 @@ const ollamaLoaded = z.object({ models: z.array(z.object({ name: z.string(), con
 const ollamaDetails = z.partial(
   z.object({ model_info: z.record(z.string(), statedSize), capabilities: z.array(z.string()) }),
 )
-const isOllamaCloud = (modelId: string) => /[:-]cloud$/.test(modelId)
+export const isOllamaCloud = (modelId: string) => /[:-]cloud$/.test(modelId)
 
 const readOllama: Reader = async (endpoint, models, signal) => {
   const loaded = await ask(endpoint, { path: '../api/ps', signal }, ollamaLoaded)

@@ -1,7 +1,6 @@
 import type { Dispatcher } from 'undici'
+import { isLoopback } from './address.ts'
 import type { Environment } from './keys.ts'
-
-const LOOPBACK = /^(?:(?:.+\.)?localhost|127(?:\.\d+){3}|0\.0\.0\.0|\[::1\])$/
 
 function variable(env: Environment, name: string): string {
   return env[name.toLowerCase()] || env[name] || ''
@@ -21,9 +20,8 @@ export function networkFetch(env: Environment = process.env): typeof fetch {
   let proxy: Dispatcher | undefined
   return async (input, init) => {
     const { EnvHttpProxyAgent, getGlobalDispatcher } = await import('undici')
-    const { hostname } = new URL(input instanceof Request ? input.url : input)
     const route =
-      (httpProxy || httpsProxy) && !LOOPBACK.test(hostname)
+      (httpProxy || httpsProxy) && !isLoopback(input instanceof Request ? input.url : input)
         ? (proxy ??= new EnvHttpProxyAgent({
             httpProxy,
             httpsProxy,

@@ -47,7 +47,7 @@ function fieldsOf(given: Definition, root: JSONSchema7, depth: number): Fields {
     properties: { ...Object.fromEntries(merged), ...schema.properties },
     required: [
       ...new Set([
-        ...listOf(schema.required),
+        ...listOf(schema.required as string[] | undefined),
         ...parts.flatMap(({ required }) => required),
         ...(always ?? []),
       ]),

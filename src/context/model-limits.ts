@@ -13,9 +13,6 @@ const LEARNED_FOR_MS = 24 * 60 * 60 * 1000
 const LOWEST_RATIO = 0.55
 const HIGHEST_RATIO = 3
 
-/** One request is made smaller and sent again at most this many times (R4). */
-export const MOST_REFUSALS = 6
-
 /** What a model's replies and errors have taught us. It is stored, since requests depend on it. */
 export interface Learned {
   /** The provider's tokens for each of ours. */
@@ -125,11 +122,10 @@ export class ModelLimits {
   /** The window for a request of at most half the size, if size could be why this one was refused (R4). */
   trialWindow(refusedRaw: number): number | undefined {
     const { largest, scale = 1 } = this.#learned()
-    // A quarter of a window is kept for the reply.
-    const window = Math.floor((refusedRaw * scale * 2) / 3)
-    const fits = refusedRaw > (largest?.raw ?? 0) && window >= SMALLEST_WINDOW
-    // With a low output limit the reply takes less than its quarter, and the request would get the rest.
-    return fits ? Math.floor((refusedRaw * scale) / 2) + this.current(window).reserve : undefined
+    const half = Math.floor((refusedRaw * scale) / 2)
+    // The window also holds the room for a reply, which is at most a quarter of it.
+    const window = half + this.current(Math.floor((half * 4) / 3)).reserve
+    return refusedRaw > (largest?.raw ?? 0) && window >= SMALLEST_WINDOW ? window : undefined
   }
 
   /** The first success may be chance. The second teaches a window (R8). */

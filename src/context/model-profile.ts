@@ -1,6 +1,6 @@
 import type { WindowSource } from '../history/records.ts'
 
-/** What the ladder needs to know about a model. */
+/** What compaction needs to know about a model. */
 export interface ModelProfile {
   /** Identifies the server and the model. Calibration, learned limits and reasoning are tied to it. */
   key: string
@@ -18,6 +18,8 @@ export interface ModelProfile {
   reasoningReplay?: 'current-turn' | 'same-prefix' | 'all'
   /** Whether the model can call tools. Only then is it offered the tools that search and read folded history. */
   toolCalling?: boolean
+  /** It runs on this computer or its private network, so that what it is sent stays there. */
+  local?: boolean
   /** Whether the server answers requests side by side. Left out, it is judged by how soon a reply starts. */
   concurrency?: 'serial' | 'parallel'
 }
