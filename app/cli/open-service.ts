@@ -15,12 +15,13 @@ export const dataDirOf = (flags: Flags): string => flags.data ?? defaultDataDir(
 /** Runs `work` on a service set up by the flags, and closes it. */
 export async function withService(
   access: Access,
-  flags: Flags,
+  flags: Flags & Pick<ServiceOptions, 'generateTitles'>,
   work: (service: Service) => Promise<void>,
 ): Promise<void> {
   const service = await createService({
     ...(access !== 'memory' && { dataDir: dataDirOf(flags), readOnly: access === 'read' }),
     ...(await modelsFor(flags)),
+    generateTitles: flags.generateTitles,
     limits: { window: flags.window, maxOutput: flags.maxOutput },
   })
   try {

@@ -3,6 +3,7 @@ import { chatGptText, hasOtherContent, imageAssetsOf, reportIn } from './chatgpt
 import { readDate } from './dates.ts'
 import { type Fields, fieldsOf, isFields, listOf, paragraphs, textOf } from '../messages/fields.ts'
 import { Malformed } from '../messages/malformed.ts'
+import { roleNamed } from './message-reader.ts'
 import { buildTree, type ImportedChat, type Linked } from './message-tree.ts'
 import { type ReadContext, unlessEmpty } from './read-context.ts'
 
@@ -113,7 +114,7 @@ function readMessage(
   context: ReadContext,
 ): MessageDraft[] {
   const author = fieldsOf(message.author)
-  const role = textOf(author.role).toLowerCase()
+  const role = roleNamed(author.role)
   const metadata = fieldsOf(message.metadata)
   const isContext = textOf(fieldsOf(message.content).content_type).endsWith('_editable_context')
   if (metadata.is_visually_hidden_from_conversation === true || isContext) {

@@ -1,7 +1,7 @@
 import type { Json, MessageDraft } from '../history/item.ts'
 import { type Fields, fieldsOf, listOf, textOf } from '../messages/fields.ts'
 import { readDate } from './dates.ts'
-import { MessageReader } from './message-reader.ts'
+import { MessageReader, roleNamed } from './message-reader.ts'
 import { buildTree, type ImportedChat, type Linked } from './message-tree.ts'
 import { type ReadContext, type SkipReason, unlessEmpty } from './read-context.ts'
 
@@ -109,10 +109,10 @@ export class ClaudeCodeChat {
 }
 
 function saidIn(line: Fields, id: string): Said | undefined {
-  const { id: replyId, content, model } = fieldsOf(line.message)
+  const { id: replyId, role: spoken, content, model } = fieldsOf(line.message)
   // What the user types while a turn runs is recorded as an attachment to it.
   const queued = fieldsOf(line.attachment).type === 'queued_command' && fieldsOf(line.attachment).prompt
-  const role = queued ? 'user' : line.type
+  const role = queued ? 'user' : (roleNamed(line.type) ?? roleNamed(spoken))
   if (role !== 'user' && role !== 'assistant') return undefined
   const given = queued || content
   const blocks = typeof given === 'string' ? [asTyped(given)] : listOf(given)

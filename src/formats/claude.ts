@@ -2,15 +2,9 @@ import type { Attachment, MessageDraft } from '../history/item.ts'
 import { type Fields, fieldsOf, listOf, textOf } from '../messages/fields.ts'
 import { Malformed } from '../messages/malformed.ts'
 import { readDate } from './dates.ts'
-import { MessageReader } from './message-reader.ts'
+import { MessageReader, roleNamed } from './message-reader.ts'
 import { buildTree, type ImportedChat, type Linked } from './message-tree.ts'
 import { type ReadContext, textAttachment, unlessEmpty } from './read-context.ts'
-
-const ROLES = new Map([
-  ['human', 'user'],
-  ['user', 'user'],
-  ['assistant', 'assistant'],
-])
 
 /** A large export comes as an index, with links to several zips. */
 export function isClaudeIndex(value: Fields): boolean {
@@ -53,8 +47,8 @@ function readMessage(
   reader: MessageReader,
   context: ReadContext,
 ): MessageDraft[] {
-  const role = ROLES.get(textOf(message.sender).toLowerCase())
-  if (!role) {
+  const role = roleNamed(message.sender)
+  if (role !== 'user' && role !== 'assistant') {
     context.skip('messages of an unknown kind')
     return []
   }

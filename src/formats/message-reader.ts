@@ -6,6 +6,19 @@ import type { ReadContext } from './read-context.ts'
 
 export type Row = Pick<MessageDraft, 'externalId' | 'createdAt'>
 
+const ROLES = new Map(
+  Object.entries({
+    system: ['system', 'developer'],
+    user: ['user', 'human'],
+    assistant: ['assistant', 'ai', 'model'],
+    tool: ['tool', 'function'],
+  }).flatMap(([role, spellings]) => spellings.map((spelling) => [spelling, role] as const)),
+)
+
+export function roleNamed(spelling: unknown): string | undefined {
+  return ROLES.get(textOf(spelling).trim().toLowerCase())
+}
+
 /** Reads the messages of one conversation through the converter of their shape, and counts what that leaves out. */
 export class MessageReader {
   readonly #context: ReadContext

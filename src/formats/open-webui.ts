@@ -2,7 +2,7 @@ import type { Attachment, Json, MessageDraft } from '../history/item.ts'
 import { type Fields, fieldsOf, isFields, listOf, paragraphs, textOf } from '../messages/fields.ts'
 import { hostFile } from '../messages/host-file.ts'
 import { readDate } from './dates.ts'
-import { MessageReader, parsed, toolBlocks } from './message-reader.ts'
+import { MessageReader, parsed, roleNamed, toolBlocks } from './message-reader.ts'
 import { buildTree, type ImportedChat, type Linked } from './message-tree.ts'
 import { type ReadContext, unlessEmpty } from './read-context.ts'
 
@@ -62,7 +62,7 @@ function readMessage(
   context: ReadContext,
 ): MessageDraft[] {
   const row = { externalId: id, createdAt: readDate(message.timestamp) }
-  const role = textOf(message.role).toLowerCase()
+  const role = roleNamed(message.role)
   const content = Array.isArray(message.content) ? message.content : textOf(message.content)
   const files = listOf(message.files).map(fieldsOf)
   if (role === 'user' || role === 'system')

@@ -4,19 +4,10 @@ import type { ReadItem } from '../messages/format.ts'
 import { formatOf } from '../messages/formats.ts'
 import { at, Malformed, quoted } from '../messages/malformed.ts'
 import { readDate } from './dates.ts'
-import { MessageReader } from './message-reader.ts'
+import { MessageReader, roleNamed } from './message-reader.ts'
 import type { ImportedChat } from './message-tree.ts'
 import { ABSENT, standardFields } from './plain-export.ts'
 import type { ReadContext } from './read-context.ts'
-
-const ROLES = new Map(
-  Object.entries({
-    system: ['system', 'developer'],
-    user: ['user', 'human'],
-    assistant: ['assistant', 'ai', 'model'],
-    tool: ['tool', 'function'],
-  }).flatMap(([role, spellings]) => spellings.map((spelling) => [spelling, role] as const)),
-)
 
 /** The keys of chat completions, whose values an export gives back unchanged. */
 const KEYS = [
@@ -61,7 +52,7 @@ export class PlainChat {
 
   #read(value: Json): MessageDraft[] {
     const original = knownFields(value)
-    const role = ROLES.get(textOf(original.role).trim().toLowerCase())
+    const role = roleNamed(original.role)
     if (!role) {
       throw new Malformed(
         `its role must be system, user, assistant or tool, but is ${quoted(original.role)}.`,

@@ -190,7 +190,7 @@ test('a Claude Code transcript forks at a rewind, and not at parallel calls, hoo
     ['r2', 'a2', 'user', result('2')],
     ['a3', 'r2', 'assistant', [text('Read both')]],
     ['old', 'a3', 'user', 'Rewound'],
-    ['new', 'a3', 'user', 'Instead'],
+    ['new', 'a3', 'user', 'Instead', { type: 'User ' }],
     ['cut', null, 'system', undefined, { subtype: 'compact_boundary', logicalParentUuid: 'a4' }],
     ['summary', 'cut', 'user', 'Summary so far', { isCompactSummary: true }],
     ['a4', 'summary', 'assistant', [text('Done')]],

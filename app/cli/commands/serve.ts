@@ -4,7 +4,7 @@ import { withService } from '../open-service.ts'
 import { serveUntilStopped } from '../serve-until-stopped.ts'
 
 export function serve({ port, ...flags }: Flags & { port?: number }): Promise<void> {
-  return withService('write', flags, (service) =>
+  return withService('write', { ...flags, generateTitles: true }, (service) =>
     serveUntilStopped(startWebHost(service, { port }), port, 'Open this address in a browser.'),
   )
 }
