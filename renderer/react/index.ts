@@ -12,6 +12,7 @@ export { useChatState, useChatStore, useItem, useReveal, useThread } from './hoo
 export { Inspector } from './inspector/inspector.tsx'
 export { Markdown, type MarkdownProps } from './markdown/markdown.tsx'
 export { ChatProvider, type ChatProviderProps } from './provider.tsx'
+export { saveFile } from './save-file.ts'
 export { Thread, type ThreadProps } from './thread/thread.tsx'
 export { type Attempt, useAttempt } from './use-attempt.ts'
 export { type Query, useQuery } from './use-query.ts'

@@ -38,7 +38,7 @@ export const WINDOW_SOURCES: Record<WindowSource, string> = {
   user: 'set by you',
   server: 'reported by the server',
   catalogue: 'from the catalogue',
-  learned: "learned from the server's errors",
+  learned: 'learned from the server',
   conversation: 'set for this conversation',
   assumed: 'assumed',
 }

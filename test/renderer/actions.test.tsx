@@ -1,7 +1,7 @@
 // @vitest-environment jsdom
 import { cleanup, fireEvent, screen, waitFor } from '@testing-library/react'
 import { userEvent } from '@testing-library/user-event'
-import { CompactButton, Composer, Inspector, Thread } from 'pleat-chat/react'
+import { CompactButton, Composer, ContextMeter, Inspector, Thread } from 'pleat-chat/react'
 import { PleatError } from 'pleat-chat/store'
 import { afterEach, expect, test, vi } from 'vitest'
 import { Row, ThreadEnd } from '../../renderer/react/thread/row.tsx'
@@ -232,4 +232,37 @@ test('the exact request is fetched again whenever the request changes', async ()
   remote.handlers.inspect = answer(7)
   await setContext({ requestKey: 'after a background summary' })
   expect(await screen.findByText('Exact request: 7 messages')).toBeDefined()
+})
+
+test('R8: the meter shows a learned limit, and forgets it on request', async () => {
+  const { remote, container, emit } = await mount(<ContextMeter conversationId="main" />)
+  expect(screen.queryByRole('button')).toBeNull()
+  await emit('main', {
+    type: 'state',
+    state: { meter: { ...remote.threads.main.state.meter, learned: { window: 5985 } } },
+  })
+  expect(container.textContent).toContain('Learned from the server: a window of 5,985 tokens.')
+  await press('Forget')
+  expect(inputs(remote, 'forgetLimits')).toEqual([{ conversationId: 'main' }])
+})
+
+test('the inspector lists works with their versions, to open, copy and pin', async () => {
+  const user = userEvent.setup()
+  const { remote } = await mount(<Inspector conversationId="main" />)
+  const versions = [1, 3, 5].map((seq) => ({ itemId: `m${seq}`, seq, from: 0, to: 9, partial: seq === 5 }))
+  remote.handlers.listWorks = () => [{ id: 'w', kind: 'plan', title: 'Move', pinned: false, versions }]
+  remote.handlers.readWork = ({ seq }) => `**Draft** ${seq}`
+  await user.click(screen.getByRole('tab', { name: 'Works' }))
+  const rows = await screen.findAllByRole('group')
+  expect(rows.map((each) => each.getAttribute('aria-label'))).toEqual([
+    'Partial change',
+    'Version 2, newest',
+    'Version 1',
+  ])
+  await user.click(screen.getAllByRole('button', { name: 'Copy this version' })[2])
+  expect(await navigator.clipboard.readText()).toBe('**Draft** 1')
+  await press('Pin Move')
+  expect(inputs(remote, 'pinWork')).toEqual([{ conversationId: 'main', workId: 'w', pinned: true }])
+  await press('Version 2, newest')
+  await waitFor(() => expect(screen.getByRole('dialog').textContent).toContain('Draft 3'))
 })

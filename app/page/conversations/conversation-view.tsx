@@ -32,8 +32,7 @@ export function ConversationView({
       className="conversation"
       onDrop={(event) => {
         // The composer takes what lands on it.
-        if (event.defaultPrevented) return
-        for (const file of event.dataTransfer.files) run(() => store.attach(conversationId, file))
+        if (!event.defaultPrevented) run(() => store.attach(conversationId, [...event.dataTransfer.files]))
       }}
     >
       <div className="bar">

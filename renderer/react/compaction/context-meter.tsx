@@ -1,6 +1,8 @@
 import type { ReactNode } from 'react'
 import type { RequestParts } from '../../../src/request/request.ts'
-import { useThread } from '../hooks.ts'
+import type { Meter } from '../../store/index.ts'
+import { useChatStore, useThread } from '../hooks.ts'
+import { useAttempt } from '../use-attempt.ts'
 import { formatNumber, PARTS, WINDOW_SOURCES } from '../wording.ts'
 
 /** The segments of a request, as shares of `limit` or, when they pass it, of their sum. */
@@ -47,22 +49,53 @@ export function ContextMeter({ conversationId }: { conversationId: string }): Re
   ].join(', ')
   const origin = `The window is ${formatNumber(meter.window)} tokens (${WINDOW_SOURCES[meter.windowSource]}), less room for the reply.`
   return (
-    <div
-      className="pleat-meter"
-      role="meter"
-      aria-label="Context"
-      aria-valuemin={0}
-      aria-valuemax={limit}
-      aria-valuenow={Math.min(used, limit)}
-      aria-valuetext={`${figures} tokens. ${description}`}
-      title={`${description}\n${origin}`}
-      data-over={used > limit || undefined}
-    >
-      <PartsBar parts={parts} limit={limit} cutAt={automatic ? meter.cutAt : undefined} />
-      <span>
-        {figures}
-        {meter.windowSource === 'assumed' && ' (assumed)'}
-      </span>
+    <div className="pleat-meter">
+      <div
+        role="meter"
+        aria-label="Context"
+        aria-valuemin={0}
+        aria-valuemax={limit}
+        aria-valuenow={Math.min(used, limit)}
+        aria-valuetext={`${figures} tokens. ${description}`}
+        title={`${description}\n${origin}`}
+        data-over={used > limit || undefined}
+      >
+        <PartsBar parts={parts} limit={limit} cutAt={automatic ? meter.cutAt : undefined} />
+        <span>
+          {figures}
+          {meter.windowSource === 'assumed' && ' (assumed)'}
+        </span>
+      </div>
+      {meter.learned && <LearnedLimits conversationId={conversationId} learned={meter.learned} />}
     </div>
+  )
+}
+
+/** What the server's refusals taught, with the way to take it back (R8). */
+function LearnedLimits({
+  conversationId,
+  learned: { window, maxOutput },
+}: {
+  conversationId: string
+  learned: NonNullable<Meter['learned']>
+}): ReactNode {
+  const store = useChatStore()
+  const { run, failure } = useAttempt()
+  const limits = [
+    window && `a window of ${formatNumber(window)}`,
+    maxOutput && `replies of at most ${formatNumber(maxOutput)}`,
+  ]
+  return (
+    <p>
+      Learned from the server: {limits.filter(Boolean).join(' and ')} tokens.{' '}
+      <button
+        type="button"
+        className="pleat-link"
+        onClick={() => run(() => store.call('forgetLimits', { conversationId }))}
+      >
+        Forget
+      </button>{' '}
+      {failure && <span role="alert">{failure.message}</span>}
+    </p>
   )
 }

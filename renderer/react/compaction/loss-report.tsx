@@ -4,7 +4,7 @@ import type { Loss, LossReport } from '../../../src/memory/loss/loss.ts'
 import { IconButton } from '../controls/icon-button.tsx'
 import { FailureNotice } from '../controls/notice.tsx'
 import { useChatStore, useThread } from '../hooks.ts'
-import { MessageLink } from '../thread/passages.tsx'
+import { MessageLink } from '../quotes/message-link.tsx'
 import { useAttempt } from '../use-attempt.ts'
 import { countOf, formatNumber } from '../wording.ts'
 

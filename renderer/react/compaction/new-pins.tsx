@@ -1,6 +1,6 @@
 import type { ReactNode } from 'react'
 import { useThread } from '../hooks.ts'
-import { PinView } from '../inspector/pin-list.tsx'
+import { PinView } from '../quotes/pin-view.tsx'
 
 /** The automatic pins that one compaction made and that still stand, each removable (P1). */
 export function NewPins({ conversationId, pinIds }: { conversationId: string; pinIds: string[] }): ReactNode {

@@ -57,8 +57,7 @@ function DraftComposer({ conversationId, autoFocus, children }: ComposerProps): 
   }
 
   function attach(files: Iterable<File>): void {
-    // Each on its own, so that one bad file does not hold back the rest.
-    for (const file of files) attaching.run(() => store.attach(conversationId, file))
+    attaching.run(() => store.attach(conversationId, [...files]))
   }
 
   function onKeyDown(event: KeyboardEvent): void {

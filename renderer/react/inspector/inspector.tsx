@@ -6,8 +6,9 @@ import { useChatStore, useThread } from '../hooks.ts'
 import { useAttempt } from '../use-attempt.ts'
 import { NextRequest } from './next-request.tsx'
 import { PinList } from './pin-list.tsx'
+import { WorkList } from './work-list.tsx'
 
-/** What the model sees: the exact next request by part, the summary in force with its loss report, and the pins. */
+/** What the model sees: the exact next request by part, the summary in force with its loss report, the pins and the works. */
 export function Inspector({ conversationId }: { conversationId: string }): ReactNode {
   const pinCount = useThread(conversationId, (thread) => thread.context.pins.length)
   return (
@@ -18,6 +19,7 @@ export function Inspector({ conversationId }: { conversationId: string }): React
           Request: <NextRequest conversationId={conversationId} />,
           Summary: <SummaryInForce conversationId={conversationId} />,
           [pinCount ? `Pins (${pinCount})` : 'Pins']: <PinList conversationId={conversationId} />,
+          Works: <WorkList conversationId={conversationId} />,
         }}
       />
     </div>

@@ -1,30 +1,10 @@
 import { type ReactNode, useState } from 'react'
 import type { Passage } from '../../../src/history/passage.ts'
-import { useReveal } from '../hooks.ts'
 import { useQuery } from '../use-query.ts'
+import { MessageLink } from './message-link.tsx'
 
 const FIRST_SHOWN = 3
 const MORE = 20
-
-interface MessageLinkProps {
-  conversationId: string
-  seq: number
-}
-
-/** Scrolls the thread to the original. */
-export function MessageLink({ conversationId, seq }: MessageLinkProps): ReactNode {
-  const reveal = useReveal()
-  return (
-    <button
-      type="button"
-      className="pleat-link"
-      title="Go to this message"
-      onClick={() => reveal(conversationId, seq)}
-    >
-      Message {seq + 1}
-    </button>
-  )
-}
 
 function PassageView({ conversationId, passage }: { conversationId: string; passage: Passage }): ReactNode {
   const { result, failure } = useQuery('readItem', { conversationId, seq: passage.seq })

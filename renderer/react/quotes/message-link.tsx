@@ -1,0 +1,22 @@
+import type { ReactNode } from 'react'
+import { useReveal } from '../hooks.ts'
+
+interface MessageLinkProps {
+  conversationId: string
+  seq: number
+}
+
+/** Scrolls the thread to the original. */
+export function MessageLink({ conversationId, seq }: MessageLinkProps): ReactNode {
+  const reveal = useReveal()
+  return (
+    <button
+      type="button"
+      className="pleat-link"
+      title="Go to this message"
+      onClick={() => reveal(conversationId, seq)}
+    >
+      Message {seq + 1}
+    </button>
+  )
+}
