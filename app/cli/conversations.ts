@@ -1,4 +1,4 @@
-import { type Conversation, PleatError, type ThreadSnapshot } from 'pleat-chat'
+import { type Conversation, PleatError } from 'pleat-chat'
 import type { Service } from 'pleat-chat/main'
 
 export async function allConversations(service: Service, archived: boolean): Promise<Conversation[]> {
@@ -14,14 +14,12 @@ export async function allConversations(service: Service, archived: boolean): Pro
 
 const SHORTEST_PREFIX = 4
 
-/** Opens the conversation with this id, or the only one whose id starts so. */
-export async function openConversation(
-  service: Service,
-  id: string,
-  missing?: string,
-): Promise<ThreadSnapshot> {
+/** This id, or that of the only conversation whose id starts so. */
+export async function conversationIdOf(service: Service, id: string, missing?: string): Promise<string> {
   try {
-    return await service.call('open', { conversationId: id })
+    // `open` would tell as well, but loads the tokenizer.
+    await service.call('stats', { conversationId: id })
+    return id
   } catch (error) {
     if (!(error instanceof PleatError && ['not-found', 'invalid-input'].includes(error.failure.code)))
       throw error
@@ -34,5 +32,5 @@ export async function openConversation(
   if (!match)
     throw new Error(`${missing ?? `No conversation has the id "${id}".`} \`pleat list\` shows the ids.`)
   if (another) throw new Error(`Several ids start with "${id}". Give more of it.`)
-  return service.call('open', { conversationId: match.id })
+  return match.id
 }

@@ -3,18 +3,18 @@ import { PleatError } from 'pleat-chat'
 import type { Service } from 'pleat-chat/main'
 import { converse } from '../chat/converse.ts'
 import { runTurn } from '../chat/turn.ts'
-import { openConversation } from '../conversations.ts'
+import { conversationIdOf } from '../conversations.ts'
 import type { Flags } from '../flags.ts'
 import { withService } from '../open-service.ts'
 import { explain, fail, note } from '../terminal.ts'
 
 export function chat(id: string | undefined, flags: Flags): Promise<void> {
   return withService('write', flags, async (service) => {
-    const known = id === undefined ? undefined : (await openConversation(service, id)).conversation
+    let conversationId = id === undefined ? undefined : await conversationIdOf(service, id)
+    const known = conversationId ? (await service.call('open', { conversationId })).conversation : undefined
     const { settings } = await service.call('hello', {})
     if (!(settings.hostModel ?? known?.model ?? settings.defaultModel)) throw new PleatError('no-model')
 
-    let conversationId = known?.id
     /** A new conversation is made for its first message, so that leaving at once leaves nothing behind. */
     async function conversation(): Promise<string> {
       if (conversationId) return conversationId

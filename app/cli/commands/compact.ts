@@ -1,7 +1,7 @@
 import { existsSync } from 'node:fs'
 import { type CommandInput, type CutMetrics, PleatError } from 'pleat-chat'
 import type { Service } from 'pleat-chat/main'
-import { openConversation } from '../conversations.ts'
+import { conversationIdOf } from '../conversations.ts'
 import type { JsonFlags } from '../flags.ts'
 import { withService } from '../open-service.ts'
 import { withProgress } from '../progress.ts'
@@ -20,8 +20,7 @@ export function compact(target: string, flags: CompactFlags): Promise<void> {
   }
   return withService('write', flags, async (service) => {
     const missing = `"${target}" is neither a file nor a conversation id.`
-    const { conversation } = await openConversation(service, target, missing)
-    await compactAndReport(service, conversation.id, flags)
+    await compactAndReport(service, await conversationIdOf(service, target, missing), flags)
   })
 }
 

@@ -1,5 +1,5 @@
 import type { Inspection } from 'pleat-chat'
-import { openConversation } from '../conversations.ts'
+import { conversationIdOf } from '../conversations.ts'
 import type { JsonFlags } from '../flags.ts'
 import { withService } from '../open-service.ts'
 import { sizeByPart } from '../size-bar.ts'
@@ -7,7 +7,7 @@ import { figure, print, printJson } from '../terminal.ts'
 
 export function context(id: string, flags: JsonFlags & { next?: string[] }): Promise<void> {
   return withService('read', flags, async (service) => {
-    const conversationId = (await openConversation(service, id)).conversation.id
+    const conversationId = await conversationIdOf(service, id)
     for (const next of flags.next ?? [undefined]) {
       const request = await service.call('inspect', { conversationId, next })
       const { messages, tokens, provisional } = request

@@ -1,5 +1,5 @@
 import type { CommandInput } from 'pleat-chat'
-import { openConversation } from '../conversations.ts'
+import { conversationIdOf } from '../conversations.ts'
 import type { Flags } from '../flags.ts'
 import { withService } from '../open-service.ts'
 import { printInStep } from '../terminal.ts'
@@ -9,7 +9,7 @@ export function exportTranscript(
   flags: Flags & Pick<CommandInput<'export'>, 'format'>,
 ): Promise<void> {
   return withService('read', { data: flags.data }, async (service) => {
-    const conversationId = (await openConversation(service, id)).conversation.id
+    const conversationId = await conversationIdOf(service, id)
     let next: string | undefined
     do {
       const piece = await service.call('export', { conversationId, format: flags.format, next })

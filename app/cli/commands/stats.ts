@@ -1,12 +1,11 @@
-import { openConversation } from '../conversations.ts'
+import { conversationIdOf } from '../conversations.ts'
 import type { JsonFlags } from '../flags.ts'
 import { withService } from '../open-service.ts'
 import { note, printJson, printTable } from '../terminal.ts'
 
 export function stats(id: string, flags: JsonFlags): Promise<void> {
   return withService('read', { data: flags.data }, async (service) => {
-    const { conversation } = await openConversation(service, id)
-    const cuts = await service.call('stats', { conversationId: conversation.id })
+    const cuts = await service.call('stats', { conversationId: await conversationIdOf(service, id) })
     if (flags.json) return printJson(cuts)
     if (cuts.length === 0) return note('This conversation has not been compacted.')
     printTable(
