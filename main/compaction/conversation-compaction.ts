@@ -17,7 +17,7 @@ export interface CompactedThread {
 }
 
 interface SharedParts {
-  inputs(): RequestInputs
+  inputs: () => RequestInputs
   shared: SharedWork
   backgroundCalls: BackgroundCalls
 }

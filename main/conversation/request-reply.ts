@@ -76,10 +76,10 @@ async function prepareTrial(
   attempts: Attempts,
   signal: AbortSignal,
 ): Promise<Attempt> {
-  const { assembled, keep } = await parts.compactor.prepareSmaller(window, signal).catch(() => {
+  const trial = await parts.compactor.prepareSmaller(window, signal).catch(() => {
     throw new PleatError(attempts.failure)
   })
-  return { assembled, keep, ...parts.model(), maxOutputTokens: assembled.request.maxOutputTokens }
+  return { ...trial, ...parts.model(), maxOutputTokens: trial.assembled.request.maxOutputTokens }
 }
 
 /** The reply, however it ended, or else why none began. */

@@ -36,7 +36,7 @@ export interface ServiceOptions extends CompactionOptions {
   generateTitles?: boolean
   /** Holds the keys that the user enters. Default: memory, for this run. */
   keyStore?: KeyStore
-  /** Used for the providers and tool servers that the user sets up. Default: the global `fetch`. */
+  /** Used for the providers and tool servers that the user sets up. Default: the global `fetch`, through the proxy that `env` names. */
   fetch?: typeof fetch
   /** Where provider keys are looked for. Default: `process.env`. */
   env?: Record<string, string | undefined>

@@ -18,6 +18,7 @@ import { OpenConversations } from '../conversation/open-conversations.ts'
 import { Toolbox } from '../conversation/toolbox.ts'
 import { Models } from '../models/models.ts'
 import { memoryKeyStore } from '../providers/key-store.ts'
+import { networkFetch } from '../providers/network.ts'
 import { Providers } from '../providers/providers.ts'
 import { Store } from '../storage/store.ts'
 import { ToolServers } from '../tools/tool-servers.ts'
@@ -58,10 +59,11 @@ export async function createService(given: ServiceOptions = {}): Promise<Service
   const setup = {
     settings: store.settings,
     keyStore: options.keyStore ?? memoryKeyStore(),
-    fetch: options.fetch ?? fetch,
+    fetch: options.fetch ?? networkFetch(options.env),
     env: options.env ?? process.env,
     onChange: () => void settingsChanged().catch(() => {}),
   }
+  store.upkeep.onChange = setup.onChange
   const providers = new Providers(setup)
   const toolServers = new ToolServers(setup)
   const models = new Models(options, providers, store)
@@ -88,6 +90,7 @@ export async function createService(given: ServiceOptions = {}): Promise<Service
     ...providers.view(),
     hostModel: models.hostModelName,
     toolServers: toolServers.view(),
+    scrubLacksRoom: store.upkeep.lacksRoom,
   })
 
   async function settingsChanged(): Promise<void> {

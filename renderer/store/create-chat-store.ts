@@ -64,6 +64,7 @@ export function createChatStore(channel: Channel, { batchMs = 40 }: ChatStoreOpt
   })
   const core: StoreCore = {
     call: client.call,
+    unsavedDrafts: new Map(),
     get: readable.getState,
     set: setState,
     update: (recipe) => setState(produce(readable.getState(), recipe), true),
@@ -73,7 +74,7 @@ export function createChatStore(channel: Channel, { batchMs = 40 }: ChatStoreOpt
       }),
   }
   const app = followApp(core, resyncThreads)
-  const drafts = createDrafts(core)
+  const { adopt, ...drafts } = createDrafts(core)
 
   function resyncThreads(): void {
     for (const { follower } of opened.values()) follower.resync()
@@ -95,7 +96,7 @@ export function createChatStore(channel: Channel, { batchMs = 40 }: ChatStoreOpt
 
   function retain(conversationId: string, seq?: number): () => void {
     const known = opened.get(conversationId)
-    const entry = known ?? { follower: followThread(core, conversationId, batchMs), users: 0 }
+    const entry = known ?? { follower: followThread(core, conversationId, batchMs, adopt), users: 0 }
     opened.set(conversationId, entry)
     entry.users++
     const releasePage = seq === undefined ? undefined : entry.follower.pages.hold(pageOf(seq))

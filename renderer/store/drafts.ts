@@ -1,3 +1,4 @@
+import type { ThreadEvent } from '../../src/protocol/events.ts'
 import type { AttachmentView, QueuedMessage } from '../../src/protocol/views.ts'
 import { newId } from './client.ts'
 import type { StoreCore } from './state.ts'
@@ -15,6 +16,21 @@ export function mergeFiles(first: AttachmentView[], second: AttachmentView[]): A
   return [...new Map([...first, ...second].map((file) => [file.id, file])).values()]
 }
 
+/** Notes that the draft is newer here than in the service. Call the result once the service has this change. */
+function markUnsaved({ unsavedDrafts }: StoreCore, conversationId: string): () => void {
+  const change = Symbol()
+  unsavedDrafts.set(conversationId, change)
+  return () => void (unsavedDrafts.get(conversationId) === change && unsavedDrafts.delete(conversationId))
+}
+
+/** The draft is still in the composer if this fails, and sending it will name the cause. */
+function save(
+  core: StoreCore,
+  draft: { conversationId: string; text: string; attachmentIds?: string[] },
+): void {
+  core.call('saveDraft', draft).then(markUnsaved(core, draft.conversationId), () => {})
+}
+
 /** Changes the files on an open conversation's draft, and saves it at once. */
 export function changeFiles(
   core: StoreCore,
@@ -25,10 +41,11 @@ export function changeFiles(
   if (!thread) return
   const attachments = change(thread.attachments)
   core.updateThread(conversationId, (changed) => void (changed.attachments = attachments))
-  const attachmentIds = attachments.map(({ id }) => id)
-  // As for the text, a failure is left for sending to name.
-  core.call('saveDraft', { conversationId, text: thread.draft, attachmentIds }).catch(() => {})
+  save(core, { conversationId, text: thread.draft, attachmentIds: attachments.map(({ id }) => id) })
 }
+
+/** Takes up the draft that another window saved or sent, unless this one has a newer. */
+export type AdoptDraft = (conversationId: string, event: Extract<ThreadEvent, { type: 'draft' }>) => void
 
 interface Drafts {
   setDraft(conversationId: string, text: string): void
@@ -36,25 +53,29 @@ interface Drafts {
   withdraw(conversationId: string, message: QueuedMessage): Promise<void>
   /** Saves at once what is waiting to be saved. */
   saveDrafts(): void
+  adopt: AdoptDraft
 }
 
 /** What the user is typing: shown at once, saved after a pause, and given back if sending it fails. */
 export function createDrafts(core: StoreCore): Drafts {
   const unsaved = new Map<string, string>()
+  /** Conversations whose draft was last changed in this window. */
+  const typedHere = new Set<string>()
   let timer: ReturnType<typeof setTimeout> | undefined
 
   function saveDrafts(): void {
     clearTimeout(timer)
     timer = undefined
-    // The text is still in the composer if this fails, and sending it will name the cause.
     for (const [conversationId, text] of unsaved)
-      core.call('saveDraft', { conversationId, text }).catch(() => {})
+      save(core, { conversationId, text: core.get().threads[conversationId]?.draft ?? text })
     unsaved.clear()
   }
 
   function setDraft(conversationId: string, text: string): void {
     core.updateThread(conversationId, (thread) => void (thread.draft = text))
     unsaved.set(conversationId, text)
+    typedHere.add(conversationId)
+    markUnsaved(core, conversationId)
     timer ??= setTimeout(saveDrafts, SAVE_AFTER_MS)
   }
 
@@ -75,6 +96,7 @@ export function createDrafts(core: StoreCore): Drafts {
     const kept = given === undefined || given === draft ? '' : draft
     if (kept) setDraft(conversationId, kept)
     else unsaved.delete(conversationId)
+    const markSaved = kept ? undefined : markUnsaved(core, conversationId)
     core.updateThread(conversationId, (thread) => {
       thread.draft = kept
       thread.attachments = []
@@ -86,6 +108,7 @@ export function createDrafts(core: StoreCore): Drafts {
         text: message.text,
         attachmentIds: attachments.map(({ id }) => id),
       })
+      markSaved?.()
     } catch (error) {
       giveBack(conversationId, message)
       throw error
@@ -96,5 +119,15 @@ export function createDrafts(core: StoreCore): Drafts {
     }
   }
 
-  return { setDraft, send, withdraw, saveDrafts }
+  const adopt: AdoptDraft = (conversationId, { draft, attachments, sent }) => {
+    const thread = core.get().threads[conversationId]
+    if (!thread || core.unsavedDrafts.has(conversationId)) return
+    // Some other message was sent, and this draft is still to be.
+    if (typedHere.has(conversationId) && sent?.includes(thread.draft.trim()) === false)
+      return setDraft(conversationId, thread.draft)
+    if (draft !== thread.draft) typedHere.delete(conversationId)
+    core.updateThread(conversationId, (changed) => void Object.assign(changed, { draft, attachments }))
+  }
+
+  return { setDraft, send, withdraw, saveDrafts, adopt }
 }

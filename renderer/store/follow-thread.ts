@@ -1,7 +1,7 @@
 import type { ThreadEvent } from '../../src/protocol/events.ts'
 import type { ThreadSnapshot, ThreadState } from '../../src/protocol/views.ts'
 import { batchDeltas } from './delta-batch.ts'
-import { mergeDrafts, mergeFiles } from './drafts.ts'
+import { type AdoptDraft, mergeDrafts, mergeFiles } from './drafts.ts'
 import { type Follower, followStream } from './follow-stream.ts'
 import type { ReplyView, StoreCore } from './state.ts'
 import { ThreadPages } from './thread-pages.ts'
@@ -25,7 +25,12 @@ function keptDraft(before: ThreadState, now: ThreadState): Pick<ThreadState, 'dr
 }
 
 /** Keeps `threads[conversationId]` equal to what the service holds. */
-export function followThread(core: StoreCore, conversationId: string, batchMs: number): ThreadFollower {
+export function followThread(
+  core: StoreCore,
+  conversationId: string,
+  batchMs: number,
+  adoptDraft: AdoptDraft,
+): ThreadFollower {
   const pages = new ThreadPages(core, conversationId)
   const deltas = batchDeltas(core, conversationId, batchMs)
 
@@ -44,7 +49,7 @@ export function followThread(core: StoreCore, conversationId: string, batchMs: n
         length,
         pages: pages.reset(items),
         ...(streaming && { streaming }),
-        ...(before && keptDraft(before, state)),
+        ...(before && core.unsavedDrafts.has(conversationId) && keptDraft(before, state)),
         unacknowledged: before?.unacknowledged ?? [],
       }
     })
@@ -61,7 +66,7 @@ export function followThread(core: StoreCore, conversationId: string, batchMs: n
     deltas.flush()
     if (event.type === 'reset') return 'resync'
     if (event.type === 'item') return pages.place(event.item)
-    if (event.type === 'draft') return
+    if (event.type === 'draft') return adoptDraft(conversationId, event)
     core.updateThread(conversationId, (thread) => {
       const { draft, attachments, ...rest } = event.state
       Object.assign(thread, rest)

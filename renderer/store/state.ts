@@ -46,6 +46,8 @@ export interface ChatState {
 /** What the parts of the store share. */
 export interface StoreCore {
   call: Call
+  /** For each draft that is newer here than in the service, a token for its latest change. */
+  unsavedDrafts: Map<string, symbol>
   get(): ChatState
   set(state: Partial<ChatState>): void
   update(recipe: (state: ChatState) => void): void

@@ -1,6 +1,6 @@
 import type { Channel, ChannelListener } from '../protocol/channel.ts'
 
-/** Two ends of a connection in one process, which a test can break and mend. */
+/** Two ends of a connection in one process. A test can break and mend it. */
 export interface ChannelPair {
   /** Give this to `createChatStore`. */
   client: Channel

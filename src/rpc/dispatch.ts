@@ -36,6 +36,8 @@ const READING: ReadonlySet<CommandName> = new Set([
   'readItem',
   'previewDeletion',
   'readImage',
+  'readAttachment',
+  'downloadAttachment',
   'getCompaction',
   'listWorks',
   'readWork',

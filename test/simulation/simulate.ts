@@ -113,8 +113,7 @@ const moves: [name: string, weight: number, move: Move][] = [
         bytes: 1,
         text,
       }
-      // A text this short is stored at once.
-      void world.storage.attachments.save(attachment)
+      world.storage.attachments.save(attachment)
       send(world, id, [attachment.id])
     },
   ],
