@@ -45,6 +45,7 @@ export function describeContext(context: RequestContext): { meter: Meter; contex
           history.cut()?.id,
           history.prepared()?.id,
           context.system,
+          context.carried,
           context.toolTokens,
           context.modelLimits.profile.key,
           context.autoCompact,

@@ -24,6 +24,8 @@ export interface RequestInputs {
   compressor?: SummaryWriter
   /** Comes before the history's own leading system messages. */
   systemPrompt: string
+  /** Framed text from other conversations, such as a project's pins. It goes first, and no summarizer sees it. */
+  carried?: string
   toolTokens: number
   /** Whether the model is offered `search_history` and `read_original`. Only then may a request name them. */
   historyTools?: boolean
@@ -53,7 +55,7 @@ export interface CutState {
 }
 
 export function contextOf(inputs: Readable, memo = new Memo()): RequestContext {
-  const { history, count, modelLimits, writer } = inputs
+  const { history, modelLimits, writer } = inputs
   const prompts = [inputs.systemPrompt]
   let start = 0
   for (let seq = 0; ; seq++) {
@@ -63,7 +65,7 @@ export function contextOf(inputs: Readable, memo = new Memo()): RequestContext {
     if (item.role === 'system') start = item.seq + 1
   }
   const system = prompts.filter((prompt) => prompt.trim()).join('\n\n')
-  const fixed = inputs.toolTokens + (system ? count(system) + MESSAGE_OVERHEAD : 0)
+  const fixed = inputs.toolTokens + recordTokens(inputs, system) + recordTokens(inputs, inputs.carried ?? '')
   const limits = modelLimits.current(inputs.window)
   const summaryLimits =
     writer && writer.modelLimits.profile.key !== modelLimits.profile.key
@@ -94,6 +96,6 @@ export function cardsById(cards: readonly Card[]): Map<string, Card> {
   return new Map(cards.map((card) => [card.itemId, card]))
 }
 
-export function recordTokens(context: RequestContext, text: string): number {
+export function recordTokens(context: Pick<RequestContext, 'count'>, text: string): number {
   return text ? context.count(text) + MESSAGE_OVERHEAD : 0
 }

@@ -32,6 +32,7 @@ export function assemble(context: RequestContext, state: CutState, size: Measure
     recall.tokens,
     context.toolTokens,
     context.system,
+    context.carried,
   ]
   const prefix = fingerprint(shape.join())
   const layout = layOut(context, state, readTail(context, state), { recall: recall.text })

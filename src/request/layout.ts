@@ -11,11 +11,11 @@ export function readTail(context: RequestContext, state: CutState): Item[] {
 
 /** One part of a request: text that Pleat adds on the user's side, or an item of the tail. */
 export type LayoutPart =
-  | { kind: 'pins' | 'summary' | 'side-note' | 'recall' | 'date'; text: string }
+  | { kind: 'carried' | 'pins' | 'summary' | 'side-note' | 'recall' | 'date'; text: string }
   | { kind: 'item'; item: Item; card?: Card }
 
 /**
- * Puts the parts in order: pins, summary, tail, and recall just before the newest user message. With `after`, the
+ * Puts the parts in order: what is carried over, pins, summary, tail, and recall just before the newest user message. With `after`, the
  * items go on from that user message, which is laid out already.
  */
 export function layOut(
@@ -33,7 +33,10 @@ export function layOut(
   let sideFrom =
     context.inherited !== undefined && (after?.seq ?? -1) < context.inherited ? context.inherited : Infinity
 
-  const parts: LayoutPart[] = [{ kind: 'pins', text: records.pins }]
+  const parts: LayoutPart[] = [
+    { kind: 'carried', text: context.carried ?? '' },
+    { kind: 'pins', text: records.pins },
+  ]
   for (const item of tail) {
     // The record follows all that it stands for, which inside one long turn includes rounds after its user message.
     if (summary && item.seq >= foldedEnd) {

@@ -33,7 +33,7 @@ export function weighTail(context: RequestContext, state: CutState): TailWeight 
   const { key, reasoningReplay } = context.modelLimits.profile
   const under = [
     state.head?.id,
-    state.pins.some((pin) => !pin.suspended),
+    Boolean(context.carried) || state.pins.some((pin) => !pin.suspended),
     history.revision,
     start,
     inherited,

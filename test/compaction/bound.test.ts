@@ -150,3 +150,13 @@ test.each([
     ])
   },
 )
+
+test('H4: a change of pins between two cuts costs no extra undo', async () => {
+  const chat = await startChat({ history: turns(20) })
+  await chat.call('compact')
+  await chat.call('pin', { seq: 0 })
+  await chat.call('editSummary', { summary: '- mine' })
+  await chat.call('undoCompaction')
+  await chat.call('undoCompaction')
+  expect(chat.force().head).toBeUndefined()
+})

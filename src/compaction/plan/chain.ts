@@ -24,10 +24,15 @@ export function cutBefore(history: ReadonlyHistory, cut: Cut): Cut | undefined {
   return cut.undoToId === undefined ? undefined : history.cut(cut.undoToId)
 }
 
-/** The newest cut that an undo would take back, if any. A change of pins is not one. */
-export function undoableCut(history: ReadonlyHistory): Cut | undefined {
-  let cut = history.cut()
+/** The cut itself or, if it only changed pins, the last before it that did more. */
+export function beforePinCuts(history: ReadonlyHistory, cut: Cut | undefined): Cut | undefined {
   while (cut?.metrics.trigger === 'pins') cut = cutBefore(history, cut)
+  return cut
+}
+
+/** The newest cut that an undo would take back, if any. */
+export function undoableCut(history: ReadonlyHistory): Cut | undefined {
+  const cut = beforePinCuts(history, history.cut())
   return cut && (cut.headId !== undefined || cut.cards.length > 0) ? cut : undefined
 }
 

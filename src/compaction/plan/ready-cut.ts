@@ -4,7 +4,7 @@ import type { Checkpoint, Cut, Trigger } from '../../history/records.ts'
 import type { Pin } from '../../history/pin.ts'
 import { stateOfCut, type RequestContext } from '../../context/request-context.ts'
 import { type Candidate, candidateFor, crowdsOutNewest, squeezed, withCards } from './candidate.ts'
-import { cutBefore, undoableCut } from './chain.ts'
+import { beforePinCuts, cutBefore, undoableCut } from './chain.ts'
 import type { CutPlan } from './cut.ts'
 import { pinsFor } from '../../memory/pins/choose-pins.ts'
 
@@ -34,7 +34,7 @@ export function foldCut(context: RequestContext, head: Checkpoint | undefined, t
 export function undoCut(context: RequestContext): CutPlan {
   const undone = undoableCut(context.history)
   if (!undone) throw new PleatError('invalid-input', 'There is no compaction to undo.')
-  const target = cutBefore(context.history, undone)
+  const target = beforePinCuts(context.history, cutBefore(context.history, undone))
   return {
     next: stateOf(context, target),
     trigger: 'undo',
