@@ -8,6 +8,12 @@ export {
 } from './headless/create-compactor.ts'
 export { estimateTokens } from './headless/estimate-tokens.ts'
 export type { PreparedRequest, PrepareOptions } from './headless/host-request.ts'
+export {
+  createHostService,
+  type HostService,
+  type HostServiceOptions,
+  type StoredChat,
+} from './headless/host-service.ts'
 export { createPrepareStep, type PrepareStep, type PrepareStepOptions } from './headless/prepare-step.ts'
 export type { CompactorState, CompactorState as PrepareStepState } from './headless/state.ts'
 export type { FormatName } from './messages/formats.ts'

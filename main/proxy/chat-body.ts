@@ -14,7 +14,7 @@ export interface ChatBody {
   tools: Fields[]
   maxOutputTokens?: number
   /** The same request with these messages: the very same bytes, if they are the client's. */
-  withMessages(messages: readonly Fields[]): Buffer
+  withMessages(messages: readonly Fields[]): Buffer<ArrayBuffer>
 }
 
 export async function readChatBody(request: IncomingMessage): Promise<ChatBody> {
@@ -36,7 +36,7 @@ export async function readChatBody(request: IncomingMessage): Promise<ChatBody> 
   }
 }
 
-async function readBytes(request: IncomingMessage): Promise<Buffer> {
+async function readBytes(request: IncomingMessage): Promise<Buffer<ArrayBuffer>> {
   const tooLarge = new PleatError('over-limit', `A request may hold ${MOST_BYTES / 2 ** 20} MB.`)
   if (Number(request.headers['content-length']) > MOST_BYTES) throw tooLarge
   const chunks: Buffer[] = []

@@ -23,6 +23,7 @@ export interface ClientModels {
 /** Finds each model's limits as the app does, once for each client. */
 export function createModelFinder(
   { baseUrl, window, maxOutput, summaryModel: summaryName }: ModelSettings,
+  fetch: typeof globalThis.fetch,
   log: (line: string) => void,
 ): (client: string, authorization: string | undefined, model: string) => Promise<ClientModels> {
   const known = new LRUCache<string, Promise<ClientModels>>({
@@ -33,7 +34,7 @@ export function createModelFinder(
   const warned = new LRUCache<string, true>({ max: 200 })
 
   async function discover(authorization: string | undefined, model: string): Promise<ClientModels> {
-    const server = { baseUrl, ...credentialsOf(authorization) }
+    const server = { baseUrl, ...credentialsOf(authorization, fetch) }
     const [chat, summaryModel] = await Promise.all([
       openAiCompatibleModel({ ...server, model, window, maxOutput }),
       summaryName === undefined ? undefined : openAiCompatibleModel({ ...server, model: summaryName }),
@@ -64,10 +65,10 @@ export function createModelFinder(
 }
 
 /** The environment is left out, so that no key of this computer's is ever used. */
-function credentialsOf(authorization: string | undefined): {
-  env: Record<string, string>
-  fetch: typeof fetch
-} {
+function credentialsOf(
+  authorization: string | undefined,
+  fetch: typeof globalThis.fetch,
+): { env: Record<string, string>; fetch: typeof fetch } {
   const key = /^bearer +(\S+)$/i.exec(authorization ?? '')?.[1]
   if (key || !authorization) return { env: key ? { PLEAT_API_KEY: key } : {}, fetch }
   return {

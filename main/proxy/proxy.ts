@@ -5,6 +5,7 @@ import { toFailure } from '../../src/failures/failure.ts'
 import { HostRequest } from '../../src/headless/host-request.ts'
 import { loadTokenCounter } from '../../src/text/counter.ts'
 import { parseAddress } from '../providers/address.ts'
+import { networkFetch } from '../providers/network.ts'
 import { readChatBody } from './chat-body.ts'
 import { createModelFinder, type ModelSettings } from './client-models.ts'
 import { Conversations } from './conversations.ts'
@@ -39,7 +40,8 @@ export async function startProxy(options: ProxyOptions): Promise<Proxy> {
   const count = await loadTokenCounter()
   const saved = await SavedStates.open(options.dataDir)
   const conversations = new Conversations(saved, count, log)
-  const findModels = createModelFinder({ ...options, baseUrl }, log)
+  const fetch = networkFetch()
+  const findModels = createModelFinder({ ...options, baseUrl }, fetch, log)
 
   async function complete(
     request: IncomingMessage,
@@ -53,7 +55,7 @@ export async function startProxy(options: ProxyOptions): Promise<Proxy> {
     const conversation = conversations.find(client, messages, await findModels(client, authorization, model))
     let prepared = await new HostRequest(conversation, messages, { tools, maxOutputTokens, signal }).prepare()
     for (;;) {
-      const reply = await callUpstream(url, request, body.withMessages(prepared.messages), signal)
+      const reply = await callUpstream(fetch, url, request, body.withMessages(prepared.messages), signal)
       const next = reply.refusal && (await prepared.retry(reply.refusal).catch(() => undefined))
       if (!next) {
         const inputTokens = await reply.relay(response)
@@ -79,7 +81,7 @@ export async function startProxy(options: ProxyOptions): Promise<Proxy> {
       await complete(request, response, `${baseUrl}/chat/completions${search}`, left.signal)
     else if (route === 'GET /v1/models')
       await (
-        await callUpstream(`${baseUrl}/models${search}`, request, undefined, left.signal)
+        await callUpstream(fetch, `${baseUrl}/models${search}`, request, undefined, left.signal)
       ).relay(response)
     else
       return sendError(

@@ -1,19 +1,11 @@
-// Node's own client, since `fetch` unpacks a reply and gives up on a local model that needs over five minutes.
-import { once } from 'node:events'
-import {
-  type IncomingHttpHeaders,
-  type IncomingMessage,
-  request as http,
-  type ServerResponse,
-} from 'node:http'
-import { request as https } from 'node:https'
+import type { IncomingMessage, ServerResponse } from 'node:http'
 import { pipeline } from 'node:stream/promises'
 import { classifyError } from '../../src/failures/classify.ts'
 import { PleatError } from '../../src/failures/failure.ts'
 
-/** Headers that are about one connection, or about the proxy's own address. */
+/** Headers that are about one connection, its packing, or the proxy's own address. */
 const NOT_PASSED =
-  /^(?:connection|keep-alive|te|trailer|transfer-encoding|upgrade|expect|host|content-length|accept-encoding|origin|(?:set-)?cookie|proxy-.*|sec-.*|access-control-.*)$/
+  /^(?:connection|keep-alive|te|trailer|transfer-encoding|upgrade|expect|host|content-length|(?:accept|content)-encoding|origin|(?:set-)?cookie|proxy-.*|sec-.*|access-control-.*)$/
 /** Some servers answer 200 and then send an error in place of the reply. */
 const STARTS_WITH_ERROR = /^\s*(?:(?:data: ?)?\{\s*"error"\s*:\s*["{]|error: ?\{)/
 /** Inside a reply's text the quotes would be escaped. */
@@ -23,67 +15,60 @@ const MOST_ERROR_BYTES = 1024 * 1024
 /** The start of a reply. Nothing of it has gone to the client yet. */
 export interface UpstreamReply {
   /** Set if the server refused, in the shape that `classifyError` reads. */
-  refusal?: { statusCode: number; responseBody: string; responseHeaders: IncomingHttpHeaders }
-  /** Sends it on unchanged. Resolves to the count of input tokens, if it had one. */
+  refusal?: { statusCode: number; responseBody: string; responseHeaders: Record<string, string> }
+  /** Sends it on unchanged, all but its end. Resolves to the count of input tokens, if it had one. */
   relay(response: ServerResponse): Promise<number | undefined>
   discard(): void
 }
 
+/** Passes a client's request on to `url`, with its own headers. A redirect is not followed, so its key goes nowhere else. */
 export async function callUpstream(
+  fetch: typeof globalThis.fetch,
   url: string,
-  { method, headers }: IncomingMessage,
-  body: Buffer | undefined,
+  { method, headers: given }: IncomingMessage,
+  body: Uint8Array<ArrayBuffer> | undefined,
   signal: AbortSignal,
 ): Promise<UpstreamReply> {
-  const call = (url.startsWith('https:') ? https : http)(url, { method, headers: passed(headers), signal })
-  // One that comes after the reply has begun also ends the reply's own stream.
-  call.on('error', () => {})
+  const headers = passed(Object.entries(given).map(([name, value]) => [name, String(value)]))
   try {
-    const [reply] = (await once(call.end(body), 'response')) as [IncomingMessage]
-    return await readStart(reply)
+    return await readStart(await fetch(url, { method, headers, body, signal, redirect: 'error' }))
   } catch (error) {
     throw new PleatError(classifyError(error).failure)
   }
 }
 
-async function readStart(reply: IncomingMessage): Promise<UpstreamReply> {
-  const { statusCode = 502, headers } = reply
-  const chunks = reply[Symbol.asyncIterator]() as AsyncIterableIterator<Buffer>
+async function readStart({ status, headers, body }: Response): Promise<UpstreamReply> {
+  const reader = body?.getReader()
+  const read = async (): Promise<Uint8Array | undefined> => (await reader?.read())?.value
   let start = Buffer.alloc(0)
-  let isRefusal = statusCode >= 400
-  do {
-    const next = await chunks.next()
-    if (next.done) break
-    start = Buffer.concat([start, next.value])
-    isRefusal ||= STARTS_WITH_ERROR.test(start.toString('utf8', 0, 100))
-  } while (statusCode >= 400 && start.length < MOST_ERROR_BYTES)
+  for (let chunk; (chunk = await read());) {
+    start = Buffer.concat([start, chunk])
+    if (status < 400 || start.length > MOST_ERROR_BYTES) break
+  }
 
   async function relay(response: ServerResponse): Promise<number | undefined> {
     let inputTokens: number | undefined
-    let seen = ''
-    const watch = (chunk: Buffer): Buffer => {
-      seen = seen.slice(-40) + chunk.toString('latin1')
-      for (const [, tokens] of seen.matchAll(PROMPT_TOKENS)) inputTokens = Number(tokens)
-      return chunk
+    async function* watched(): AsyncGenerator<Uint8Array> {
+      let seen = ''
+      for (let chunk: Uint8Array | undefined = start; chunk; chunk = await read()) {
+        seen = seen.slice(-40) + Buffer.from(chunk).toString('latin1')
+        for (const [, tokens] of seen.matchAll(PROMPT_TOKENS)) inputTokens = Number(tokens)
+        yield chunk
+      }
     }
-    response.writeHead(statusCode, passed(headers))
-    await pipeline(
-      async function* () {
-        yield watch(start)
-        for await (const chunk of chunks) yield watch(chunk)
-      },
-      response,
-      { end: false },
-    )
+    await pipeline(watched, response.writeHead(status, passed([...headers])), { end: false })
     return inputTokens
   }
 
-  const refusal = isRefusal
-    ? { statusCode, responseBody: start.toString(), responseHeaders: headers }
-    : undefined
-  return { refusal, relay, discard: () => void reply.destroy() }
+  const isRefusal = status >= 400 || STARTS_WITH_ERROR.test(start.toString('utf8', 0, 100))
+  const responseHeaders = Object.fromEntries(headers)
+  return {
+    refusal: isRefusal ? { statusCode: status, responseBody: start.toString(), responseHeaders } : undefined,
+    relay,
+    discard: () => void reader?.cancel().catch(() => {}),
+  }
 }
 
-function passed(headers: IncomingHttpHeaders): IncomingHttpHeaders {
-  return Object.fromEntries(Object.entries(headers).filter(([name]) => !NOT_PASSED.test(name)))
+function passed(headers: [string, string][]): Record<string, string> {
+  return Object.fromEntries(headers.filter(([name]) => !NOT_PASSED.test(name)))
 }

@@ -6,7 +6,7 @@ import { ModelLimits } from '../context/model-limits.ts'
 import type { ModelProfile } from '../context/model-profile.ts'
 import type { Policy } from '../context/options.ts'
 import type { RequestInputs } from '../context/request-context.ts'
-import { historyToolsFooter } from '../memory/recall/history-tools.ts'
+import { HISTORY_TOOLS, historyToolsFooter } from '../memory/recall/history-tools.ts'
 import { type Fields, fieldsOf, paragraphs, textOf } from '../messages/fields.ts'
 import type { MessageFormat } from '../messages/format.ts'
 import { unlessAborted } from '../pace.ts'
@@ -34,7 +34,7 @@ export interface ConversationSetup extends ConversationOptions {
   /** Set if the server may run one request at a time. Summaries then start only after a reply (M2). */
   summarizesAfterReply?: boolean
   /** Set when a store shows the conversation. Its compactions then have rows. */
-  shown?: { inherited: number | undefined; autoCompact: boolean; onChange(): void }
+  shown?: { inherited: number | undefined; onChange(): void }
 }
 
 /** What a request holds besides its messages. It is counted, and never changed. */
@@ -55,7 +55,7 @@ export class HostConversation {
   additions: CurrentState['additions']
   readonly #key: string
   readonly #shared: SharedWork
-  #extras = { system: '', toolTokens: 0, hasHistoryTools: false, maxOutputTokens: 0 }
+  #extras = { system: '', toolTokens: 0, toolNames: [] as string[], maxOutputTokens: 0 }
   #queue: Promise<unknown> = Promise.resolve()
   #background: Promise<void> = Promise.resolve()
   #isOpen = false
@@ -96,10 +96,16 @@ export class HostConversation {
     })
   }
 
+  get toolNames(): string[] {
+    return this.#extras.toolNames
+  }
+
   inputs(): RequestInputs {
     const { options, policy, chat, shown } = this.setup
     const { history, transcript, system } = this.followed
-    const { toolTokens, hasHistoryTools, maxOutputTokens } = this.#extras
+    const { toolTokens, toolNames, maxOutputTokens } = this.#extras
+    // A request mentions the history tools only if the host really offers them.
+    const hasHistoryTools = HISTORY_TOOLS.every(({ name }) => toolNames.includes(name))
     const summary = options.summaryModel && withProfile(options.summaryModel)
     const compression = options.compressionModel && withProfile(options.compressionModel)
     const providerSummary = transcript.providerSummaries.findLast((seq) => seq < history.length)
@@ -116,7 +122,7 @@ export class HostConversation {
       toolTokens:
         toolTokens + ADDED_TOKENS + (transcript.origins[providerSummary ?? -1]?.providerSummaryTokens ?? 0),
       historyTools: hasHistoryTools,
-      autoCompact: shown?.autoCompact ?? true,
+      autoCompact: true,
       window: windowLeaving(maxOutputTokens, modelLimits),
       inherited:
         shown?.inherited === undefined
@@ -138,12 +144,9 @@ export class HostConversation {
   /** Takes up the host's messages. Without `extras`, the last ones hold. Call it from a job. */
   async follow(messages: readonly object[], extras?: RequestExtras): Promise<void> {
     if (extras) {
-      const { tokens, hasHistoryTools } = await weighTools(
-        extras.tools ?? [],
-        this.followed.transcript.reading.count,
-      )
+      const { tokens, names } = await weighTools(extras.tools ?? [], this.followed.transcript.reading.count)
       const maxOutputTokens = extras.maxOutputTokens ?? 0
-      this.#extras = { system: systemTextOf(extras), toolTokens: tokens, hasHistoryTools, maxOutputTokens }
+      this.#extras = { system: systemTextOf(extras), toolTokens: tokens, toolNames: names, maxOutputTokens }
     }
     const { history, transcript } = this.followed
     const isReplaced = this.followed.follow(messages as readonly Fields[])

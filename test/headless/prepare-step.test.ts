@@ -1,4 +1,4 @@
-import { generateText, isStepCount, type ModelMessage, streamText } from 'ai'
+import { experimental_createSteering, generateText, isStepCount, type ModelMessage, streamText } from 'ai'
 import {
   createPrepareStep,
   type PrepareStep,
@@ -7,7 +7,7 @@ import {
 } from 'pleat-chat'
 import { scriptedModel, type ScriptedModelOptions } from 'pleat-chat/testing'
 import { expect, test } from 'vitest'
-import { lookTool, quickCount, sized, turns } from '../service/chat.ts'
+import { httpError, lookTool, quickCount, sized, turns, until } from '../service/chat.ts'
 
 const asMessages = (count: number) =>
   turns(count).map(({ role, text }) => ({ role, content: text }) as ModelMessage)
@@ -166,17 +166,144 @@ test('R4: a window that is set too large corrects itself within the turn', async
   expect(app.model.requests.flatMap(({ refused }) => refused ?? [])).toHaveLength(1)
 })
 
-test("the host's files and provider options reach the model", async () => {
-  const providerOptions = { vendor: { cache: true } }
-  const app = host({}, {}, [...asMessages(30), { role: 'assistant', content: 'Send it.', providerOptions }])
-  await app.say([
-    { type: 'text', text: 'Here' },
-    { type: 'file', mediaType: 'image/png', data: new Uint8Array([1, 2, 3]) },
-  ])
-  expect(app.last().prompt.slice(-2)).toMatchObject([
-    { providerOptions },
-    { content: [{ type: 'file', mediaType: 'image/png' }, { type: 'text' }] },
-  ])
+const cache = { anthropic: { cacheControl: { type: 'ephemeral' } } }
+const image = (byte: number) => ({ type: 'file', mediaType: 'image/png', data: new Uint8Array([byte]) })
+const richChat = [
+  {
+    role: 'user',
+    content: [
+      { type: 'text', text: 'A', providerOptions: cache },
+      image(1),
+      { type: 'text', text: 'B' },
+      image(2),
+    ],
+  },
+  {
+    role: 'assistant',
+    providerOptions: cache,
+    content: [
+      { type: 'custom', kind: 'vendor.thing', providerOptions: { vendor: { id: 1 } } },
+      { type: 'tool-call', toolCallId: 'c', toolName: 'mcp', input: {}, providerExecuted: true },
+      { type: 'tool-approval-request', approvalId: 'a', toolCallId: 'c' },
+    ],
+  },
+  {
+    role: 'tool',
+    content: [{ type: 'tool-approval-response', approvalId: 'a', approved: true, providerExecuted: true }],
+  },
+] as ModelMessage[]
+
+/** The prompt of each call to a model that accepts anything that `refuse` lets through. */
+async function promptsOf(call, refuse = (_prompt): unknown => undefined) {
+  const { languageModel } = scriptedModel({ countTokens: quickCount })
+  const prompts: unknown[][] = []
+  const doGenerate = async (options) => {
+    prompts.push(options.prompt)
+    const error = refuse(options.prompt)
+    if (error) throw error
+    return languageModel.doGenerate({ ...options, prompt: options.prompt.slice(0, 1) })
+  }
+  await generateText({ model: { ...languageModel, doGenerate }, maxRetries: 0, ...call })
+  return prompts
+}
+
+test('A1: a chat that needs no compaction reaches the model as it would without Pleat', async () => {
+  const call = { messages: [{ role: 'user', content: 'One.' }, ...richChat] }
+  const prepareStep = createPrepareStep({ window: 16_000, countTokens: quickCount })
+  expect(await promptsOf({ ...call, prepareStep })).toEqual(await promptsOf(call))
+})
+
+test('A1, R4: so does the tail of a request that is sent again after a refusal', async () => {
+  const [plain] = await promptsOf({ messages: richChat })
+  const prepareStep = createPrepareStep({
+    window: 64_000,
+    countTokens: quickCount,
+    recall: false,
+    summarizer: async () => '- Old.',
+  })
+  const prompts = await promptsOf(
+    { messages: [...asMessages(200), ...richChat], prepareStep },
+    (prompt) => prompt.length > 400 && httpError(400, "This model's maximum context length is 16000 tokens."),
+  )
+  expect(prompts).toHaveLength(2)
+  expect(prompts[1]!.slice(-plain!.length)).toEqual(plain)
+})
+
+test('A1: steering messages stay where they were added', async () => {
+  const steering = experimental_createSteering()
+  let rounds = 0
+  const model = scriptedModel({
+    countTokens: quickCount,
+    reply: () => (++rounds > 3 ? 'Done.' : { toolCalls: [{ name: 'look' }] }),
+  })
+  const tools = lookTool(() => (rounds < 3 && void steering.steer(`[steer${rounds}]`), `[result${rounds}]`))
+  const prepareStep = createPrepareStep({ window: 4096, countTokens: quickCount, tools })
+  const call = { model: model.languageModel, prompt: '[task]', tools, prepareStep, stopWhen: isStepCount(9) }
+  await generateText({ ...call, experimental_steering: steering })
+  expect(
+    model.requests
+      .at(-1)!
+      .texts.join()
+      .match(/\[\w+\]/g)!
+      .join(''),
+  ).toBe('[task][result1][steer1][result2][steer2][result3]')
+})
+
+test('R2: what a failed or stopped turn left behind is mended for a strict server', async () => {
+  const stopped = {
+    role: 'assistant',
+    content: [{ type: 'tool-call', toolCallId: 'c', toolName: 'look', input: {} }],
+  }
+  const left = [
+    { role: 'user', content: 'One.' },
+    stopped,
+    { role: 'user', content: 'Two.' },
+    { role: 'assistant', content: '' },
+  ]
+  expect(await host({}, {}, left as ModelMessage[]).say('Three.')).toContain('reply')
+})
+
+test('a text file that is larger than the window is cut down, and the model can read the rest', async () => {
+  const read = { toolCalls: [{ name: 'read_original', input: { handle: 'item-0', offset: 24_000 } }] }
+  const model = scriptedModel({
+    window: 8192,
+    countTokens: quickCount,
+    reply: ({ prompt }) => (prompt.length > 1 ? 'Done.' : read),
+  })
+  const prepareStep = createPrepareStep({ window: 8192, countTokens: quickCount, historyTools: true })
+  const data = new TextEncoder().encode(
+    Array.from({ length: 4000 }, (_, line) => `Line ${line}.`.padEnd(11)).join('\n'),
+  )
+  const messages: ModelMessage[] = [
+    { role: 'user', content: [{ type: 'file', mediaType: 'text/plain', data }] },
+  ]
+  const { tools } = prepareStep
+  await generateText({ model: model.languageModel, messages, tools, prepareStep, stopWhen: isStepCount(2) })
+  expect(model.requests.flatMap(({ refused }) => refused ?? [])).toEqual([])
+  expect(model.requests[1]!.texts.at(-1)).toContain('Line 2001.')
+})
+
+test.each([
+  ['that the call waits for', 100, true],
+  ['in the background', 22, false],
+])('M6: Stop reaches a summary %s', async (_, count, givesSignal) => {
+  const never = ({ signal }) =>
+    new Promise<never>((_resolve, reject) => signal.addEventListener('abort', reject))
+  const model = scriptedModel({ window: 4096, countTokens: quickCount, summary: never, reply: never })
+  const stop = new AbortController()
+  const abortSignal = stop.signal
+  const prepareStep = createPrepareStep({
+    window: 4096,
+    countTokens: quickCount,
+    ...(givesSignal && { abortSignal }),
+  })
+  const messages = [...asMessages(count), { role: 'user' as const, content: 'Go.' }]
+  const call = generateText({ model: model.languageModel, messages, prepareStep, abortSignal })
+  await until(() => model.requests.length === (givesSignal ? 1 : 2))
+  stop.abort()
+  await expect(call).rejects.toBeDefined()
+  await prepareStep.settled()
+  expect(model.requests.filter(({ signal }) => !signal!.aborted)).toEqual([])
 })
 
 test('a message that can never fit is a typed failure, and no model is called', async () => {
