@@ -1,6 +1,8 @@
 // The thread that `BulkWorker` starts. Each job comes with a port, and gets a connection of its own.
 import { type MessagePort, parentPort, workerData } from 'node:worker_threads'
 import { PleatError } from '../src/failures/failure.ts'
+import { backupJob } from './backup/backup-job.ts'
+import { findJob } from './search/find-job.ts'
 import type { WorkerSetup } from './storage/bulk-worker.ts'
 import { createJob, type JobDefinition } from './storage/job.ts'
 import { scrubJob } from './storage/scrub.ts'
@@ -8,7 +10,7 @@ import { Store } from './storage/store.ts'
 import { indexJob } from './storage/upkeep.ts'
 import { connectCalls } from './storage/worker-calls.ts'
 
-const JOBS = [indexJob, scrubJob] as JobDefinition<object>[]
+const JOBS = [backupJob, findJob, indexJob, scrubJob] as JobDefinition<object>[]
 
 parentPort!.on('message', (port: MessagePort) => {
   const stop = new AbortController()

@@ -1,15 +1,23 @@
 import { bodyOf, type Item } from '../../src/history/item.ts'
-import { stemOf } from '../../src/text/terms.ts'
+import { isUnspaced, stemOf } from '../../src/text/terms.ts'
 import { searchWords } from './expression.ts'
 
 const LENGTH = 160
 const LEAD = 40
 const PLACES_TRIED = 50
 
-/** One line of an item, around the place where most of the query's words stand together. */
-export function snippetOf(item: Item, query: string): string {
+/** One line of an item, and the words in it that the query found. */
+export function excerptOf(item: Item, query: string): { snippet: string; marks: string[] } {
   const body = bodyOf(item)
   const patterns = searchWords(query).map(patternOf)
+  const marks = patterns.flatMap((pattern) =>
+    Array.from(body.matchAll(pattern).take(PLACES_TRIED), ([word]) => word),
+  )
+  return { snippet: snippetOf(body, patterns), marks: [...new Set(marks)] }
+}
+
+/** The line around the place where most of the words stand together. */
+function snippetOf(body: string, patterns: readonly RegExp[]): string {
   let best = { from: 0, words: 0 }
   for (const pattern of patterns) {
     for (const { index } of body.matchAll(pattern).take(PLACES_TRIED)) {
@@ -28,7 +36,9 @@ function patternOf(word: string): RegExp {
   const stem = stemOf(word)
   const root = word.startsWith(stem) ? stem : stem.slice(0, -1)
   const letters = Array.from(root, (letter) => `[${letter}${ACCENTED.get(letter)?.join('') ?? ''}]\\p{M}?`)
-  return new RegExp(`${/^[a-z]/.test(root) ? '(?<![a-z])' : ''}${letters.join('')}`, 'giu')
+  const start = /^[a-z]/.test(root) ? '(?<![a-z])' : ''
+  const ending = isUnspaced(word) ? '' : '[\\p{sc=Latin}\\p{sc=Cyrillic}\\p{M}]{0,12}'
+  return new RegExp(start + letters.join('') + ending, 'giu')
 }
 
 /** The accented Latin, Greek and Cyrillic letters, by the letter under the accent. */

@@ -1,6 +1,6 @@
 import type { SearchHit } from '../../src/protocol/views.ts'
 import { wordQueries } from '../search/expression.ts'
-import { snippetOf } from '../search/snippet.ts'
+import { excerptOf } from '../search/snippet.ts'
 import type { Store } from '../storage/store.ts'
 
 const MOST_HITS = 50
@@ -27,7 +27,7 @@ export function searchConversations(store: Store, query: string): SearchHit[] {
       seq,
       role,
       createdAt,
-      snippet: snippetOf(item, query),
+      snippet: excerptOf(item, query).snippet,
     })
     if (hits.length === MOST_HITS) break
   }

@@ -1,3 +1,4 @@
+import { LRUCache } from 'lru-cache'
 import { PleatError } from '../../src/failures/failure.ts'
 import type { Cut } from '../../src/history/records.ts'
 import type { Fork } from '../../src/protocol/views.ts'
@@ -20,9 +21,12 @@ const COLUMNS = 'id, conversation_id AS conversationId, parent_id AS parentId, f
 /** The tree of branches. A branch refers to the items before its fork and owns the rest. */
 export class Branches {
   readonly #tables: Tables
+  /** A branch never changes its parent or its fork. */
+  readonly #segments: LRUCache<number, readonly Segment[]>
 
   constructor(tables: Tables) {
     this.#tables = tables
+    this.#segments = tables.db.track(new LRUCache({ max: 64 }))
   }
 
   get(id: number): Branch | undefined {
@@ -36,16 +40,20 @@ export class Branches {
   }
 
   history(id: number): SqliteHistory {
-    const segments: Segment[] = []
+    const newest: Segment[] = []
+    let known: readonly Segment[] | undefined
     let to = POSITIONS_PER_BRANCH
-    for (let next: number | null = id; next !== null;) {
+    for (let next: number | null = id; next !== null && !known;) {
       const branch = this.get(next)
       if (!branch) throw new PleatError('not-found')
-      segments.push({ branchId: branch.id, from: branch.fork, to })
+      newest.push({ branchId: branch.id, from: branch.fork, to })
+      known = this.#segments.get(next)
       to = branch.fork
       next = branch.parentId
     }
-    return new SqliteHistory(this.#tables, segments.toReversed())
+    const segments = (known ?? []).slice(0, -1).concat(newest.toReversed())
+    this.#segments.set(id, segments)
+    return new SqliteHistory(this.#tables, segments)
   }
 
   /**
