@@ -5,7 +5,7 @@ import { BACKUP_HEADER, type BackupSetup } from '../../src/formats/backup.ts'
 import type { BackupReport } from '../../src/protocol/backup.ts'
 import { defineJob, type Job } from '../storage/job.ts'
 import type { Store } from '../storage/store.ts'
-import { writers } from '../transfer/export-text.ts'
+import { backupElements } from '../transfer/export-text.ts'
 
 const WRITE_LENGTH = 256 * 1024
 
@@ -46,7 +46,7 @@ async function writeBackup({ store, signal }: Job, file: number): Promise<number
     if (!conversation) continue
     if (!conversation.hidden) count++
     text += ',\n'
-    for (const piece of writers.archive(store, id)) {
+    for (const piece of backupElements(store, id)) {
       if ((text += piece).length < WRITE_LENGTH) continue
       writeFileSync(file, text)
       text = ''

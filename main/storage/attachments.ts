@@ -48,18 +48,10 @@ export class Attachments {
     return file && this.#withText(file)
   }
 
-  async load(id: string): Promise<Attachment | undefined> {
-    return this.get(id)
-  }
-
   /** The bytes of an image, or of the file that a text was read from, if they were kept. */
   original(id: string): Uint8Array | undefined {
     const file = this.get(id)
     return file && this.#read(file.kind === 'image' ? id : originalKey(id))
-  }
-
-  imageBytes(id: string): Uint8Array | undefined {
-    return this.get(id)?.kind === 'image' ? this.original(id) : undefined
   }
 
   /** An item as it is stored: without the texts that are kept here in pieces. */

@@ -2,6 +2,7 @@ import { LRUCache } from 'lru-cache'
 import { PleatError } from '../../src/failures/failure.ts'
 import type { Cut } from '../../src/history/records.ts'
 import type { Fork } from '../../src/protocol/views.ts'
+import { Forks } from './forks.ts'
 import { POSITIONS_PER_BRANCH, type Segment } from './item-key.ts'
 import { MOST_BRANCHES } from './search-index.ts'
 import { SqliteHistory, type Tables } from './sqlite-history.ts'
@@ -14,18 +15,18 @@ export interface Branch {
   shownAt: number
 }
 
-type Link = Pick<Branch, 'id' | 'parentId' | 'fork'>
-
 const COLUMNS = 'id, conversation_id AS conversationId, parent_id AS parentId, fork, shown_at AS shownAt'
 
 /** The tree of branches. A branch refers to the items before its fork and owns the rest. */
 export class Branches {
+  readonly forks: Forks
   readonly #tables: Tables
   /** A branch never changes its parent or its fork. */
   readonly #segments: LRUCache<number, readonly Segment[]>
 
   constructor(tables: Tables) {
     this.#tables = tables
+    this.forks = new Forks(tables)
     this.#segments = tables.db.track(new LRUCache({ max: 64 }))
   }
 
@@ -69,7 +70,9 @@ export class Branches {
     // Hanging it on the owner of the item before the fork keeps a thousand regenerations one level deep.
     const parentId = source && at > 0 ? source.from.ownerOf(at - 1) : null
     return db.transaction(() => {
-      const id = db.value<number>('UPDATE branch_ids SET last = last + 1 RETURNING last')!
+      // `RETURNING` would open a savepoint, at which FTS5 flushes.
+      db.run('UPDATE branch_ids SET last = last + 1')
+      const id = db.value<number>('SELECT last FROM branch_ids')!
       if (id > MOST_BRANCHES)
         throw new PleatError(
           'over-limit',
@@ -79,7 +82,9 @@ export class Branches {
       db.run(sql, id, conversationId, parentId, at)
       const cut = source && at > 0 ? this.#inheritedCut(source.from, source.keepFrom ?? at) : undefined
       if (cut) folds.addCut(id, { ...cut, cards: cut.cards.filter((card) => card.seq < at) })
-      if (source) pins.inherit(conversationId, source.from.branchId)
+      if (source && this.get(source.from.branchId)?.conversationId !== conversationId)
+        pins.inherit(conversationId, source.from.branchId)
+      this.forks.changed(conversationId, at)
       return this.history(id)
     })
   }
@@ -88,12 +93,14 @@ export class Branches {
   handOver(fromConversationId: string, toConversationId: string): void {
     const sql = 'UPDATE branches SET conversation_id = ? WHERE conversation_id = ?'
     this.#tables.db.run(sql, toConversationId, fromConversationId)
+    this.forks.changed(toConversationId, 0)
   }
 
   /** Remembers the order in which branches were shown, which a clock could get wrong. */
   markShown(conversationId: string, id: number): void {
     const latest = '(SELECT max(shown_at) FROM branches WHERE conversation_id = ?)'
     this.#tables.db.run(`UPDATE branches SET shown_at = ${latest} + 1 WHERE id = ?`, conversationId, id)
+    this.forks.changed(conversationId, this.get(id)?.fork ?? 0)
   }
 
   /** Every branch that holds the item at `seq` of `ownerId`, the owner first. */
@@ -105,35 +112,14 @@ export class Branches {
     return this.#tables.db.all<Branch>(sql, ownerId, seq)
   }
 
-  /** The places where the conversation's other branches leave this one, with the branch to show for each way. */
   forksOn(conversationId: string, history: SqliteHistory): (Fork & { branchIds: number[] })[] {
-    const { db, items } = this.#tables
-    // Thousands of rows cross into JavaScript several times faster as one JSON value.
-    const sql = `SELECT json_group_array(json_array(id, parent_id, fork, shown_at,
-        EXISTS (SELECT 1 FROM items WHERE key = branches.id * ${POSITIONS_PER_BRANCH} + fork)))
-      FROM branches WHERE conversation_id = ?`
-    const branches = db
-      .records<[number, number | null, number, number, number][]>(sql, conversationId)[0]!
-      .map(([id, parentId, fork, shownAt, hasItems]) => ({ id, parentId, fork, shownAt, hasItems }))
-    const byId = new Map(branches.map((branch) => [branch.id, branch]))
-    const find = (id: number): Link | undefined => byId.get(id) ?? this.get(id)
-    const shared = new Map(history.segments.map((segment) => [segment.branchId, segment.to]))
-    const ways = new Map<number, Map<number, number>>()
-    for (const branch of branches.toSorted((a, b) => a.shownAt - b.shownAt || a.id - b.id)) {
-      if (branch.id === history.branchId) continue
-      const way = partingOf(branch, shared, find)
-      // A branch that has not got past the parting offers nothing to switch to.
-      const endsHere = shared.has(way.ownerId)
-        ? (items.end(way.ownerId) ?? 0) <= way.seq
-        : byId.get(way.ownerId)?.hasItems === 0
-      if (endsHere) continue
-      const ours = ways.get(way.seq) ?? new Map([[history.ownerOf(way.seq), history.branchId]])
-      ways.set(way.seq, ours.set(way.ownerId, branch.id))
-    }
-    return [...ways].map(([seq, shown]) => {
-      const branchIds = [...shown].toSorted(([a], [b]) => a - b).map(([, branchId]) => branchId)
-      return { seq, branchIds, index: branchIds.indexOf(history.branchId), count: branchIds.length }
-    })
+    const { forks } = this
+    return forks.on(conversationId, history).map((fork) => ({
+      ...fork,
+      get branchIds() {
+        return forks.waysAt(conversationId, history, fork.seq)
+      },
+    }))
   }
 
   #inheritedCut(from: SqliteHistory, before: number): Cut | undefined {
@@ -144,19 +130,4 @@ export class Branches {
     }
     return undefined
   }
-}
-
-/** Where a branch leaves the line whose owners end at `shared`, and who owns its first item from there. */
-function partingOf(
-  branch: Link,
-  shared: Map<number, number>,
-  find: (id: number) => Link | undefined,
-): { seq: number; ownerId: number } {
-  let way = { seq: Infinity, ownerId: branch.id }
-  let at: Link | undefined = branch
-  while (at && !shared.has(at.id)) {
-    way = { seq: at.fork, ownerId: at.id }
-    at = at.parentId === null ? undefined : find(at.parentId)
-  }
-  return at && shared.get(at.id)! < way.seq ? { seq: shared.get(at.id)!, ownerId: at.id } : way
 }

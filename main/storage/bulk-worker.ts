@@ -12,11 +12,6 @@ export interface WorkerSetup {
   priority: SharedArrayBuffer
 }
 
-interface Thread {
-  worker: Worker
-  jobNames: string[]
-}
-
 /**
  * The one thread for bulk work. It starts with the first job and ends when idle. Jobs run on the calling thread where
  * there can be none: without a file to share, in a host that forbids threads, or in a bundle that lacks the worker.
@@ -25,7 +20,7 @@ export class BulkWorker {
   readonly #store: Store
   readonly #running = new Map<Promise<unknown>, AbortController>()
   readonly #setup: WorkerSetup | undefined
-  #thread: Promise<Thread | undefined> | undefined
+  #thread: Promise<Worker | undefined> | undefined
   #idle: NodeJS.Timeout | undefined
 
   constructor(store: Store, setup?: WorkerSetup) {
@@ -67,7 +62,7 @@ export class BulkWorker {
     clearTimeout(this.#idle)
     const thread = this.#thread
     this.#thread = undefined
-    await (await thread)?.worker.terminate()
+    await (await thread)?.terminate()
   }
 
   async #run<Main, Input, Result>(
@@ -78,7 +73,7 @@ export class BulkWorker {
   ): Promise<Result> {
     const thread = await (this.#thread ??= this.#start())
     signal.throwIfAborted()
-    if (!thread?.jobNames.includes(name)) {
+    if (!thread) {
       const awaited = Object.entries(main).map(([key, call]) => [
         key,
         async (...args: never[]) => call(...args),
@@ -88,7 +83,7 @@ export class BulkWorker {
     const { port1, port2 } = new MessageChannel()
     const call = connectCalls(port1, main)
     const abort = (): void => void call('abort').catch(() => {})
-    thread.worker.postMessage(port2, [port2])
+    thread.postMessage(port2, [port2])
     signal.addEventListener('abort', abort)
     try {
       return (await call('run', name, input, Object.keys(main))) as Result
@@ -100,18 +95,18 @@ export class BulkWorker {
     }
   }
 
-  async #start(): Promise<Thread | undefined> {
+  async #start(): Promise<Worker | undefined> {
     if (!this.#setup) return undefined
     try {
       const file = import.meta.url.endsWith('.ts') ? '../worker.ts' : './pleat-worker.js'
       const options = { workerData: this.#setup, execArgv: ['--no-warnings'] }
       const worker = new Worker(new URL(file, import.meta.url), options)
-      const [jobNames] = (await once(worker, 'message')) as [string[]]
+      await once(worker, 'message')
       // Its jobs fail as their ports close, and the next job starts another.
       worker.on('error', () => (this.#thread = undefined))
       // The port of a running job keeps the process alive.
       worker.unref()
-      return { worker, jobNames }
+      return worker
     } catch {
       return undefined
     }

@@ -1,4 +1,13 @@
-import { closeSync, mkdirSync, openSync, realpathSync, type Stats, statSync } from 'node:fs'
+import {
+  accessSync,
+  closeSync,
+  constants,
+  mkdirSync,
+  openSync,
+  realpathSync,
+  type Stats,
+  statSync,
+} from 'node:fs'
 import { join } from 'node:path'
 import { DatabaseSync } from 'node:sqlite'
 import { pathToFileURL } from 'node:url'
@@ -13,6 +22,8 @@ export const BUSY_TIMEOUT = 'PRAGMA busy_timeout = 60000'
 export async function claimFolder(folder: string): Promise<{ path: string; unlock: () => void }> {
   mkdirSync(folder, { recursive: true, mode: 0o700 })
   const path = realpathSync(createPrivately(join(folder, 'pleat.db')))
+  // SQLite would open it for reading and say nothing.
+  accessSync(path, constants.W_OK)
   return { path, unlock: await lockFolder(createPrivately(join(folder, 'pleat.lock'))) }
 }
 

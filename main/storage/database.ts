@@ -1,6 +1,5 @@
 import type { DatabaseSync, SQLInputValue, StatementSync } from 'node:sqlite'
 import type { PleatError } from '../../src/failures/failure.ts'
-import { createPacer } from '../../src/pace.ts'
 import { explainStorageError } from './storage-error.ts'
 
 export interface DatabaseOptions {
@@ -102,10 +101,6 @@ export class Database {
     } finally {
       this.#depth--
     }
-  }
-
-  pacer(signal?: AbortSignal): () => Promise<void> {
-    return createPacer(signal)
   }
 
   /** Registers a cache of rows, for `forget` to empty. */

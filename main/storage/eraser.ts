@@ -43,9 +43,8 @@ export class Eraser {
   }
 
   /** A few small writes, however long the conversations are. Their items are left for the sweep. */
-  eraseConversations(ids: readonly string[]): Promise<void> {
+  eraseConversations(ids: readonly string[]): void {
     this.#deleting(() => this.#disown(ids))
-    return Promise.resolve()
   }
 
   /** Removes what imports have written and not published. Call it while none is running. */
@@ -78,12 +77,6 @@ export class Eraser {
     }
     yield* folds.collectInSteps()
     yield* this.#attachments.dropInSteps()
-  }
-
-  async scrub(): Promise<void> {}
-
-  async eraseLeftovers(): Promise<void> {
-    if (!this.#tables.db.readOnly) this.discardStaged()
   }
 
   #deleting(work: () => void): void {

@@ -38,7 +38,6 @@ export function isRunning(item: Item): boolean {
 
 /** Items under the branch that owns them, with the search index and attachment links kept in step. */
 export class Items {
-  readonly indexer = { recover: async () => {}, finishLongItems: async () => {} }
   readonly #index: SearchIndex
   readonly #scheduleIndexing: () => void
   readonly #db: Database

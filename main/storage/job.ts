@@ -20,7 +20,7 @@ export interface Job<Main = object> {
   write(steps: Iterator<unknown>, transactionMs?: number): Promise<void>
 }
 
-export interface JobDefinition<Main = never, Input = never, Result = unknown> {
+export interface JobDefinition<Main, Input, Result> {
   /** How the worker finds it, among those that `main/worker.ts` lists. */
   name: string
   run: (job: Job<Main>, input: Input) => Promise<Result>

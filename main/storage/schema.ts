@@ -141,6 +141,9 @@ const VERSION_2 = {
     WHERE data GLOB '*"toolName":"search_history"*' OR data GLOB '*"toolName":"read_original"*';
   DROP INDEX checkpoints_by_previous;
   CREATE INDEX checkpoints_by_previous ON checkpoints (previous_id, branch_id, folded_end);
+  DROP INDEX branches_by_conversation;
+  CREATE INDEX branches_by_conversation ON branches (conversation_id, fork);
+  CREATE INDEX branches_by_showing ON branches (conversation_id, shown_at);
   CREATE INDEX branches_by_prepared ON branches (prepared_id) WHERE prepared_id IS NOT NULL;
   CREATE INDEX conversations_by_project ON conversations (data ->> 'projectId', archived, updated_at, id)`,
 }

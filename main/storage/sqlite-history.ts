@@ -27,6 +27,7 @@ interface Known {
   revision?: number
   cut?: Cut | null
   marks?: PinMark[]
+  isIndexed?: boolean
 }
 
 /** A branch in the database. It remembers nothing past the next write, so any number of them agree. */
@@ -182,8 +183,9 @@ export class SqliteHistory implements History {
   }
 
   #indexed(from: number, to: number): Segment[] {
+    const { items } = this.#tables
     const parts = this.#within(from, Math.min(to, this.length))
-    this.#tables.items.indexNow(parts)
+    if (!(this.#current.isIndexed ??= items.nextUnindexed(this.segments) === undefined)) items.indexNow(parts)
     return parts
   }
 }

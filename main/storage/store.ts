@@ -1,4 +1,3 @@
-import { mkdirSync } from 'node:fs'
 import { join } from 'node:path'
 import { PleatError } from '../../src/failures/failure.ts'
 import { Attachments } from './attachments.ts'
@@ -70,13 +69,7 @@ export class Store {
     return store
   }
 
-  constructor(db?: Database | string, worker?: WorkerSetup | boolean) {
-    const isOld = typeof worker === 'boolean'
-    if (typeof db === 'string' && !worker) mkdirSync(db, { recursive: true, mode: 0o700 })
-    if (typeof db === 'string')
-      db = worker ? reader(join(db, 'pleat.db')) : new Database(openForWriting(join(db, 'pleat.db')))
-    if (typeof worker === 'boolean') worker = undefined
-    db ??= new Database(openForWriting(':memory:'))
+  constructor(db = new Database(openForWriting(':memory:')), worker?: WorkerSetup) {
     this.db = db
     this.worker = new BulkWorker(this, worker)
     this.upkeep = new Upkeep(this)
@@ -91,7 +84,6 @@ export class Store {
     this.outbox = new Outbox(db, this.attachments)
     this.receipts = new Receipts(db)
     this.eraser = new Eraser(tables, this.branches, this.attachments, schedule)
-    if (isOld) this.upkeep.start()
   }
 
   /** JSON values by key. Never a secret. */

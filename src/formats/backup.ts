@@ -1,5 +1,5 @@
 import * as z from 'zod/mini'
-import { Malformed } from './malformed.ts'
+import { Malformed } from '../messages/malformed.ts'
 
 /** A backup is a JSON list: one object with this header and the setup, then an archive of each conversation. */
 export const BACKUP_HEADER = { format: 'pleat-backup', version: 1 } as const

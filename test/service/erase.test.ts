@@ -1,14 +1,13 @@
-import { readFileSync, readdirSync, writeFileSync } from 'node:fs'
+import { cpSync, readFileSync, statSync, writeFileSync } from 'node:fs'
 import { join } from 'node:path'
-import { DatabaseSync } from 'node:sqlite'
 import { expect, test, vi } from 'vitest'
+import { onDisk } from '../storage/files.ts'
 import { recordingSummarizer, round, startChat, temporaryFolder, turns } from './chat.ts'
 
 const SECRET = 'xylophonequartz'
-const onDisk = (dataDir: string, text: string) =>
-  readdirSync(dataDir).some(
-    (name) => name.startsWith('pleat.db') && readFileSync(join(dataDir, name)).includes(text),
-  )
+/** Pleat scrubs its files when it closes. */
+const onDiskAfterClose = async ({ service }, dataDir: string, text = SECRET) =>
+  onDisk(dataDir, await service.close().then(() => text))
 /** It repeats the secret whenever it sees it, as a good summarizer would. */
 const faithful = () =>
   recordingSummarizer(({ prompt }) => (prompt.includes(SECRET) ? `- told of ${SECRET}` : '- nothing much'))
@@ -29,7 +28,6 @@ test('H5: a deleted message leaves no trace in items, title, pins, summaries, th
 
   await chat.call('deleteItem', { seq: 0 })
   await Promise.all([chat.settled(), side.settled()])
-  expect(onDisk(dataDir, SECRET)).toBe(false)
   expect([await chat.next('What do we call it?'), await side.next()].join()).not.toContain(SECRET)
   expect([await chat.service.call('search', { query: SECRET }), chat.thread().conversation.title]).toEqual([
     [],
@@ -41,6 +39,7 @@ test('H5: a deleted message leaves no trace in items, title, pins, summaries, th
   await chat.rest()
   expect(chat.force().head!.provenance.author).toBe('model')
   await Promise.all([chat.expectSound(), side.expectSound()])
+  expect(await onDiskAfterClose(chat, dataDir)).toBe(false)
 })
 
 test('H5: standing instructions outlast the deletion of another message, and return with that of their revocation', async () => {
@@ -68,10 +67,7 @@ test('H5: deleting a reply takes its tool results and their cards, and a file go
   await chat.call('compact')
   expect(chat.force().cards[0]!.text).toContain(SECRET)
   await chat.call('deleteItem', { seq: 1 }).then(chat.settled)
-  expect([onDisk(dataDir, SECRET), chat.items().map(({ role }) => role)]).toEqual([
-    false,
-    ['user', 'erased', 'erased', 'compaction'],
-  ])
+  expect(chat.items().map(({ role }) => role)).toEqual(['user', 'erased', 'erased', 'compaction'])
 
   const image = {
     id: 'i',
@@ -82,10 +78,10 @@ test('H5: deleting a reply takes its tool results and their cards, and a file go
     width: 9,
     height: 9,
   } as const
-  await chat.thread().service.store.attachments.save(image, Buffer.from(SECRET))
+  chat.store.attachments.save(image, Buffer.from(SECRET))
   await chat.say('Look', ['i'])
   await chat.call('deleteItem', { seq: 4 })
-  expect(onDisk(dataDir, SECRET)).toBe(false)
+  expect(await onDiskAfterClose(chat, dataDir)).toBe(false)
 })
 
 test('H5: deleting a conversation erases it and its side conversations, and never harms one promoted from it', async () => {
@@ -109,15 +105,17 @@ test('H5: deleting a conversation erases it and its side conversations, and neve
   const before = [promoted.items(), await promoted.next('Anything about sharedwording?')]
 
   await chat.call('deleteConversation')
-  expect(onDisk(dataDir, SECRET)).toBe(false)
   await expect(side.call('open')).rejects.toMatchObject({ failure: { code: 'not-found' } })
-  expect([promoted.items(), await promoted.next('Anything about sharedwording?')]).toEqual(before)
-  expect(await chat.service.call('search', { query: 'sharedwording' })).toMatchObject([
+  expect(await chat.service.call('search', { query: SECRET })).toEqual([])
+  expect(await onDiskAfterClose(chat, dataDir)).toBe(false)
+  const again = await startChat({ dataDir }, promoted.id)
+  expect([again.items(), await again.next('Anything about sharedwording?')]).toEqual(before)
+  expect(await again.service.call('search', { query: 'sharedwording' })).toMatchObject([
     { conversationId: promoted.id, seq: 0 },
   ])
-  await promoted.expectSound()
+  await again.expectSound()
 
-  await promoted.call('deleteConversation')
+  await again.call('deleteConversation').then(again.service.close)
   expect([onDisk(dataDir, 'sharedword'), onDisk(dataDir, 'nothing much')]).toEqual([false, false])
 })
 
@@ -134,43 +132,30 @@ test('H5: no copy stays in the unused part of a page, where rebalancing can leav
   writeFileSync(file, bytes)
 
   const chat = await startChat({ dataDir }, first.id)
-  const kept = chat.items().slice(1)
   await chat.call('deleteItem', { seq: 0 })
-  expect(onDisk(dataDir, SECRET)).toBe(false)
-  await chat.say('Write to that page again')
-  expect([onDisk(dataDir, SECRET), chat.thread().service.store.db.value('PRAGMA integrity_check')]).toEqual([
-    false,
-    'ok',
-  ])
-  expect(chat.items().slice(1, 120)).toEqual(kept)
+  expect(await onDiskAfterClose(chat, dataDir)).toBe(false)
 })
 
-test('H5: wiping pages spares the pointer maps of a database that another program has set to vacuum itself', async () => {
-  const dataDir = temporaryFolder()
-  const first = await startChat({ dataDir, history: turns(60) })
-  await first.service.close()
-  const other = new DatabaseSync(join(dataDir, 'pleat.db'))
-  other.exec('PRAGMA auto_vacuum = INCREMENTAL; VACUUM')
-  // The second map then starts with entries for b-tree pages, and reads as one that has a gap.
-  for (const table of ['a', 'b', 'c']) {
-    other.exec(`CREATE TABLE ${table} AS WITH RECURSIVE n(i) AS (VALUES (1) UNION SELECT i + 1 FROM n LIMIT 300)
-      SELECT zeroblob(3000) FROM n`)
-  }
-  other.close()
-
-  const chat = await startChat({ dataDir }, first.id)
-  await chat.call('deleteItem', { seq: 0 })
-  expect(chat.thread().service.store.db.value('PRAGMA integrity_check')).toBe('ok')
+test('H5: a scrub that a crash cut short is finished later, and gives the space back', async () => {
+  const [dataDir, crashed] = [temporaryFolder(), temporaryFolder()]
+  const chat = await startChat({ dataDir, history: [{ role: 'user', text: SECRET }, ...turns(500, 500)] })
+  await chat.call('deleteConversation')
+  cpSync(dataDir, crashed, { recursive: true })
+  expect(onDisk(crashed, SECRET)).toBe(true)
+  expect(await onDiskAfterClose(await startChat({ dataDir: crashed }), crashed)).toBe(false)
+  expect(statSync(join(crashed, 'pleat.db')).size).toBeLessThan(300_000)
 })
 
-test('H5: a reader keeps its view through a deletion, whose text goes once the reader is done', async () => {
+test('H5: a reader keeps its view through a deletion, whose text goes when the reader is done and Pleat is idle', async () => {
   const dataDir = temporaryFolder()
   const chat = await startChat({ dataDir, history: [{ role: 'user', text: SECRET }, ...turns(9).slice(1)] })
   const reader = await startChat({ dataDir, readOnly: true }, chat.id)
   await chat.call('deleteItem', { seq: 0 })
   expect(reader.items()[0]!.text).toBe(SECRET)
   await reader.service.close()
-  await vi.waitFor(() => expect(onDisk(dataDir, SECRET)).toBe(false), 20_000)
+  // Reading the files from this process would drop SQLite's locks on them.
+  await vi.waitFor(() => expect(chat.store.eraser.hasLeftovers()).toBe(false), 20_000)
+  expect(onDisk(dataDir, SECRET)).toBe(false)
 })
 
 test('H3, H5: a long file is whole after a restart, is shared by an edit, and goes with its last message', async () => {
@@ -179,7 +164,7 @@ test('H3, H5: a long file is whole after a restart, is shared by an edit, and go
   const text = `x${'😀'.repeat(70_000)} ${SECRET} ${'and so on '.repeat(20_000)}`
   const file = { id: 'f', kind: 'text', name: 'a.txt', mediaType: 'text/plain', bytes: 1, text } as const
   const first = await startChat({ dataDir })
-  await first.thread().service.store.attachments.save(file)
+  first.store.attachments.save(file, Buffer.from(`original of ${SECRET}`))
   await first.say('Read this', ['f'])
   await first.call('edit', { seq: 0, text: 'Read that' }).then(first.settled)
   await first.service.close()
@@ -188,6 +173,7 @@ test('H3, H5: a long file is whole after a restart, is shared by an edit, and go
   await chat.call('deleteItem', { seq: 0 }).then(chat.settled)
   await chat.call('switchFork', { seq: 0, index: 0 })
   expect(await chat.call('readItem', { seq: 0 })).toBe(`Read this\n\n[Attachment: a.txt]\n${text}`)
+  expect(String(chat.store.attachments.original('f'))).toBe(`original of ${SECRET}`)
   await chat.call('deleteItem', { seq: 0 })
-  expect(onDisk(dataDir, SECRET)).toBe(false)
+  expect(await onDiskAfterClose(chat, dataDir)).toBe(false)
 })

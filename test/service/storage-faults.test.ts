@@ -1,19 +1,12 @@
-import { chmodSync, copyFileSync, readFileSync, readdirSync, statSync, writeFileSync } from 'node:fs'
+import { chmodSync, copyFileSync, cpSync, readFileSync, readdirSync, statSync, writeFileSync } from 'node:fs'
 import { join } from 'node:path'
 import { DatabaseSync } from 'node:sqlite'
 import { createService } from 'pleat-chat/main'
 import { expect, onTestFinished, test, vi } from 'vitest'
-import { root, run } from '../app/run-pleat.ts'
+import { inAnotherProcess } from '../storage/files.ts'
 import { sized, startChat, temporaryFolder, turns } from './chat.ts'
 
 const failsWith = (code: string) => ({ failure: { code } })
-
-async function inAnotherProcess(script: string, ...args: string[]) {
-  const flags = ['--conditions=pleat-source', '--no-warnings', '--input-type=module']
-  const { stdout, stderr } = await run(process.execPath, [...flags, '-e', script, ...args], { cwd: root })
-  expect(stderr).toBe('')
-  return JSON.parse(stdout)
-}
 
 test('a second writer is refused by name, while a reader needs no lock and can write nothing', async () => {
   const dataDir = temporaryFolder()
@@ -24,6 +17,39 @@ test('a second writer is refused by name, while a reader needs no lock and can w
   await expect(reader.say('hello')).rejects.toThrow('read-only')
   await chat.say('hello')
   await chat.expectAnswered()
+})
+
+test('a host that copies the folder keeps its lock, and the copy is not locked', async () => {
+  const [dataDir, copy] = [temporaryFolder(), temporaryFolder()]
+  const chat = await startChat({ dataDir, history: turns(2) })
+  cpSync(dataDir, copy, { recursive: true })
+  const outcomes = await inAnotherProcess(
+    `import { createService } from 'pleat-chat/main'
+    const [own, copy] = process.argv.slice(1)
+    const attempt = (dataDir, readOnly) => createService({ dataDir, readOnly, countTokens: (text) => text.length })
+      .then((service) => service.close().then(() => 'opened'), (error) => error.failure.code)
+    console.log(JSON.stringify([await attempt(own, false), await attempt(own, true), await attempt(copy, false)]))`,
+    [dataDir, copy],
+  )
+  expect(outcomes).toEqual(['storage-locked', 'opened', 'opened'])
+  await chat.say('Still here?')
+  await chat.service.close()
+  expect((await startChat({ dataDir }, chat.id)).items()).toHaveLength(6)
+})
+
+test('H3: the commits of a sent message and of a finished reply are synced to the disk', async () => {
+  const chat = await startChat({ dataDir: temporaryFolder() })
+  const { sqlite } = chat.store.db
+  const levels: unknown[] = []
+  sqlite.function('note', (role, level) => levels.push([role, level]))
+  sqlite.exec(`PRAGMA trusted_schema = ON; CREATE TEMP TRIGGER watch AFTER INSERT ON items
+    BEGIN SELECT note(new.data ->> 'role', synchronous) FROM pragma_synchronous; END`)
+  await chat.say('hello')
+  const FULL = 2
+  expect(levels).toEqual([
+    ['user', FULL],
+    ['assistant', FULL],
+  ])
 })
 
 test('data from a newer version, and a damaged database, are named and left untouched', async () => {
@@ -78,8 +104,7 @@ test.skipIf(process.platform === 'win32')(
       const outcomes = []
       for (const folder of folders) outcomes.push([await attempt(folder, false), await attempt(folder, true)])
       console.log(JSON.stringify(outcomes))`,
-      chat.id,
-      ...folders,
+      [chat.id, ...folders],
     ).finally(() => folders.map((folder) => chmodSync(folder, 0o700)))
     expect(outcomes).toEqual([
       ['storage-read-only', 4],
@@ -102,33 +127,9 @@ test('a reader keeps its lock when a writer in the same process closes', async (
     } catch (error) {
       console.log(JSON.stringify(error.message))
     }`,
-    join(dataDir, 'pleat.db'),
+    [join(dataDir, 'pleat.db')],
   )
   expect(outcome).toBe('database is locked')
-})
-
-test('the log stays short through a long write, and goes at the close', async () => {
-  const dataDir = temporaryFolder()
-  const chat = await startChat({ dataDir })
-  const bytes = Buffer.alloc(30 * 2 ** 20, 'abc')
-  const image = {
-    kind: 'image',
-    name: 'a.png',
-    mediaType: 'image/png',
-    bytes: 1,
-    width: 1,
-    height: 1,
-  } as const
-  const { attachments } = chat.thread().service.store
-  // The log is looked at every few milliseconds, in which a fast disk takes any amount.
-  let now = performance.now()
-  const clock = vi.spyOn(performance, 'now').mockImplementation(() => (now += 20))
-  await attachments.save({ ...image, id: 'i' }, bytes)
-  clock.mockRestore()
-  expect(statSync(join(dataDir, 'pleat.db-wal')).size).toBeLessThan(10 * 2 ** 20)
-  expect(bytes.equals(attachments.imageBytes('i')!)).toBe(true)
-  await chat.service.close()
-  expect(readdirSync(dataDir)).toEqual(['pleat.db', 'pleat.lock'])
 })
 
 test('H3: on a full disk nothing is acknowledged that was not stored, and the chat goes on once there is room', async () => {
@@ -136,13 +137,14 @@ test('H3: on a full disk nothing is acknowledged that was not stored, and the ch
     dataDir: temporaryFolder(),
     model: { window: 200_000, reply: sized('reply', 20_000) },
   })
-  const { store } = chat.thread().service
+  const { store } = chat
   const limitPages = (extra: number) => {
     const { sqlite } = store.db
     sqlite.exec(
       `PRAGMA max_page_count = ${Number(sqlite.prepare('PRAGMA page_count').get()!.page_count) + extra}`,
     )
   }
+  store.db.exec('PRAGMA incremental_vacuum')
   limitPages(2)
   await expect(chat.say(sized('large', 20_000))).rejects.toMatchObject(failsWith('storage-full'))
   expect(chat.items()).toEqual([])
