@@ -34,6 +34,7 @@ export function worksText(works: readonly string[]): string {
 }
 
 const PINS_INTRODUCTION = "Kept word for word from earlier. The user's instructions here apply until changed."
+const LATER_NOTE = 'Later remarks that may change one are here too. They are not new requests.'
 
 /** The pins that are not suspended, and the later words linked to them, in the order in which they were said (P3). */
 export function pinsText(pins: readonly Pin[], introduction = PINS_INTRODUCTION): string {
@@ -45,7 +46,7 @@ export function pinsText(pins: readonly Pin[], introduction = PINS_INTRODUCTION)
   const quotes = new Map([...active, ...later].map((quote) => [`${quote.seq} ${quote.text}`, quote]))
   return frameQuotes(
     'pinned',
-    introduction,
+    quotes.size > active.length ? `${introduction} ${LATER_NOTE}` : introduction,
     [...quotes.values()].toSorted((a, b) => a.seq - b.seq),
   )
 }

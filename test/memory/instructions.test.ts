@@ -164,6 +164,16 @@ test.each([
   expect(sent(rule, later, { rules: [], revoked: [rule, later] })).toContain(rule)
 })
 
+test('P2: words that could mean either of two rules remove neither', () => {
+  const rules = ['Always answer in French.', 'Never translate French names.']
+  expect(pinned([...rules, 'Remove the rule about French.'].map((text) => user(text)))).toEqual(rules)
+})
+
+test('rules on lines of their own are each pinned', () => {
+  const rules = ['Always check the logs first.', 'Never log a prompt.', 'Always review the diff.']
+  expect(pinned([user(rules.join('\n'))])).toEqual(rules)
+})
+
 test('a rule that is given again is pinned once, without what was said in between', () => {
   const items = itemsOf(['Never use emoji.', 'Emoji are fine.', 'Never use emoji!'].map((text) => user(text)))
   expect(trackInstructions([], items).map(({ text, later }) => [text, later])).toEqual([

@@ -45,7 +45,10 @@ test('what the summary or a pin holds is not lost, but a longer figure does not 
   expect(lost(drafts, 'marta got €1250 for 1200 chairs\nNever round prices.')).toEqual(['number 120'])
 })
 
-test('a revoked instruction is no loss', () => {
+test('P3: an instruction that was revoked or changed is not offered, nor a detail in it', () => {
+  expect(lost([user('Always answer in French.'), user('english from now on, please.')])).toEqual([
+    'instruction english from now on, please.',
+  ])
   expect(lost([user('Never use emoji.'), user('You can use emoji again.')])).toEqual([])
 })
 

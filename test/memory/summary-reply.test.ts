@@ -50,6 +50,10 @@ test.each([
 test.each([
   ['records', TRIP_RECORDS],
   [
+    'a list that ends on a question',
+    '• Lisbon in May with mother Ilse\n• Hotel Lusitano has a lift\n• Draft the email?',
+  ],
+  [
     'prose',
     'The conversation concerns a May trip to Lisbon with Ilse, who cannot manage hills. A hotel in Baixa has been reserved, an outing to Cascais was agreed, and dinner with fado remains to be arranged.',
   ],

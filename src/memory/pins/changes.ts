@@ -16,16 +16,16 @@ const SWITCHES = words(
   "again|instead|back to|switch(?:ed)?|changed?|prefer|rather|no need|(?:don't|do not) (?:need|have to)|skip|actually|after all",
   'wieder|nicht mehr|doch|ya no|de nuevo|plus besoin|à nouveau|de novo|di nuovo|снова|можно|больше не|不用|不必|可以|改|还是|もう|やめ|다시|그만',
 )
-/** An order to stop, or a permission, that need not name what it is about. */
+/** An order to stop or on how to reply, or a permission, that need not name what it is about. */
 const RELEASES =
-  /^(?:\w+, )?(?:please |can you )?(?:stop|drop|skip|forget|scratch|scrap|never ?mind|no need|enough)\b|\byou (?:can|may|don't (?:need|have) to)\b|\bi(?:'d| would)? (?:prefer|rather)\b|\bany ?(?:more|longer)\b/i
+  /^(?:\w+, )?(?:please |can you )?(?:stop|quit|drop|skip|feel free|talk|speak|answer|reply|forget|scratch|scrap|never ?mind|no need|enough)\b|\byou (?:can|may|don't (?:need|have) to)\b|\bi(?:'d| would)? (?:prefer|rather)\b|\bany ?(?:more|longer)\b/i
 const STOP_DOING =
   /^(?:\w+, )?(?:please |you can )?stop \w+ing|^(?:you|no need) .*\b(?:no longer|any ?more)\b/i
 const NEGATED = words("never|don't|do not|not|no|avoid|can't|cannot")
 
 /** Words that any instruction may have, and that so say nothing of its subject. */
 const GENERIC = new Set(
-  wordsOf(`always never answer reply respond response use write speak talk include keep make need want go ahead longer anymore
+  wordsOf(`always never answer reply respond response use write speak talk give include keep make need want go ahead longer anymore
   now future forward actually fine ok okay allowed feel free stop forget ignore disregard drop remove scrap cancel
   rule instruction apply ask earlier previous`).map(stemOf),
 )
@@ -38,24 +38,7 @@ const RIVALS = [
   words('tabs|spaces'),
   words('bullets?|paragraphs|prose'),
 ]
-const LANGUAGES = [
-  'en',
-  'de',
-  'nl',
-  'fr',
-  'es',
-  'pt',
-  'it',
-  'pl',
-  'tr',
-  'ru',
-  'uk',
-  'ar',
-  'hi',
-  'zh',
-  'ja',
-  'ko',
-]
+const LANGUAGES = 'en de nl fr es pt it pl tr ru uk ar hi zh ja ko'.split(' ')
 let languageNames: Set<string> | undefined
 
 function namesLanguage(terms: readonly string[]): boolean {
@@ -89,8 +72,8 @@ export function readingOf(sentence: string): Reading {
 /** A remark up to this long is about one thing. */
 const SHORT = 100
 /** The bearing at which later words are linked, and what a word of change adds to it. */
-export const LINKED = 0.5
-const CHANGE_WORD = 0.3
+export const LINKED = 1 / 3
+const CHANGE_WORD = 0.15
 
 function hasChangeWord(said: string): boolean {
   return [CANCELS, STOPS, ALLOWS, SWITCHES, FROM_NOW_ON, RULE].some((cue) => cue.test(said))
@@ -99,7 +82,7 @@ function hasChangeWord(said: string): boolean {
 /** A quick test before `bearingOf`. An exception for one message has lapsed by the time it is folded (P2). */
 export function mayChangeRules(said: string): boolean {
   if (THIS_ONCE.test(said) && ![STOPS, FROM_NOW_ON, RULE].some((lasting) => lasting.test(said))) return false
-  return hasChangeWord(said) || (said.length <= SHORT && !isQuestion(said) && !said.endsWith(':'))
+  return hasChangeWord(said) || (said.length <= SHORT && !isQuestion(said) && !/^thank|:$/i.test(said))
 }
 
 function hasRival(later: Reading, rule: Reading): boolean {
@@ -108,7 +91,10 @@ function hasRival(later: Reading, rule: Reading): boolean {
 
 /** How many terms of their subjects two sentences share. A rival value counts as one. */
 export function sharedBy(later: Reading, rule: Reading): number {
-  return later.subject.filter((term) => rule.subject.includes(term)).length || Number(hasRival(later, rule))
+  // A stemmer leaves "summarise" and "summaries" apart.
+  const isShared = (term: string): boolean =>
+    rule.subject.some((own) => own === term || (own.length > 3 && term.startsWith(own.slice(0, 5))))
+  return later.subject.filter(isShared).length || Number(hasRival(later, rule))
 }
 
 /** How likely later words are to change a rule: the share of their subject that is the rule's, and more for a word of change. */
@@ -118,7 +104,8 @@ export function bearingOf(later: Reading, rule: Reading): number {
   const share = shared / Math.max(1, subject.length)
   if (RULE.test(said) && subject.length - shared <= (CANCELS.test(said) ? 2 + 4 * shared : 1))
     return 1 + share
-  if (shared === 0) return RELEASES.test(said) && subject.length <= 2 ? LINKED : 0
+  if (shared === 0)
+    return [RELEASES, STOPS, FROM_NOW_ON].some((cue) => cue.test(said)) && subject.length <= 2 ? LINKED : 0
   const isPointed =
     (hasRival(later, rule) && said.length <= SHORT) || (RELEASES.test(said) && said.length <= 2 * SHORT)
   return share + (isPointed ? LINKED : 0) + (hasChangeWord(said) ? CHANGE_WORD : 0)

@@ -39,12 +39,9 @@ export function fitPins(context: RequestContext, pins: readonly Pin[], budgetTok
   // A date, or later words that several pins share, is sent once.
   const paid = new Set<string>()
   const kept = new Set<Pin>()
-  let room =
-    budgetTokens -
-    recordTokens(
-      context,
-      pinsText([{ ...first, text: '', createdAt: undefined, suspended: false, later: [] }]),
-    )
+  const blank = { ...first, text: '', createdAt: undefined, suspended: false }
+  const later = pins.some((pin) => pin.later) ? [{ ...blank, seq: -1 }] : []
+  let room = budgetTokens - recordTokens(context, pinsText([{ ...blank, later }]))
   for (const { pin } of sized.toSorted(
     (a, b) => PRIORITY[a.pin.source] - PRIORITY[b.pin.source] || a.tokens - b.tokens,
   )) {

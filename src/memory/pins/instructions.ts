@@ -66,7 +66,8 @@ function withLaterWords(
     const isLinked = bearing >= (pin.revoked ? 1 : LINKED) || (isNamed && isProposed)
     // Within its own message, a rule is followed by remarks on it more often than by its withdrawal.
     if (!isLinked || (pin.seq === words.seq && bearing < 1)) return pin
-    if (withdraws(later, rule, isProposed)) return { ...pin, later: [words], revoked: true }
+    if (named.length === 1 && withdraws(later, rule, isProposed))
+      return { ...pin, later: [words], revoked: true }
     const linked = [...(pin.later ?? []).filter(({ text }) => text !== words.text), words]
     if (linked.length > MOST_LATER) {
       // Those that the plain rules do not see were named by a model. Of equals, the first and the newest stay.

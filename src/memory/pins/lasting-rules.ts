@@ -1,12 +1,12 @@
 import type { OwnSentence } from './own-words.ts'
 import { FROM_NOW_ON, isQuestion, THIS_ONCE, words } from './wording.ts'
 
-const LEAD_IN = String.raw`(?:(?:please|and|also|but|so|oh|ok|okay|now|just|remember(?: to)?|(?:make|be) sure (?:to|you)|(?:can|could|would) you|(?:want|need|like) you to|you (?:must|should)),? )*`
+const LEAD_IN = String.raw`(?:(?:please|and|also|but|so|oh|ok|okay|now|just|let's|remember(?: to)?|(?:make|be) sure (?:to|you)|(?:can|could|would) you|(?:want|need|like) you to|you (?:must|should)),? )*`
 const CLAUSE = String.raw`(?:^|[,:;–—] | (?=please |(?:want|need|like) you to ))${LEAD_IN}`
 
 /** What cannot open an order. "Never slept so badly" and "Always nice to chat" are remarks. */
 const NOT_A_VERB = `(?:${[
-  String.raw`\w{2,}[^e\W]ed(?<!embed)|\w{2,}ing(?<!bring)|\w+[^su\W]s|\w+(?:ful|ous|[^p\W]ly|ught|ept(?<!accept)|elt|own|oke|ood)`,
+  String.raw`\w{2,}[^e\W]ed(?<!embed)|\w{2,}ing(?<!bring)|\w+[^su\W]s|\w+(?:ful|ous|[^p\W]ly(?<!rely)|ught|ept(?<!accept)|elt|own|oke|ood)`,
   'used|been|seen|done|gone|heard|knew|had|got|met|made|saw|said|did|ate|drank|drove|took|ran|won|lost|found|went|wrote|flew',
   'is|was|were|would|will|could|have i|i|it|we|they|he|she|you|an?|the|this|that|my|our|so|such|too|in|on|at|to|for|with',
   'here|there|again|before|once|ever|something|great|nice|fun|happy|glad|late|busy|mind|forget (?:where|how|your)|give up|say never',
@@ -61,7 +61,7 @@ const REPORTED =
 
 /** Asks for one piece of work. An "always" or "never" after it is most likely about that piece. */
 const TASK = words(
-  `^${LEAD_IN}(?:write|draft|compose|make|create|generate|give me|tell me|list|describe|explain|translate|rewrite|summari[sz]e|plan|suggest|(?:let's )?play|i need an?|help me|\\w+ (?:this|these|it)(?! is| are))`,
+  `^${LEAD_IN}(?:write|draft|compose|make|create|generate|give me|tell me|list|brainstorm|describe|explain|translate|rewrite|summari[sz]e|plan|suggest|(?:let's )?play|i need an?|help me|\\w+ (?:this|these|it)(?! is| are))`,
   '^(?:schreibe?|erstelle|escribe|écris|escreva|scrivi|напиши|[请帮我]*写)',
 )
 const ASIDE = /^(?:(?:and )?also|by the way|btw|in general|one more thing|oh)\b/i

@@ -16,10 +16,10 @@ const DOCUMENT =
 const INTRODUCES_PASTE = new RegExp(
   [
     String.raw`\b(?:wrote|writes|(?<!i )said|says|reads|schrieb|escribió|a écrit) ?:\s`,
-    String.raw`\b(?:translate|summari[sz]e|proofread|rewrite|review|improve|rate|check|übersetze|traduce|traduis)\b[^:\n]{0,60}(?::\s|\n)`,
+    String.raw`\b(?:translate|summari[sz]e|proofread|rewrite|review|improve|rate|check|übersetze|traduce|traduis)\b[^:\n]{0,60}(?::\s|(?<=\b(?:this|these)\W{0,2})\n)`,
     String.raw`\b(?:this|the|an?|my|his|her|their|following) (?:\w+ )?(?:${DOCUMENT})\b[^:\n]{0,60}:\s`,
-    String.raw`\b(?:prompt|pasted?|below|the following(?! rules))\b[^\n]{0,80}\n|\b(?:this|here(?:'s| is| are))\b[^\n]{0,60}(?<!rules.*):[\r\n]+(?![-*•\d])`,
-    String.raw`^you are an? (?=[^]*\bprompt\b)|^-+ ?(?:forwarded|original) message|(?:写道|说|翻译[^：\n]{0,20}|总结[^：\n]{0,20})：`,
+    String.raw`\b(?:(?:this|my|system) prompt|pasted|below|the following)\b[^\n]{0,80}(?<!rules.{0,80})\n|\b(?:this|here(?:'s| is| are))\b[^\n]{0,60}:(?<!rules.{0,60})[\r\n]+(?![-*•\d\r\n])`,
+    String.raw`^you are an? (?=[^]{0,4000}\bprompt\b)|^-+ ?(?:forwarded|original) message|(?:写道|说|翻译[^：\n]{0,20}|总结[^：\n]{0,20})：`,
   ].join('|'),
   'imu',
 )

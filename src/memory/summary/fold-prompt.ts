@@ -4,7 +4,7 @@ import { frame, frameQuotes } from '../../text/frame.ts'
 import { pinsText } from '../record-text.ts'
 import { quotesOf } from '../recall/render-recall.ts'
 import { wordsIn } from './records.ts'
-import { STATE_HEADING } from './sections.ts'
+import { sectionsOf, STATE_HEADING, summaryOf } from './sections.ts'
 
 export interface FoldTerms {
   /** The most that the stored summary may take. */
@@ -65,9 +65,13 @@ Last, for each instruction that the user meant for all later replies, a line "RU
 /** What a writer is sent for one fold. */
 export function foldRequest(source: FoldSource, terms: FoldTerms): { instructions: string; prompt: string } {
   const { previousSummary, pins, reference, messages, focus } = source
-  const instructionsFor = terms.budgetTokens < ROOMY_BUDGET ? shortInstructions : fullInstructions
+  const isRoomy = terms.budgetTokens >= ROOMY_BUDGET
+  // Shown the earlier records, a small model copies them in place of writing new ones.
+  const earlier =
+    terms.trusted || isRoomy ? previousSummary : summaryOf({ ...sectionsOf(previousSummary), records: '' })
+  const instructionsFor = isRoomy ? fullInstructions : shortInstructions
   const parts = [
-    previousSummary && frame('summary', 'The records so far:', previousSummary),
+    earlier && frame('summary', 'The records so far:', earlier),
     pinsText(pins, 'Kept elsewhere word for word; do not repeat:'),
     reference && frame('reference', 'The request being worked on; do not summarize:', reference),
     frameQuotes(
@@ -95,6 +99,6 @@ function closingRequest({ previousSummary, messages }: FoldSource, terms: FoldTe
   const tokens = Math.min(share, maxOutputTokens * 0.75)
   const material = trusted && previousSummary ? 'the records so far and the transcript' : 'the transcript'
   return budgetTokens < ROOMY_BUDGET
-    ? `Summarize ${material} in a short bulleted list of at most ${Math.max(3, Math.round(tokens / 30))} key facts (${wordsIn(tokens)} words in all).`
+    ? `Summarize ${material} in a short bulleted list of at most ${Math.max(3, Math.round(tokens / 30))} key facts, each a full sentence (${wordsIn(tokens)} words in all).`
     : `Write the records for ${material}, from its start to its end, and then the state of the work. Use at most ${wordsIn(tokens)} words, and fewer if there is less to keep.`
 }

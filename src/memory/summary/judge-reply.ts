@@ -17,8 +17,8 @@ const MOST_DRAWN_ON = 4
 
 const TOOL_CALL =
   /^[^\n]{0,200}\s*(?:<\W*(?:tool|function|invoke)|\[TOOL_CALLS|\{[^{}]{0,200}"(?:arguments|parameters|input)"\s*:)/i
-/** Opens with an exclamation, closes with one or with a question or a colon, or has a block of code in it. */
-const TALK = /^[^\n.。]{0,200}[!！]|[!?:！？：]\W{0,4}$|\n```/
+/** Outside a list, it opens with an exclamation or closes with one, a question or a colon. Or it has a block of code. */
+const TALK = /^(?![-*•] )[^\n.。]{0,200}[!！]|(?:^|\n)(?![-*•] )[^\n]*[!?:！？：]\W{0,4}$|\n```/
 /** What a model puts around a list: a line that announces it or offers more, a code fence or a tag. */
 const WRAPPING =
   /^[^\n]{0,200}[:：]\s*\n(?=\s*(?:[-*•#]|\d\.))|^```\w*\n|\n```$|(?<=\n\s*[-*•] [^\n]{0,500})\n\n[^\n]{0,200}[!?]$/g

@@ -24,6 +24,6 @@ export function outcomesOf({ text, isError }: ToolItem, sentences: Sentence[]): 
   return sentences.filter(
     (sentence) =>
       (sentence.kind !== 'code' && OUTCOME.test(sentence.text)) ||
-      (isAnswer && detailsIn(sentence.text).some((detail) => !/^\d+$/.test(detail.text))),
+      (isAnswer && detailsIn(sentence.text).some((detail) => !/^\d{1,4}$/.test(detail.text))),
   )
 }
