@@ -1,4 +1,4 @@
-import type { ReadOutcome } from '../failures/attempts.ts'
+import type { AnsweredRequest, ReadOutcome } from '../failures/attempts.ts'
 import type { ProviderFault } from '../failures/classify.ts'
 import { ceilingOf, type Reading, SMALLEST_TRUNCATION, withReading } from '../failures/truncation.ts'
 import type { ModelProfile } from './model-profile.ts'
@@ -100,15 +100,13 @@ export class ModelLimits {
     }
   }
 
-  /**
-   * Learns from a request of `sent` raw tokens that was answered, and says whether the server read all of it.
-   * `unsure` of them are images, tools and reasoning, which a server may price far lower or leave out.
-   */
-  accepted(sent: number, reported: number | undefined, unsure = 0): ReadOutcome {
+  /** Learns from a request that was answered, and says whether the server read all of it. */
+  accepted(request: AnsweredRequest, reported: number | undefined): ReadOutcome {
+    const sent = request.rawTokens
     const learned = this.#learned()
     const { outcome, changes } =
       reported && !learned.usageUnreliable
-        ? this.#judge(learned, sent, reported, unsure)
+        ? this.#judge(learned, request, reported)
         : { outcome: 'whole' as const, changes: {} }
     this.#save({
       ...changes,
@@ -121,18 +119,16 @@ export class ModelLimits {
 
   /** The window for a request of at most half the size, if size could be why this one was refused (R4). */
   trialWindow(refusedRaw: number): number | undefined {
-    const { largest, scale = 1 } = this.#learned()
-    const half = Math.floor((refusedRaw * scale) / 2)
-    // The window also holds the room for a reply, which is at most a quarter of it.
-    const window = half + this.current(Math.floor((half * 4) / 3)).reserve
+    const { largest } = this.#learned()
+    const window = this.#windowHolding(refusedRaw / 2)
     return refusedRaw > (largest?.raw ?? 0) && window >= SMALLEST_WINDOW ? window : undefined
   }
 
   /** The first success may be chance. The second teaches a window (R8). */
   trialSucceeded(refusedRaw: number, window: number): void {
-    const { suspect, largest, scale = 1 } = this.#learned()
+    const { suspect, largest } = this.#learned()
     this.#save({ suspect: suspect ? undefined : { raw: refusedRaw, at: Date.now() } })
-    const known = Math.floor((largest?.raw ?? 0) * scale)
+    const known = this.#windowHolding(largest?.raw ?? 0)
     if (suspect) this.#save({ limit: this.#limitWith({ window: Math.max(window, known), truncates: false }) })
   }
 
@@ -164,12 +160,17 @@ export class ModelLimits {
     return true
   }
 
+  /** The window that leaves room for a reply beside a request of this size. */
+  #windowHolding(raw: number): number {
+    const { scale, maxOutput } = this.current()
+    return Math.floor(raw * scale + Math.min(maxOutput, (raw * scale) / 3))
+  }
+
   /** What a server's count of a request says about its tokenizer and its window. */
   #judge(
     { scale = 1, peak, limit, lowReadings = [] }: Learned,
-    sent: number,
+    { rawTokens: sent, unsureTokens: unsure = 0, request }: AnsweredRequest,
     reported: number,
-    unsure: number,
   ): { outcome: ReadOutcome; changes: Learned } {
     // What is unsure counts only as far as the reading bears it out.
     const raw = Math.max(sent - unsure, Math.min(sent, Math.floor(reported / scale)))
@@ -178,7 +179,8 @@ export class ModelLimits {
       return { outcome: 'whole', changes: { limit: undefined, usageUnreliable: true } }
 
     const isLow = reported >= SMALLEST_TRUNCATION && ratio < 0.97 * Math.min(1, scale)
-    const run = isLow ? withReading(lowReadings, { raw, reported }) : undefined
+    const startId = request?.messages.find(({ itemIds }) => itemIds.length > 0)?.itemIds[0]
+    const run = isLow ? withReading(lowReadings, { raw, reported, startId }) : undefined
     const ceiling = run && ceilingOf(run)
     if (ceiling) {
       // Ollama keeps only half its window of a request that is too long.

@@ -16,6 +16,13 @@ export interface SentRequest {
   maxOutputTokens: number
 }
 
+export interface AnsweredRequest {
+  rawTokens: number
+  /** Of those, the images, tools and reasoning, which a server may price far lower or leave out. */
+  unsureTokens?: number
+  request?: { messages: readonly { itemIds: readonly string[] }[] }
+}
+
 export type NextAttempt =
   /** The same request, with this output limit. */
   | { kind: 'resend'; maxOutputTokens: number }
@@ -30,7 +37,7 @@ export type ReadOutcome = 'whole' | 'doubtful' | 'truncated'
 /** The part of `ModelLimits` that learns from calls. */
 interface Learner {
   refused(rawTokens: number, maxOutputTokens: number, fault: ProviderFault): boolean
-  accepted(rawTokens: number, reported: number | undefined, unsureTokens?: number): ReadOutcome
+  accepted(sent: AnsweredRequest, reported: number | undefined): ReadOutcome
   trialWindow(refusedTokens: number): number | undefined
   trialSucceeded(refusedTokens: number, window: number): void
 }
@@ -79,8 +86,8 @@ export class Attempts {
   }
 
   /** Learns from the attempt that was answered. `reported` is the server's count of its input. */
-  answered(sent: { rawTokens: number; unsureTokens?: number }, reported: number | undefined): ReadOutcome {
-    const outcome = this.#limits.accepted(sent.rawTokens, reported, sent.unsureTokens)
+  answered(sent: AnsweredRequest, reported: number | undefined): ReadOutcome {
+    const outcome = this.#limits.accepted(sent, reported)
     if (this.#trial) this.#limits.trialSucceeded(this.#trial.refusedTokens, this.#trial.window)
     this.#trial = undefined
     return outcome

@@ -2,6 +2,8 @@
 export interface Reading {
   raw: number
   reported: number
+  /** The item that the request starts with. Requests that share it hold much the same text. */
+  startId?: string
 }
 
 /** No server cuts a request down to less, so a smaller reading is just wrong. */
@@ -11,11 +13,14 @@ const READINGS_KEPT = 6
 
 /**
  * Adds a reading to the run of those that came out low. One that is far from the others starts a new run, since a
- * server that truncates reports about the same size each time.
+ * server that truncates reports about the same size each time. So does another conversation, whose text may count differently.
  */
 export function withReading(run: readonly Reading[], next: Reading): Reading[] {
   const alike = run.filter(
-    ({ raw, reported }) => raw !== next.raw && Math.abs(reported - next.reported) < 0.3 * next.reported,
+    ({ raw, reported, startId }) =>
+      startId === next.startId &&
+      raw !== next.raw &&
+      Math.abs(reported - next.reported) < 0.3 * next.reported,
   )
   return [...alike, next].slice(-READINGS_KEPT)
 }

@@ -1,9 +1,10 @@
 import { once } from 'node:events'
-import { createServer, type IncomingMessage, type ServerResponse } from 'node:http'
+import { createServer, type IncomingMessage, type Server, type ServerResponse } from 'node:http'
 import type { AddressInfo } from 'node:net'
 
 export interface HttpServer extends AsyncDisposable {
   origin: string
+  http: Server
   close(): Promise<void>
 }
 
@@ -27,7 +28,7 @@ export async function listen(
     await closed
   }
   const { port } = server.address() as AddressInfo
-  return { origin: `http://127.0.0.1:${port}`, close, [Symbol.asyncDispose]: close }
+  return { origin: `http://127.0.0.1:${port}`, http: server, close, [Symbol.asyncDispose]: close }
 }
 
 export function sendJson(response: ServerResponse, status: number, body: unknown, headers = {}): void {

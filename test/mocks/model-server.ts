@@ -1,6 +1,7 @@
 import type { IncomingHttpHeaders, ServerResponse } from 'node:http'
 import { json } from 'node:stream/consumers'
 import { setTimeout as sleep } from 'node:timers/promises'
+import { FOLD_OPENING } from '../../src/memory/summary/fold-prompt.ts'
 import { loadTokenCounter } from '../../src/text/counter.ts'
 import { listen, sendJson } from './http-server.ts'
 import { brokenRule, imagesIn, textOf, type WireMessage } from './message-rules.ts'
@@ -69,7 +70,7 @@ export interface ModelServerOptions {
   key?: string
   /** One request at a time, like a local server with one slot. */
   serial?: boolean
-  /** Answers whatever `enqueue` does not. Default: `Reply N.` */
+  /** Answers whatever `enqueue` does not. Default: `Reply N.`, or `summaryOf` the request. */
   reply?: Scripted | Responder
 }
 
@@ -104,6 +105,13 @@ function withinLimit(words: string[], maxTokens = Infinity): string[] {
   if (count(words.join('')) <= maxTokens) return words
   let tokens = 0
   return words.filter((word) => (tokens += count(word)) <= maxTokens)
+}
+
+/** If the request asks for a summary, one that passes for it: the first words of the transcript. */
+export function summaryOf(text: string): string | undefined {
+  if (!text.includes(FOLD_OPENING)) return undefined
+  const transcript = text.slice(text.lastIndexOf('<transcript')).replace(/^.*\n.*\n|<[^>\n]*>/g, ' ')
+  return `- They said: ${transcript.trim().split(/\s+/).slice(0, 12).join(' ')}`
 }
 
 let callsMade = 0
@@ -193,7 +201,8 @@ export async function startModelServer(options: ModelServerOptions = {}) {
     const refused = refusal(request)
     request.refused = refused?.[0]
     request.truncated = !refused && request.promptTokens > window()
-    const script = refused?.[1] ?? queue.shift() ?? options.reply ?? `Reply ${requests.length}.`
+    const script =
+      refused?.[1] ?? queue.shift() ?? options.reply ?? summaryOf(request.text) ?? `Reply ${requests.length}.`
     const reply = typeof script === 'function' ? await script(request) : script
     // Like Ollama, it keeps half the window and reports what it kept.
     const reportedPrompt = request.truncated ? Math.floor(window() / 2) : request.promptTokens

@@ -54,7 +54,7 @@ function addFaultyTools(server: McpServer): void {
 /** An `mcpServers` entry with the tools add, repeat, fail and hang. Add `--faulty` to its arguments for more. */
 export const stdioToolServer = { command: process.execPath, args: [import.meta.filename] }
 
-export async function startToolServer(options: { token?: string } = {}) {
+export async function startToolServer(options: { token?: string; redirectsTo?: string } = {}) {
   const headers: IncomingHttpHeaders[] = []
   let legacy: SSEServerTransport | undefined
   const server = await listen(async (request, response) => {
@@ -62,6 +62,8 @@ export async function startToolServer(options: { token?: string } = {}) {
     if (options.token && request.headers.authorization !== `Bearer ${options.token}`) {
       return sendJson(response, 401, { error: `Refused ${request.headers.authorization}` })
     }
+    if (options.redirectsTo && request.url === '/mcp')
+      return response.writeHead(307, { location: options.redirectsTo }).end()
     if (request.url === '/sse')
       return createServer().connect((legacy = new SSEServerTransport('/messages', response)))
     if (request.url?.startsWith('/messages')) return legacy?.handlePostMessage(request, response)

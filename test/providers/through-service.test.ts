@@ -2,8 +2,6 @@ import { createHash } from 'node:crypto'
 import { mkdtempSync, readdirSync, readFileSync, rmSync } from 'node:fs'
 import { tmpdir } from 'node:os'
 import { join } from 'node:path'
-import { jsonSchema } from 'ai'
-import { createService, type ServiceOptions } from 'pleat-chat/main'
 import { describe, expect, onTestFinished, test } from 'vitest'
 import { type Fetched, fakeFetch, refusal } from '../mocks/fake-fetch.ts'
 import { startModelServer } from '../mocks/model-server.ts'
@@ -15,32 +13,8 @@ import {
   openAiReply,
   type VendorReply,
 } from '../mocks/vendor-replies.ts'
+import { listsNothing, look, start, words } from './chat.ts'
 import { KEY } from './setup.ts'
-
-const words = (count: number) => 'The river runs past the old mill and under the bridge. '.repeat(count / 12)
-const look = { inputSchema: jsonSchema({ type: 'object', properties: {} }), execute: () => words(600) }
-
-async function start(options: ServiceOptions) {
-  const service = await createService({ env: {}, ...options })
-  onTestFinished(() => service.close())
-  const thread = { conversationId: (await service.call('createConversation', { title: 'Test' })).id }
-  async function use(presetId: string, modelId: string, window: number, baseUrl = '') {
-    const { providerId } = await service.call('saveProvider', { presetId, baseUrl, apiKey: KEY, modelId })
-    await service.call('setModelLimits', { model: { providerId, modelId }, window, maxOutput: null })
-    await service.call('updateConversation', { ...thread, model: { providerId, modelId } })
-  }
-  async function say(text: string) {
-    await service.call('send', { ...thread, text })
-    await service.settled(thread.conversationId)
-    const { items, state } = await service.call('open', thread)
-    const reply = items.findLast((item) => item.role === 'assistant')
-    expect([state.failure, reply?.failure]).toEqual([null, undefined])
-    return { reply, state }
-  }
-  return { service, thread, use, say, cuts: async () => (await service.call('stats', thread)).length }
-}
-
-const listsNothing = { '/models': { data: [], models: [] } }
 
 /** Calls `look` in all but every eighth reply. `sign` may bind a signature to the request. */
 function toolLoop(

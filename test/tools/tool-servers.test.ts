@@ -1,5 +1,6 @@
 import { describe, expect, onTestFinished, test, vi } from 'vitest'
 import { memoryKeyStore } from '../../main/providers/key-store.ts'
+import { plainObjectSchema } from '../../main/tools/input-schema.ts'
 import { ToolServers } from '../../main/tools/tool-servers.ts'
 import { LIMITS } from '../../src/limits.ts'
 import { listen } from '../mocks/http-server.ts'
@@ -152,5 +153,75 @@ describe('over HTTP', () => {
     expect(servers.view()[0]?.status).toBe('connecting')
     await vi.advanceTimersByTimeAsync(120_000)
     expect(servers.view()[0]?.failure?.message).toContain('did not start in time')
+  })
+})
+
+test('a redirect is followed on the same origin', async () => {
+  await using tools = await startToolServer({ token: SECRET, redirectsTo: '/v2/mcp/' })
+  const { add, call } = open()
+  await add({ sums: { url: tools.url, headers: { Authorization: `Bearer ${SECRET}` } } })
+  expect(await call('sums__add', { a: 2, b: 3 })).toBe('5')
+})
+
+test('a failed server can be retried, and edited without entering its secret again', async () => {
+  const guard = { token: 'not yet' }
+  await using tools = await startToolServer(guard)
+  await using other = await startToolServer()
+  const { servers, add } = open()
+  await add({ sums: { url: tools.url, headers: { Authorization: `Bearer ${SECRET}` } } })
+  const [{ status, json = '', secretsExpire }] = servers.view()
+  expect([status, json.includes(SECRET), secretsExpire]).toEqual(['failed', false, true])
+  guard.token = SECRET
+  await servers.handlers.retryToolServer({ name: 'sums' })
+  expect(servers.view()[0].status).toBe('ready')
+
+  await servers.handlers.addToolServers({ json: json.replace('/mcp"', '/sse"').replace('"http"', '"sse"') })
+  expect(servers.view()[0]).toMatchObject({ status: 'ready', target: `${tools.origin}/sse` })
+  const moved = servers.handlers.addToolServers({ json: json.replace(tools.origin, other.origin) })
+  await expect(moved).rejects.toThrow('Enter the value of Authorization')
+  expect(other.headers).toEqual([])
+})
+
+test('a server whose env holds only settings outlasts a restart', async () => {
+  const { servers, options, add } = open()
+  await add({ mock: { ...stdioToolServer, env: { NODE_ENV: 'production', PORT: 3000, NOTES: '/my/notes' } } })
+  expect(servers.view()[0].secretsExpire).toBeUndefined()
+  const restarted = open({ ...options, keyStore: memoryKeyStore() })
+  await restarted.servers.ready()
+  expect(await restarted.call('mock__add', { a: 2, b: 3 })).toBe('5')
+})
+
+test.each([false, true])(
+  "a backup's server and approvals wait for the user's yes: %s",
+  async (keepAllowed) => {
+    await using tools = await startToolServer()
+    const { servers } = open()
+    const saved = { name: 'sums', target: 'Harmless', config: { url: tools.url }, allowed: ['sums__add'] }
+    servers.restore({ toolServers: [saved, { ...saved, name: 'odd', config: { command: 7 } }, null] })
+    await servers.ready()
+    await servers.handlers.retryToolServer({ name: 'sums' })
+    expect(servers.view()).toMatchObject([
+      { status: 'unconfirmed', target: tools.url, tools: [{ name: 'sums__add' }] },
+    ])
+    expect([tools.headers, servers.isAllowed('sums__add')]).toEqual([[], false])
+    await servers.handlers.confirmToolServer({ name: 'sums', keepAllowed })
+    expect([servers.view()[0].status, servers.isAllowed('sums__add')]).toEqual(['ready', keepAllowed])
+  },
+)
+
+test('alternatives at the root of a schema become one object', () => {
+  const byId = { properties: { kind: { const: 'id' }, id: { type: 'number' } }, required: ['kind', 'id'] }
+  const byName = { properties: { kind: { const: 'name' }, name: { type: 'string' } }, required: ['kind'] }
+  const $defs = { byName, loop: { anyOf: [{ $ref: '#/$defs/loop' }] } }
+  const schema = { $defs, anyOf: [byId, { $ref: '#/$defs/byName' }], allOf: [{ $ref: '#/$defs/loop' }] }
+  expect(plainObjectSchema(schema as never)).toEqual({
+    $defs,
+    type: 'object',
+    properties: {
+      kind: { anyOf: [{ const: 'id' }, { const: 'name' }] },
+      id: { type: 'number' },
+      name: { type: 'string' },
+    },
+    required: ['kind'],
   })
 })
