@@ -12,28 +12,38 @@ import {
   type Measure,
   median,
   timed,
-  type Verdict,
 } from '../harness/measure.ts'
 import { copyOfStored, grownSession, instantModel, newFolder, prepareStored } from '../harness/stored.ts'
 
-const PEERS = ['pi', 'LangChain', 'context-chef'] as const
-const ENGINES = ['Pleat', 'Pleat, recall off', ...PEERS] as const
+/** These store each turn. */
+const STORING = ['Pleat', 'Pleat, recall off', 'pi'] as const
+/** These only prepare requests. Pleat's is given every message each turn. */
+const WHOLE_HISTORY = [
+  'Pleat compactor',
+  'Pleat compactor, recall off',
+  'Pleat compactor, rebuilt from JSON',
+  'The JSON copy alone',
+] as const
+/** These drop what they summarize, so past one compaction the length of the history makes no difference. */
+const FORGETTING = ['context-chef', 'AI SDK recipe', 'LangChain'] as const
 const TURNS = 30
 const TIME_BOX_MS = 1500
 
 export async function millisecondsPerTurn(bench: Bench, name: EngineName): Promise<number[]> {
   const engine = await loadEngine(name)
-  const storing = name === 'pi' ? name : name.startsWith('Pleat') ? 'Pleat' : undefined
+  const isOneOf = (names: readonly EngineName[]): boolean => names.includes(name)
+  const storing = isOneOf(STORING) ? (name === 'pi' ? name : 'Pleat') : undefined
+  const sizes = storing ? bench.sizes : bench.sizes.slice(0, -1)
+  const longest = isOneOf(FORGETTING) ? bench.sizes[1] : Infinity
   const corpus = new Corpus(bench.data, 0.6)
   const figures: number[] = []
   // The first runs only warm the compiler.
-  for (const size of [bench.sizes[1], bench.sizes[0], bench.sizes[1], ...bench.sizes]) {
+  for (const size of [bench.sizes[1], bench.sizes[0], bench.sizes[1], ...sizes]) {
     const model = instantModel(corpus)
     const folder = storing ? copyOfStored(bench, storing, size) : newFolder(bench)
-    // The others drop what they summarize, so past one compaction the length of the history makes no difference.
     const session = await (storing
       ? engine.start({ folder, model })
-      : grownSession(bench, name, Math.min(size, bench.sizes[1]), model, folder))
+      : grownSession(bench, name, Math.min(size, longest), model, folder))
     await session.turn(corpus.take())
     gc?.()
     model.replies = 0
@@ -50,33 +60,36 @@ export async function millisecondsPerTurn(bench: Bench, name: EngineName): Promi
     rmSync(folder, { recursive: true })
     figures.push(median(times))
   }
-  return figures.slice(-bench.sizes.length)
+  return figures.slice(-sizes.length)
 }
 
 export const measure: Measure = async (bench) => {
   await prepareStored(bench, ['Pleat', 'pi'], bench.sizes)
-  const rows = await interleave(bench.rounds, ENGINES, (name) =>
-    isolate(import.meta.url, millisecondsPerTurn, bench, name),
-  )
-  const plain = rows['Pleat, recall off']
-  function againstFastest(target: string, at: number, least: number): Verdict {
-    const leads = PEERS.map((name) => rows[name][at]! / plain[at]!)
-    const measured = leads.map((lead, index) => `${figure(lead)}x ${PEERS[index]}`).join(', ')
-    return { target, measured, met: Math.min(...leads) >= least }
-  }
+  const run = (name: EngineName): Promise<number[]> =>
+    isolate(import.meta.url, millisecondsPerTurn, bench, name)
+  const prepared = await interleave(bench.rounds, [...WHOLE_HISTORY, ...FORGETTING], run)
+  const stored = await interleave(bench.rounds, STORING, run)
+  const kept = prepared['Pleat compactor, recall off'][2]!
+  const rebuilt = prepared['Pleat compactor, rebuilt from JSON'][2]! / prepared['The JSON copy alone'][2]!
+  const columns = bench.sizes.map(figure)
   return {
     tables: [
+      { columns: ['ms per turn, nothing stored', ...columns.slice(0, -1)], rows: prepared },
       {
-        columns: ['ms per turn', ...bench.sizes.map(figure)],
-        rows,
-        plot: 'Milliseconds for a whole turn with an instant model',
+        columns: ['ms per stored turn', ...columns],
+        rows: stored,
+        plot: 'Milliseconds for a whole stored turn with an instant model',
       },
     ],
     verdicts: [
-      atMost('Recall on: at 100,000 within 3x of 1,000', rows.Pleat[3]! / rows.Pleat[1]!, 3),
-      againstFastest('Recall off: 2x as fast as the fastest peer at 10,000', 2, 2),
-      againstFastest('Recall off: 10x as fast as the fastest peer at 100,000', 3, 10),
-      atLeast('Recall off: as fast as pi at 100', rows.pi[0]! / plain[0]!, 1),
+      {
+        target: 'Kept alive, nothing to recall: under 1 ms at 10,000',
+        measured: `${figure(kept)} ms`,
+        met: kept < 1,
+      },
+      atMost('Rebuilt: at 10,000 within twice the JSON copy', rebuilt, 2),
+      atMost('Stored: at 100,000 within 3x of 1,000', stored.Pleat[3]! / stored.Pleat[1]!, 3),
+      atLeast('Stored: as fast as pi at 10,000', stored.pi[2]! / stored.Pleat[2]!, 1),
     ],
   }
 }

@@ -1,18 +1,10 @@
 import { background, ContextChef, type Message, type OverflowStrategy, summarize } from '@context-chef/core'
+import { runTurn, textOf } from '../engines/chat-loop.ts'
 import { type Engine, SYSTEM_PROMPT } from '../engines/engine.ts'
-import { withCalls } from '../engines/fake-model.ts'
 
 const SILENT = { warn() {} }
 
-function textOf({ content, tool_calls }: Pick<Message, 'tool_calls'> & { content?: unknown }): string {
-  const calls = tool_calls?.map((call) => ({
-    name: call.function.name,
-    input: JSON.parse(call.function.arguments) as unknown,
-  }))
-  return withCalls(typeof content === 'string' ? content : '', calls)
-}
-
-/** It only compiles requests, so this is the least loop that a host would write around it, with history in memory. */
+/** It only compiles requests, so the history is kept in memory. */
 function loopWith(schedule: (strategy: OverflowStrategy) => OverflowStrategy): Engine {
   return {
     async start({ model, history: earlier = [], tools }) {
@@ -29,26 +21,13 @@ function loopWith(schedule: (strategy: OverflowStrategy) => OverflowStrategy): E
       }).setSystemPrompt([{ role: 'system', content: SYSTEM_PROMPT }])
 
       return {
-        async turn(content) {
-          history.push({ role: 'user', content })
-          for (let isLast = false; !isLast;) {
+        turn: (text) =>
+          runTurn(history, text, tools, async () => {
             const payload = await chef.setHistory([...history]).compile({ target: 'openai' })
-            const { text, calls, input } = await model.answer(
-              'chat',
-              (payload.messages as Message[]).map(textOf),
-            )
-            chef.reportTokenUsage(input)
-            isLast = calls.length === 0
-            const tool_calls = calls.map(({ id, name, input: given }) => ({
-              id,
-              type: 'function' as const,
-              function: { name, arguments: JSON.stringify(given) },
-            }))
-            history.push({ role: 'assistant', content: text, ...(!isLast && { tool_calls }) })
-            for (const { id } of calls)
-              history.push({ role: 'tool', tool_call_id: id, content: tools!.result(id) })
-          }
-        },
+            const answer = await model.answer('chat', (payload.messages as Message[]).map(textOf))
+            chef.reportTokenUsage(answer.input)
+            return answer
+          }),
         close: async () => {},
       }
     },

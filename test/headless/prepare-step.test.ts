@@ -194,7 +194,7 @@ const richChat = [
 ] as ModelMessage[]
 
 /** The prompt of each call to a model that accepts anything that `refuse` lets through. */
-async function promptsOf(call, refuse = (_prompt): unknown => undefined) {
+async function promptsOf(call, refuse = (_prompt): Error | false => false) {
   const { languageModel } = scriptedModel({ countTokens: quickCount })
   const prompts: unknown[][] = []
   const doGenerate = async (options) => {

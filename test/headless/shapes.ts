@@ -112,7 +112,7 @@ export const SHAPES = {
 
 export const FORMAT_NAMES = Object.keys(SHAPES) as FormatName[]
 
-export function chatOf(format: FormatName, turns: number, tokens = 50, first = 0): any[] {
+export function chatOf(format: FormatName, turns: number, tokens = 50, first = 0) {
   const { user, reply } = SHAPES[format]
   return Array.from({ length: turns }, (_, at) => [
     user(sized(`[q${first + at}]`, tokens)),

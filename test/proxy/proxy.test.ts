@@ -1,5 +1,5 @@
 import { readdirSync, readFileSync, statSync, writeFileSync } from 'node:fs'
-import { request } from 'node:http'
+import { type IncomingMessage, request } from 'node:http'
 import { join } from 'node:path'
 import OpenAI from 'openai'
 import { startProxy } from '../../main/proxy/proxy.ts'
@@ -46,7 +46,7 @@ async function start(serverOptions: ModelServerOptions = {}, options = {}) {
   }
 }
 
-const chatOf = (label: string, turns: number): any[] =>
+const chatOf = (label: string, turns: number) =>
   Array.from({ length: turns }, (_, turn) => [
     { role: 'user', content: sized(`[${label}${turn}]`, 100) },
     { role: 'assistant', content: sized('Reply', 100) },
@@ -55,7 +55,7 @@ const user = (content: string) => ({ role: 'user', content })
 
 test('the openai client chats to ten times the window, streamed and not, with tool calls and a changing system message', async () => {
   const app = await start()
-  const messages: any[] = [user('The locker code is 8841.'), { role: 'assistant', content: 'Noted.' }]
+  const messages = [user('The locker code is 8841.'), { role: 'assistant', content: 'Noted.' }]
   const say = async (turn: number) => {
     const body = {
       model: 'mock',
@@ -212,7 +212,7 @@ test.each([
   [{ origin: 'tauri://localhost' }, 200],
 ])('a request with %j gets %i', async (headers, status) => {
   const app = await start()
-  const response = await new Promise<any>((resolve) =>
+  const response = await new Promise<IncomingMessage>((resolve) =>
     request(`${app.url()}/models`, { headers }, resolve).end(),
   )
   expect([response.resume().statusCode, response.headers['access-control-allow-origin']]).toEqual([
