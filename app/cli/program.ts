@@ -31,9 +31,9 @@ program
   .command('import')
   .summary('import conversations')
   .description(
-    'Imports chat-completions messages, ChatGPT and Claude exports, and Pleat archives: all or nothing.',
+    'Imports lists of messages, the histories of ChatGPT, Claude, Claude Code, Open WebUI and LibreChat, and Pleat archives and backups: all or nothing.',
   )
-  .argument('<file...>', 'JSON or zip files')
+  .argument('<file...>', 'JSON files, zips or folders')
   .option('--json', 'print [{ "id", "title", "items" }]')
   .action(async (files: string[], _flags, command: Command) =>
     (await import('./commands/import.ts')).importFiles(files, command.optsWithGlobals()),
@@ -122,6 +122,17 @@ program
   .option('--port <n>', 'the port (default: any free one)', wholeNumber(0, 65_535))
   .action(async (_flags, command: Command) =>
     (await import('./commands/serve.ts')).serve(command.optsWithGlobals()),
+  )
+
+program
+  .command('proxy')
+  .summary('give another chat app endless chats')
+  .description(
+    'Serves an OpenAI-compatible address to this computer alone, prints it, and compacts the chats that pass through to --base-url.',
+  )
+  .option('--port <n>', 'the port (default: 7532, or a free one if that is taken)', wholeNumber(0, 65_535))
+  .action(async (_flags, command: Command) =>
+    (await import('./commands/proxy.ts')).proxy(command.optsWithGlobals()),
   )
 
 export async function run(): Promise<void> {

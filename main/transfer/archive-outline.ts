@@ -17,6 +17,7 @@ export interface OutlinedBranch extends Omit<ArchivedBranch, 'items' | 'checkpoi
 export function outlineOf(
   store: Store,
   id: string,
+  forBackup: boolean,
 ): { conversations: ArchivedConversation[]; branches: OutlinedBranch[] } {
   // A side conversation that is exported alone becomes a full one.
   const family: StoredConversation[] = [{ ...store.conversations.get(id), side: undefined }]
@@ -37,7 +38,10 @@ export function outlineOf(
   const positions = new Map(branches.map((branch, index) => [branch.id, index]))
 
   return {
-    conversations: family.map((member) => archived(store, member, positions.get(member.branchId)!)),
+    conversations: family.map((member) => ({
+      ...archived(store, member, positions.get(member.branchId)!),
+      ties: forBackup ? { projectId: member.projectId, hidden: member.hidden } : undefined,
+    })),
     branches: branches.map((branch) => {
       const history = store.branches.history(branch.id)
       const isOwn = own.has(branch.id)

@@ -31,7 +31,7 @@ export const writers: Record<CommandInput<'export'>['format'], Writer> = {
 
   *archive(store, id) {
     const files: Files = new Map()
-    yield* archiveRecords(store, id, files)
+    yield* archiveRecords(outlineOf(store, id, false), files)
     yield ',"images":'
     yield* jsonList(contentsOf(store, files, 'image'))
     yield ',"originals":'
@@ -43,7 +43,7 @@ export const writers: Record<CommandInput<'export'>['format'], Writer> = {
 /** An archive as elements of a backup's list. Each file is one, so that files never make it too large to restore. */
 export function* backupElements(store: Store, id: string): Generator<string> {
   const files: Files = new Map()
-  const records = [...archiveRecords(store, id, files)]
+  const records = [...archiveRecords(outlineOf(store, id, true), files)]
   for (const kind of ['image', 'text'] as const)
     for (const content of contentsOf(store, files, kind))
       yield `${JSON.stringify({ format: FILE_FORMAT, ...content })},\n`
@@ -52,8 +52,10 @@ export function* backupElements(store: Store, id: string): Generator<string> {
 }
 
 /** An archive up to the contents of its files, which are noted in `files`. */
-function* archiveRecords(store: Store, id: string, files: Files): Generator<string> {
-  const { conversations, branches } = outlineOf(store, id)
+function* archiveRecords(
+  { conversations, branches }: ReturnType<typeof outlineOf>,
+  files: Files,
+): Generator<string> {
   const written = new Set<string>()
   const noteFiles = (list: readonly Attachment[] = []): void =>
     list.forEach((file) => files.set(file.id, file.kind))

@@ -1,4 +1,5 @@
 import { PleatError } from '../../src/failures/failure.ts'
+import type { BackupSetup } from '../../src/formats/backup.ts'
 import type { ReadContext, SkipReason } from '../../src/formats/read-context.ts'
 import { NoConversation, readConversations } from '../../src/formats/read-conversations.ts'
 import { Malformed } from '../../src/messages/malformed.ts'
@@ -17,7 +18,13 @@ const PROGRESS_EVERY_MS = 100
 type ImportJob = Job<{
   countTokens(texts: string[]): Promise<number[]>
   progress(progress: ImportProgress): void
+  restoreSetup(setup: BackupSetup): void
 }>
+
+export interface ImportInput {
+  files: Given[]
+  projectId?: string
+}
 
 export interface ImportResult {
   report: ImportReport
@@ -28,11 +35,11 @@ export interface ImportResult {
 /** Imports all the files or, if anything fails, none. The caller then discards what is still staged. */
 export const importJob = defineJob(
   'import',
-  async (job: ImportJob, files: Given[]): Promise<ImportResult> => {
+  async (job: ImportJob, input: ImportInput): Promise<ImportResult> => {
     const sources = new Sources()
     try {
-      await sources.add(files)
-      return await new ImportRun(job, sources).run(files)
+      await sources.add(input.files)
+      return await new ImportRun(job, sources).run(input)
     } catch (error) {
       throw error instanceof Malformed ? new PleatError('import-failed', error.describe()) : error
     } finally {
@@ -47,6 +54,7 @@ class ImportRun {
   readonly #files: ImportedFiles
   readonly #staging: Staging
   readonly #staged: Staged[] = []
+  readonly #setups: BackupSetup[] = []
   readonly #skipped = new Map<SkipReason, number>()
   /** Bytes of the sources: in all, read, and read and staged. */
   readonly #bytes = { total: 0, read: 0, staged: 0 }
@@ -62,10 +70,14 @@ class ImportRun {
     this.#bytes.total = sources.all.reduce((sum, source) => sum + source.size, 0)
   }
 
-  async run(given: Given[]): Promise<ImportResult> {
+  async run({ files, projectId }: ImportInput): Promise<ImportResult> {
     try {
-      const otherFiles = await this.#readAll(given)
-      const changed = await this.#staging.publish()
+      const otherFiles = await this.#readAll(files)
+      await this.#staging.queue.flush()
+      // Projects come first, so that no crash leaves a conversation in one that is not there.
+      for (const setup of this.#setups) await this.#job.main.restoreSetup(setup)
+      if (projectId) for (const { id } of this.#staged) this.#staging.putInProject(id, projectId)
+      const changed = this.#staging.publish()
       const conversations = this.#staged.flatMap((staged) => this.#describe(staged) ?? [])
       return { changed, report: reportOf(conversations, this.#skipped, otherFiles) }
     } catch (error) {
@@ -74,22 +86,26 @@ class ImportRun {
     }
   }
 
+  get #found(): number {
+    return this.#staged.length + this.#setups.length
+  }
+
   /** Returns the files that hold no conversation. */
   async #readAll(given: Given[]): Promise<string[]> {
     const fruitful = new Set<string>()
     const faults = new Map<string, unknown>()
     for (const source of this.#sources.all) {
-      const before = this.#staged.length
+      const before = this.#found
       try {
         await this.#read(source)
       } catch (cause) {
         const error = unreadable(source.name, cause)
         const isOtherKind =
           cause instanceof NoConversation || (error instanceof Malformed && !JSON_NAME.test(source.name))
-        if (!isOtherKind || this.#staged.length > before) throw error
+        if (!isOtherKind || this.#found > before) throw error
         faults.set(source.name, error)
       }
-      if (this.#staged.length > before) fruitful.add(source.given)
+      if (this.#found > before) fruitful.add(source.given)
     }
     const fruitless = this.#hasExport ? undefined : given.find(({ name }) => !fruitful.has(name))
     if (fruitless) throw faults.get(fruitless.name) ?? unreadable(fruitless.name, new NoConversation())
@@ -107,9 +123,15 @@ class ImportRun {
       archivedContent: (id, base64) => this.#files.archived.set(id, Buffer.from(base64, 'base64')),
       archivedFile: (file) => this.#files.addArchived(file),
     }
+    let isBackup = false
     for await (const imported of readConversations(() => this.#textOf(source), context)) {
-      if (imported.kind === 'archive') this.#staged.push(await stageArchive(imported, this.#staging))
-      else if (imported.nodes.length === 0) this.#skip('empty conversations')
+      if (imported.kind === 'backup') {
+        isBackup = true
+        this.#setups.push(imported.setup)
+      } else if (imported.kind === 'archive') {
+        if (!isBackup) for (const conversation of imported.conversations) conversation.ties = undefined
+        this.#staged.push(await stageArchive(imported, this.#staging))
+      } else if (imported.nodes.length === 0) this.#skip('empty conversations')
       else {
         this.#staged.push(await stageChat(imported, this.#staging))
         this.#hasExport ||= imported.sourceId !== undefined
@@ -133,7 +155,7 @@ class ImportRun {
   #describe({ id, added, outcome }: Staged): ImportedConversation | undefined {
     const { conversations, branches } = this.#job.store
     const found = conversations.find(id)
-    if (!found) return undefined
+    if (!found || found.hidden) return undefined
     const items = branches.history(found.branchId).length
     return { id, title: found.title, items, added, ...(outcome !== 'new' && { [outcome]: true }) }
   }

@@ -97,15 +97,17 @@ class Restoration {
     if (held.has(archivedId)) return this.#staging.addBranch(id, source)
     if (conversations.find(id)) return branches.create(id, source)
     const archived = this.#archive.conversations.find((each) => each.id === archivedId)!
-    const { draft: _draft, draftFiles: _files, shownBranch: _shown, side, ...fields } = archived
+    const { draft: _draft, draftFiles: _files, shownBranch: _shown, ties, side, ...fields } = archived
     const created = this.#staging.create({
       ...fields,
       id,
       title: asTitle(fields.title, 2000),
       side: side && { ...side, parentId: ids.get(side.parentId)! },
       sourceKey: id !== archivedId && !side ? copyKeyOf(this.#archive) : fields.sourceKey,
+      hidden: ties?.hidden,
       source,
     })
+    if (ties?.projectId) this.#staging.putInProject(id, ties.projectId)
     return branches.history(created.branchId)
   }
 

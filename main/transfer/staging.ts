@@ -105,6 +105,18 @@ export class Staging {
     changes.push(change)
   }
 
+  /** Unless it is in one already, or the project is not there by the time that it is published. */
+  putInProject(conversationId: string, projectId: string): void {
+    const { conversations, db } = this.store
+    this.onPublish(conversationId, () => {
+      if (
+        conversations.get(conversationId).projectId === undefined &&
+        db.value('SELECT 1 FROM projects WHERE id = ?', projectId)
+      )
+        conversations.update(conversationId, { projectId })
+    })
+  }
+
   endWith(conversationId: string, { branchId, updatedAt = '', isFromFile }: Ending): void {
     const { branches, conversations } = this.store
     this.onPublish(conversationId, () => {
@@ -117,9 +129,8 @@ export class Staging {
     })
   }
 
-  /** Shows everything in one transaction, and returns the conversations that changed. */
-  async publish(): Promise<string[]> {
-    await this.queue.flush()
+  /** Once the queue is flushed: shows everything in one transaction, and returns the conversations that changed. */
+  publish(): string[] {
     const { conversations } = this.store
     return this.store.transaction(() => {
       if (this.#batches.shown) conversations.publish(this.#batches.shown)

@@ -1,5 +1,6 @@
 import { setImmediate as pause } from 'node:timers/promises'
 import { PleatError } from '../../src/failures/failure.ts'
+import type { BackupSetup } from '../../src/formats/backup.ts'
 import type { Handlers } from '../../src/protocol/commands.ts'
 import type { AppEvent } from '../../src/protocol/events.ts'
 import type { ImportProgress, ImportReport } from '../../src/protocol/transfer.ts'
@@ -7,7 +8,7 @@ import type { TokenCounter } from '../../src/text/counter.ts'
 import type { Store } from '../storage/store.ts'
 import { type AttachmentHandlers, attachmentHandlers } from './attachment-handlers.ts'
 import { Exports } from './exports.ts'
-import type { Given } from './sources.ts'
+import type { ImportInput } from './run-import.ts'
 import { Uploads } from './uploads.ts'
 
 /** Characters that are counted before other work may run. */
@@ -19,12 +20,14 @@ export interface TransferParts {
   emit: (event: AppEvent) => void
   /** An import has changed this conversation's branches, messages, settings or draft. */
   reload: (conversationId: string) => void
+  /** Takes what a backup holds besides conversations. */
+  restoreSetup?: (setup: BackupSetup) => void
 }
 
 export interface Transfer {
   handlers: Handlers<'upload' | 'import' | 'export'> & AttachmentHandlers
   /** All or nothing, across all the files. A path can be a JSON file, a zip or a folder. */
-  importFiles: (paths: string[]) => Promise<ImportReport>
+  importFiles: (paths: string[], options?: { projectId?: string }) => Promise<ImportReport>
   /** Interrupts an import, which then leaves nothing. */
   close: () => Promise<void>
 }
@@ -37,9 +40,12 @@ export function createTransfer(parts: TransferParts): Transfer {
   const closing = new AbortController()
   let lastImport: Promise<unknown> = Promise.resolve()
 
-  async function importNow(files: Given[]): Promise<ImportReport> {
+  async function importNow(input: ImportInput): Promise<ImportReport> {
+    if (input.projectId && !store.db.value('SELECT 1 FROM projects WHERE id = ?', input.projectId))
+      throw new PleatError('not-found', '(There is no such project.)')
     const { importJob } = await import('./run-import.ts')
     const main = {
+      restoreSetup: (setup: BackupSetup) => parts.restoreSetup?.(setup),
       progress: (progress: ImportProgress) => emit({ type: 'import', progress }),
       // A host's counter cannot cross into the worker, and counting here puts a second core to use.
       countTokens: async (texts: string[]) => countAll(texts, await parts.counter()),
@@ -47,7 +53,7 @@ export function createTransfer(parts: TransferParts): Transfer {
     // A full disk may have kept an earlier import from clearing up.
     store.eraser.discardStaged()
     try {
-      const { report, changed } = await store.worker.run(importJob, files, { main, signal: closing.signal })
+      const { report, changed } = await store.worker.run(importJob, input, { main, signal: closing.signal })
       for (const id of changed) parts.reload(id)
       main.progress({ done: 1, conversations: report.conversations.length })
       emit({ type: 'reset' })
@@ -58,8 +64,8 @@ export function createTransfer(parts: TransferParts): Transfer {
   }
 
   /** One at a time, or a second could take what the first has staged for a duplicate, and lose it. */
-  function queueImport(files: Given[]): Promise<ImportReport> {
-    const report = lastImport.then(() => importNow(files))
+  function queueImport(input: ImportInput): Promise<ImportReport> {
+    const report = lastImport.then(() => importNow(input))
     lastImport = report.catch(() => undefined)
     return report
   }
@@ -71,7 +77,7 @@ export function createTransfer(parts: TransferParts): Transfer {
       upload: ({ uploadId, offset, base64 }) =>
         uploads.write(uploadId, offset, Buffer.from(base64, 'base64')),
 
-      import: ({ uploadId, name = 'The file', files }) =>
+      import: ({ uploadId, name = 'The file', files, projectId }) =>
         uploads.take(uploadId, async (upload) => {
           const { size: total } = await upload.stat()
           let end = 0
@@ -81,13 +87,14 @@ export function createTransfer(parts: TransferParts): Transfer {
           }))
           if (end !== total)
             throw new PleatError('invalid-input', 'The sizes in `files` must add up to that of the upload.')
-          return queueImport(given)
+          return queueImport({ files: given, projectId })
         }),
 
       export: (input) => exports.piece(input),
     },
 
-    importFiles: (paths) => queueImport(paths.map((name) => ({ name }))),
+    importFiles: (paths, { projectId } = {}) =>
+      queueImport({ files: paths.map((name) => ({ name })), projectId }),
 
     async close() {
       closing.abort(new PleatError('interrupted'))

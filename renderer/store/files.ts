@@ -15,7 +15,7 @@ export interface FileActions {
   /** Takes a file off the draft. */
   detach(conversationId: string, attachmentId: string): void
   /** Imports a file, or several as one export, all or nothing. Progress is in `state.importing`. */
-  importFile(files: File | File[]): Promise<ImportReport>
+  importFile(files: File | File[], options?: { projectId?: string }): Promise<ImportReport>
   /** An attached file as it was given, or its text where only that was kept. */
   downloadAttachment(attachmentId: string): Promise<File>
   /** The whole transcript, fetched in pieces. */
@@ -91,14 +91,18 @@ export function createFileActions(
     },
     detach: (conversationId, attachmentId) =>
       changeFiles(core, conversationId, (files) => files.filter(({ id }) => id !== attachmentId)),
-    async importFile(given) {
+    async importFile(given, { projectId } = {}) {
       const files = [given].flat()
       try {
         const uploadId = await upload(files, LIMITS.importBytes, (done) =>
           core.set({ importing: { phase: 'uploading', done, conversations: 0 } }),
         )
         core.set({ importing: { phase: 'reading', done: 0, conversations: 0 } })
-        return await core.call('import', { uploadId, files: files.map(({ name, size }) => ({ name, size })) })
+        return await core.call('import', {
+          projectId,
+          uploadId,
+          files: files.map(({ name, size }) => ({ name, size })),
+        })
       } finally {
         core.set({ importing: undefined })
       }

@@ -171,7 +171,10 @@ export const conversationSchema = z.object({
   draft: text,
   draftFiles: z.optional(z.array(attachment)),
   sourceKey: z.optional(id),
+  heldLocally: flag,
   shownBranch: count,
+  /** How it stands to the rest of its folder. Only a backup has this. */
+  ties: z.optional(z.object({ projectId: z.optional(id), hidden: flag })),
 })
 
 /** The long lists are checked one entry at a time. */

@@ -3,6 +3,7 @@ import { LIMITS } from '../limits.ts'
 import { type Fields, fieldsOf, textOf } from '../messages/fields.ts'
 import { at, Malformed, quoted } from '../messages/malformed.ts'
 import { type Archive, FILE_FORMAT, isArchive, readArchive } from './archive.ts'
+import { BACKUP_HEADER, type BackupSetup, readBackupSetup } from './backup.ts'
 import { isChatGptConversation, readChatGpt } from './chatgpt.ts'
 import { ClaudeCodeChat, isClaudeCodeLine } from './claude-code.ts'
 import { isClaudeConversation, isClaudeIndex, readClaude } from './claude.ts'
@@ -13,7 +14,7 @@ import { isOpenWebUiConversation, readOpenWebUi } from './open-webui.ts'
 import { isBlank, isPlainMessage, PlainChat, readMessageList } from './plain-import.ts'
 import type { ReadContext } from './read-context.ts'
 
-export type Imported = ImportedChat | Archive
+export type Imported = ImportedChat | Archive | { kind: 'backup'; setup: BackupSetup }
 
 /** Formats that have one object for each conversation. The first that recognises it reads it. */
 const READERS: [
@@ -21,6 +22,10 @@ const READERS: [
   read: (value: Fields, context: ReadContext) => Imported,
 ][] = [
   [isArchive, readArchive],
+  [
+    (value) => value.format === BACKUP_HEADER.format,
+    (value) => ({ kind: 'backup', setup: readBackupSetup(value) }),
+  ],
   [isClaudeConversation, readClaude],
   [isOpenWebUiConversation, readOpenWebUi],
   [isLibreChatConversation, readLibreChat],

@@ -19,6 +19,7 @@ export const transferCommands = {
     uploadId: id,
     name: z.optional(line),
     files: z.optional(z.array(z.strictObject({ name: line, size: position }))),
+    projectId: z.optional(id),
   }),
   /** One piece of an export. Ask again with `next` until there is none. */
   export: z.strictObject({

@@ -121,7 +121,7 @@ test('a newer archive brings its conversation up to date, and an older one chang
   expect(await carry()).toMatchObject([{ duplicate: true }])
   expect((await away.imported(older)).conversations).toMatchObject([{ duplicate: true }])
   expect(await observe(away, conversationId)).toEqual(expected)
-  expect(await away.listed()).toMatchObject([{ systemPrompt: 'Be brief.' }])
+  expect(await away.listed()).toMatchObject([{ systemPrompt: 'Be brief.', temperature: 0.2 }])
 })
 
 test('a conversation that went on in both folders keeps both ways, and the newer title', async () => {

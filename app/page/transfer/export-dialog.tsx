@@ -1,4 +1,4 @@
-import { Dialog, FailureNotice, useAttempt, useChatStore } from 'pleat-chat/react'
+import { Dialog, FailureNotice, saveFile, useAttempt, useChatStore } from 'pleat-chat/react'
 import type { Conversation, ExportFormat } from 'pleat-chat/store'
 import type { ReactNode } from 'react'
 import { closeDialog, titleOf } from '../view.ts'
@@ -24,12 +24,10 @@ export function ExportDialog({ conversation }: { conversation: Conversation }): 
   const { run, pending, failure } = useAttempt()
 
   async function download(format: ExportFormat, ending: string): Promise<void> {
-    const link = document.createElement('a')
-    link.href = URL.createObjectURL(await store.exportConversation(conversation.id, format))
-    // The browser replaces whatever a file name may not hold.
-    link.download = titleOf(conversation).slice(0, 80) + ending
-    link.click()
-    setTimeout(() => URL.revokeObjectURL(link.href), 60_000)
+    saveFile(
+      await store.exportConversation(conversation.id, format),
+      titleOf(conversation).slice(0, 80) + ending,
+    )
     closeDialog()
   }
 
