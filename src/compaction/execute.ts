@@ -110,16 +110,19 @@ async function obtain(
 
   const callsModel = !plan.quick && step.kind !== 'quick'
   const signal = deadline && callsModel ? AbortSignal.any([effects.signal, deadline]) : effects.signal
+  // The quick summary stands in for a model that fails, so it must not wait for one.
   const running = shared.find(
     (other) =>
-      suits(plan, wanted, other.outline) && other.digest === digestOf(history, other.outline.sources),
+      other.callsModel === callsModel &&
+      suits(plan, wanted, other.outline) &&
+      other.digest === digestOf(history, other.outline.sources),
   )
   if (running) return { ...(await shared.wait(running, signal)), reused: true }
   const write = (own: AbortSignal) =>
     writeCheckpoint(context, plan, head, step, { ...effects, trigger: plan.trigger, signal: own })
   signal.throwIfAborted()
   return shared.wait(
-    shared.start({ outline: wanted, digest: digestOf(history, step.sources) }, write),
+    shared.start({ outline: wanted, callsModel, digest: digestOf(history, step.sources) }, write),
     signal,
   )
 }

@@ -4,6 +4,7 @@ import type { Written } from './write-checkpoint.ts'
 
 interface Subject {
   outline: Outline
+  callsModel: boolean
   /** Stands for the items that it folds. */
   digest: string
 }

@@ -6,9 +6,24 @@ export function imageTokens(width: number, height: number): number {
   return Math.min(4800, Math.max(85, Math.ceil(width / 28) * Math.ceil(height / 28)))
 }
 
+/** A longer file is about half a million tokens or more, and counting all of it would hold up its message. */
+const LONGEST_COUNTED = 2 ** 21
+const SAMPLE = { pieces: 256, length: 2048 }
+
+function fileTokens(text: string, count: TokenCounter): number {
+  if (text.length <= LONGEST_COUNTED) return count(text)
+  const pieces = Array.from({ length: SAMPLE.pieces }, (_, index) => {
+    const from = Math.floor((text.length * index) / SAMPLE.pieces)
+    return text.slice(from, from + SAMPLE.length)
+  })
+  const sample = pieces.join('')
+  return Math.ceil((count(sample) * text.length) / sample.length)
+}
+
 export function attachmentTokens(file: Attachment, count: TokenCounter): number {
   const content =
-    file.tokens ?? (file.kind === 'image' ? imageTokens(file.width, file.height) : count(file.text))
+    file.tokens ??
+    (file.kind === 'image' ? imageTokens(file.width, file.height) : fileTokens(file.text, count))
   return CALL_OVERHEAD + count(file.name) + content
 }
 

@@ -82,7 +82,7 @@ export function toMessageList(
         item.role === 'assistant' && replaysReasoning(context, item, index > newestUser, prefix),
       )
     } else list.addUserText(part.text)
-    if (part.kind === 'side-note' || part.kind === 'date') list.tokens += context.count(part.text) + 1
+    if (part.kind === 'side-note' || part.kind === 'date') list.tokens += context.count(`${part.text}\n\n`)
   }
   list.closeRound()
   return list

@@ -218,7 +218,9 @@ test('H3, H4, fault 23: after two compactions and a restart the request is the s
   expect(again.chats()[0]!.texts[0]).toContain('- record 0\n')
   await again.call('edit', { seq: 4, text: 'Before both' })
   await again.settled()
-  expect(again.lastRequest()).toBe([...turns(2).map(({ text }) => text), 'Before both'].join('\n'))
+  expect(again.lastRequest().replace(/\[Today is .*\n\n/, '')).toBe(
+    [...turns(2).map(({ text }) => text), 'Before both'].join('\n'),
+  )
   await again.expectSound()
 })
 

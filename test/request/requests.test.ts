@@ -1,5 +1,5 @@
 import * as fc from 'fast-check'
-import { expect, test } from 'vitest'
+import { expect, onTestFinished, test, vi } from 'vitest'
 import { frame, frameQuotes } from '../../src/text/frame.ts'
 import {
   httpError,
@@ -213,4 +213,21 @@ test('a message that can never fit stays a draft and does not join the branch', 
     new RegExp(`attach it as a file.*It is ${quickCount(text) + 4} tokens`),
   )
   expect([chat.items().length, (await chat.state()).draft, chat.model.requests]).toEqual([6, text, []])
+})
+
+test('R3: the date stands once before the first message of each day, and a new day changes nothing before it', async () => {
+  vi.useFakeTimers({ toFake: ['Date'], now: new Date(2026, 2, 6, 23, 50) })
+  onTestFinished(() => void vi.useRealTimers())
+  const chat = await startChat()
+  for (const text of ['one', 'two']) await chat.say(text)
+  vi.setSystemTime(new Date(2026, 2, 7, 0, 10))
+  await chat.say('three')
+  expect(chat.chats().at(-1)!.texts).toEqual([
+    '[Today is Friday, 2026-03-06.]\n\none',
+    'Noted.',
+    'two',
+    'Noted.',
+    '[Today is Saturday, 2026-03-07.]\n\nthree',
+  ])
+  await chat.expectSound()
 })

@@ -38,7 +38,7 @@ export function checkMessageFits(
   const free = budget.usable - current(context).size.used + (message.seq === undefined ? 0 : message.tokens)
   const room =
     Math.max(free, roomForTail(context, undefined)) - (context.inherited === undefined ? 0 : count(SIDE_NOTE))
-  const date = message.today ? count(dateNote(message.today)) + 1 : 0
+  const date = message.today ? count(`${dateNote(message.today)}\n\n`) : 0
   if (tokens + date <= room) return
   const sizes = `It is ${scaled(budget, tokens)} tokens, and there is room for ${scaled(budget, room)}.`
   throw new PleatError('message-too-large', sizes)

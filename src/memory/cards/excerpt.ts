@@ -1,5 +1,5 @@
 import { type Range, union } from '../../history/ranges.ts'
-import { termsOf } from '../../text/terms.ts'
+import { isUnspaced, pairsOf } from '../../text/terms.ts'
 
 /** A longer line is taken in pieces, so that minified text can be cut too. */
 const LONGEST_LINE = 400
@@ -8,7 +8,11 @@ const LINE = new RegExp(
   'gu',
 )
 /** Counters, times and ids, which differ between lines that say the same. */
-const VARYING = /[\da-f]*\d[\da-f]*/gi
+const VARYING = /\b[a-f]{0,8}\d[\da-f]*|\d+/gi
+/** How much of a line shows what kind it is. */
+const OPENING_LENGTH = 96
+const MOST_QUESTION_WORDS = 48
+const WORD = /[\p{L}\p{N}]+/gu
 /** The most of the room that each kind of line may take, in the order in which they are taken. */
 const SHARE = { start: 0.08, end: 0.08, named: 0.4, unusual: 0.25 }
 /** A line is unusual when its words are this many times rarer than those of the typical line. */
@@ -18,29 +22,17 @@ const COMMON = 0.2
 /** What marking one more gap costs, in characters. */
 const GAP_LENGTH = 60
 
-interface Line extends Range {
-  /** Lines that differ only in their numbers share one. */
-  shape: Shape
-}
-
-interface Shape {
-  terms: Set<string>
-  lines: number[]
-}
-
 /**
  * Returns a function that picks about `length` characters of a text: its start, its end, the lines that the question
  * names and the lines unlike the rest (C5).
  */
 export function createExcerpter(text: string, question: string): (length: number) => Range[] {
-  const { lines, shapes } = linesOf(text)
-  const linesWith = new Map<string, number>()
-  for (const shape of shapes) {
-    for (const term of shape.terms) linesWith.set(term, (linesWith.get(term) ?? 0) + shape.lines.length)
-  }
-  const rarity = (term: string): number => Math.log(lines.length / (linesWith.get(term) ?? 1))
-  const unusual = unusualLines(lines, shapes, rarity)
-  const named = namedLines(text, lines, shapes, question)
+  const lines = Array.from(text.matchAll(LINE), ({ 0: line, index: from }) => ({
+    from,
+    to: from + line.length,
+  }))
+  const unusual = unusualLines(text, lines)
+  const named = namedLines(text, lines, question)
   const forward = lines.map((_, index) => index)
   const backward = forward.toReversed()
 
@@ -79,60 +71,56 @@ export function createExcerpter(text: string, question: string): (length: number
   }
 }
 
-function linesOf(text: string): { lines: Line[]; shapes: Shape[] } {
-  const shapes = new Map<string, Shape>()
-  const lines = Array.from(text.matchAll(LINE), ({ 0: line, index: from }, index) => {
-    const key = line.replace(VARYING, ' ')
-    let shape = shapes.get(key)
-    if (!shape) shapes.set(key, (shape = { terms: termsOf(key), lines: [] }))
-    shape.lines.push(index)
-    return { from, to: from + line.length, shape }
-  })
-  return { lines, shapes: [...shapes.values()] }
-}
-
-/** Rarest first. Of lines that say the same, only the first and the last. */
-function unusualLines(lines: Line[], shapes: Shape[], rarity: (term: string) => number): number[] {
-  const scores = new Map(
-    shapes.map((shape) => [
-      shape,
-      [...shape.terms].reduce((sum, term) => sum + rarity(term), 0) / (shape.terms.size + 2),
-    ]),
+/** Rarest first. Of lines that differ only in their numbers, just the first and the last. */
+function unusualLines(text: string, lines: readonly Range[]): number[] {
+  const openingOf = ({ from, to }: Range): string =>
+    text.slice(from, Math.min(to, from + OPENING_LENGTH)).replace(VARYING, ' ')
+  const kinds = Array.from(
+    Map.groupBy(lines.keys(), (index) => openingOf(lines[index]!)),
+    ([opening, at]) => ({ words: opening.match(WORD) ?? [], at }),
   )
-  const all = Float64Array.from(
-    lines.filter(({ shape }) => shape.terms.size > 0),
-    ({ shape }) => scores.get(shape)!,
-  ).sort()
-  const typical = all[all.length >> 1] ?? 0
-  return shapes
-    .filter((shape) => scores.get(shape)! > UNUSUAL * typical)
-    .toSorted((a, b) => scores.get(b)! - scores.get(a)!)
-    .flatMap((shape) => [shape.lines[0]!, shape.lines.at(-1)!])
+  const linesWith = new Map<string, number>()
+  for (const { words, at } of kinds)
+    for (const word of words) linesWith.set(word, (linesWith.get(word) ?? 0) + at.length)
+  const rarity = (word: string): number => Math.max(0, Math.log(lines.length / linesWith.get(word)!))
+  const scored = kinds
+    .filter(({ words }) => words.length > 0)
+    .map(({ words, at }) => ({
+      at,
+      score: words.reduce((sum: number, word) => sum + rarity(word), 0) / (words.length + 2),
+    }))
+    .toSorted((a, b) => b.score - a.score)
+  let half = scored.reduce((sum, { at }) => sum + at.length, 0) / 2
+  const typical = scored.find(({ at }) => (half -= at.length) <= 0)?.score ?? 0
+  return scored.filter(({ score }) => score > UNUSUAL * typical).flatMap(({ at }) => [at[0]!, at.at(-1)!])
 }
 
 /** The lines that share the rarest words or numbers with the question, best first. */
-function namedLines(text: string, lines: Line[], shapes: Shape[], question: string): number[] {
-  const terms = [...termsOf(question.slice(-2000))]
-  const numbers = new Set(terms.filter((term) => /\d/.test(term)))
-  const hits = Map.groupBy(
-    shapes.flatMap((shape) =>
-      terms.filter((term) => shape.terms.has(term)).map((term) => ({ term, at: shape.lines })),
-    ),
-    ({ term }) => term,
+function namedLines(text: string, lines: readonly Range[], question: string): number[] {
+  const lower = text.toLowerCase()
+  const words = new Set(
+    (question.toLowerCase().match(WORD) ?? []).flatMap((word) => (isUnspaced(word) ? pairsOf(word) : word)),
   )
-  // A shape has lost its numbers, so those are looked for in the lines themselves. A term is only letters and digits.
-  const number = new RegExp(String.raw`(?<![a-z\d])(?:${[...numbers].join('|')})(?![a-z\d])`, 'gi')
-  for (const [index, { from, to }] of numbers.size > 0 ? lines.entries() : []) {
-    for (const term of new Set(text.slice(from, to).toLowerCase().match(number))) {
-      if (!hits.has(term)) hits.set(term, [])
-      hits.get(term)!.push({ term, at: [index] })
-    }
-  }
   const scores = new Map<number, number>()
-  for (const found of hits.values()) {
-    const at = found.flatMap((hit) => hit.at)
-    if (at.length > Math.max(1, COMMON * lines.length)) continue
-    for (const index of at) scores.set(index, (scores.get(index) ?? 0) + Math.log(lines.length / at.length))
+  for (const word of [...words].slice(-MOST_QUESTION_WORDS)) {
+    const found = linesWithWord(lower, lines, word)
+    for (const index of found)
+      scores.set(index, (scores.get(index) ?? 0) + Math.log(lines.length / found.length))
   }
   return [...scores].toSorted(([, a], [, b]) => b - a).map(([index]) => index)
+}
+
+/** None if the word is common. A word may have another ending, and a number may not. */
+function linesWithWord(lower: string, lines: readonly Range[], word: string): number[] {
+  const isNumber = /\d/.test(word)
+  const stem = isNumber ? word : word.slice(0, Math.max(5, word.length - 2))
+  const isInsideWord = (at: number): boolean => !isUnspaced(word) && /[a-z\d]/.test(lower[at] ?? '')
+  const found: number[] = []
+  let line = 0
+  for (let at = lower.indexOf(stem); at >= 0; at = lower.indexOf(stem, at + 1)) {
+    if (isInsideWord(at - 1) || ((isNumber || word.length < 4) && isInsideWord(at + stem.length))) continue
+    while (line < lines.length - 1 && lines[line]!.to <= at) line++
+    if (found.at(-1) !== line && found.push(line) > Math.max(1, COMMON * lines.length)) return []
+  }
+  return found
 }
