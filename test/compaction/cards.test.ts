@@ -85,7 +85,7 @@ test('C3: the default footer names no tool; with the reader bound, it is named i
 test('a file larger than the window is shortened around what the question names', async () => {
   const chat = await startChat()
   const text = `${sized('start', 5000)}\n\nThe valve code is ZX-4471.\n\n${sized('end', 5000)}`
-  await chat.thread().service.store.attachments.save({
+  chat.store.attachments.save({
     id: 'f',
     kind: 'text',
     name: 'manual.txt',

@@ -150,7 +150,7 @@ test('fault 19: images have their own budget of bytes, and a summarizer gets non
   const { attachments } = chat.thread().service.store
   for (let shot = 0; shot < 40; shot++) {
     const id = `shot${shot}`
-    await attachments.save(
+    attachments.save(
       {
         id,
         kind: 'image',

@@ -14,8 +14,8 @@ import {
 
 test('R1: the meter, the inspector and the request that is sent share one count', async () => {
   const chat = await startChat({ history: turns(5), model: { reply: () => new Promise(() => {}) } })
-  const inspected = await chat.call('inspect', { next: 'hello' })
-  await chat.call('send', { text: 'hello' })
+  const inspected = await chat.call('inspect', { next: 'hi there' })
+  await chat.call('send', { text: 'hi there' })
   await expect.poll(() => chat.chats().length).toBe(1)
   expect([(await chat.state()).meter.used, chat.chats()[0]!.tokens]).toEqual([
     inspected.tokens,
