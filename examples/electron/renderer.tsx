@@ -4,17 +4,15 @@ import { createChatStore, createElectronChannel } from 'pleat-chat/store'
 import { createRoot } from 'react-dom/client'
 
 const store = createChatStore(createElectronChannel())
-const { conversations } = await store.call('listConversations', {})
-const { id } = conversations[0] ?? (await store.call('createConversation', {}))
-
-createRoot(document.querySelector('main')!).render(
-  <ChatProvider store={store}>
-    <Thread conversationId={id} />
-    <Composer conversationId={id}>
-      <div style={{ display: 'flex', gap: 12 }}>
-        <ContextMeter conversationId={id} />
-        <CompactButton conversationId={id} />
-      </div>
-    </Composer>
-  </ChatProvider>,
-)
+const root = createRoot(document.querySelector('main')!)
+const show = (id: string): void =>
+  root.render(
+    <ChatProvider key={id} store={store} onOpenSide={show}>
+      {id !== 'main' && <button onClick={() => show('main')}>Back</button>}
+      <Thread conversationId={id} />
+      <Composer conversationId={id}>
+        <ContextMeter conversationId={id} /> <CompactButton conversationId={id} />
+      </Composer>
+    </ChatProvider>,
+  )
+show('main')

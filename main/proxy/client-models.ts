@@ -1,18 +1,12 @@
 import { LRUCache } from 'lru-cache'
 import type { ChatModel } from '../models/chat-model.ts'
 import { openAiCompatibleModel } from '../providers/openai-compatible-model.ts'
+import type { ProxyOptions } from './proxy.ts'
 
 /** A local server's window changes when its user loads the model anew. */
 const KNOWN_FOR_MS = 5 * 60_000
 /** A server that said nothing may only have been starting. */
 const UNKNOWN_FOR_MS = 30_000
-
-export interface ModelSettings {
-  baseUrl: string
-  window?: number
-  maxOutput?: number
-  summaryModel?: string
-}
 
 /** A request's models. They are called with that client's `Authorization` and nothing else. */
 export interface ClientModels {
@@ -22,7 +16,7 @@ export interface ClientModels {
 
 /** Finds each model's limits as the app does, once for each client. */
 export function createModelFinder(
-  { baseUrl, window, maxOutput, summaryModel: summaryName }: ModelSettings,
+  { baseUrl, window, maxOutput, summaryModel: summaryName }: ProxyOptions,
   fetch: typeof globalThis.fetch,
   log: (line: string) => void,
 ): (client: string, authorization: string | undefined, model: string) => Promise<ClientModels> {

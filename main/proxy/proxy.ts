@@ -1,22 +1,12 @@
-import { once } from 'node:events'
-import { createServer, type IncomingMessage, type Server, type ServerResponse } from 'node:http'
-import type { AddressInfo } from 'node:net'
-import { toFailure } from '../../src/failures/failure.ts'
-import { HostRequest } from '../../src/headless/host-request.ts'
-import { loadTokenCounter } from '../../src/text/counter.ts'
-import { parseAddress } from '../providers/address.ts'
-import { networkFetch } from '../providers/network.ts'
-import { readChatBody } from './chat-body.ts'
-import { createModelFinder, type ModelSettings } from './client-models.ts'
-import { Conversations } from './conversations.ts'
-import { allowPage, sendError, sendFailure, whyForeign } from './responses.ts'
-import { SavedStates } from './saved-states.ts'
-import { callUpstream } from './upstream.ts'
-
-const DEFAULT_PORT = 7532
-
-/** The options of `startProxy`. `baseUrl` is the OpenAI-compatible server that it passes requests on to. */
-export interface ProxyOptions extends ModelSettings {
+/** The options of `startProxy`. */
+export interface ProxyOptions {
+  /** The OpenAI-compatible server that requests are passed on to. */
+  baseUrl: string
+  /** For every model. Left out, each model's comes from the server or else the catalogue. */
+  window?: number
+  maxOutput?: number
+  /** Another model on that server, to write the summaries. */
+  summaryModel?: string
   /** Where it keeps its summaries, in `proxy.db`. */
   dataDir: string
   /** Default: 7532, or a free one if that is taken. */
@@ -34,92 +24,6 @@ export interface Proxy {
 
 /** Serves an OpenAI-compatible address on loopback, behind which no chat ever outgrows its window. */
 export async function startProxy(options: ProxyOptions): Promise<Proxy> {
-  const { log = () => {} } = options
-  const address = parseAddress(options.baseUrl)
-  const baseUrl = new URL(address).pathname === '/' ? `${address}/v1` : address
-  const count = await loadTokenCounter()
-  const saved = await SavedStates.open(options.dataDir)
-  const conversations = new Conversations(saved, count, log)
-  const fetch = networkFetch()
-  const findModels = createModelFinder({ ...options, baseUrl }, fetch, log)
-
-  async function complete(
-    request: IncomingMessage,
-    response: ServerResponse,
-    url: string,
-    signal: AbortSignal,
-  ) {
-    const { model, messages, tools, maxOutputTokens, ...body } = await readChatBody(request)
-    const { authorization } = request.headers
-    const client = saved.clientOf(authorization)
-    const conversation = conversations.find(client, messages, await findModels(client, authorization, model))
-    let prepared = await new HostRequest(conversation, messages, { tools, maxOutputTokens, signal }).prepare()
-    for (;;) {
-      const reply = await callUpstream(fetch, url, request, body.withMessages(prepared.messages), signal)
-      const next = reply.refusal && (await prepared.retry(reply.refusal).catch(() => undefined))
-      if (!next) {
-        const inputTokens = await reply.relay(response)
-        if (!reply.refusal) prepared.finish(inputTokens)
-        return
-      }
-      reply.discard()
-      prepared = next
-    }
-  }
-
-  async function respond(request: IncomingMessage, response: ServerResponse): Promise<void> {
-    const refusal = whyForeign(request)
-    if (refusal) return sendError(response, 403, 'forbidden', refusal)
-    allowPage(request, response)
-    if (request.method === 'OPTIONS') return void response.writeHead(204).end()
-
-    const left = new AbortController()
-    response.once('close', () => response.writableEnded || left.abort())
-    const { pathname = '', search = '' } = URL.parse(`http://localhost${request.url}`) ?? {}
-    const route = `${request.method} ${pathname.replace(/\/+/g, '/').replace(/\/$/, '')}`
-    if (route === 'POST /v1/chat/completions')
-      await complete(request, response, `${baseUrl}/chat/completions${search}`, left.signal)
-    else if (route === 'GET /v1/models')
-      await (
-        await callUpstream(fetch, `${baseUrl}/models${search}`, request, undefined, left.signal)
-      ).relay(response)
-    else
-      return sendError(
-        response,
-        404,
-        'not_found',
-        'The proxy serves POST /v1/chat/completions and GET /v1/models.',
-      )
-    response.end()
-  }
-
-  const server = createServer((request, response) => {
-    respond(request, response).catch((error: unknown) =>
-      // A reply that broke off must not look as if it had ended.
-      response.headersSent ? response.destroy() : sendFailure(response, toFailure(error)),
-    )
-  })
-  await listen(server, options.port, log).catch((error: unknown) => {
-    saved.close()
-    throw error
-  })
-  return {
-    url: `http://127.0.0.1:${(server.address() as AddressInfo).port}/v1`,
-    async close() {
-      conversations.close()
-      server.close().closeAllConnections()
-      await once(server, 'close')
-      saved.close()
-    },
-  }
-}
-
-async function listen(server: Server, port: number | undefined, log: (line: string) => void): Promise<void> {
-  try {
-    await once(server.listen(port ?? DEFAULT_PORT, '127.0.0.1'), 'listening')
-  } catch (error) {
-    if (port !== undefined) throw error
-    await once(server.listen(0, '127.0.0.1'), 'listening')
-    log(`Port ${DEFAULT_PORT} is taken, so this run uses ${(server.address() as AddressInfo).port}.`)
-  }
+  // Loaded on use, so that no other command waits for it.
+  return (await import('./server.ts')).serve(options)
 }

@@ -43,6 +43,8 @@ export interface HostServiceOptions<Format extends FormatName = FormatName> exte
   onState?(conversationId: string, state: CompactorState): void
   /** Lets `Composer` and `store.send` start your turn: store the message, call your model and store the reply. */
   onSend?(conversationId: string, text: string, turn: HostTurn): unknown
+  /** Lets the user start a side conversation. Store one with the parent's first `inherited` messages, and return its id. */
+  onStartSide?(parentId: string, inherited: number): string | Promise<string>
 }
 
 /** Serves the store and the components over conversations that your app keeps. */
@@ -60,6 +62,7 @@ const ownOptions = {
   load: z.nonoptional(callbackOption, 'must be given'),
   onState: callbackOption,
   onSend: callbackOption,
+  onStartSide: callbackOption,
 }
 
 /** It runs wherever your messages are: in Electron's main process, on a server or in the page. */
@@ -103,7 +106,7 @@ export function createHostService<Format extends FormatName>(
     return thread
   }
 
-  const handlers = commandsOver((id) => threads.get(id)!, events, options)
+  const handlers = commandsOver((id) => threads.get(id)!, open, events, options)
   const run = createDispatch({ handlers })
   const dispatch: Dispatch = async (command, input, commandId) => {
     const { conversationId } = Object(input) as { conversationId?: unknown }
@@ -128,8 +131,9 @@ export function createHostService<Format extends FormatName>(
 
 function commandsOver(
   find: (conversationId: string) => ShownThread,
+  open: (conversationId: string) => Promise<ShownThread>,
   events: Events,
-  options: Pick<HostServiceOptions, 'model' | 'onSend'>,
+  options: Pick<HostServiceOptions, 'model' | 'onSend' | 'onStartSide'>,
 ): Partial<Handlers> {
   const handlers: Partial<Handlers> = {
     ...compactionCommands((id) => targetOf(find(id))),
@@ -154,6 +158,13 @@ function commandsOver(
   if (options.onSend) {
     handlers.send = ({ conversationId, text }) =>
       find(conversationId).startTurn((turn) => options.onSend!(conversationId, text, turn))
+  }
+  if (options.onStartSide) {
+    handlers.startSide = async ({ conversationId, seq }) => {
+      const { followed } = find(conversationId).conversation
+      const last = followed.messageAt(seq ?? followed.history.length - 1) ?? -1
+      return (await open(await options.onStartSide!(conversationId, last + 1))).snapshot().conversation
+    }
   }
   return handlers
 }

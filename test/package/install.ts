@@ -57,10 +57,15 @@ export default async function setup(project: TestProject) {
   const scratch = await mkdtemp(join(tmpdir(), 'pleat-package-'))
   await succeed(root, ['npm', 'pack', '--pack-destination', scratch])
   const tarball = globSync(join(scratch, '*.tgz'))[0]!
-  const tools = pinned('react', 'react-dom', 'electron', 'vite', 'tsdown')
+  const tools = pinned('react', 'react-dom', 'electron', 'vite', 'tsdown', 'openai', 'ai')
+  const { dependencies } = JSON.parse(readFileSync(join(root, 'bench/package.json'), 'utf8'))
+  const peers = ['@ai-sdk/react', '@assistant-ui/react'].map((name) => `${name}@${dependencies[name]}`)
   const types = pinned('@types/node', '@types/react', '@types/react-dom')
   project.provide('scratch', scratch)
   project.provide('tarball', tarball)
-  project.provide('consumer', await installInto(join(scratch, 'consumer'), [tarball, ...tools, ...types]))
+  project.provide(
+    'consumer',
+    await installInto(join(scratch, 'consumer'), [tarball, ...tools, ...peers, ...types]),
+  )
   return () => rm(scratch, { recursive: true })
 }
