@@ -1,7 +1,7 @@
 import { once } from 'node:events'
 import { Worker } from 'node:worker_threads'
-import { PleatError } from '../../src/failures/failure.ts'
 import type { DocumentInput, DocumentReply } from './document-worker.ts'
+import { refusal } from './refusal.ts'
 
 const TIME_LIMIT_MS = 60_000
 const MEMORY_LIMIT_MB = 512
@@ -36,19 +36,16 @@ export async function documentText(
 
   if ('text' in reply) {
     if (reply.text.trim()) return reply.text
-    throw new PleatError(
-      'invalid-input',
-      `${name} holds no text. If it is a scan, attach its pages as images.`,
-    )
+    throw refusal(name, 'holds no text. If it is a scan, attach its pages as images.')
   }
   switch (reply.fault) {
     case 'other-kind':
       return undefined
     case 'too-large':
-      throw new PleatError('over-limit', `${name} takes too much time or memory to read. Attach part of it.`)
+      throw refusal(name, 'takes too much time or memory to read. Attach part of it.', 'over-limit')
     case 'password':
-      throw new PleatError('invalid-input', `${name} is protected by a password. Save a copy without one.`)
+      throw refusal(name, 'is protected by a password. Save a copy without one.')
     case 'damaged':
-      throw new PleatError('invalid-input', `${name} is a damaged ${NAMES[kind]}. Save or download it again.`)
+      throw refusal(name, `is a damaged ${NAMES[kind]}. Save or download it again.`)
   }
 }

@@ -1,9 +1,9 @@
-import { PleatError } from '../../src/failures/failure.ts'
 import { textAttachment } from '../../src/formats/read-context.ts'
 import type { Attachment } from '../../src/history/item.ts'
 import { LIMITS } from '../../src/limits.ts'
 import { documentText } from './documents.ts'
 import { describeImage, imageTypeOf } from './images.ts'
+import { refusal } from './refusal.ts'
 import { decoderFor } from './text-decoder.ts'
 
 const DOCUMENTS = [
@@ -23,16 +23,16 @@ export interface ReadFile {
 
 /** Tells an image, a document and a text apart by their content, whatever the name says. */
 export async function readAttachment(name: string, bytes: Buffer, closing: AbortSignal): Promise<ReadFile> {
-  if (bytes.length === 0) throw new PleatError('invalid-input', `${name} is empty.`)
+  if (bytes.length === 0) throw refusal(name, 'is empty.')
   const image = describeImage(name, bytes)
   if (image) return { attachment: image, original: bytes }
-  if (imageTypeOf(bytes)) throw new PleatError('invalid-input', `${name} is a damaged image. Save it again.`)
+  if (imageTypeOf(bytes)) throw refusal(name, 'is a damaged image. Save it again.')
 
   const document = DOCUMENTS.find(({ signature }) => bytes.toString('latin1', 0, 5).startsWith(signature))
   const text = document ? await documentText(name, document.kind, bytes, closing) : plainText(bytes)
   if (text === undefined) {
     const kinds = 'a PDF, a Word document (.docx), an image (PNG, JPEG, GIF or WebP) or text in UTF-8'
-    throw new PleatError('invalid-input', `${name} cannot be attached. Save it as ${kinds}.`)
+    throw refusal(name, `cannot be attached. Save it as ${kinds}.`)
   }
   checkSize(`The text of ${name}`, text.length)
   const attachment = textAttachment(name, text, bytes.length)
@@ -52,5 +52,5 @@ function plainText(bytes: Buffer): string | undefined {
 export function checkSize(name: string, size: number): void {
   if (size <= LIMITS.attachmentBytes) return
   const limit = `${LIMITS.attachmentBytes / 2 ** 20} MB`
-  throw new PleatError('over-limit', `${name} is over the ${limit} that an attachment may have.`)
+  throw refusal(name, `is over the ${limit} that an attachment may have.`, 'over-limit')
 }

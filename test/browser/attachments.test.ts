@@ -1,6 +1,7 @@
+import { readFile } from 'node:fs/promises'
 import { expect, test } from 'vitest'
 import { pdf } from '../transfer/samples.ts'
-import { button, file, see, startApp, transcript } from './app.ts'
+import { button, expectAccessible, file, see, startApp, transcript } from './app.ts'
 
 test('files are attached by picker and drop, outlast a reload, and reach the model', async () => {
   const { page, main, server } = await startApp()
@@ -82,4 +83,41 @@ test('a paste or a message larger than the window becomes an attachment', async 
   await button(page, 'Attach it as a file').click()
   await expect.poll(() => main.box.inputValue()).toBe('')
   await button(page, 'Remove Pasted text.txt').waitFor()
+})
+
+test('an attachment is opened and saved as it was given, and every refused file is named', async () => {
+  const { page, main, dialog } = await startApp()
+  const lease = pdf(['The rent is due in May.'])
+  const picture = await page.screenshot()
+  await main.area
+    .locator('input[type=file]')
+    .setInputFiles([
+      file('empty.txt', ''),
+      file('lease.pdf', lease),
+      file('tool.exe', Buffer.from([0x4d, 0x5a, 0, 0])),
+      file('shot.png', picture),
+      file('log.txt', `${'A line of the log.\n'.repeat(6000)}The last line.`),
+    ])
+  await see(main.area, /empty\.txt is empty.*tool\.exe cannot be attached/)
+  await button(page, /^log\.txt/).click()
+  await button(dialog, 'Show more').click()
+  await see(dialog, 'The last line.')
+  await page.keyboard.press('Escape')
+  await button(page, 'Remove log.txt').click()
+  await main.send('See these')
+  await see(main.area, 'Reply 1.')
+
+  await button(page, /^lease\.pdf/).click()
+  await see(dialog, 'The rent is due in May.')
+  await expectAccessible(page)
+  const downloading = page.waitForEvent('download')
+  await button(dialog, 'Save file').click()
+  const download = await downloading
+  expect([download.suggestedFilename(), await readFile(await download.path())]).toEqual(['lease.pdf', lease])
+  await page.keyboard.press('Escape')
+
+  await button(page, /^shot\.png/).click()
+  await expect
+    .poll(async () => (await dialog.getByAltText('shot.png').boundingBox())?.width)
+    .toBeGreaterThan(800)
 })

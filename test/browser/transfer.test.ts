@@ -97,3 +97,31 @@ test('a large import shows its progress, first of the upload and then of the rea
     expect(shares.filter((done) => done > 0 && done < 1)).not.toEqual([])
   }
 })
+
+test('files chosen together are one import, and a failure shows even after the dialog was closed', async () => {
+  const { page, dialog, service } = await startApp({ messages: false })
+  const good = file('conversations.json', JSON.stringify([chatGpt(FORKED)]))
+  await button(page, 'Import').click()
+  // Choosing and closing in one step, so that the import cannot end first.
+  await dialog.evaluate((element) =>
+    element.addEventListener('change', () =>
+      element.querySelector<HTMLElement>('[aria-label=Close]')!.click(),
+    ),
+  )
+  await dialog.locator('input[type=file]').setInputFiles([good, file('broken.json', '[{"role":')])
+  await see(dialog, /Nothing was imported\. broken\.json/)
+  expect((await service.call('listConversations', {})).conversations).toEqual([])
+})
+
+test("an export's companion files are passed over by name", async () => {
+  const { page, dialog } = await startApp({ messages: false })
+  await button(page, 'Import').click()
+  await dialog
+    .locator('input[type=file]')
+    .setInputFiles([
+      file('chat.html', '<html>'),
+      file('conversations.json', JSON.stringify([chatGpt(FORKED)])),
+    ])
+  await see(dialog, 'Imported 1 conversation with 7 messages.')
+  await see(dialog, 'Passed over: chat.html.')
+})
