@@ -6,16 +6,21 @@ import { historyToolsFooter } from '../../src/memory/recall/history-tools.ts'
 import type { TokenCounter } from '../../src/text/counter.ts'
 import type { Models } from '../models/models.ts'
 import type { StoredConversation } from '../storage/conversations.ts'
+import type { SqliteHistory } from '../storage/sqlite-history.ts'
 import { BackgroundCalls } from './background-calls.ts'
 import { type CompactedThread, ConversationCompaction } from './conversation-compaction.ts'
 
 export interface CompactionServiceParts {
-  policy: Policy
+  policy: Policy & { systemPrompt?: string }
   models: Pick<Models, 'choose'>
   count: TokenCounter
   /** What the tools that a model is offered cost, and whether the history tools are among them. */
   tools(modelLimits: ModelLimits, windowCap: number | undefined): { tokens: number; historyTools: boolean }
-  systemPrompt(conversation: StoredConversation): string
+  /** Adds what comes from beyond the branch: instructions, and other conversations. */
+  surround(
+    inputs: RequestInputs & { history: SqliteHistory },
+    conversation: StoredConversation,
+  ): RequestInputs
 }
 
 /** Gives each conversation in use a compactor over its stored branch and its models. They share summary work (M6). */
@@ -42,19 +47,20 @@ export class CompactionService {
     const { modelLimits, writer, compressor } = models.choose(conversation.model)
     const { tokens: toolTokens, historyTools } = this.#parts.tools(modelLimits, window)
     const recoveryFooter = policy.recoveryFooter ?? (historyTools ? historyToolsFooter : undefined)
-    return {
+    const inputs = {
       history,
       policy: { ...policy, recoveryFooter },
       count,
       modelLimits,
       writer,
       compressor,
-      systemPrompt: this.#parts.systemPrompt(conversation),
+      systemPrompt: policy.systemPrompt ?? '',
       toolTokens,
       historyTools,
       autoCompact,
       window,
       inherited: side?.inherited,
     }
+    return this.#parts.surround(inputs, conversation)
   }
 }

@@ -67,7 +67,7 @@ export class Erasure {
   /** A copy can be read, and so copied, in its turn. */
   #withCopies(items: readonly Placed[], known: readonly Placed[]): Placed[] {
     const seen = new Set([...items, ...known].map(({ item }) => item.id))
-    const copies = [...known]
+    const copies = [...new Map(known.map((copy) => [copy.item.id, copy])).values()]
     for (let sources = [...items, ...known]; sources.length > 0; copies.push(...sources)) {
       const earlier = sources
       sources = this.#store.items

@@ -16,29 +16,36 @@ import { Turns, type TurnServices } from './turns.ts'
 export interface ConversationServices extends TurnServices {
   events: Events
   compaction: CompactionService
+  /** Told when a conversation's record or items change, since others may draw on it. */
+  onTouched(conversation: StoredConversation): void
 }
 
 /** The draft has events of its own, since a client may hold a newer one. */
 type DerivedState = Omit<ThreadState, 'draft' | 'attachments'>
 
-export function conversationView(stored: StoredConversation, busy: boolean): Conversation {
-  const { id, title, createdAt, updatedAt, archived, side } = stored
-  return { id, title, createdAt, updatedAt, archived, side, ...settingsOf(stored), busy }
-}
+type Inherited = Pick<
+  StoredConversation,
+  | 'model'
+  | 'systemPrompt'
+  | 'autoCompact'
+  | 'window'
+  | 'temperature'
+  | 'reasoningEffort'
+  | 'projectId'
+  | 'heldLocally'
+>
 
 /** What a conversation that starts from this one takes over. */
-export function settingsOf({
-  model,
-  systemPrompt,
-  autoCompact,
-  window,
-  temperature,
-  reasoningEffort,
-}: StoredConversation): Pick<
-  Conversation,
-  'model' | 'systemPrompt' | 'autoCompact' | 'window' | 'temperature' | 'reasoningEffort'
-> {
-  return { model, systemPrompt, autoCompact, window, temperature, reasoningEffort }
+export function inheritedFrom(stored: StoredConversation): Inherited {
+  const { model, systemPrompt, autoCompact, window, temperature, reasoningEffort, projectId, heldLocally } =
+    stored
+  return { model, systemPrompt, autoCompact, window, temperature, reasoningEffort, projectId, heldLocally }
+}
+
+export function conversationView(stored: StoredConversation, busy: boolean): Conversation {
+  const { id, title, createdAt, updatedAt, archived, side } = stored
+  const continuedFrom = stored.continuedFrom?.conversationId
+  return { id, title, createdAt, updatedAt, archived, side, continuedFrom, ...inheritedFrom(stored), busy }
 }
 
 /** A conversation that is in use: its parts, and the state that clients see, which is derived from them. */
@@ -62,7 +69,10 @@ export class OpenConversation {
     const emit = (event: ThreadEvent): void => this.#emit(event)
     this.id = id
     this.#services = services
-    const transcript = (this.transcript = new Transcript(store, id, { emit, onUpdate: changed }))
+    const transcript = (this.transcript = new Transcript(store, id, {
+      emit,
+      onUpdate: () => this.#touched(),
+    }))
     const draft = (this.draft = new Draft(store, id, emit))
     const compaction = (this.compaction = services.compaction.open({ transcript, lane, changed }))
     this.turns = new Turns(services, { transcript, compaction, changed, onFailure: () => this.outbox.hold() })
@@ -116,17 +126,23 @@ export class OpenConversation {
   #emit(event: ThreadEvent): void {
     if (event.type === 'reset') this.compaction.compactor.reset()
     this.#services.events.emit(this.id, event)
-    if (event.type === 'item' || event.type === 'reset') this.changed()
+    if (event.type === 'item' || event.type === 'reset') this.#touched()
+  }
+
+  #touched(): void {
+    this.#services.onTouched(this.transcript.conversation)
+    this.changed()
   }
 
   #derive(): DerivedState {
-    const sides = this.#services.store.conversations.sidesOf(this.id)
+    const { conversations, branches } = this.#services.store
+    const sides = conversations.sidesOf(this.id)
     return {
       activity: this.#activity(),
       ...this.turns.state(),
       ...this.outbox.state(),
       ...this.compaction.state(),
-      forks: this.transcript.forks(),
+      forks: branches.forks.on(this.id, this.transcript.history),
       sides: sides.map(({ id, title, side }) => ({ id, title, seq: side!.inherited - 1 })),
     }
   }

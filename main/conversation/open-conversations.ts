@@ -19,7 +19,9 @@ export class OpenConversations {
   }
 
   create(fields: NewConversation): Conversation {
-    const conversation = this.view(this.#services.store.conversations.create(fields))
+    const stored = this.#services.store.conversations.create(fields)
+    const conversation = this.view(stored)
+    this.#services.onTouched(stored)
     this.#announce(conversation)
     return conversation
   }
@@ -47,21 +49,35 @@ export class OpenConversations {
     return [...this.#open.values()].map(({ conversation }) => conversation)
   }
 
+  /** Changes a conversation without opening it. The caller tells the clients. */
+  update(id: string, changes: Partial<StoredConversation>): void {
+    const transcript = this.peek(id)?.transcript
+    if (transcript) transcript.update(changes)
+    else this.#services.store.conversations.update(id, changes)
+  }
+
   view(stored: StoredConversation): Conversation {
     return conversationView(stored, this.peek(stored.id)?.lane.busy ?? false)
   }
 
   /** Stops their work and keeps them from being used until `then` is done, so that it can erase them. */
-  async close(conversations: readonly OpenConversation[], then?: () => void): Promise<void> {
-    await Promise.all(conversations.map((conversation) => conversation.close()))
+  async close(ids: readonly string[], then?: (ids: readonly string[]) => void): Promise<void> {
     try {
-      then?.()
+      // A command may open one of them while another is still stopping.
+      for (
+        let open;
+        (open = ids.flatMap((id) => this.peek(id) ?? []).filter(({ lane }) => !lane.closed || lane.busy))
+          .length > 0;
+      )
+        await Promise.all(open.map((conversation) => conversation.close()))
+      then?.(ids)
     } finally {
-      for (const { id } of conversations) this.#open.delete(id)
+      for (const id of ids) this.#open.delete(id)
     }
   }
 
   #announce(conversation: Conversation): void {
+    if (this.peek(conversation.id)?.transcript.conversation.hidden) return
     this.#services.events.toApp({ type: 'conversation', conversation })
     this.peek(conversation.side?.parentId)?.changed()
   }

@@ -2,7 +2,7 @@ import { PleatError } from '../../src/failures/failure.ts'
 import type { Item, NewItem } from '../../src/history/item.ts'
 import type { ThreadEvent } from '../../src/protocol/events.ts'
 import { itemView } from '../../src/protocol/item-view.ts'
-import type { Fork, ItemView } from '../../src/protocol/views.ts'
+import type { ItemView } from '../../src/protocol/views.ts'
 import type { StoredConversation } from '../storage/conversations.ts'
 import type { SqliteHistory } from '../storage/sqlite-history.ts'
 import type { Store } from '../storage/store.ts'
@@ -23,7 +23,6 @@ export class Transcript {
   readonly #onUpdate: () => void
   #conversation: StoredConversation
   #history: SqliteHistory
-  #forks: Fork[] | undefined
 
   constructor(
     store: Store,
@@ -56,13 +55,6 @@ export class Transcript {
     const items = this.#history.read(from, to)
     if (live && from <= live.seq && live.seq < to) items[live.seq - from] = live
     return items.map(itemView)
-  }
-
-  /** Finding them reads every branch, and they change only with a `reload`. */
-  forks(): Fork[] {
-    return (this.#forks ??= this.#store.branches
-      .forksOn(this.id, this.#history)
-      .map(({ seq, index, count }) => ({ seq, index, count })))
   }
 
   checkOwn(seq: number): void {
@@ -142,7 +134,6 @@ export class Transcript {
   reload(): void {
     this.#conversation = this.#store.conversations.get(this.id)
     this.#history = this.#store.branches.history(this.#conversation.branchId)
-    this.#forks = undefined
     this.emit({ type: 'reset' })
   }
 }

@@ -138,7 +138,8 @@ export class Turns {
       services.toolbox.refresh(true),
     ]
     await unlessAborted(Promise.all(refreshing), signal)
-    this.checkAnswerable()
+    const heldLocally = Boolean(this.#model().chat.local || transcript.conversation.heldLocally)
+    if (heldLocally !== transcript.conversation.heldLocally) transcript.update({ heldLocally })
     compactor.startTurn()
     const turn = {
       ...services,

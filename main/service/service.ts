@@ -1,3 +1,4 @@
+import type { BackupReport } from '../../src/protocol/backup.ts'
 import type { Channel } from '../../src/protocol/channel.ts'
 import type { CommandInput, CommandName, CommandResult, Handlers } from '../../src/protocol/commands.ts'
 import { APP_STREAM, type EventFrame } from '../../src/protocol/events.ts'
@@ -7,6 +8,7 @@ import { serveChannel } from '../../src/rpc/connection.ts'
 import { createDispatch } from '../../src/rpc/dispatch.ts'
 import { Events } from '../../src/rpc/events.ts'
 import { loadTokenCounter, rememberCounts, type TokenCounter } from '../../src/text/counter.ts'
+import { backUp } from '../backup/back-up.ts'
 import { CompactionService } from '../compaction/compaction-service.ts'
 import { branchCommands } from '../conversation/commands/branches.ts'
 import { storedCompactionCommands } from '../conversation/commands/compaction.ts'
@@ -17,16 +19,24 @@ import { Erasure } from '../conversation/erasure.ts'
 import { OpenConversations } from '../conversation/open-conversations.ts'
 import { Toolbox } from '../conversation/toolbox.ts'
 import { Models } from '../models/models.ts'
+import { Borders } from '../projects/borders.ts'
+import { projectCommands } from '../projects/commands.ts'
+import { ProjectService } from '../projects/project-service.ts'
+import { Surroundings } from '../projects/surroundings.ts'
 import { memoryKeyStore } from '../providers/key-store.ts'
 import { networkFetch } from '../providers/network.ts'
 import { Providers } from '../providers/providers.ts'
+import { findJob } from '../search/find-job.ts'
+import { searchMessages } from '../search/search-messages.ts'
+import { searchTitles } from '../search/search-titles.ts'
+import type { StoredConversation } from '../storage/conversations.ts'
+import { Projects } from '../projects/stored-projects.ts'
 import { Store } from '../storage/store.ts'
 import { ToolServers } from '../tools/tool-servers.ts'
 import { createTransfer } from '../transfer/transfer.ts'
 import { internalsOf } from './internals.ts'
 import { resolveOptions, type ServiceOptions } from './options.ts'
 import { recover } from './recovery.ts'
-import { searchConversations } from './search-conversations.ts'
 
 /** Stores conversations, runs their turns and keeps their requests within the window. */
 export interface Service {
@@ -39,7 +49,9 @@ export interface Service {
   /** Resolves when the conversation's turn, and those queued behind it, have ended. Background work may go on. */
   settled(conversationId: string): Promise<void>
   /** Imports files or unpacked exports: all of them, or nothing. */
-  importFiles(paths: string[]): Promise<ImportReport>
+  importFiles(paths: string[], options?: { projectId?: string }): Promise<ImportReport>
+  /** Writes everything but keys to one file, which `importFiles` restores. It also works read-only. */
+  backup(path: string): Promise<BackupReport>
   /** Stops what is running, keeps what has arrived, and frees the data folder. */
   close(): Promise<void>
 }
@@ -68,22 +80,46 @@ export async function createService(given: ServiceOptions = {}): Promise<Service
   const toolServers = new ToolServers(setup)
   const models = new Models(options, providers, store)
   const toolbox = new Toolbox(options.tools ?? {}, toolServers, count)
+  const projects = new Projects(store.db)
+  const borders = new Borders(store.conversations, projects, models)
+  const surroundings = new Surroundings(store, projects, borders)
   const compaction = new CompactionService({
     policy: options,
     models,
     count,
     tools: (modelLimits, windowCap) => toolbox.offer(modelLimits, windowCap),
-    systemPrompt: (conversation) =>
-      [options.systemPrompt, conversation.systemPrompt].filter(Boolean).join('\n\n'),
+    surround: (inputs, conversation) => surroundings.addTo(inputs, conversation),
   })
-  const { backgroundCalls } = compaction
-  const services = { options, store, events, models, toolbox, count, compaction, backgroundCalls }
+  const services = {
+    options,
+    store,
+    events,
+    models,
+    toolbox,
+    count,
+    projects,
+    compaction,
+    backgroundCalls: compaction.backgroundCalls,
+    onTouched: (conversation: StoredConversation) => surroundings.touched(conversation),
+    enforceBorders: (): void => projectService.enforceBorders(),
+  }
   const conversations = new OpenConversations(services)
+  const erasure = new Erasure(conversations, services)
+  const projectParts = { ...services, borders, surroundings, conversations, erasure }
+  const projectService = new ProjectService(projectParts)
   const transfer = createTransfer({
     store,
     counter: loadCounter,
-    emit: (event) => events.toApp(event),
+    emit(event) {
+      if (event.type === 'reset') projectService.enforceBorders()
+      events.toApp(event)
+    },
     reload: (id) => conversations.peek(id)?.transcript.reload(),
+    restoreSetup(backup) {
+      providers.restore(backup.settings)
+      toolServers.restore(backup.settings)
+      projectService.restore(backup)
+    },
   })
 
   const settings = (): Settings => ({
@@ -97,20 +133,30 @@ export async function createService(given: ServiceOptions = {}): Promise<Service
     if (closing) return
     events.toApp({ type: 'settings', settings: settings() })
     await toolbox.refresh(false)
-    for (const conversation of conversations.all()) conversation.changed()
+    if (!closing) projectService.enforceBorders()
   }
 
   const handlers: Handlers = {
     hello() {
-      if (!readOnly) void toolServers.ready()
-      return { ...listPage(conversations, store), cursor: events.cursor(APP_STREAM), settings: settings() }
+      if (!readOnly) void Promise.allSettled([toolServers.ready(), loadCounter()])
+      const page = listPage(conversations, store, { projectId: null })
+      return {
+        ...page,
+        ...projectService.workspace(),
+        cursor: events.cursor(APP_STREAM),
+        settings: settings(),
+      }
     },
-    search: ({ query }) => searchConversations(store, query),
+    search: ({ query, offset }) => searchMessages(store, query, offset),
+    searchTitles: ({ query }) => searchTitles(store, query).map((stored) => conversations.view(stored)),
+    find: (input) => store.worker.run(findJob, input),
+    backup: () => backUp(store, options.dataDir),
     ...conversationCommands(conversations, services),
     ...messageCommands(conversations, services),
     ...branchCommands(conversations, services),
-    ...deletionCommands(conversations, new Erasure(conversations, services), services),
+    ...deletionCommands(conversations, erasure, services),
     ...storedCompactionCommands(conversations, services),
+    ...projectCommands(projectService, projectParts),
     ...transfer.handlers,
     ...providers.handlers,
     ...toolServers.handlers,
@@ -125,7 +171,7 @@ export async function createService(given: ServiceOptions = {}): Promise<Service
 
   try {
     await toolbox.refresh(false)
-    if (!readOnly) recover(store, await loadCounter())
+    if (!readOnly && store.items.running().length > 0) recover(store, await loadCounter())
   } catch (error) {
     await store.close()
     throw error
@@ -133,7 +179,7 @@ export async function createService(given: ServiceOptions = {}): Promise<Service
 
   async function close(): Promise<void> {
     await Promise.allSettled([
-      conversations.close(conversations.all()),
+      conversations.close(conversations.all().map(({ id }) => id)),
       transfer.close(),
       toolServers.close(),
     ])
@@ -145,7 +191,8 @@ export async function createService(given: ServiceOptions = {}): Promise<Service
     call: (name, input) => dispatch(name, input) as Promise<CommandResult<typeof name>>,
     subscribe: (listener) => events.subscribe({ wants: () => true, shows: false, deliver: listener }),
     settled: async (conversationId) => conversations.peek(conversationId)?.lane.settled(),
-    importFiles: (paths) => transfer.importFiles(paths),
+    importFiles: transfer.importFiles,
+    backup: (path) => backUp(store, options.dataDir, path),
     close: () => (closing ??= close()),
   }
   internalsOf.set(service, { conversations, store, count })

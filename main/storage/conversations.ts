@@ -5,7 +5,15 @@ import type { Branches } from './branches.ts'
 import type { Database } from './database.ts'
 import type { SqliteHistory } from './sqlite-history.ts'
 
-export interface StoredConversation extends Omit<Conversation, 'busy'> {
+/** Where a conversation carries on from: the first `end` items of a branch, and their summary. */
+export interface Continuation {
+  conversationId: string
+  branchId: number
+  end: number
+  summaryId?: string
+}
+
+export interface StoredConversation extends Omit<Conversation, 'busy' | 'continuedFrom'> {
   /** The branch on show. */
   branchId: number
   /** The item whose words made the title. Erasing it clears the title. */
@@ -14,11 +22,13 @@ export interface StoredConversation extends Omit<Conversation, 'busy'> {
   lastSentId?: string
   /** Identifies an imported conversation, so that a second import finds it. */
   sourceKey?: string
-  projectId?: string
+  continuedFrom?: Continuation
   /** It holds a project's files, and is in no list or search. */
   hidden?: boolean
+  /** Why the last turn got no reply. `retryAt` is where it forked, if it was a regeneration. */
   lastTurn?: { failure: Failure; retryAt?: number }
   outboxHeld?: boolean
+  /** When the user last changed its title or settings. */
   changedAt?: string
 }
 
@@ -99,15 +109,36 @@ export class Conversations {
     this.#db.run('DELETE FROM staged_batches WHERE batch = ?', batch)
   }
 
-  /** Full conversations, most recently used first. */
-  list(archived: boolean, after = '~'): { conversations: StoredConversation[]; next?: string } {
+  /** Full conversations, most recently used first. A `projectId` of null asks for those outside any project. */
+  list({
+    archived = false,
+    projectId,
+    after = '~',
+  }: { archived?: boolean; projectId?: string | null; after?: string } = {}): {
+    conversations: StoredConversation[]
+    next?: string
+  } {
     const [updatedAt = '', id = ''] = after.split(' ')
+    const project = projectId === undefined ? [] : [projectId]
     const sql = `SELECT data FROM conversations
-      WHERE parent_id IS NULL AND batch NOT IN staged_batches AND archived = ? AND (updated_at, id) < (?, ?)
+      WHERE ${project.length > 0 ? `data ->> 'projectId' IS ? AND` : ''} archived = ? AND (updated_at, id) < (?, ?)
+        AND parent_id IS NULL AND batch NOT IN staged_batches AND data ->> 'hidden' IS NULL
       ORDER BY updated_at DESC, id DESC LIMIT ${LIST_PAGE}`
-    const conversations = this.#db.records<StoredConversation>(sql, Number(archived), updatedAt, id)
+    const conversations = this.#db.records<StoredConversation>(
+      sql,
+      ...project,
+      Number(archived),
+      updatedAt,
+      id,
+    )
     const last = conversations[LIST_PAGE - 1]
     return { conversations, next: last && `${last.updatedAt} ${last.id}` }
+  }
+
+  /** With its side conversations, and the one that holds its files. */
+  inProject(projectId: string): StoredConversation[] {
+    const sql = `SELECT data FROM conversations WHERE data ->> 'projectId' = ? AND batch NOT IN staged_batches ORDER BY rowid`
+    return this.#db.records(sql, projectId)
   }
 
   sidesOf(id: string): StoredConversation[] {

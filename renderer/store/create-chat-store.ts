@@ -27,6 +27,8 @@ export interface ChatStore extends Omit<StoreApi<ChatState>, 'setState'>, FileAc
   hold(conversationId: string, seq: number): () => void
   /** Adds the next page to a list in `state.lists`. */
   loadMore(list: keyof ChatState['lists']): Promise<void>
+  /** Adds the next page of a project's conversations to `state.projectLists`. */
+  loadProject(projectId: string): Promise<void>
   /** Changes the draft at once, and saves it after a pause. */
   setDraft(conversationId: string, text: string): void
   /** Saves every draft now. Call it before the page goes away. */
@@ -43,7 +45,10 @@ export interface ChatStore extends Omit<StoreApi<ChatState>, 'setState'>, FileAc
 export function createChatStore(channel: Channel, { batchMs = 40 }: ChatStoreOptions = {}): ChatStore {
   const { setState, ...readable } = createStore<ChatState>(() => ({
     connection: 'connecting',
+    projects: [],
+    instructions: '',
     lists: {},
+    projectLists: {},
     threads: {},
     unavailable: {},
   }))
@@ -120,6 +125,7 @@ export function createChatStore(channel: Channel, { batchMs = 40 }: ChatStoreOpt
     open: (conversationId) => retain(conversationId),
     hold: retain,
     loadMore: (list) => app.loadMore(list),
+    loadProject: (projectId) => app.loadProject(projectId),
     dispose() {
       drafts.saveDrafts()
       app.stop()

@@ -20,7 +20,9 @@ export function mergeFiles(first: AttachmentView[], second: AttachmentView[]): A
 function markUnsaved({ unsavedDrafts }: StoreCore, conversationId: string): () => void {
   const change = Symbol()
   unsavedDrafts.set(conversationId, change)
-  return () => void (unsavedDrafts.get(conversationId) === change && unsavedDrafts.delete(conversationId))
+  return () => {
+    if (unsavedDrafts.get(conversationId) === change) unsavedDrafts.delete(conversationId)
+  }
 }
 
 /** The draft is still in the composer if this fails, and sending it will name the cause. */

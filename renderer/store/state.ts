@@ -1,5 +1,6 @@
 import type { Failure } from '../../src/failures/failure.ts'
 import { PAGE_SIZE } from '../../src/limits.ts'
+import type { Project } from '../../src/protocol/projects.ts'
 import type { Settings } from '../../src/protocol/settings.ts'
 import type {
   Conversation,
@@ -33,8 +34,14 @@ export interface ChatState {
   connection: 'connecting' | 'open' | 'closed'
   /** Absent until the service has answered. */
   settings?: Settings
-  /** The pages loaded so far, most recently used first. `archived` is absent until it is asked for. */
+  /** By name. */
+  projects: Project[]
+  /** For all conversations. */
+  instructions: string
+  /** The pages loaded so far, most recently used first. `active` is outside any project. `archived` is absent until it is asked for. */
   lists: { active?: ConversationPage; archived?: ConversationPage }
+  /** The same for each project that was asked for with `loadProject`. */
+  projectLists: Record<string, ConversationPage>
   /** The conversations that are open, by id. */
   threads: Record<string, OpenThread>
   /** Why a conversation that was asked for is not in `threads`. Under `app`, why nothing loaded. */

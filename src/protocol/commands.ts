@@ -2,6 +2,7 @@ import * as z from 'zod/mini'
 import type { Work } from '../history/passage.ts'
 import type { CutMetrics } from '../history/records.ts'
 import { LIMITS } from '../limits.ts'
+import { backupCommands, type BackupResults } from './backup.ts'
 import {
   id,
   item,
@@ -14,16 +15,11 @@ import {
   thread,
   tokens,
 } from './fields.ts'
+import { projectCommands, type ProjectResults } from './projects.ts'
+import { searchCommands, type SearchResults } from './search.ts'
 import { settingsCommands, type SettingsResults } from './settings-commands.ts'
 import { transferCommands, type TransferResults } from './transfer.ts'
-import type {
-  AppSnapshot,
-  Conversation,
-  ConversationPage,
-  ItemView,
-  SearchHit,
-  ThreadSnapshot,
-} from './views.ts'
+import type { AppSnapshot, Conversation, ConversationPage, ItemView, ThreadSnapshot } from './views.ts'
 import type { CompactionDetail, CompactionPreview, CompactionResult, Inspection } from './context-views.ts'
 
 /** The client makes `jobId`, to cancel this command alone with `cancelCompaction`. */
@@ -42,8 +38,17 @@ const fold = {
 export const commands = {
   /** Subscribes to the app stream. */
   hello: z.strictObject({}),
-  listConversations: z.strictObject({ archived: z.optional(z.boolean()), after: z.optional(id) }),
-  createConversation: z.strictObject({ title: z.optional(line), window: z.optional(tokens) }),
+  /** With `projectId`, only that project's or, for null, only those outside any. */
+  listConversations: z.strictObject({
+    projectId: z.optional(z.nullable(id)),
+    archived: z.optional(z.boolean()),
+    after: z.optional(id),
+  }),
+  createConversation: z.strictObject({
+    title: z.optional(line),
+    window: z.optional(tokens),
+    projectId: z.optional(id),
+  }),
   updateConversation: z.strictObject({
     ...thread,
     title: z.optional(line),
@@ -60,7 +65,6 @@ export const commands = {
   /** Starts after the message at `seq`, or after the newest settled one. */
   startSide: z.strictObject({ ...item, seq: z.optional(position) }),
   promoteSide: z.strictObject(thread),
-  search: z.strictObject({ query: line }),
 
   /** Subscribes to the conversation's stream. */
   open: z.strictObject(thread),
@@ -131,18 +135,20 @@ export const commands = {
   /** Forgets the limits that were learned of this conversation's chat and summary models (R8). */
   forgetLimits: z.strictObject(thread),
 
+  ...searchCommands,
+  ...backupCommands,
+  ...projectCommands,
   ...transferCommands,
   ...settingsCommands,
 }
 
-interface Results extends TransferResults, SettingsResults {
+interface Results extends SearchResults, BackupResults, ProjectResults, TransferResults, SettingsResults {
   hello: AppSnapshot
   listConversations: ConversationPage
   createConversation: Conversation
   updateConversation: Conversation
   startSide: Conversation
   promoteSide: Conversation
-  search: SearchHit[]
   open: ThreadSnapshot
   loadPage: { branchId: number; items: ItemView[] }
   readItem: string

@@ -1,5 +1,6 @@
 import type { Conversation, ItemView, ThreadState } from './views.ts'
 import type { ImportProgress } from './transfer.ts'
+import type { Workspace } from './projects.ts'
 import type { Settings } from './settings.ts'
 
 /** The stream of events that concern no one thread. Every other stream is named by its conversation's id. */
@@ -25,11 +26,12 @@ export type ThreadEvent =
   /** The thread now shows another branch, or lost items: take a new snapshot. */
   | { type: 'reset' }
 
-/** What happens to the conversation list, the settings or an import. */
+/** What happens to the conversation list, the settings, the projects or an import. */
 export type AppEvent =
   | { type: 'conversation'; conversation: Conversation }
   | { type: 'removed'; conversationId: string }
   | { type: 'settings'; settings: Settings }
+  | ({ type: 'workspace' } & Workspace)
   | { type: 'import'; progress: ImportProgress }
   /** Many conversations changed at once: take a new snapshot. */
   | { type: 'reset' }

@@ -11,6 +11,7 @@ import type {
 import type { ContextState, Meter } from './context-views.ts'
 import type { Cursor } from './events.ts'
 import type { ReasoningEffort } from './fields.ts'
+import type { Workspace } from './projects.ts'
 import type { ModelRef, Settings } from './settings.ts'
 
 /** A conversation's own settings and place in the list. */
@@ -22,6 +23,11 @@ export interface Conversation {
   archived: boolean
   /** Set on a side conversation: its parent, and how many of its first items are the parent's. */
   side?: { parentId: string; inherited: number }
+  projectId?: string
+  /** The conversation whose summary, pins and works this one started from. */
+  continuedFrom?: string
+  /** A local model has answered in it, so its project keeps it from hosted models unless `shareLocal` is set. */
+  heldLocally?: boolean
   /** Absent: the default model. */
   model?: ModelRef
   systemPrompt: string
@@ -109,19 +115,8 @@ export interface ConversationPage {
   next?: string
 }
 
-export interface AppSnapshot extends ConversationPage {
+/** Its conversations are those outside any project. */
+export interface AppSnapshot extends ConversationPage, Partial<Workspace> {
   cursor: Cursor
   settings: Settings
-}
-
-/** A message that matches a search, folded or not. */
-export interface SearchHit {
-  conversationId: string
-  title: string
-  /** Pass to `showBranch` first if it is not the branch on show. */
-  branchId: number
-  seq: number
-  role: ItemView['role']
-  createdAt?: string
-  snippet: string
 }

@@ -7,6 +7,9 @@ import { type CommandName, commands, type Handlers } from '../protocol/commands.
 const RUN_ONCE: ReadonlySet<CommandName> = new Set([
   'createConversation',
   'startSide',
+  'continueConversation',
+  'createProject',
+  'pinToProject',
   'send',
   'stop',
   'retry',
@@ -23,7 +26,11 @@ const RUN_ONCE: ReadonlySet<CommandName> = new Set([
 const NEVER_COUNT: ReadonlySet<CommandName> = new Set([
   'hello',
   'listConversations',
+  'listProjects',
   'search',
+  'searchTitles',
+  'find',
+  'backup',
   'export',
   'stats',
   'close',

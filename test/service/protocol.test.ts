@@ -77,9 +77,9 @@ test('any frame gets an answer, never an internal error, and harms nothing', asy
     fetch: () => Promise.reject(new TypeError('fetch failed')),
   })
   const { send } = connect(chat.service)
-  // These would start programs or rightly destroy the conversation.
+  // These would start programs, write outside the test's folder or rightly destroy the conversation.
   const names = Object.keys(commands).filter(
-    (name) => !['addToolServers', 'deleteConversation'].includes(name),
+    (name) => !['addToolServers', 'backup', 'deleteConversation'].includes(name),
   )
   const number = fc.oneof(fc.integer({ min: -2, max: 40 }), fc.maxSafeInteger())
   const fields = {

@@ -5,7 +5,7 @@ import { lookTool, quickCount, startChat, turns, until } from './chat.ts'
 
 /** A service whose model streams the given parts, one list for each call. */
 async function streaming(...replies: object[][]) {
-  const calls: any[] = []
+  const calls = []
   const usage = { inputTokens: {}, outputTokens: {} }
   const finish = { type: 'finish', finishReason: { unified: 'stop', raw: 'stop' }, usage }
   const doStream = async (call) => ({

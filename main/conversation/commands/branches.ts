@@ -55,8 +55,7 @@ export function branchCommands(
       const { transcript } = conversations.idle(conversationId)
       if (itemId !== undefined && itemId !== transcript.history.read(seq, seq + 1)[0]?.id)
         throw new PleatError('stale')
-      const forks = store.branches.forksOn(conversationId, transcript.history)
-      const branchId = forks.find((found) => found.seq === seq)?.branchIds[index]
+      const branchId = store.branches.forks.waysAt(conversationId, transcript.history, seq)[index]
       if (branchId === undefined) throw new PleatError('not-found')
       transcript.showBranch(branchId)
     },

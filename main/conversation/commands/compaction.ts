@@ -24,7 +24,7 @@ export function storedCompactionCommands(
       }
     }),
 
-    stats: ({ conversationId }) => store.folds.metricsOf(conversations.get(conversationId).id),
+    stats: ({ conversationId }) => store.folds.metricsOf(store.conversations.get(conversationId).id),
 
     forgetLimits({ conversationId }) {
       const { modelLimits, writer } = models.choose(

@@ -8,7 +8,7 @@ import { messageAt } from '../../../src/protocol/message-at.ts'
 import type { ConversationPage } from '../../../src/protocol/views.ts'
 import { isRunning } from '../../storage/items.ts'
 import type { Store } from '../../storage/store.ts'
-import { settingsOf } from '../open-conversation.ts'
+import { inheritedFrom } from '../open-conversation.ts'
 import type { OpenConversations } from '../open-conversations.ts'
 
 type Names =
@@ -25,20 +25,35 @@ type Names =
 export function listPage(
   conversations: OpenConversations,
   store: Store,
-  { archived = false, after }: CommandInput<'listConversations'> = {},
+  filter: CommandInput<'listConversations'>,
 ): ConversationPage {
-  const page = store.conversations.list(archived, after)
+  const page = store.conversations.list(filter)
   return { conversations: page.conversations.map((stored) => conversations.view(stored)), next: page.next }
 }
 
 /** Making, listing, reading and setting up conversations. */
 export function conversationCommands(
   conversations: OpenConversations,
-  { store, options }: { store: Store; options: { readOnly?: boolean } },
+  {
+    store,
+    projects,
+    options,
+    enforceBorders,
+  }: {
+    store: Store
+    projects: { find(id: string): object | undefined }
+    options: { readOnly?: boolean }
+    enforceBorders: () => void
+  },
 ): Handlers<Names> {
   return {
     listConversations: (input) => listPage(conversations, store, input),
-    createConversation: (fields) => conversations.create(fields),
+
+    createConversation(fields) {
+      if (fields.projectId !== undefined && !projects.find(fields.projectId))
+        throw new PleatError('not-found', '(No project has that id.)')
+      return conversations.create(fields)
+    },
 
     updateConversation({ conversationId, ...fields }) {
       const conversation = conversations.get(conversationId)
@@ -54,6 +69,7 @@ export function conversationCommands(
         ...(fields.title !== undefined && { title: fields.title.trim(), titleItemId: undefined }),
         changedAt: new Date().toISOString(),
       })
+      if (fields.model !== undefined) enforceBorders()
       return conversation.view()
     },
 
@@ -69,7 +85,8 @@ export function conversationCommands(
         seq === undefined ? history.length : messageAt(history, { seq, itemId }).seq + 1,
       )
       return conversations.create({
-        ...settingsOf(parent),
+        ...inheritedFrom(parent),
+        continuedFrom: parent.continuedFrom,
         source: { from: history, at },
         side: { parentId: parent.id, inherited: at },
       })

@@ -12,7 +12,7 @@ import type { OpenConversations } from '../open-conversations.ts'
 export function deletionCommands(
   conversations: OpenConversations,
   erasure: Erasure,
-  { store, events }: { store: Store; events: Events },
+  { store, events, enforceBorders }: { store: Store; events: Events; enforceBorders: () => void },
 ): Handlers<'previewDeletion' | 'deleteItem' | 'deleteConversation'> {
   /** A reply that called tools goes with their results, which would make no sense without it. */
   function itemsFor(input: CommandInput<'previewDeletion'>): Placed[] {
@@ -42,17 +42,15 @@ export function deletionCommands(
       erasure.erase({ items: itemsFor(input) }, () =>
         transcript.update({ lastSentId: undefined, lastTurn: undefined }),
       )
+      enforceBorders()
     },
 
     async deleteConversation({ conversationId }) {
-      const { side } = conversations.get(conversationId).transcript.conversation
+      conversations.get(conversationId)
       const ids = [conversationId, ...store.conversations.sidesOf(conversationId).map(({ id }) => id)]
-      await conversations.close(
-        ids.map((id) => conversations.get(id)),
-        () => void store.eraser.eraseConversations(ids),
-      )
+      await conversations.close(ids, () => store.eraser.eraseConversations(ids))
       for (const id of ids) events.toApp({ type: 'removed', conversationId: id })
-      conversations.peek(side?.parentId)?.changed()
+      enforceBorders()
     },
   }
 }

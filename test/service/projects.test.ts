@@ -1,0 +1,148 @@
+import { join } from 'node:path'
+import { createChannelPair, createChatStore } from 'pleat-chat/store'
+import { expect, onTestFinished, test } from 'vitest'
+import { type ChatOptions, recordingSummarizer, startChat, temporaryFolder, turns, until } from './chat.ts'
+
+const DECISION = 'We decided to cover the roof with Welsh slate, for 14,200 pounds.'
+const QUESTION = 'What did we decide about the roof?'
+
+/** A project with one conversation that holds the decision, and an empty one to ask from. */
+async function house(options: ChatOptions = {}) {
+  const history = [
+    { role: 'user' as const, text: DECISION, createdAt: '2031-03-03T10:00:00Z' },
+    ...turns(4).slice(1),
+  ]
+  const chat = await startChat({ history, ...options, model: { window: 8000, ...options.model } })
+  const { service } = chat
+  const { id: projectId } = await service.call('createProject', { name: 'House' })
+  await chat.call('updateConversation', { title: 'Builder visit' })
+  await service.call('moveConversations', { conversationIds: [chat.id], projectId })
+  const asker = chat.on((await service.call('createConversation', { projectId })).id)
+  const moveOut = (id: string) =>
+    service.call('moveConversations', { conversationIds: [id], projectId: null })
+  return { chat, service, projectId, asker, moveOut }
+}
+
+async function addFile(service, projectId: string, name: string, text: string) {
+  await service.call('upload', { uploadId: name, offset: 0, base64: btoa(text) })
+  const { id } = await service.call('attach', { uploadId: name, name })
+  await service.call('addProjectFiles', { projectId, attachmentIds: [id] })
+  return id
+}
+
+test("instructions come in order: the host's, those for all, the project's, the conversation's", async () => {
+  const { chat, service, projectId, asker, moveOut } = await house({ systemPrompt: 'Host.' })
+  await service.call('setInstructions', { text: 'All.' })
+  await service.call('updateProject', { projectId, instructions: 'Project.' })
+  await asker.call('updateConversation', { systemPrompt: 'Own.' })
+  await asker.say('Hi')
+  await moveOut(asker.id)
+  await asker.say('Hi')
+  expect(chat.chats().map(({ texts }) => texts[0])).toEqual([
+    'Host.\n\nAll.\n\nProject.\n\nOwn.',
+    'Host.\n\nAll.\n\nOwn.',
+  ])
+})
+
+test("J2, J3: a project's pin names its source, and goes when that is deleted or moved out", async () => {
+  for (const remove of ['message', 'conversation', 'move']) {
+    const { chat, service, projectId, asker, moveOut } = await house()
+    await service.call('pinToProject', { projectId, conversationId: chat.id, seq: 0, quote: 'Welsh slate' })
+    await service.call('pinToProject', { projectId, text: 'Prices include tax.' })
+    expect(await asker.next('Hi')).toMatch(/Builder visit[^]*Welsh slate[^]*Prices include tax/)
+    if (remove === 'move') await moveOut(chat.id)
+    else await (remove === 'message' ? chat.call('deleteItem', { seq: 0 }) : chat.call('deleteConversation'))
+    expect(await asker.next('Hi')).not.toContain('slate')
+    expect((await service.call('listProjects', {}))[0]!.pins).toMatchObject([{ text: 'Prices include tax.' }])
+  }
+})
+
+test('deleting a project keeps or deletes its conversations as asked, and always its files', async () => {
+  for (const fate of ['keep', 'delete'] as const) {
+    const { service, projectId, chat } = await house()
+    const attachmentId = await addFile(service, projectId, 'quote.txt', 'Gutters: 900')
+    await chat.call('startSide')
+    expect((await service.call('listConversations', {})).conversations).toHaveLength(2)
+    await service.call('deleteProject', { projectId, conversations: fate })
+    const { conversations, projects } = await service.call('hello', {})
+    expect([conversations.length, projects]).toEqual([fate === 'keep' ? 2 : 0, []])
+    await service.close()
+    await expect(service.call('readAttachment', { attachmentId })).rejects.toThrow()
+  }
+})
+
+test('a move is all or nothing, and a project needs a name of its own', async () => {
+  const { service, projectId, chat } = await house()
+  const moving = service.call('moveConversations', { conversationIds: [chat.id, 'gone'], projectId: null })
+  await expect(moving).rejects.toMatchObject({ failure: { code: 'not-found' } })
+  expect((await service.call('listConversations', { projectId })).conversations).toHaveLength(2)
+  await expect(service.call('createProject', { name: ' house ' })).rejects.toThrow('has that name')
+  await expect(service.call('createProject', { name: ' ' })).rejects.toThrow('needs a name')
+})
+
+test('the store lists each conversation under its project, and follows a move', async () => {
+  const { service, projectId, chat, asker, moveOut } = await house()
+  const pair = createChannelPair()
+  service.connect(pair.service)
+  const store = createChatStore(pair.client)
+  onTestFinished(() => store.dispose())
+  await until(() => store.getState().projects.length === 1)
+  await store.loadProject(projectId)
+  const ids = () =>
+    [store.getState().lists.active, store.getState().projectLists[projectId]].map((list) =>
+      list!.conversations.map(({ id }) => id).toSorted(),
+    )
+  expect(ids()).toEqual([[], [chat.id, asker.id].toSorted()])
+  await moveOut(chat.id)
+  await expect.poll(ids).toEqual([[chat.id], [asker.id]])
+  await addFile(service, projectId, 'quote.txt', 'Gutters: 900')
+  await expect.poll(() => store.getState().projects[0]!.files).toMatchObject([{ name: 'quote.txt' }])
+  expect(ids()).toEqual([[chat.id], [asker.id]])
+})
+
+test('J2, J3: a continued conversation starts clean with the summary, pins and last words, until their source goes', async () => {
+  const { summarizer } = recordingSummarizer(() => '- The roof will be slate.')
+  const history = [{ role: 'user' as const, text: 'Always answer in French.' }, ...turns(20).slice(1)]
+  const chat = await startChat({ history, summarizer, model: { window: 8000 } })
+  await chat.call('updateConversation', { title: 'Builder visit' })
+  const before = await chat.next()
+  const next = chat.on((await chat.call('continueConversation')).id)
+  expect([next.items(), await chat.next()]).toEqual([[], before])
+  expect(await next.next('Go on')).toMatch(
+    /Builder visit[^]*Always answer in French[^]*roof will be slate[^]*\[a19\][^]*Go on$/,
+  )
+  await next.say('Go on')
+  await next.expectSound()
+
+  await chat.call('deleteItem', { seq: 0 })
+  expect(await next.next('Go on')).not.toMatch(/French|slate/)
+  await chat.call('deleteConversation')
+  expect(await next.next('Go on')).not.toContain('[a19]')
+})
+
+test('J3: moving a conversation out of a project takes its summary from the one that continues it', async () => {
+  const { chat, moveOut } = await house()
+  const next = chat.on((await chat.call('continueConversation')).id)
+  expect(await next.next('Go on')).toContain(DECISION)
+  await moveOut(chat.id)
+  expect(await next.next(QUESTION)).not.toContain('slate')
+})
+
+test('a backup restores projects whole, with local text kept in', async () => {
+  const { service, projectId, chat } = await house()
+  await service.call('updateProject', { projectId, instructions: 'Be brief.', shareLocal: true })
+  await service.call('setInstructions', { text: 'All.' })
+  await service.call('pinToProject', { projectId, conversationId: chat.id, seq: 0 })
+  await addFile(service, projectId, 'quote.txt', 'Gutters: 900')
+  const next = await chat.call('continueConversation')
+  const [project] = await service.call('listProjects', {})
+  const file = join(temporaryFolder(), 'backup.json')
+  await service.backup(file)
+
+  const restored = await startChat({ model: { window: 8000 } })
+  await restored.service.importFiles([file])
+  expect(await restored.service.call('listProjects', {})).toMatchObject([
+    { ...project, files: [{ name: 'quote.txt' }], shareLocal: false },
+  ])
+  expect(await restored.on(next.id).next('Go on')).toBe(await chat.on(next.id).next('Go on'))
+})
