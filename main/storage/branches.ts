@@ -1,7 +1,6 @@
 import { LRUCache } from 'lru-cache'
 import { PleatError } from '../../src/failures/failure.ts'
 import type { Cut } from '../../src/history/records.ts'
-import type { Fork } from '../../src/protocol/views.ts'
 import { Forks } from './forks.ts'
 import { POSITIONS_PER_BRANCH, type Segment } from './item-key.ts'
 import { MOST_BRANCHES } from './search-index.ts'
@@ -71,7 +70,7 @@ export class Branches {
     const parentId = source && at > 0 ? source.from.ownerOf(at - 1) : null
     return db.transaction(() => {
       // `RETURNING` would open a savepoint, at which FTS5 flushes.
-      db.run('UPDATE branch_ids SET last = last + 1')
+      db.run('UPDATE OR FAIL branch_ids SET last = last + 1')
       const id = db.value<number>('SELECT last FROM branch_ids')!
       if (id > MOST_BRANCHES)
         throw new PleatError(
@@ -110,16 +109,6 @@ export class Branches {
         VALUES (?) UNION ALL SELECT id FROM branches JOIN holders ON parent_id = holder WHERE fork > ?
       ) SELECT holder FROM holders) ORDER BY id`
     return this.#tables.db.all<Branch>(sql, ownerId, seq)
-  }
-
-  forksOn(conversationId: string, history: SqliteHistory): (Fork & { branchIds: number[] })[] {
-    const { forks } = this
-    return forks.on(conversationId, history).map((fork) => ({
-      ...fork,
-      get branchIds() {
-        return forks.waysAt(conversationId, history, fork.seq)
-      },
-    }))
   }
 
   #inheritedCut(from: SqliteHistory, before: number): Cut | undefined {

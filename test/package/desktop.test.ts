@@ -2,9 +2,10 @@ import { existsSync, readFileSync } from 'node:fs'
 import { cp, mkdtemp, writeFile } from 'node:fs/promises'
 import { createRequire } from 'node:module'
 import { join } from 'node:path'
+import type { Worker } from 'node:worker_threads'
 import { createService } from 'pleat-chat/main'
 import { createChatStore, createElectronChannel, itemAt } from 'pleat-chat/store'
-import { afterEach, expect, inject, test, vi } from 'vitest'
+import { afterEach, expect, inject, onTestFinished, test, vi } from 'vitest'
 import { fakeElectron, isPrevented } from '../app/fake-electron.ts'
 import { root, sample } from '../app/run-pleat.ts'
 import { startModelServer } from '../mocks/model-server.ts'
@@ -40,6 +41,7 @@ async function open() {
 test('the page reaches the service through the preload, and chats, imports and compacts', async () => {
   await using server = await startModelServer({ key: 'sk-desktop', reply: 'Hello from the model.' })
   await using desktop = await open()
+  const workerMessages = watchWorkers()
   vi.stubGlobal('window', desktop.window.runPreload())
   const store = createChatStore(createElectronChannel())
 
@@ -57,7 +59,28 @@ test('the page reaches the service through the preload, and chats, imports and c
   const { conversations } = await store.importFile(new File([readFileSync(sample)], 'sample.json'))
   const { metrics } = await store.call('compact', { conversationId: conversations[0]!.id, quick: true })
   expect(metrics.tokensAfter).toBeLessThan(metrics.inputTokens)
+  expect(workerMessages).toEqual(['ready'])
   store.dispose()
+})
+
+/** Bulk work falls back to the main thread in silence, so a build that broke the worker would otherwise pass. */
+function watchWorkers() {
+  const messages: unknown[] = []
+  const watch = (worker: Worker) => worker.on('message', (message) => messages.push(message))
+  process.on('worker', watch)
+  onTestFinished(() => void process.off('worker', watch))
+  return messages
+}
+
+test('the built library imports, backs up and scrubs in its worker', async () => {
+  const messages = watchWorkers()
+  const { dataDir } = await install()
+  const service = await createRequire(import.meta.url)(join(root, 'dist/main.js')).createService({ dataDir })
+  const { conversations } = await service.importFiles([sample])
+  await service.call('deleteConversation', { conversationId: conversations[0].id })
+  expect(await service.backup(join(dataDir, 'backup.json'))).toMatchObject({ conversations: 0 })
+  await service.close()
+  expect(messages).toEqual(['ready'])
 })
 
 test('the window is sandboxed, stays on its page and gets no permission but to copy', async () => {

@@ -115,7 +115,7 @@ test('H5: deleting a conversation erases it and its side conversations, and neve
   ])
   await again.expectSound()
 
-  await again.call('deleteConversation').then(again.service.close)
+  await again.call('deleteConversation').then(() => again.service.close())
   expect([onDisk(dataDir, 'sharedword'), onDisk(dataDir, 'nothing much')]).toEqual([false, false])
 })
 

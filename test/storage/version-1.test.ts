@@ -22,7 +22,9 @@ async function expectWhole(chat, { conversation, items, messages, pins, ...state
   const snapshot = await one.call('open')
   expect(snapshot).toMatchObject({ conversation, state })
   // An import gives files and cuts new ids.
-  expect(snapshot.items).toMatchObject(items.map(({ compaction: _, attachments: __, ...item }) => item))
+  expect(snapshot.items).toMatchObject(
+    items.map(({ compaction: _row, attachments: _files, ...item }) => item),
+  )
   expect(snapshot.state.context.pins.map(({ text }) => text)).toEqual(pins)
   expect(await exported(one)).toEqual(messages)
 }
