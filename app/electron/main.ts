@@ -14,13 +14,12 @@ const dataDir = defaultDataDir()
 /** An app opened from an icon lacks the login shell's PATH, where tool servers' commands such as npx and uvx are. */
 async function adoptShellPath(): Promise<void> {
   if (process.platform === 'win32') return
-  // A shell that waits for input must not hold up the start.
-  const path = await Promise.race([shellPath(), sleep(SHELL_WAIT_MS, undefined, { ref: false })])
-  if (path) process.env.PATH = [path, process.env.PATH].filter(Boolean).join(':')
+  process.env.PATH = [await shellPath(), process.env.PATH].filter(Boolean).join(':')
 }
 
 async function start(): Promise<void> {
-  await adoptShellPath()
+  // A shell that is slow, or waits for input, must not hold up the window. Its PATH still serves a later Retry.
+  await Promise.race([adoptShellPath(), sleep(SHELL_WAIT_MS, undefined, { ref: false })])
   const service = await createService({
     dataDir,
     generateTitles: true,

@@ -1,6 +1,7 @@
 import { useChatState } from 'pleat-chat/react'
 import type { ModelRef } from 'pleat-chat/store'
 import type { ComponentProps, ReactNode } from 'react'
+import { findModel } from './settings/find-model.ts'
 
 interface ModelSelectProps extends Omit<ComponentProps<'select'>, 'value' | 'onChange'> {
   value: ModelRef | undefined
@@ -14,23 +15,22 @@ const keyOf = ({ providerId, modelId }: ModelRef): string => JSON.stringify({ pr
 /** Every model of every provider that is set up. */
 export function ModelSelect({ value, none, onChange, ...select }: ModelSelectProps): ReactNode {
   const providers = useChatState((state) => state.settings?.providers) ?? []
-  const listed = providers.some(
-    ({ id, models }) => id === value?.providerId && models.some((model) => model.id === value.modelId),
-  )
+  const { provider: chosen, info } = findModel(providers, value)
+  const key = value ? keyOf({ ...value, providerId: chosen?.id ?? value.providerId }) : 'null'
   return (
-    <select
-      {...select}
-      value={value ? keyOf(value) : 'null'}
-      onChange={(event) => onChange(JSON.parse(event.target.value))}
-    >
+    <select {...select} value={key} onChange={(event) => onChange(JSON.parse(event.target.value))}>
       {(none ?? !value) && (
         <option value="null" disabled={!none}>
           {none ?? 'Choose a model'}
         </option>
       )}
-      {value && !listed && <option value={keyOf(value)}>{value.modelId} (not listed)</option>}
+      {value && !info && (
+        <option value={key} disabled={!chosen}>
+          {chosen ? `${value.modelId} (not listed)` : `Choose a model (${value.modelId} was removed)`}
+        </option>
+      )}
       {providers.map((provider) => (
-        <optgroup key={provider.id} label={provider.name}>
+        <optgroup key={provider.id} label={provider.name} disabled={provider.unconfirmed}>
           {provider.models.map(({ id }) => (
             <option key={id} value={keyOf({ providerId: provider.id, modelId: id })}>
               {id}

@@ -1,6 +1,6 @@
-import { type IncomingMessage, type Server, STATUS_CODES } from 'node:http'
+import type { IncomingMessage, Server } from 'node:http'
 import type { Duplex } from 'node:stream'
-import { type WebSocket, WebSocketServer } from 'ws'
+import type { WebSocket, WebSocketServer } from 'ws'
 import { LIMITS } from '../../src/limits.ts'
 import type { Channel } from '../../src/protocol/channel.ts'
 import type { Connectable } from './connectable.ts'
@@ -32,13 +32,22 @@ const MAX_UNSENT_BYTES = 256 * 1024 * 1024
 export function serveWebSocket(service: Connectable, options: WebSocketOptions): () => void {
   const { server, path = '/ws', authorize, origins = [] } = options
   if (typeof authorize !== 'function') throw new TypeError('serveWebSocket needs the option "authorize".')
-  const sockets = new WebSocketServer({ noServer: true, maxPayload: FRAME_BYTES })
+  let sockets: WebSocketServer | undefined
+  let isClosed = false
 
-  async function admit(request: IncomingMessage, url: URL): Promise<boolean> {
+  async function isAllowed(request: IncomingMessage, url: URL): Promise<boolean> {
     const { origin, host } = request.headers
     // Browsers always send an origin, and let any page open a socket to anywhere.
     const foreign = origin !== undefined && URL.parse(origin)?.host !== host && !origins.includes(origin)
     return !foreign && authorize(request, url.searchParams)
+  }
+
+  async function upgrade(request: IncomingMessage, stream: Duplex, head: Buffer, url: URL): Promise<void> {
+    // Loaded here, so that a command that serves no page starts sooner.
+    const ws = await import('ws')
+    if (!(await isAllowed(request, url)) || isClosed) return refuse(stream, '403 Forbidden')
+    sockets ??= new ws.WebSocketServer({ noServer: true, maxPayload: FRAME_BYTES })
+    sockets.handleUpgrade(request, stream, head, (socket) => serve(service, socket))
   }
 
   function onUpgrade(request: IncomingMessage, stream: Duplex, head: Buffer): void {
@@ -46,29 +55,21 @@ export function serveWebSocket(service: Connectable, options: WebSocketOptions):
     const ours = url?.pathname === path
     if (!ours && server.listenerCount('upgrade') > 1) return
     stream.on('error', () => stream.destroy())
-    if (!ours) return refuse(stream, 404)
+    if (!ours) return refuse(stream, '404 Not Found')
     request.socket.setKeepAlive(true, 60_000)
-    admit(request, url).then(
-      (admitted) =>
-        admitted
-          ? sockets.handleUpgrade(request, stream, head, (socket) => serve(service, socket))
-          : refuse(stream, 403),
-      () => refuse(stream, 500),
-    )
+    upgrade(request, stream, head, url).catch(() => refuse(stream, '500 Internal Server Error'))
   }
 
   server.on('upgrade', onUpgrade)
   return () => {
     server.off('upgrade', onUpgrade)
-    for (const socket of sockets.clients) socket.terminate()
-    sockets.close()
+    for (const socket of sockets?.clients ?? []) socket.terminate()
+    isClosed = true
   }
 }
 
-function refuse(stream: Duplex, status: number): void {
-  stream.end(`HTTP/1.1 ${status} ${STATUS_CODES[status]}\r\nConnection: close\r\n\r\n`, () =>
-    stream.destroy(),
-  )
+function refuse(stream: Duplex, status: string): void {
+  stream.end(`HTTP/1.1 ${status}\r\nConnection: close\r\n\r\n`, () => stream.destroy())
 }
 
 function serve(service: Connectable, socket: WebSocket): void {

@@ -117,19 +117,26 @@ export class ToolServers {
   }
 
   readonly handlers: Handlers<ToolCommand> = {
-    addToolServers: async ({ json }) => {
-      const configs = await Promise.all(
-        parseServers(json).map(
-          async ([name, config]) => [name, unmasked(config, await this.#secretConfig(name))] as const,
+    addToolServers: async ({ json, replaces }) => {
+      const configs = parseServers(json)
+      const whole = await Promise.all(
+        configs.map(
+          async ([name, config]) =>
+            [
+              name,
+              unmasked(config, await this.#secretConfig(replaces && configs.length === 1 ? replaces : name)),
+            ] as const,
         ),
       )
       const added: SavedServer[] = []
-      for (const [name, config] of configs) added.push(await this.#keep(name, config))
+      for (const [name, config] of whole) added.push(await this.#keep(name, config))
       this.#write(
         [...this.#saved.filter((server) => !added.some(({ name }) => name === server.name)), ...added].sort(
           byName,
         ),
       )
+      if (replaces && !added.some(({ name }) => name === replaces))
+        await this.handlers.removeToolServer({ name: replaces })
       await this.#start(added)
     },
     removeToolServer: async ({ name }) => {

@@ -36,8 +36,8 @@ export const settingsCommands = {
     temperature: z.optional(z.nullable(temperature)),
     reasoningEffort: z.optional(z.nullable(reasoningEffort)),
   }),
-  /** Takes the usual `mcpServers` JSON. A server with a known name is replaced. */
-  addToolServers: z.strictObject({ json: upTo(100_000) }),
+  /** Takes the usual `mcpServers` JSON. A server with a known name is replaced, and so is the one that an edit `replaces`. */
+  addToolServers: z.strictObject({ json: upTo(100_000), replaces: z.optional(id) }),
   removeToolServer: z.strictObject({ name: id }),
   retryToolServer: z.strictObject({ name: id }),
   /** Starts a server from a backup. The tools that the backup allowed stay allowed only with `keepAllowed`. */

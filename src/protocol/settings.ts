@@ -75,6 +75,8 @@ export interface Settings {
   /** Whether a key that is entered outlasts this run. */
   keysPersist: boolean
   toolServers: ToolServer[]
+  /** The commands that this service answers. Absent: all of them. */
+  commands?: string[]
   /** Deleted text is still in the data folder's files, because the disk is too full to rewrite them. */
   scrubLacksRoom?: boolean
 }

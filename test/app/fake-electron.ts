@@ -155,10 +155,11 @@ export function fakeElectron({ hasLock = true } = {}) {
       getSelectedStorageBackend: () => (isReady ? 'gnome_libsecret' : 'unknown'),
     },
     net: {
-      fetch(request: Request) {
+      fetch(input: string | Request, init?: RequestInit) {
         only('after', 'net.fetch')
-        seen.fetched.push(request.url)
-        return fetch(request)
+        if (typeof input !== 'string') throw new Error("A Request's signal is lost when it is collected")
+        seen.fetched.push(input)
+        return fetch(input, init)
       },
     },
     Menu: {

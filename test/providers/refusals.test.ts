@@ -18,7 +18,7 @@ async function chatWith(refusalOf: (request: RecordedRequest) => unknown, window
   })
   const chat = await start({ recall: false })
   await chat.use('custom', 'mock', window, server.baseUrl)
-  return { ...chat, server, [Symbol.asyncDispose]: server.close }
+  return { ...chat, server, [Symbol.asyncDispose]: () => server.close() }
 }
 
 describe('R4: an overflow in unknown words', () => {

@@ -1,8 +1,10 @@
 import { countOf, FailureNotice, useAttempt, useChatStore, WINDOW_SOURCES } from 'pleat-chat/react'
-import type { ModelRef, Settings } from 'pleat-chat/store'
-import { type ReactNode, useState } from 'react'
+import type { ModelRef, Provider, Settings } from 'pleat-chat/store'
+import { Fragment, type ReactNode, useState } from 'react'
 import { Field, Form } from '../form.tsx'
 import { ModelSelect } from '../model-select.tsx'
+import { findModel } from './find-model.ts'
+import { enteredIn, ReplyFields } from './reply-fields.tsx'
 
 export function DefaultModel({ settings }: { settings: Settings }): ReactNode {
   const store = useChatStore()
@@ -32,6 +34,7 @@ export function Models({ settings }: { settings: Settings }): ReactNode {
   const { run, failure } = useAttempt()
   const [chosen, setChosen] = useState<ModelRef | null>(null)
   const limited = chosen ?? settings.defaultModel
+  const { info } = findModel(settings.providers, limited)
   if (settings.providers.length === 0) return <p className="pleat-quiet">Add a provider first.</p>
   return (
     <>
@@ -49,22 +52,53 @@ export function Models({ settings }: { settings: Settings }): ReactNode {
       <FailureNotice failure={failure} />
       <div className="card pleat-stack">
         <label className="pleat-field">
-          Limits of
+          Limits and defaults of
           <ModelSelect className="pleat-input" value={limited} onChange={setChosen} />
         </label>
-        {limited && <Limits key={JSON.stringify(limited)} model={limited} settings={settings} />}
+        {limited && info && (
+          <Fragment key={JSON.stringify(limited)}>
+            <Limits model={limited} info={info} />
+            <Defaults model={limited} info={info} />
+          </Fragment>
+        )}
       </div>
     </>
   )
 }
 
-function Limits({ model, settings }: { model: ModelRef; settings: Settings }): ReactNode {
+interface OneModel {
+  model: ModelRef
+  info: Provider['models'][number]
+}
+
+function Defaults({ model, info }: OneModel): ReactNode {
   const store = useChatStore()
   const { run, pending, failure } = useAttempt()
-  const info = settings.providers
-    .find(({ id }) => id === model.providerId)
-    ?.models.find(({ id }) => id === model.modelId)
-  if (!info) return null
+  const [isSaved, setSaved] = useState(false)
+  return (
+    <Form
+      onChange={() => setSaved(false)}
+      onSubmit={(field) =>
+        run(() => store.call('setModelDefaults', { model, ...enteredIn(field) }).then(() => setSaved(true)))
+      }
+    >
+      <ReplyFields value={info} />
+      <FailureNotice failure={failure} />
+      <div className="pleat-spread">
+        <span className="pleat-quiet" role="status">
+          {isSaved ? 'Saved.' : 'For conversations that set none of their own.'}
+        </span>
+        <button type="submit" className="pleat-button" disabled={pending}>
+          Save defaults
+        </button>
+      </div>
+    </Form>
+  )
+}
+
+function Limits({ model, info }: OneModel): ReactNode {
+  const store = useChatStore()
+  const { run, pending, failure } = useAttempt()
   const save = (window: number | null, maxOutput: number | null): void =>
     run(() => store.call('setModelLimits', { model, window, maxOutput }))
   return (

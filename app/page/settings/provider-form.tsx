@@ -20,6 +20,7 @@ export function ProviderForm({
   const [presetId, setPresetId] = useState(provider?.presetId ?? presets[0]?.id ?? '')
   const [modelCount, setModelCount] = useState<number>()
   const preset = presets.find(({ id }) => id === presetId)
+  const lacksKey = provider?.key === 'missing'
 
   async function submit(field: (name: string) => string, button?: string): Promise<void> {
     const endpoint = {
@@ -52,7 +53,7 @@ export function ProviderForm({
         Provider
         <select
           className="pleat-input"
-          data-autofocus
+          data-autofocus={provider ? undefined : true}
           disabled={!!provider}
           value={presetId}
           onChange={(event) => setPresetId(event.target.value)}
@@ -77,8 +78,14 @@ export function ProviderForm({
           label="API key"
           name="apiKey"
           type="password"
+          autoFocus={lacksKey}
+          data-autofocus={lacksKey || undefined}
           placeholder={
-            provider && provider.key !== 'none' ? 'Unchanged' : preset?.local ? 'Usually none' : undefined
+            provider && provider.key !== 'none' && !lacksKey
+              ? 'Unchanged'
+              : preset?.local
+                ? 'Usually none'
+                : undefined
           }
           hint={keeping + variable}
         />

@@ -6,7 +6,7 @@ import { DefaultModel } from './models.tsx'
 import { ProviderForm } from './provider-form.tsx'
 
 const KEYS: Record<Provider['key'], string> = {
-  missing: 'Needs its key',
+  missing: 'needs its key',
   none: 'no key',
   stored: 'key stored by the system',
   memory: 'key held until Pleat stops',
@@ -14,8 +14,6 @@ const KEYS: Record<Provider['key'], string> = {
 }
 
 export function Providers({ settings }: { settings: Settings }): ReactNode {
-  const store = useChatStore()
-  const { run, failure } = useAttempt()
   const [editing, setEditing] = useState<Provider | 'new'>()
   const { providers } = settings
 
@@ -36,28 +34,8 @@ export function Providers({ settings }: { settings: Settings }): ReactNode {
   return (
     <>
       {providers.map((provider) => (
-        <div key={provider.id} className="card pleat-spread" role="group" aria-label={provider.name}>
-          <div>
-            <b>{provider.name}</b>
-            <p className="pleat-quiet">
-              {provider.baseUrl} · {countOf(provider.models.length, 'model')} · {KEYS[provider.key]}
-            </p>
-          </div>
-          <div className="pleat-buttons">
-            <button type="button" className="pleat-button" onClick={() => setEditing(provider)}>
-              Edit
-            </button>
-            <button
-              type="button"
-              className="pleat-button"
-              onClick={() => run(() => store.call('removeProvider', { providerId: provider.id }))}
-            >
-              Remove
-            </button>
-          </div>
-        </div>
+        <ProviderCard key={provider.id} provider={provider} onEdit={() => setEditing(provider)} />
       ))}
-      <FailureNotice failure={failure} />
       <DefaultModel settings={settings} />
       <div className="pleat-spread">
         <button type="button" className="pleat-button" onClick={() => setEditing('new')}>
@@ -68,6 +46,52 @@ export function Providers({ settings }: { settings: Settings }): ReactNode {
         </button>
       </div>
     </>
+  )
+}
+
+function ProviderCard({ provider, onEdit }: { provider: Provider; onEdit: () => void }): ReactNode {
+  const { id: providerId, name, baseUrl, models, key, unconfirmed } = provider
+  const store = useChatStore()
+  const { run, failure } = useAttempt()
+  return (
+    <div className="card pleat-stack" role="group" aria-label={name}>
+      <div className="pleat-spread">
+        <div>
+          <b>{name}</b>
+          <p className="pleat-quiet">
+            {baseUrl} · {countOf(models.length, 'model')} · {KEYS[key]}
+          </p>
+        </div>
+        <div className="pleat-buttons">
+          <button type="button" className="pleat-button" onClick={onEdit}>
+            {key === 'missing' ? 'Enter key' : 'Edit'}
+          </button>
+          <button
+            type="button"
+            className="pleat-button"
+            onClick={() => run(() => store.call('removeProvider', { providerId }))}
+          >
+            Remove
+          </button>
+        </div>
+      </div>
+      {unconfirmed && (
+        <div className="pleat-notice">
+          <span>
+            This came from a backup. Nothing is sent to it until you confirm that the address is one you
+            chose.
+          </span>
+          <button
+            type="button"
+            className="pleat-button"
+            onClick={() => run(() => store.call('confirmProvider', { providerId }))}
+          >
+            Confirm
+          </button>
+        </div>
+      )}
+      <FailureNotice failure={failure} />
+    </div>
   )
 }
 

@@ -1,6 +1,8 @@
 import { Dialog, Tabs, useChatState } from 'pleat-chat/react'
 import type { ReactNode } from 'react'
 import { closeDialog, useView } from '../view.ts'
+import { Backup } from './backup.tsx'
+import { Instructions } from './instructions.tsx'
 import { Models } from './models.tsx'
 import { Providers } from './providers.tsx'
 import { ToolServers } from './tool-servers.tsx'
@@ -21,7 +23,9 @@ export function SettingsDialog(): ReactNode {
         panels={{
           Providers: <Providers settings={settings} />,
           Models: <Models settings={settings} />,
+          Instructions: <Instructions />,
           Tools: <ToolServers servers={settings.toolServers} />,
+          Backup: <Backup settings={settings} />,
           Appearance: <Appearance />,
         }}
       />

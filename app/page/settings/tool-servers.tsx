@@ -2,55 +2,24 @@ import { countOf, FailureNotice, useAttempt, useChatStore } from 'pleat-chat/rea
 import type { ToolServer } from 'pleat-chat/store'
 import { type ReactNode, useState } from 'react'
 import { Form } from '../form.tsx'
-
-const EXAMPLE = `{ "mcpServers": {
-  "notes": { "command": "node", "args": ["notes-server.js"] },
-  "docs": { "url": "https://example.com/mcp" }
-} }`
+import { ToolServerForm } from './tool-server-form.tsx'
 
 export function ToolServers({ servers }: { servers: ToolServer[] }): ReactNode {
-  const store = useChatStore()
-  const { run, pending, failure } = useAttempt()
-  const [json, setJson] = useState('')
   return (
     <>
       {servers.map((server) => (
         <Server key={server.name} server={server} />
       ))}
-      <Form onSubmit={() => run(() => store.call('addToolServers', { json }).then(() => setJson('')))}>
-        <label className="pleat-field">
-          Add MCP servers
-          <textarea
-            className="pleat-input json"
-            required
-            spellCheck={false}
-            placeholder={EXAMPLE}
-            value={json}
-            onChange={(event) => setJson(event.target.value)}
-          />
-          <span className="pleat-quiet">
-            A command runs on this computer, with your rights. Each call waits for your approval unless you
-            allow its tool.
-          </span>
-        </label>
-        <FailureNotice failure={failure} />
-        <div className="pleat-buttons" data-end>
-          <button type="submit" className="pleat-button" data-kind="primary" disabled={pending}>
-            {pending ? 'Connecting…' : 'Add'}
-          </button>
-        </div>
-      </Form>
+      <ToolServerForm />
     </>
   )
 }
 
-function Server({
-  server: { name, target, status, failure: cause, tools },
-}: {
-  server: ToolServer
-}): ReactNode {
+function Server({ server }: { server: ToolServer }): ReactNode {
+  const { name, target, status, tools } = server
   const store = useChatStore()
-  const { run, failure } = useAttempt()
+  const { run, pending, failure } = useAttempt()
+  const [editing, setEditing] = useState(false)
   return (
     <div className="card pleat-stack" role="group" aria-label={name}>
       <div className="pleat-spread">
@@ -60,26 +29,100 @@ function Server({
             {target} · {status === 'ready' ? countOf(tools.length, 'tool') : status}
           </p>
         </div>
-        <button
-          type="button"
-          className="pleat-button"
-          onClick={() => run(() => store.call('removeToolServer', { name }))}
-        >
-          Remove
-        </button>
+        <div className="pleat-buttons">
+          {status === 'failed' && (
+            <button
+              type="button"
+              className="pleat-button"
+              disabled={pending}
+              onClick={() => run(() => store.call('retryToolServer', { name }))}
+            >
+              Retry
+            </button>
+          )}
+          <button
+            type="button"
+            className="pleat-button"
+            aria-expanded={editing}
+            onClick={() => setEditing(!editing)}
+          >
+            Edit
+          </button>
+          <button
+            type="button"
+            className="pleat-button"
+            onClick={() => run(() => store.call('removeToolServer', { name }))}
+          >
+            Remove
+          </button>
+        </div>
       </div>
-      <FailureNotice failure={failure ?? cause} />
+      <FailureNotice failure={failure ?? server.failure} />
+      {server.secretsExpire && (
+        <p className="pleat-notice">
+          Its secrets are held until Pleat stops. To keep it working after that, write each as {'${NAME}'} and
+          set that variable.
+        </p>
+      )}
+      {editing ? (
+        <ToolServerForm server={server} onDone={() => setEditing(false)} />
+      ) : status === 'unconfirmed' ? (
+        <Confirmation server={server} />
+      ) : (
+        <AllowedTools tools={tools} />
+      )}
+    </div>
+  )
+}
+
+function AllowedTools({ tools }: Pick<ToolServer, 'tools'>): ReactNode {
+  const store = useChatStore()
+  const { run, failure } = useAttempt()
+  return (
+    <>
       {tools.length > 0 && <p className="pleat-quiet">Run without asking:</p>}
-      {tools.map((tool) => (
-        <label key={tool.name} className="pleat-check tool" title={tool.description}>
+      {tools.map(({ name, description, allowed }) => (
+        <label key={name} className="pleat-check tool" title={description}>
           <input
             type="checkbox"
-            checked={tool.allowed}
-            onChange={() => run(() => store.call('allowTool', { name: tool.name, allowed: !tool.allowed }))}
+            checked={allowed}
+            onChange={() => run(() => store.call('allowTool', { name, allowed: !allowed }))}
           />
-          <code>{tool.name}</code> <span className="pleat-quiet">{tool.description}</span>
+          <code>{name}</code> <span className="pleat-quiet">{description}</span>
         </label>
       ))}
-    </div>
+      <FailureNotice failure={failure} />
+    </>
+  )
+}
+
+/** Shows all that would run, since a backup may come from anyone. */
+function Confirmation({ server: { name, json, tools } }: { server: ToolServer }): ReactNode {
+  const store = useChatStore()
+  const { run, pending, failure } = useAttempt()
+  return (
+    <Form
+      onSubmit={(field) =>
+        run(() => store.call('confirmToolServer', { name, keepAllowed: !!field('keepAllowed') }))
+      }
+    >
+      <p className="pleat-notice">
+        This came from a backup and has not been started. A command runs on this computer, with your rights:
+        confirm it only if you set it up.
+      </p>
+      {json && <pre className="pleat-plain">{json}</pre>}
+      {tools.length > 0 && (
+        <label className="pleat-check">
+          <input type="checkbox" name="keepAllowed" />
+          Let these run without asking, as before: {tools.map((tool) => tool.name).join(', ')}
+        </label>
+      )}
+      <FailureNotice failure={failure} />
+      <div className="pleat-buttons" data-end>
+        <button type="submit" className="pleat-button" data-kind="primary" disabled={pending}>
+          Confirm and start
+        </button>
+      </div>
+    </Form>
   )
 }
