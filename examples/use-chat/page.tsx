@@ -3,9 +3,13 @@ import type { CompactorState, CompactorStatus } from 'pleat-chat'
 import { useState } from 'react'
 import { createRoot } from 'react-dom/client'
 
+interface Pleat extends CompactorStatus {
+  state: CompactorState
+}
+
 function Chat() {
-  const [pleat, setPleat] = useState<CompactorStatus & { state: CompactorState }>()
-  const { messages, sendMessage, error } = useChat({ onData: ({ data }) => setPleat(data as typeof pleat) })
+  const [pleat, setPleat] = useState<Pleat>()
+  const { messages, sendMessage, error } = useChat({ onData: ({ data }) => setPleat(data as Pleat) })
   const body = { state: pleat?.state }
   const compact = () => sendMessage(undefined, { body: { ...body, compact: true } })
   return (

@@ -146,6 +146,7 @@ function commandsOver(
         toolServers: [],
         keysPersist: false,
         hostModel: options.model ?? 'host',
+        commands: Object.keys(handlers),
       },
     }),
     open: ({ conversationId }) => find(conversationId).snapshot(),

@@ -12,7 +12,7 @@ import { launch } from './launch-desktop.ts'
 
 const consumer = inject('consumer')
 const LONG_REPLY = `Here is the answer. ${'It goes on at some length. '.repeat(25)}`
-const SUMMARY = '- Each question was given an answer that goes on at some length.'
+const SUMMARY = '- 2026-03-15: Each question had an answer that goes on at some length.'
 
 let browser: Browser
 beforeAll(async () => {
@@ -21,6 +21,12 @@ beforeAll(async () => {
 })
 afterAll(() => browser.close())
 afterEach(() => void vi.unstubAllGlobals().unstubAllEnvs())
+
+async function newPage() {
+  const page = await browser.newPage()
+  page.setDefaultTimeout(15_000)
+  return page
+}
 
 /** Copies an example into the other app, checks its length and types, and runs its build commands. */
 async function build(name: string, ...programs: string[][]) {
@@ -43,7 +49,7 @@ const startModel = () =>
   })
 
 async function send(page: Page, text: string) {
-  await page.getByRole('textbox', { name: 'Message' }).fill(text)
+  await page.getByRole('textbox', { name: 'Message', exact: true }).fill(text)
   await page.getByRole('button', { name: 'Send' }).click()
   await page.getByText(text, { exact: true }).waitFor()
 }
@@ -89,7 +95,7 @@ async function startVite(cwd: string, args: string[], env = {}) {
 test('the useChat example shows a meter, compacts and draws its marker', async () => {
   await using server = await startModel()
   await using vite = await startVite(await build('use-chat'), [], { BASE_URL: server.baseUrl, MODEL: 'mock' })
-  const page = await browser.newPage()
+  const page = await newPage()
   await page.goto(vite.url)
   await chatAndCompact(page, server, page.getByRole('separator'))
   expect(await page.getByText('assistant', { exact: true }).count()).toBe(11)
@@ -99,7 +105,7 @@ test('the page with no server compacts, inspects, outlasts a reload and never fe
   await using server = await startModel()
   vi.stubEnv('VITE_BASE_URL', '/v1').stubEnv('VITE_MODEL', 'mock')
   await using vite = await startVite(await build('no-server', ['vite', 'build']), ['preview'])
-  const page = await browser.newPage()
+  const page = await newPage()
   const fetched: string[] = []
   page.on('request', (request) => fetched.push(request.url()))
   await page.route('**/v1/chat/completions', async (route) =>
@@ -109,7 +115,7 @@ test('the page with no server compacts, inspects, outlasts a reload and never fe
   await chatAndCompact(page, server, compactedRow(page))
   await page.reload()
   await compactedRow(page).waitFor()
-  await page.getByText(SUMMARY.slice(2)).first().waitFor({ state: 'attached' })
+  await page.getByText('Each question had an answer').first().waitFor({ state: 'attached' })
   expect(fetched.filter((url) => /o200k|tokenizer/.test(url))).toEqual([])
 })
 
@@ -118,12 +124,16 @@ test('the Electron example chats and compacts, in a side conversation too, with 
   const folder = await build('electron', ['tsdown'], ['vite', 'build', '--base', './'])
   const electron = fakeElectron()
   electron.seen.paths.userData = folder
+  // The fake loads only the app's own scheme, and this example loads a file.
+  electron.module.BrowserWindow.prototype.loadURL = async function (url) {
+    this.url = url
+  }
   vi.stubEnv('BASE_URL', server.baseUrl)
   await launch(join(folder, 'out/main.mjs'), electron)
   const window = await vi.waitUntil(() => electron.seen.windows.find(({ url }) => url), 30_000)
 
   // Chromium loads no module from a file, and its ports cannot reach this process, so both are relayed.
-  const page = await browser.newPage()
+  const page = await newPage()
   await page.route('**/*', (route) =>
     route.fulfill({
       path: fileURLToPath(new URL(`.${new URL(route.request().url()).pathname}`, window.url)),
@@ -162,7 +172,7 @@ test('the assistant-ui example chats, compacts, and goes on when its server is b
   await using model = await startModel()
   const cwd = await build('assistant-ui', ['vite', 'build'])
   const env = { BASE_URL: model.baseUrl, TOKEN: 'example' }
-  const page = await browser.newPage()
+  const page = await newPage()
   {
     await using server = start(process.execPath, ['server.ts'], { cwd, env })
     await page.goto(await server.firstLine())
