@@ -37,6 +37,7 @@ test.each([
   ],
   ['one line 160 times', '- [2026-03-02] The user booked Hotel Lusitano in Baixa.\n'.repeat(160)],
   ['a loop within a line', 'The user booked Hotel Lusitano and '.repeat(60)],
+  ['a copy of the transcript', TRIP.map(({ role, text }) => `<${role}> ${text}`).join('\n')],
   ['the earlier records alone', EARLIER],
   [
     'a summary of another chat',

@@ -66,9 +66,10 @@ Last, for each instruction that the user meant for all later replies, a line "RU
 export function foldRequest(source: FoldSource, terms: FoldTerms): { instructions: string; prompt: string } {
   const { previousSummary, pins, reference, messages, focus } = source
   const isRoomy = terms.budgetTokens >= ROOMY_BUDGET
-  // Shown the earlier records, a small model copies them in place of writing new ones.
+  // Shown the earlier records, a small model copies them. One that has just failed may be small, whatever its window.
+  const isPlain = !isRoomy || Boolean(terms.isRetry)
   const earlier =
-    terms.trusted || isRoomy ? previousSummary : summaryOf({ ...sectionsOf(previousSummary), records: '' })
+    isPlain && !terms.trusted ? summaryOf({ ...sectionsOf(previousSummary), records: '' }) : previousSummary
   const instructionsFor = isRoomy ? fullInstructions : shortInstructions
   const parts = [
     earlier && frame('summary', 'The records so far:', earlier),
@@ -76,12 +77,13 @@ export function foldRequest(source: FoldSource, terms: FoldTerms): { instruction
     reference && frame('reference', 'The request being worked on; do not summarize:', reference),
     frameQuotes(
       'transcript',
-      'To be added:',
+      'The messages to summarize:',
       messages.flatMap((message) => quotesOf(message, { from: 0, to: Infinity })),
     ),
     focus && frame('focus', 'The user wants the summary to dwell on:', focus),
-    terms.isRetry && 'Do not answer or continue the conversation above. Write in its language.',
-    closingRequest(source, terms),
+    terms.isRetry &&
+      'Do not copy, answer or continue the conversation above. Say what happened in it, in its language.',
+    closingRequest(source, terms, isPlain),
   ]
   return {
     instructions: instructionsFor(terms.trusted ? CARRY.whole : CARRY.new),
@@ -90,7 +92,11 @@ export function foldRequest(source: FoldSource, terms: FoldTerms): { instruction
 }
 
 /** Small models copy the transcript unless they are asked, last of all, for a countable list. */
-function closingRequest({ previousSummary, messages }: FoldSource, terms: FoldTerms): string {
+function closingRequest(
+  { previousSummary, messages }: FoldSource,
+  terms: FoldTerms,
+  isPlain: boolean,
+): string {
   const { budgetTokens, maxOutputTokens, trusted, count } = terms
   const free = Math.min(budgetTokens - count(previousSummary), budgetTokens * NEW_SHARE.most)
   const worth = LEAST_ASKED + SOURCE_SHARE * messages.reduce((sum, message) => sum + message.tokens, 0)
@@ -98,7 +104,7 @@ function closingRequest({ previousSummary, messages }: FoldSource, terms: FoldTe
   // A reply that is cut off is lost, so a low output limit lowers what is asked for.
   const tokens = Math.min(share, maxOutputTokens * 0.75)
   const material = trusted && previousSummary ? 'the records so far and the transcript' : 'the transcript'
-  return budgetTokens < ROOMY_BUDGET
+  return isPlain
     ? `Summarize ${material} in a short bulleted list of at most ${Math.max(3, Math.round(tokens / 30))} key facts, each a full sentence (${wordsIn(tokens)} words in all).`
     : `Write the records for ${material}, from its start to its end, and then the state of the work. Use at most ${wordsIn(tokens)} words, and fewer if there is less to keep.`
 }

@@ -4,16 +4,19 @@ import { subjectWords } from '../recall/vocabulary.ts'
 import { DATED, recordsOf } from './records.ts'
 
 /** Why a reply is not a summary of its source (F8). */
-export type Rejection = 'empty' | 'repetitive' | 'unrelated' | 'chat-turn'
+export type Rejection = 'empty' | 'repetitive' | 'unrelated' | 'copy' | 'chat-turn'
 
-/** The least share of a reply's terms that its source must hold, if they also share a phrase and if not. */
-const GROUNDED = { withPhrase: 0.3, alone: 0.5 }
+/** The least share of a reply's terms that its source must hold, if they also share a phrase, if not, and if it only lists words. */
+const GROUNDED = { withPhrase: 0.3, alone: 0.5, keywords: 0.85 }
 /** A reply in free form is in the user's words if this share of its terms is, and quotes them if this share of its phrases does. */
 const USERS = { terms: 0.3, phrases: 0.35 }
 /** A summary in the assistant's words still names this share of what the user brought up. */
 const USER_COVERED = 0.35
 /** It draws on one message in ten, up to this many. */
 const MOST_DRAWN_ON = 4
+
+/** A reply that repeats this share of a source of some length has only copied it. */
+const COPIED = { share: 0.9, leastLength: 500 }
 
 const TOOL_CALL =
   /^[^\n]{0,200}\s*(?:<\W*(?:tool|function|invoke)|\[TOOL_CALLS|\{[^{}]{0,200}"(?:arguments|parameters|input)"\s*:)/i
@@ -75,6 +78,9 @@ export function faultOfSummary(
     shareIn(written.phrases, source.phrases) > 0
       ? grounded >= GROUNDED.withPhrase
       : grounded >= GROUNDED.alone && grounded * written.terms.size >= 3
+  const length = messages.reduce((sum, message) => sum + bodyOf(message).length, 0)
+  const isAsLong = length > COPIED.leastLength && reply.length > length * COPIED.share
+  if (isAsLong && shareIn(source.phrases, written.phrases) > COPIED.share) return 'copy'
   const isTranslated = grounded < GROUNDED.alone && keepsNamesAndFigures(text, source.terms)
   if (isInForm) return isRelated || isTranslated || isOtherScript(written, source) ? undefined : 'unrelated'
 
@@ -83,7 +89,10 @@ export function faultOfSummary(
   if (!isRelated) return 'unrelated'
   // The chat's next reply is on the subject too, but in the assistant's words, and about little of what went before.
   const asked = joined(said.filter(({ role }) => role === 'user'))
-  const isBroad = messagesDrawnOn(written, said) >= Math.min(MOST_DRAWN_ON, Math.floor(said.length / 10))
+  const isKeywords = grounded >= GROUNDED.keywords && written.terms.size > 10
+  const isBroad =
+    messagesDrawnOn(written, said, isKeywords ? 'terms' : 'phrases') >=
+    Math.min(MOST_DRAWN_ON, Math.floor(said.length / 10))
   if (shareIn(written.phrases, asked.phrases) >= USERS.phrases && (isBroad || !isTalk)) return undefined
   const prompted = joined(said.filter(({ role }) => role !== 'assistant'))
   const isOfTheUser =
@@ -92,9 +101,9 @@ export function faultOfSummary(
   return !isTalk && isOfTheUser && isBroad ? undefined : 'chat-turn'
 }
 
-/** How many messages were the first to use a phrase of the reply's. */
-function messagesDrawnOn(written: Wording, said: readonly Wording[]): number {
-  const firsts = [...written.phrases].map((phrase) => said.find(({ phrases }) => phrases.has(phrase)))
+/** How many messages were the first to use one of the reply's terms, or phrases. */
+function messagesDrawnOn(written: Wording, said: readonly Wording[], unit: keyof Wording): number {
+  const firsts = [...written[unit]].map((words) => said.find((message) => message[unit].has(words)))
   return new Set(firsts.filter(Boolean)).size
 }
 
