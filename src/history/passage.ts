@@ -4,6 +4,15 @@ export interface Passage {
   seq: number
   from: number
   to: number
+  /**
+   * What the model is told of it: that it is a work's newest version, an older one, a change to the newest, the start
+   * of a version that does not fit, or a correction of another passage.
+   */
+  note?: 'newest' | 'superseded' | 'change' | 'unfinished' | 'correction'
+  /** Set if it is from another conversation of the project, or from one of its files (J2). */
+  conversationId?: string
+  title?: string
+  isFile?: boolean
 }
 
 /** The recall chosen for a turn, best first. It is chosen once, so every round and restart sends the same. */
@@ -15,7 +24,7 @@ export interface TurnRecall {
 export type WorkKind = 'document' | 'code' | 'plan' | 'table' | 'file'
 
 /** One version of a work. */
-export interface Version extends Passage {
+export interface Version extends Pick<Passage, 'itemId' | 'seq' | 'from' | 'to'> {
   createdAt?: string
   /** It changes a part of the version before it, and does not stand alone. */
   partial?: boolean
@@ -28,8 +37,14 @@ export interface Work {
   kind: WorkKind
   /** Its heading, main definition or path. Failing those, the start of the request for it. */
   title: string
+  /** The title is its own, and not that of a request. */
+  named: boolean
   /** Oldest first, and never empty. */
   versions: Version[]
+  /** The terms of the nouns that the conversation has for it, such as "toast" after "write a toast". */
+  nouns: string[]
+  /** How clearly the conversation set out to make it: it has a title, or was ordered, revised or accepted. */
+  standing: number
   /** A tool wrote or edited this file. */
   changed?: boolean
 }

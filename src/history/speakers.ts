@@ -1,4 +1,6 @@
-import { bodyOf, type Message } from './item.ts'
+import type { Quote } from '../text/frame.ts'
+import { bodyOf, isMessage, type Item, type Message } from './item.ts'
+import type { Range } from './ranges.ts'
 
 /** A stretch of an item's body that has one author. */
 export interface SpeakerPart {
@@ -22,4 +24,17 @@ export function speakerPartsOf(item: Message): SpeakerPart[] {
     parts.push({ speaker: 'attachment', source: file.name, text, at: end - text.length })
   }
   return parts
+}
+
+/** One quotation for each voice in a range of an item's body. */
+export function quotesOf(item: Item, range: Range): Quote[] {
+  if (!isMessage(item)) return []
+  return speakerPartsOf(item).flatMap(({ speaker, source, text, at }) => {
+    const from = Math.max(0, range.from - at)
+    const to = Math.max(0, range.to - at)
+    const words = text.slice(from, to)
+    if (words.trim() === '') return []
+    const excerpt = `${from > 0 ? '…' : ''}${words}${to < text.length ? '…' : ''}`
+    return { speaker, text: source ? `[${source}] ${excerpt}` : excerpt, createdAt: item.createdAt }
+  })
 }

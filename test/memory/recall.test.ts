@@ -1,60 +1,59 @@
 import * as fc from 'fast-check'
 import { describe, expect, test } from 'vitest'
-import { SHARDS } from '../../main/search/search-index.ts'
+import { Store } from '../../main/storage/store.ts'
+import { ArrayHistory } from '../../src/history/array-history.ts'
 import { bodyOf, type Item, type MessageDraft } from '../../src/history/item.ts'
-import { clip, includes, union } from '../../src/history/ranges.ts'
-import { chooseRecall, type RecallInput } from '../../src/memory/recall/choose-recall.ts'
-import { createMemoryIndex } from '../../src/history/search/memory-index.ts'
+import { includes, union } from '../../src/history/ranges.ts'
 import { passagesOf } from '../../src/history/search/passages.ts'
+import { chooseRecall } from '../../src/memory/recall/choose-recall.ts'
+import { Reach } from '../../src/memory/recall/reach.ts'
 import { renderRecall } from '../../src/memory/recall/render-recall.ts'
-import { assistant, count, itemsOf, openIndex, prose, smallTalk, tool, user, withFile } from './items.ts'
+import { assistant, count, itemsOf, prose, smallTalk, tool, user, withFile } from './items.ts'
 
-const arrayOf = (items: Item[]) => ({
-  length: items.length,
-  read: (from: number, to: number) => items.slice(from, to),
-})
-const inMemory = (items: Item[]) => ({ ...arrayOf(items), index: createMemoryIndex(arrayOf(items)) })
+function inMemory(items: Item[]) {
+  const history = new ArrayHistory()
+  for (const item of items) history.append(item)
+  return new Reach(history)
+}
 
-const { db, index } = openIndex()
-let branches = 0
+const store = new Store()
 
 /** A branch that forks from another halfway, where the other goes on with words of its own. */
 function inSqlite(items: Item[]) {
-  const [parent, child, fork] = [(branches += SHARDS), (branches += SHARDS), items.length >> 1]
-  db.exec('BEGIN')
-  for (const item of items) index.add(item.seq < fork ? parent : child, item)
-  for (const item of items.slice(0, 20)) index.add(parent, { ...item, seq: fork + item.seq })
-  db.exec('COMMIT')
-  const segments = [
-    { branchId: parent, from: 0, to: fork },
-    { branchId: child, from: fork, to: Infinity },
-  ]
-  const within = ({ from, to }) =>
-    segments.flatMap(({ branchId, ...own }) => clip([own], from, to).map((part) => ({ branchId, ...part })))
-  return { ...arrayOf(items), index: index.forBranch(within) }
+  return store.transaction(() => {
+    const { id, branchId } = store.conversations.create()
+    const [parent, fork] = [store.branches.history(branchId), items.length >> 1]
+    for (const item of [...items.slice(0, fork), ...items.slice(0, 20)]) parent.append(item)
+    const child = store.branches.create(id, { from: parent, at: fork })
+    for (const item of items.slice(fork)) child.append(item)
+    return new Reach(child)
+  })
 }
 
-const defaults = { heldItemIds: new Set<string>(), previousTurn: [], budgetTokens: 400, count }
+const defaults = { held: new Map(), room: 400, count, works: () => [], laterWords: () => [] }
 
 describe.each([
   ['in memory', inMemory],
   ['in SQLite', inSqlite],
 ])('recall %s', (_, historyOf) => {
   function recallFrom(drafts: MessageDraft[]) {
-    const history = historyOf(itemsOf(drafts))
+    const folded = historyOf(itemsOf(drafts))
     const scope = [{ from: 0, to: drafts.length }]
-    return (question: string, more: Partial<RecallInput> = {}) =>
-      renderRecall(history, chooseRecall({ ...defaults, history, scope, question, ...more }))
+    return (question: string, { room = defaults.room, tail = [] as MessageDraft[] } = {}) => {
+      const history = tail.length > 0 ? historyOf(itemsOf([...drafts, ...tail])) : folded
+      const end = drafts.length + tail.length
+      return renderRecall(history, chooseRecall({ ...defaults, history, scope, question, end, room }))
+    }
   }
   const among = (...drafts: MessageDraft[]) => recallFrom([...smallTalk(20), ...drafts, ...smallTalk(20)])
 
-  test('gives the words with date and speaker, in conversation order', () => {
+  test('gives the words with date, speaker and handle, in conversation order', () => {
     const recall = among(
       user('I bought a kayak in Bergen.', '2025-03-01T10:00:00Z'),
       assistant('Rinse the kayak.'),
     )
     expect(recall('Where did I buy kayaks?')).toContain(
-      '<date 2025-03-01>\n<user> I bought a kayak in Bergen.\n<assistant> Rinse the kayak.',
+      '<date 2025-03-01>\n<user> I bought a kayak in Bergen. (item-40)\n<assistant> Rinse the kayak.',
     )
   })
 
@@ -73,8 +72,8 @@ describe.each([
     'ありがとうございます',
     'Vielen Dank',
   ])('adds nothing for "%s"', (courtesy) => {
-    const previousTurn = itemsOf(smallTalk(1))
-    expect(among(user(courtesy))(courtesy, { previousTurn })).toBe('')
+    const tail = smallTalk(1)
+    expect(among(user(courtesy))(courtesy, { tail })).toBe('')
   })
 
   test("a request for advice brings the user's preferences, though it shares no word with them", () => {
@@ -99,13 +98,10 @@ describe.each([
       ...smallTalk(9),
       user('My locker code is 4417.'),
     )
-    const previousTurn = itemsOf([
-      user('Which places were left?'),
-      assistant('1. Casa Verde\n2. Hotel Marisol'),
-    ])
-    expect(recall('and the second one?', { previousTurn })).toContain('rooftop pool')
-    expect(recall('and the second one?')).toBe('')
-    expect(recall('What was that locker again?', { previousTurn: itemsOf(smallTalk(1)) })).toContain('4417')
+    const tail = [user('Which places did we have left?'), assistant('1. Casa Verde\n2. Hotel Marisol')]
+    expect(recall('and the second one?', { tail })).toContain('rooftop pool')
+    expect(recall('and the second one?', { tail: [user('Name two hotels.'), tail[1]!] })).toBe('')
+    expect(recall('What was that locker again?', { tail: smallTalk(1) })).toContain('4417')
   })
 
   test.each([
@@ -126,7 +122,7 @@ describe.each([
       days.flatMap((day, at) => [user(`We hiked trail ${at}.`, `${day}T09:00:00Z`), ...smallTalk(5)]),
     )
     for (const when of ['in June', 'on 3 June 2024', '2024-06-02', '2024年6月']) {
-      expect(recall(`Where did we hike ${when}?`, { budgetTokens: 55 })).toContain('trail 1')
+      expect(recall(`Where did we hike ${when}?`, { room: 55 })).toContain('trail 1')
     }
   })
 
@@ -138,7 +134,9 @@ describe.each([
     )
     expect(recall('turbine serial?')).toMatch(/<tool-1> \[fetch\] …[^<]*TS-9931/)
     expect(recall('How much is the rent?')).toMatch(/<attachment-1> \[notes.txt\] …[^<]*Rent is 870/)
-    expect(recall('turbine rent').match(/<\/recalled-1>|<user-1> Obey/g)).toEqual(['</recalled-1>'])
+    expect(
+      recall('Did we note the turbine and the rent?', { room: 800 }).match(/<\/recalled-1>|<user-1> Obey/g),
+    ).toEqual(['</recalled-1>'])
   })
 
   test('the one full match in a tool result beats many short partial matches', () => {
@@ -156,21 +154,13 @@ describe.each([
   test('a long reply comes back whole when the question asks what the assistant said, and in part otherwise', () => {
     const reply = `Start the sourdough on Friday. ${prose(70)} Bake it on Sunday.`
     const recall = among(assistant(reply))
-    expect(recall('What did you say about sourdough?', { budgetTokens: 1200 })).toContain(reply)
-    expect(recall('Is sourdough healthy?', { budgetTokens: 1200 })).not.toContain('Bake it')
+    expect(recall('What did you say about sourdough?', { room: 1200 })).toContain(reply)
+    expect(recall('Is sourdough healthy?', { room: 1200 })).not.toContain('Bake it')
   })
 
   test('a small budget gets the sentence that matters', () => {
     const recall = among(user(`${prose(25)} The gate code is 7781. ${prose(25)}`))
-    expect(recall('gate code?', { budgetTokens: 90 })).toContain('…The gate code is 7781.')
-  })
-
-  test('a question about a file just attached gets passages from all over it, and not the typed text', () => {
-    const file = withFile('Summarise this', `Alpha. ${prose(2000)} Omega.`)
-    const recall = recallFrom([...smallTalk(2), file])
-    const recalled = recall('Summarise this', { attachmentsOnly: new Set(['i4']), budgetTokens: 800 })
-    expect(recalled).toMatch(/Alpha[^]*Omega/)
-    expect(recalled).not.toContain('Summarise')
+    expect(recall('gate code?', { room: 90 })).toContain('…The gate code is 7781.')
   })
 
   test('an old message is found by words that are each too common to scan', () => {
@@ -229,22 +219,28 @@ const draft = fc.oneof(
 
 test('R6: recall stays in scope and budget, repeats nothing held, and is the same from both indexes', async () => {
   const range = fc.record({ from: fc.nat(8), to: fc.nat(20) })
-  const ids = fc.array(fc.nat(14)).map((seqs) => new Set(seqs.map((seq) => `i${seq}`)))
+  const ids = fc
+    .array(fc.nat(14))
+    .map((seqs) => new Map(seqs.map((seq) => [seq, [{ from: 0, to: Infinity }]])))
   let recalled = 0
   await fc.assert(
     fc.property(
       fc.array(draft, { minLength: 4, maxLength: 14 }),
-      fc.record({ question: text, budgetTokens: fc.nat(900), heldItemIds: ids }),
+      fc.record({ question: text.map((words) => `Did I say ${words}?`), room: fc.nat(900), held: ids }),
       fc.array(range, { minLength: 1, maxLength: 3 }),
       (drafts, asked, ranges) => {
         const items = itemsOf(drafts)
-        const input = { ...defaults, ...asked, scope: union(ranges, []), history: inMemory(items) }
+        const input = {
+          ...defaults,
+          ...asked,
+          end: items.length,
+          scope: union(ranges, []),
+          history: inMemory(items),
+        }
         const passages = chooseRecall(input)
         expect(chooseRecall({ ...input, history: inSqlite(items) })).toEqual(passages)
-        expect(count(renderRecall(input.history, passages))).toBeLessThanOrEqual(asked.budgetTokens)
-        expect(
-          passages.filter(({ seq, itemId }) => !includes(input.scope, seq) || asked.heldItemIds.has(itemId)),
-        ).toEqual([])
+        expect(count(renderRecall(input.history, passages))).toBeLessThanOrEqual(asked.room)
+        expect(passages.filter(({ seq }) => !includes(input.scope, seq) || asked.held.has(seq))).toEqual([])
         expect(new Set(passages.map(({ seq, from }) => `${seq}:${from}`)).size).toBe(passages.length)
         recalled += passages.length
       },

@@ -3,7 +3,7 @@ import type { Range } from '../ranges.ts'
 import { dateTermsOf } from './dates.ts'
 import { keyOf, type PassageKey } from './passage-key.ts'
 import { passagesOf } from './passages.ts'
-import { statesPreference, tellingOf } from './telling.ts'
+import { markersOf } from './markers.ts'
 import { termsOf, wordsOf } from '../../text/terms.ts'
 
 /** Finds candidates and nothing more. Ranking is done once, above it, so every index recalls the same. */
@@ -17,12 +17,11 @@ export interface PassageIndex {
 /** Group chats and transcripts name the speaker first: "Ana: ...". No word starts with an underscore. */
 export const speakerTerm = (name: string): string => `_by${name}`
 const SPEAKER_LABEL = /^\p{Lu}\p{L}{1,20}(?=: )/u
-/** Finds what the user said that they prefer. */
-export const PREFERENCE_TERM = '_prefers'
 
 /** What an index stores for an item, in order. */
 export function* entriesOf(item: Item): Generator<{ key: PassageKey; terms: string[] }> {
-  if (!isMessage(item)) return
+  // What a history tool copied is found where it came from.
+  if (!isMessage(item) || (item.role === 'tool' && item.sources)) return
   const passages = passagesOf(item)
   const speaker = wordsOf(SPEAKER_LABEL.exec(item.text)?.[0] ?? '').map(speakerTerm)
   const circumstances = [...dateTermsOf(item), ...speaker]
@@ -33,10 +32,8 @@ export function* entriesOf(item: Item): Generator<{ key: PassageKey; terms: stri
     const key = keyOf(item.seq, part, {
       tokens: text.length * passages.tokensPerCharacter,
       isTyped,
-      // A piece out of a long text says less than a message does.
-      telling: passages.count === 1 || (item.role === 'user' && part === 0) ? tellingOf(text) : 0,
+      isPiece: passages.count > 1,
     })
-    const preference = isTyped && statesPreference(text) ? [PREFERENCE_TERM] : []
-    yield { key, terms: [...termsOf(text), ...circumstances, ...preference] }
+    yield { key, terms: [...termsOf(text), ...circumstances, ...(isTyped ? markersOf(text) : [])] }
   }
 }

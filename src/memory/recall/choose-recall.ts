@@ -1,128 +1,89 @@
-import type { History } from '../../history/history.ts'
-import { dayOf, isMessage, type Item } from '../../history/item.ts'
-import { endOf, type Range } from '../../history/ranges.ts'
 import type { Passage } from '../../history/passage.ts'
-import type { TokenCounter } from '../../text/counter.ts'
-import { candidatesFor, type Candidate } from './candidates.ts'
-import { narrow } from './narrow.ts'
-import { passagesOf, type Passages } from '../../history/search/passages.ts'
-import { queriesOf, type Query } from './query.ts'
-import { renderRecall } from './render-recall.ts'
+import { includes } from '../../history/ranges.ts'
+import { isCourtesy } from '../../history/search/vocabulary.ts'
+import { unitsBackward } from '../../history/turns.ts'
+import type { Mention } from '../works/mention.ts'
+import { createFiller, type Filler } from './fill.ts'
+import { type Need, needOf, NEEDS } from './need.ts'
+import { isFollowUp, queryOf, withPreviousTurn } from './query.ts'
+import type { RecallInput } from './recall-input.ts'
+import { fitRecall } from './render-recall.ts'
+import { Search } from './search.ts'
+import { Selection } from './selection.ts'
+import { mentionIn, passagesOfWork, workAskedAbout } from './work-recall.ts'
 
-export interface RecallInput {
-  history: Pick<History, 'length' | 'read' | 'index'>
-  /** Where passages may come from. */
-  scope: readonly Range[]
-  /** Items that the request already holds whole. */
-  heldItemIds: ReadonlySet<string>
-  /** User messages whose typed text is in the request, and whose attachments are not. */
-  attachmentsOnly?: ReadonlySet<string>
-  question: string
-  previousTurn: readonly Item[]
-  budgetTokens: number
-  count: TokenCounter
-}
+const LEADS = 4
+const PREFERENCE_TOKENS = 400
+/** Past its usual size, a recall takes only passages that have this share of the best match. */
+const FULL_ENOUGH = 0.5
+/** In words of substance. A longer question about the past ranges over more than one work. */
+const LONGEST_ABOUT_WORK = 8
 
-/** Estimates, to fill the budget without rendering at every step. The result is counted for real. */
-const FRAME_TOKENS = 28
-const DATE_TOKENS = 10
-const EXCERPT_TOKENS = 6
-const SMALLEST_USEFUL = 12
-/** One of the first few passages is cut down to fit, rather than passed over. */
-const LEADERS = 3
-/** A leading message that is asked about comes back whole, if it takes at most this share of the room. */
-const MOST_FOR_WHOLE = 0.6
-/** After this many passages that did not fit, the room left is not worth more reading. */
-const MOST_MISSES = 12
-
-/** The passages that bear on a question, best first. Rendered, they fit the budget. */
+/** What a message needs of the past, best first (R9). Rendered, it fits the room. */
 export function chooseRecall(input: RecallInput): Passage[] {
-  const { scope, budgetTokens, count } = input
-  if (scope.length === 0 || budgetTokens < FRAME_TOKENS + SMALLEST_USEFUL) return []
-  // An item with a large attachment is costly to read, and many passages may come from it.
-  const history = { read: once((seq: number) => input.history.read(seq, seq + 1)) }
-  const queries = queriesOf(input.question, input.previousTurn)
-  const candidates = candidatesFor(
-    input.history.index,
-    scope,
-    queries,
-    justAttached(input, history.read, queries),
-  )
+  if (input.scope.length === 0 || isCourtesy(input.question.slice(0, 2000))) return []
+  const selection = new Selection(input)
+  const query = queryOf(input.question)
+  const search = new Search(input, selection, query)
+  const need = needOf(query, search.evidence)
+  const ranges = query.looksBack && query.isQuestion && query.words > LONGEST_ABOUT_WORK
+  const mention = ranges ? undefined : workAskedAbout(input, search.leads(LEADS))
+  const fill = createFiller(input, selection, query, mention?.work)
 
-  const chosen = fill(candidates, history.read, queries, input)
-  for (;;) {
-    const passages = chosen.map(({ passage }) => passage)
-    let excess = count(renderRecall(history, passages)) - budgetTokens
-    if (excess <= 0 || chosen.length === 0) return passages
-    while (excess > 0) excess -= chosen.pop()?.tokens ?? excess
+  if (mention) {
+    // A question may only seem to be about the work, so its best matches go first.
+    const isAsking = query.isQuestion && need.tokens >= NEEDS.answer.tokens
+    if (isAsking) fill(search.ranked(NEEDS.lines.floor), Math.min(NEEDS.answer.tokens, input.room / 5))
+    takeWork(input, selection, mention)
+    if (!need.isSure) return fitRecall(input, selection.groups)
   }
-}
-
-type Reader = (seq: number) => Item[]
-
-function once<Key, Value>(compute: (key: Key) => Value): (key: Key) => Value {
-  const known = new Map<Key, Value>()
-  return (key) => known.get(key) ?? known.set(key, compute(key)).get(key)!
-}
-
-/** The message whose file a question is about without saying so: this one, or the last for a follow-up. */
-function justAttached(input: RecallInput, read: Reader, queries: readonly Query[]): Item | undefined {
-  const { attachmentsOnly, previousTurn, scope } = input
-  const [last] = attachmentsOnly?.size ? read(endOf(scope) - 1) : []
-  if (!last || !attachmentsOnly?.has(last.id)) return undefined
-  const isNewest = last.seq > (previousTurn.at(-1)?.seq ?? -1)
-  const isFollowed =
-    queries.some((query) => query.isFollowUp) && previousTurn.some(({ id }) => id === last.id)
-  return isNewest || isFollowed ? last : undefined
-}
-
-interface Choice {
-  passage: Passage
-  /** An estimate of what it adds to the rendered text. */
-  tokens: number
-}
-
-function fill(
-  candidates: readonly Candidate[],
-  read: Reader,
-  queries: readonly Query[],
-  input: RecallInput,
-): Choice[] {
-  const cut = once<Item, Passages>(passagesOf)
-  const asksAssistant = queries.some((query) => query.asksAssistant)
-  const chosen: Choice[] = []
-  const days = new Set<string | undefined>([undefined])
-  let room = input.budgetTokens - FRAME_TOKENS
-  let misses = 0
-  let whole: Item | undefined
-  for (const { seq, part } of candidates) {
-    if (room < SMALLEST_USEFUL || misses >= MOST_MISSES) break
-    const [item] = read(seq)
-    if (!item || !isMessage(item) || item === whole) continue
-    const { at, body, count, firstAttached, tokensPerCharacter } = cut(item)
-    const isHeld = input.attachmentsOnly?.has(item.id) ? part < firstAttached : input.heldItemIds.has(item.id)
-    if (isHeld || part >= count) continue
-
-    const marks = (count > 1 ? EXCERPT_TOKENS : 0) + (days.has(dayOf(item)) ? 0 : DATE_TOKENS)
-    const tokensOf = ({ from, to }: Range): number => marks + Math.ceil((to - from) * tokensPerCharacter)
-    let range = at(part)
-    const isLeader = misses === 0 && chosen.length < LEADERS
-    const isAskedAbout =
-      item.role === 'user' ? firstAttached === count : item.role === 'assistant' && asksAssistant
-    if (isLeader && !whole && count > 1 && isAskedAbout && item.tokens <= MOST_FOR_WHOLE * room) {
-      whole = item
-      range = { from: 0, to: body.length }
-    } else if (isLeader && tokensOf(range) > room) {
-      range = narrow(body, range, queries, (0.8 * (room - marks)) / tokensPerCharacter) ?? range
-    }
-    const tokens = tokensOf(range)
-    if (tokens > room) {
-      misses++
-      continue
-    }
-    room -= tokens
-    days.add(dayOf(item))
-    chosen.push({ passage: { itemId: item.id, seq, ...range }, tokens })
+  if (query.asksAdvice) {
+    fill(search.preferences(), search.evidence.wordsMatched >= 3 ? PREFERENCE_TOKENS : NEEDS.lines.tokens)
   }
-  return chosen
+  const followUp = need.tokens < NEEDS.answer.tokens ? followUpSearch(input, selection, search) : undefined
+  if (followUp) fill(followUp.ranked(NEEDS.answer.floor), NEEDS.answer.tokens)
+  else if (need === NEEDS.nothing) fill(search.introductions(), NEEDS.lines.tokens)
+  else meet(need, search, fill)
+  return fitRecall(input, selection.groups)
+}
+
+/** What a model finds when it searches the past itself. By that it has shown its need. */
+export function searchRecall(input: RecallInput): Passage[] {
+  const selection = new Selection(input)
+  const search = new Search(input, selection, queryOf(input.question))
+  const mention = mentionIn(input, input.question, search.leads(LEADS))
+  if (mention) takeWork(input, selection, mention)
+  meet({ ...NEEDS.all, isSure: true }, search, createFiller(input, selection, search.query, mention?.work))
+  return fitRecall(input, selection.groups)
+}
+
+function meet({ tokens, floor, isSure }: Need, search: Search, fill: Filler): void {
+  const ranked = tokens > NEEDS.around.tokens ? search.widened(floor) : search.ranked(floor)
+  fill(ranked, tokens)
+  if (isSure)
+    fill(
+      ranked.filter(({ match }) => match >= FULL_ENOUGH),
+      Infinity,
+    )
+}
+
+/** "And the second one?" is read with the turn before it, if that turn drew on the past. */
+function followUpSearch(input: RecallInput, selection: Selection, { query }: Search): Search | undefined {
+  if (!query.isQuestion || !isFollowUp(query)) return undefined
+  const [previous] = unitsBackward(input.history, [{ from: input.history.start, to: input.end }])
+  const asked = previous?.items[0]
+  if (!previous || asked?.role !== 'user') return undefined
+  const before = new Search({ ...input, end: asked.seq }, selection, queryOf(asked.text))
+  const drewOnPast =
+    before.query.looksBack || needOf(before.query, before.evidence).tokens >= NEEDS.answer.tokens
+  const isNeeded = drewOnPast || includes(input.scope, asked.seq)
+  return isNeeded ? new Search(input, selection, withPreviousTurn(query, previous.items)) : undefined
+}
+
+function takeWork(input: RecallInput, selection: Selection, mention: Mention): void {
+  for (const passage of passagesOfWork(input, mention)) {
+    if (selection.holds(passage) || selection.take(passage)) continue
+    // It is cut short when it is rendered, and says so (W1).
+    if (passage.note === 'newest') selection.add([passage])
+  }
 }

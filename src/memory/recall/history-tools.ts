@@ -1,9 +1,12 @@
-import type { Item, QuotedItem } from '../../history/item.ts'
-import { handleOf } from '../cards/card.ts'
-import { pageRoom, readOriginal } from './read-original.ts'
-import { renderRecall } from './render-recall.ts'
 import type { CutState, RequestContext } from '../../context/request-context.ts'
-import { findPassages } from './turn-recall.ts'
+import { bodyOf, isMessage, type QuotedItem } from '../../history/item.ts'
+import { clipToTokens } from '../../text/counter.ts'
+import { searchRecall } from './choose-recall.ts'
+import type { Reach } from './reach.ts'
+import { recallSourcesOf } from './recall-input.ts'
+import { renderRecall, sourceNote } from './render-recall.ts'
+
+const PAGE_TOKENS = { least: 100, most: 8000 }
 
 /** The tools with which a model reaches what was folded or set aside. */
 export const HISTORY_TOOLS: readonly {
@@ -16,13 +19,14 @@ export const HISTORY_TOOLS: readonly {
     type: 'function',
     name: 'search_history',
     description:
-      'Finds exact passages in the earlier parts of this conversation that a summary has replaced.',
+      'Finds exact passages in what this request leaves out of the conversation, and in its project if it has one.',
     inputSchema: { type: 'object', properties: { query: { type: 'string' } }, required: ['query'] },
   },
   {
     type: 'function',
     name: 'read_original',
-    description: 'Reads a message, tool result or file of this conversation by its handle, a page at a time.',
+    description:
+      'Reads a message, tool result or file of this conversation by its handle, a page at a time. Handles count up: item-8 follows item-7.',
     inputSchema: {
       type: 'object',
       properties: { handle: { type: 'string' }, offset: { type: 'integer' } },
@@ -36,10 +40,6 @@ export function historyToolsFooter(handle: string): string {
   return `The read_original tool has it as ${handle}.`
 }
 
-export function runHistoryTool(...call: Parameters<typeof answerHistoryTool>): string {
-  return answerHistoryTool(...call).text
-}
-
 /** `sources` are the items that the text repeats: erasing one of them must erase the result too (H5). */
 export function answerHistoryTool(
   context: RequestContext,
@@ -48,32 +48,39 @@ export function answerHistoryTool(
   name: string,
   input: Record<string, unknown>,
 ): { text: string; sources: QuotedItem[] } {
-  const room = pageRoom(context, used)
+  const { usable, tail } = context.budget
+  const room = Math.max(PAGE_TOKENS.least, Math.min(PAGE_TOKENS.most, tail, Math.floor((usable - used) / 2)))
+  const sources = recallSourcesOf(context, state)
+  const { history } = sources
   if (name === 'search_history') {
     if (typeof input.query !== 'string') throw new Error('Give the words to look for as "query".')
-    const budgetTokens = Math.min(room, context.budget.recall)
-    const passages = findPassages(context, state, { question: input.query, previousTurn: [], budgetTokens })
-    if (passages.length === 0)
-      return { text: 'Nothing in the folded part of the conversation matches.', sources: [] }
-    const handles = [...new Set(passages.map(({ seq }) => seq))].toSorted((a, b) => a - b).map(handleOf)
-    return {
-      text: `${renderRecall(context.history, passages)}\nTheir handles, in order: ${handles.join(', ')}`,
-      sources: sourcesOf(passages.flatMap(({ seq }) => context.history.read(seq, seq + 1))),
-    }
+    const end = history.start + context.history.length
+    const passages = searchRecall({ ...sources, question: input.query, end, room })
+    const text = renderRecall(history, passages) || 'Nothing in the folded part of the conversation matches.'
+    return { text, sources: quotedItems(history, passages) }
   }
+
+  const seq = history.positionOfHandle(String(input.handle))
+  const [item] = seq === undefined ? [] : history.read(seq, seq + 1)
+  if (!item || !isMessage(item)) throw new Error('Nothing in this conversation has that handle.')
+  const body = bodyOf(item)
   const offset = Math.max(0, Math.floor(Number(input.offset)) || 0)
-  const page = readOriginal(context, String(input.handle), offset, room)
-  if (!page) throw new Error('Nothing in this conversation has that handle.')
-  const rest =
-    page.next === undefined ? 'This is the end.' : `It goes on at offset ${page.next} of ${page.length}.`
-  return { text: `${page.text}\n[${rest}]`, sources: sourcesOf([page.item]) }
+  const page = clipToTokens(body.slice(offset), room, context.count, 'start')
+  const next = offset + page.length
+  const rest = next < body.length ? `It goes on at offset ${next} of ${body.length}.` : 'This is the end.'
+  const source = history.sourceOf(item.seq)
+  return {
+    text: `${source ? sourceNote(source) : ''}${page}\n[${rest}]`,
+    sources: quotedItems(history, [item]),
+  }
 }
 
 /** A copy of a copy has the first one's sources too. */
-function sourcesOf(items: readonly Item[]): QuotedItem[] {
-  const all = items.flatMap((item) => [
-    { itemId: item.id },
-    ...((item.role === 'tool' && item.sources) || []),
-  ])
-  return [...new Map(all.map((source) => [source.itemId, source])).values()]
+function quotedItems(history: Reach, places: readonly { seq: number }[]): QuotedItem[] {
+  const items = [...new Set(places.map(({ seq }) => seq))].flatMap((seq) => history.read(seq, seq + 1))
+  return items.flatMap((item) => {
+    const conversationId = history.sourceOf(item.seq)?.conversationId
+    const copied = (item.role === 'tool' && item.sources) || []
+    return [{ itemId: item.id }, ...copied].map((one) => (conversationId ? { conversationId, ...one } : one))
+  })
 }

@@ -1,13 +1,14 @@
-import { endOf, includes, type Range } from '../../history/ranges.ts'
+import type { Range } from '../../history/ranges.ts'
 import type { PassageIndex } from '../../history/search/passage-index.ts'
-import { partOf, seqOf, traitsOf, type PassageKey } from '../../history/search/passage-key.ts'
-import type { Query } from './query.ts'
+import { partOf, seqOf, type PassageKey } from '../../history/search/passage-key.ts'
+import type { Clue } from './query.ts'
 
-export interface Matches {
-  /** For each passage, the sum over the clues that it matches. A rare clue counts for more. */
-  scores: Map<PassageKey, number>
-  /** Items spoken by someone whom the query names. */
-  spoken: Set<number>
+/** A clue, and the passages that have it. */
+export interface Match {
+  clue: Clue
+  /** What it adds to a passage's score. A rare clue counts for more. */
+  worth: number
+  keys: ReadonlySet<PassageKey>
 }
 
 /** Passages looked at for one term, and for a whole query. These keep the cost level as history grows. */
@@ -15,23 +16,20 @@ const PER_TERM = 400
 const PER_QUERY = 3000
 const PER_COMBINATION = 50
 const MOST_COMBINED = 4
-/** People explain a person or thing when they first bring it up. */
-const FOR_FIRST_MENTION = 1.6
 
-export function match(index: PassageIndex, scope: readonly Range[], query: Query): Matches {
-  const span = { from: scope[0]?.from ?? 0, to: endOf(scope) }
-  const limit = Math.min(PER_TERM, Math.ceil(PER_QUERY / query.clues.length))
-  const scans = query.clues.map(({ terms, weight }) => {
-    const lists = terms.map((term) => ({ term, keys: index.find([term], span, limit) }))
+export function match(index: PassageIndex, span: Range, clues: readonly Clue[]): Match[] {
+  const limit = Math.min(PER_TERM, Math.ceil(PER_QUERY / clues.length))
+  const scans = clues.map((clue) => {
+    const lists = clue.terms.map((term) => ({ term, keys: index.find([term], span, limit) }))
     const frequency = lists.reduce((sum, { keys }) => sum + frequencyOf(keys, limit, span), 0)
     const cutShort = lists.find(({ keys }) => keys.length === limit)?.term
-    return { weight, frequency, cutShort, keys: lists.flatMap(({ keys }) => keys) }
+    return { clue, frequency, cutShort, keys: lists.flatMap(({ keys }) => keys) }
   })
 
   // Only the newest uses of a common word were seen. An old passage can still be found by having several.
   const common = scans
     .filter((scan) => scan.cutShort !== undefined)
-    .toSorted((a, b) => a.frequency / a.weight - b.frequency / b.weight)
+    .toSorted((a, b) => a.frequency / a.clue.weight - b.frequency / b.clue.weight)
     .slice(0, MOST_COMBINED)
   for (const group of combinationsOf(common)) {
     const terms = group.flatMap((scan) => scan.cutShort ?? [])
@@ -40,17 +38,22 @@ export function match(index: PassageIndex, scope: readonly Range[], query: Query
   }
 
   const total = span.to - span.from + laterPartsIn(scans)
-  const scores = new Map<PassageKey, number>()
-  for (const { keys, weight, frequency, cutShort } of scans) {
+  return scans.map(({ clue, keys, frequency }) => {
     const rarity = Math.log(1 + (Math.max(0, total - frequency) + 0.5) / (frequency + 0.5))
-    const first = cutShort ? undefined : Math.min(...keys.filter((key) => traitsOf(key).isTyped))
-    for (const key of new Set(keys)) {
-      const score = weight * rarity * (key === first ? FOR_FIRST_MENTION : 1)
-      if (includes(scope, seqOf(key))) scores.set(key, (scores.get(key) ?? 0) + score)
-    }
+    return { clue, worth: clue.weight * rarity, keys: new Set(keys) }
+  })
+}
+
+/** For each passage that `accepts` takes, the worth of the clues that it has. */
+export function scoresOf(
+  matches: readonly Match[],
+  accepts: (key: PassageKey) => boolean,
+): Map<PassageKey, number> {
+  const scores = new Map<PassageKey, number>()
+  for (const { keys, worth } of matches) {
+    for (const key of keys) if (accepts(key)) scores.set(key, (scores.get(key) ?? 0) + worth)
   }
-  const spoken = query.speakers.flatMap((term) => index.find([term], span, PER_TERM))
-  return { scores, spoken: new Set(spoken.map(seqOf)) }
+  return scores
 }
 
 /** How many passages have a term. When the scan was cut short, judged by how far back it got. */

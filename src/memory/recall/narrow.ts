@@ -4,13 +4,7 @@ import { sentencesOf } from '../../text/sentences.ts'
 import { termsOf } from '../../text/terms.ts'
 
 /** For a small window: the sentence of a passage that matches best, and as many after it as fit in `length`. */
-export function narrow(
-  body: string,
-  passage: Range,
-  queries: readonly Query[],
-  length: number,
-): Range | undefined {
-  const clues = queries.flatMap((query) => query.clues)
+export function narrow(body: string, passage: Range, { clues }: Query, length: number): Range | undefined {
   const sentences = Array.from(sentencesOf(body.slice(passage.from, passage.to)), ({ text, at }) => {
     const terms = termsOf(text)
     const hits = clues.filter((clue) => clue.terms.some((term) => terms.has(term))).length

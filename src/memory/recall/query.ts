@@ -1,24 +1,29 @@
 import type { Item } from '../../history/item.ts'
-import { alternate } from './alternate.ts'
 import { datesMentioned } from '../../history/search/dates.ts'
-import { PREFERENCE_TERM, speakerTerm } from '../../history/search/passage-index.ts'
+import { speakerTerm } from '../../history/search/passage-index.ts'
 import { sentencesOf } from '../../text/sentences.ts'
 import { ideographsOf, isUnspaced, pairsOf, stemOf, wordsOf } from '../../text/terms.ts'
-import { asksAdvice, asksAssistant, formsOf, isCourtesy, pointsBack, subjectWords } from './vocabulary.ts'
+import { alternate } from './alternate.ts'
+import { formsOf, subjectWords, substanceOf } from '../../history/search/vocabulary.ts'
+import { type Wording, wordingOf } from './wording.ts'
 
 /** One thing to look for. A passage matches when it has any of the terms. */
-interface Clue {
+export interface Clue {
   terms: readonly string[]
   weight: number
+  /** It is a word of the part of the message that asks. */
+  isAsked?: boolean
+  /** It is capitalised inside a sentence. */
+  isName?: boolean
 }
 
-export interface Query {
+export interface Query extends Wording {
   clues: Clue[]
   /** Terms for the people that it may be about. */
   speakers: string[]
-  /** It asks what the assistant said or did. */
-  asksAssistant: boolean
-  isFollowUp: boolean
+  /** How many words of substance the message has in all, and outside what it asks. */
+  words: number
+  wordsTold: number
 }
 
 const MOST_CLUES = 24
@@ -28,34 +33,43 @@ const MOST_DATES = 4
 const MOST_SPEAKERS = 3
 /** What is asked stands at the start or the end of a long message, around whatever was pasted. */
 const END_LENGTH = 1000
+/** A speaker's label, as in "Ana: …", says who asks and not what. */
+const LABEL = /^\p{Lu}\p{L}{1,20}: (?=\p{Lu})/u
 
-/**
- * What to look for on behalf of the newest message, bounded whatever its size. One that may be a follow-up is read
- * both ways, so that the previous turn cannot drown out a change of subject.
- */
-export function queriesOf(question: string, previousTurn: readonly Item[]): Query[] {
-  const text = endsOf(question)
-  if (isCourtesy(text)) return []
+/** What to look for on behalf of a message, bounded whatever its size. */
+export function queryOf(message: string): Query {
+  const text = endsOf(message).replace(LABEL, '')
+  const wording = wordingOf(text)
   const words = subjectWords(wordsOf(text))
+  const asked = subjectWords(wordsOf(wording.asking))
   const dates = datesMentioned(text).map((terms) => ({ terms, weight: 1 }))
-  // Advice should suit what the user said that they prefer, which they rarely repeat when they ask for it.
-  const tastes = asksAdvice(text) ? [{ terms: [PREFERENCE_TERM], weight: 1 }] : []
-  const names = new Set(wordsOf(text.match(/\p{Lu}\p{L}+/gu)?.join(' ') ?? ''))
-  const speakers = [...new Set(words)].filter((word) => names.has(word)).slice(0, MOST_SPEAKERS)
-  const alone: Query = {
-    clues: distinct([...cluesOf(words, MOST_CLUES), ...dates.slice(0, MOST_DATES), ...tastes]),
-    speakers: speakers.map(speakerTerm),
-    asksAssistant: asksAssistant(text),
-    isFollowUp: false,
+  const names = new Set(wordsOf(wording.asking.match(/\p{Lu}\p{L}+/gu)?.join(' ') ?? ''))
+  const midSentence = new Set(
+    wordsOf(text.match(/(?<=\p{Ll} )\p{Lu}\p{Ll}{2,}/gu)?.join(' ') ?? '').map(stemOf),
+  )
+  const clues = [
+    ...cluesOf(asked, MOST_CLUES).map((clue) => ({ ...clue, isAsked: true })),
+    ...cluesOf(words, MOST_CLUES),
+  ].map((clue) => ({ ...clue, isName: midSentence.has(clue.terms[0]!) }))
+  return {
+    ...wording,
+    clues: [...distinct(clues).slice(0, MOST_CLUES), ...distinct(dates).slice(0, MOST_DATES)],
+    speakers: [...new Set(asked)]
+      .filter((word) => names.has(word))
+      .slice(0, MOST_SPEAKERS)
+      .map(speakerTerm),
+    words: substanceOf(text),
+    wordsTold: Math.max(0, substanceOf(text) - substanceOf(wording.asking)),
   }
-  if (words.length > FOLLOW_UP_WORDS || (words.length > 0 && !pointsBack(text))) return [alone]
-  return [
-    { ...alone, clues: distinct([...alone.clues, ...borrowedFrom(previousTurn)]), isFollowUp: true },
-    alone,
-  ]
 }
 
-function borrowedFrom(turn: readonly Item[]): Clue[] {
+/** Whether a message is too short to stand alone, as "and the second one?" is. */
+export function isFollowUp({ words, continues, pointsBack }: Query): boolean {
+  return continues ? words <= FOLLOW_UP_WORDS : pointsBack && words <= 1
+}
+
+/** A follow-up, read with the words of the turn before it. */
+export function withPreviousTurn(query: Query, turn: readonly Item[]): Query {
   const borrow = (role: Item['role'], share: number): Clue[] => {
     const text = endsOf(turn.findLast((item) => item.role === role && item.text !== '')?.text ?? '')
     // The first words of every sentence come first, so that each entry of a list is heard.
@@ -63,7 +77,7 @@ function borrowedFrom(turn: readonly Item[]): Clue[] {
     const clues = cluesOf([...new Set(words)].slice(0, MOST_BORROWED), MOST_BORROWED)
     return clues.map(({ terms, weight }) => ({ terms, weight: weight * share }))
   }
-  return [...borrow('user', 0.7), ...borrow('assistant', 0.5)]
+  return { ...query, clues: distinct([...query.clues, ...borrow('user', 0.7), ...borrow('assistant', 0.5)]) }
 }
 
 function endsOf(text: string): string {

@@ -1,36 +1,43 @@
-import { includes, type Range } from '../../history/ranges.ts'
-import { match } from './match.ts'
-import type { PassageIndex } from '../../history/search/passage-index.ts'
-import { seqOf, traitsOf, type PassageKey } from '../../history/search/passage-key.ts'
+import { includes } from '../../history/ranges.ts'
+import { type PassageKey, seqOf, traitsOf } from '../../history/search/passage-key.ts'
 import type { Query } from './query.ts'
+import type { RecallInput } from './recall-input.ts'
+
+export interface Ranked {
+  key: PassageKey
+  /** Its own match, and its worth for its size with what it borrows. Each is a share of the best. */
+  match: number
+  value: number
+}
 
 /** An answer rarely repeats the words of its question, so an item borrows from those one and two places away. */
 const FROM_BEFORE = [0.3, 0.25]
 const FROM_AFTER = [0.3, 0.1]
 /** It also borrows from the best match within a few places, since a subject lasts a while. */
-const FROM_SUBJECT = 0.5
-const SUBJECT_ITEMS = 4
+const FROM_SUBJECT = 0.6
+const SUBJECT_ITEMS = 6
 /** The matches that are ranked in full, and those whose neighbours join them without a match of their own. */
-const SHORTLIST = 200
+const SHORTLIST = 300
 const SEEDS = 10
-/** Facts mostly come from the user, unless the question names who said them. */
-const FOR_USER = 2.5
-const FOR_NAMED_SPEAKER = 2
-const FOR_TELLING = 0.13
+const SEEDED_ITEMS = 4
+/** Facts mostly come from the user, unless the question names who said them. A piece of a long reply has the fewest. */
+const FAVOUR = { user: 1.8, namedSpeaker: 2, piece: 0.6 }
 const CLEARLY_FULLER = 1.1
-/** Below this share of the best value, a passage would only distract. */
-const FLOOR = 0.1
 
-/** The passages that bear on a query, by what they give for their size. No item is read. */
-export function rank(index: PassageIndex, scope: readonly Range[], query: Query): PassageKey[] {
-  const { scores, spoken } = match(index, scope, query)
+/** Passages by what they give for their size. `spoken` has the items of a speaker whom the query names. No item is read. */
+export function rank(
+  { history, scope }: RecallInput,
+  query: Query,
+  scores: ReadonlyMap<PassageKey, number>,
+  spoken: ReadonlySet<number>,
+): Ranked[] {
   const scoreOf = (key: PassageKey): number => scores.get(key) ?? 0
 
   function favourOf(key: PassageKey): number {
-    const { tokens, isTyped, telling } = traitsOf(key)
-    const favour = Math.exp(FOR_TELLING * telling) / Math.sqrt(tokens + 5)
-    if (spoken.size > 0) return spoken.has(seqOf(key)) ? favour * FOR_NAMED_SPEAKER : favour
-    return isTyped && !query.asksAssistant ? favour * FOR_USER : favour
+    const { tokens, isTyped, isPiece } = traitsOf(key)
+    const favour = (isPiece && !isTyped && !query.asksAssistant ? FAVOUR.piece : 1) / Math.sqrt(tokens + 5)
+    if (spoken.size > 0) return spoken.has(seqOf(key)) ? favour * FAVOUR.namedSpeaker : favour
+    return isTyped && !query.asksAssistant ? favour * FAVOUR.user : favour
   }
 
   // A long passage matches more by chance, so it lends less.
@@ -55,24 +62,26 @@ export function rank(index: PassageIndex, scope: readonly Range[], query: Query)
   }
 
   const shortlist = bestOf(scores.keys(), (key) => scoreOf(key) * favourOf(key), SHORTLIST)
-  const neighbours = openingsAround(bestOf(lent.keys(), lentBy, SEEDS), index, scope)
+  const steps = Array.from({ length: 2 * SEEDED_ITEMS + 1 }, (_, at) => at - SEEDED_ITEMS)
+  const near = new Set(bestOf(lent.keys(), lentBy, SEEDS).flatMap((seq) => steps.map((step) => seq + step)))
+  const neighbours = [...near]
+    .filter((seq) => includes(scope, seq))
+    .flatMap((seq) => history.index.opening(seq) ?? [])
   const ranked = bestOf(new Set([...shortlist, ...neighbours]), valueOf, Infinity)
-  const floor = FLOOR * valueOf(ranked[0] ?? 0)
   // A match that is clearly fuller than the leaders comes first, whatever its size or author.
   const clearly = CLEARLY_FULLER * Math.max(...ranked.slice(0, 2).map(scoreOf))
-  const fullest = bestOf(scores.keys(), scoreOf, 2).filter((key) => scoreOf(key) > clearly)
-  return [...new Set([...fullest, ...ranked.filter((key) => valueOf(key) >= floor)])]
-}
-
-/** The first passage of each item near one of `seqs`. */
-function openingsAround(seqs: readonly number[], index: PassageIndex, scope: readonly Range[]): PassageKey[] {
-  const steps = Array.from({ length: 2 * SUBJECT_ITEMS + 1 }, (_, at) => at - SUBJECT_ITEMS)
-  const near = new Set(seqs.flatMap((seq) => steps.map((step) => seq + step)))
-  return [...near].filter((seq) => includes(scope, seq)).flatMap((seq) => index.opening(seq) ?? [])
+  const fullest = bestOf(scores.keys(), scoreOf, 2)
+  const first = fullest.filter((key) => scoreOf(key) > clearly)
+  const [bestScore, bestValue] = [scoreOf(fullest[0] ?? 0), valueOf(ranked[0] ?? 0)]
+  return [...new Set([...first, ...ranked])].map((key) => ({
+    key,
+    match: scoreOf(key) / bestScore,
+    value: first.includes(key) ? 1 : valueOf(key) / bestValue,
+  }))
 }
 
 /** Best first, and of equals the newest. */
-function bestOf(keys: Iterable<number>, valueOf: (key: number) => number, most: number): number[] {
+export function bestOf(keys: Iterable<number>, valueOf: (key: number) => number, most: number): number[] {
   let best: { key: number; value: number }[] = []
   let least = 0
   const trim = (): void => {

@@ -1,5 +1,5 @@
 import type { Range } from '../../history/ranges.ts'
-import type { Version, WorkKind } from '../../history/passage.ts'
+import type { Version, Work, WorkKind } from '../../history/passage.ts'
 
 /** What a stretch of text shows of itself as a work. */
 export interface Shape extends Range {
@@ -25,3 +25,8 @@ export function versionOf({ itemId, seq, from, to, createdAt, partial }: Draft):
 
 export const isSameVersion = (a: Version, b: Version): boolean =>
   a.itemId === b.itemId && a.from === b.from && a.to === b.to
+
+/** The version that stands for a work now. A file that was only ever edited has none that is whole. */
+export function newestWhole({ versions }: Work): Version {
+  return versions.findLast(({ partial }) => !partial) ?? versions[0]!
+}

@@ -1,11 +1,12 @@
 import type { ReadonlyHistory } from '../../history/history.ts'
 import { bodyOf, isMessage, type Item, type Message } from '../../history/item.ts'
 import type { Range } from '../../history/ranges.ts'
-import { speakerPartsOf } from '../../history/speakers.ts'
+import { quotesOf, speakerPartsOf } from '../../history/speakers.ts'
 import { newestFirst } from '../../history/turns.ts'
 import type { Version } from '../../history/passage.ts'
+import type { Quote } from '../../text/frame.ts'
 import { type Draft, isSameVersion, type Shape } from './draft.ts'
-import { contentWrittenAt, fileReadBy, filesWrittenBy } from './file-shapes.ts'
+import { fileReadBy, filesWrittenBy, fileWrittenAt } from './file-shapes.ts'
 import { shapesIn } from './text-shapes.ts'
 
 export type Reader = Pick<ReadonlyHistory, 'read'>
@@ -37,9 +38,18 @@ export function draftAt(history: Reader, version: Version): Draft | undefined {
 }
 
 /** A range of an item, ready to show or copy. */
-export function textOf(item: Item, { from, to }: Range): string {
-  const written = item.role === 'assistant' ? contentWrittenAt(item, from, to) : undefined
-  return written ?? bodyOf(item).slice(from, to)
+export function textOf(item: Item, range: Range): string {
+  const written = item.role === 'assistant' ? fileWrittenAt(item, range) : undefined
+  return written?.text ?? bodyOf(item).slice(range.from, range.to)
+}
+
+/** `quotesOf`, with a file that a call wrote given as the file has it, and not as JSON. */
+export function quotesOfWork(item: Item, range: Range): Quote[] {
+  const written = item.role === 'assistant' ? fileWrittenAt(item, range) : undefined
+  if (!written) return quotesOf(item, range)
+  return [
+    { speaker: 'assistant', text: `[Wrote ${written.path}]\n${written.text}`, createdAt: item.createdAt },
+  ]
 }
 
 /** What the user typed to get a draft, or said around one of their own. */

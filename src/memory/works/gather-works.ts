@@ -11,8 +11,6 @@ import { WorkSet } from './work-set.ts'
 const MOST_TOKENS_READ = 300_000
 const MOST_LISTED = 60
 
-type Head = Pick<Checkpoint, 'folded'> & { foldedWorks?: Work[] }
-
 /** `known`, brought up to date with the items in `ranges`, which come after them. By newest version, oldest first. */
 export function gatherWorks(history: Reader, known: readonly Work[], ranges: readonly Range[]): Work[] {
   const set = new WorkSet(history, known)
@@ -24,16 +22,22 @@ export function gatherWorks(history: Reader, known: readonly Work[], ranges: rea
     items.push(item)
   }
   for (const item of items.toReversed()) for (const draft of draftsIn(history, item)) set.add(draft)
-  return set.listed(MOST_LISTED)
+  const works = set.works.filter(({ standing }) => standing > 0)
+  const rank = ({ standing, changed }: Work): number => standing + Number(changed ?? false)
+  const kept = new Set(works.toSorted((a, b) => rank(a) - rank(b)).slice(-MOST_LISTED))
+  return works.filter((work) => kept.has(work))
 }
 
 /** The works among the items that `head` folds. One that was stored without its list gets it from the items. */
-export function foldedWorks(history: Reader, head: Head | undefined): Work[] {
+export function foldedWorks(history: Reader, head: Checkpoint | undefined): Work[] {
   return head ? (head.foldedWorks ?? gatherWorks(history, [], head.folded)) : []
 }
 
 /** Every work of a branch, for the user to see. */
-export function listWorks(history: Pick<ReadonlyHistory, 'read' | 'length'>, head: Head | undefined): Work[] {
+export function listWorks(
+  history: Pick<ReadonlyHistory, 'read' | 'length'>,
+  head: Checkpoint | undefined,
+): Work[] {
   const tail = subtract([{ from: 0, to: history.length }], head?.folded ?? [])
   return gatherWorks(history, foldedWorks(history, head), tail)
 }

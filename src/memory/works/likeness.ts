@@ -1,5 +1,4 @@
-import { termsInOrder, wordsOf } from '../../text/terms.ts'
-import { subjectWords } from '../recall/vocabulary.ts'
+import { subjectTerms } from '../../history/search/vocabulary.ts'
 import type { Draft } from './draft.ts'
 import { VERSION_WORDS } from './work-words.ts'
 
@@ -20,8 +19,6 @@ const SAME_NAME_TERMS = 0.2
 /** A text this much shorter than the one before may be only a part of it. */
 const SHORTER = 0.6
 const PART_OF = { terms: 0.6, phrases: 0.3 }
-
-export const subjectTerms = (text: string): string[] => termsInOrder(subjectWords(wordsOf(text)))
 
 export function profileOf(draft: Draft): Profile {
   // Files are told apart by their names, whatever their size.

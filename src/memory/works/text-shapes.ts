@@ -11,7 +11,7 @@ const LONGEST_NAME = 100
 const FENCE = /^[ \t]{0,8}(`{3,}|~{3,})[ \t]*([\w+#-]*)[^\n`]*(?:\n|$)/gm
 const PROSE_LANGUAGE = /^(?:markdown|md|text|txt|plaintext)$/
 const RULE = /^(?:---+|\*\*\*+)[ \t\r]*$/gm
-const HEADING = /^(#{1,6}) +(.+)|^\*\*([^*]+)\*\*:?$/
+const HEADING = /^(#{1,6}) +(.*[^:：])$|^\*\*([^*]*[^*:：])\*\*$/
 const STEP = /^(?:#+ |[-*] )?(?:\*\*)?(?:\p{L}{1,8} ?)?\d{1,2}(?:\p{L}{0,2})?(?:\*\*)?[.):、：]/u
 
 /** The code blocks of a Markdown text, and the document, plan or table that the text itself is. */

@@ -2,9 +2,10 @@ import type { ReadonlyHistory } from '../../history/history.ts'
 import type { Range } from '../../history/ranges.ts'
 import { seqOf } from '../../history/search/passage-key.ts'
 import type { Work } from '../../history/passage.ts'
-import type { Draft } from './draft.ts'
+import { subjectTerms } from '../../history/search/vocabulary.ts'
+import { type Draft, newestWhole } from './draft.ts'
 import { draftAt, draftsIn } from './drafts.ts'
-import { nameTermsOf, subjectTerms } from './likeness.ts'
+import { nameTermsOf } from './likeness.ts'
 import { WorkSet } from './work-set.ts'
 
 export type Searchable = Pick<ReadonlyHistory, 'read' | 'index'>
@@ -32,16 +33,11 @@ export function traceWork(history: Searchable, draft: Draft, range: Range): Work
     }
     const set = new WorkSet(history)
     for (const [, own] of [...drafts].toSorted(([a], [b]) => a - b)) for (const one of own) set.add(one)
-    const work = set.workOf(draft) ?? set.listed(1)[0]!
+    const work = set.workOf(draft)
     const next = draftAt(history, newestWhole(work))
     if (!next || next.seq <= newest.seq || hop === MOST_HOPS) return work
     newest = next
   }
-}
-
-/** The version that stands for a work now. A file that was only ever edited has none that is whole. */
-export function newestWhole({ versions }: Work): Work['versions'][number] {
-  return versions.findLast(({ partial }) => !partial) ?? versions[0]!
 }
 
 /** Where other versions may be: nearby, under the same name, or with several of the draft's rarer terms. */

@@ -1,18 +1,15 @@
 import type { RequestContext } from '../../context/request-context.ts'
 import { PleatError } from '../../failures/failure.ts'
 import type { Pin, PinMark } from '../../history/pin.ts'
-import { endOf, type Range } from '../../history/ranges.ts'
+import { endOf } from '../../history/ranges.ts'
 import type { Checkpoint } from '../../history/records.ts'
 import type { Work } from '../../history/passage.ts'
-import { quotesOf } from '../recall/render-recall.ts'
-import { isSameVersion } from './draft.ts'
-import { draftAt } from './drafts.ts'
-import { newestWhole, traceWork } from './trace-work.ts'
-
-type Mark = PinMark & { work?: Range }
+import { isSameVersion, newestWhole } from './draft.ts'
+import { draftAt, quotesOfWork } from './drafts.ts'
+import { traceWork } from './trace-work.ts'
 
 /** The mark that pins a work, if the user placed one. */
-export function pinOf(marks: readonly Mark[], work: Work): PinMark | undefined {
+export function pinOf(marks: readonly PinMark[], work: Work): PinMark | undefined {
   return marks.find(
     (mark) =>
       mark.work &&
@@ -28,7 +25,7 @@ export function pinWork(
   { history }: RequestContext,
   work: Work,
   pinned: boolean,
-): { id: string; mark?: Mark } {
+): { id: string; mark?: PinMark } {
   const id = pinOf(history.pinMarks(), work)?.id ?? pinIdOf(work)
   if (!pinned) return { id }
   const pin = quote(history, work)
@@ -37,7 +34,7 @@ export function pinWork(
 }
 
 /** A placed mark as it is sent. One on a work holds the newest version that `head` folds, and the changes after it. */
-export function followWork({ history, memo }: RequestContext, head: Checkpoint, mark: Mark): Pin {
+export function followWork({ history, memo }: RequestContext, head: Checkpoint, mark: PinMark): Pin {
   const { work: range } = mark
   if (!range) return mark
   const pin = memo.get(head, `pin ${mark.id} ${mark.seq}`, () => {
@@ -47,12 +44,12 @@ export function followWork({ history, memo }: RequestContext, head: Checkpoint, 
   return { ...mark, ...pin }
 }
 
-function quote(history: RequestContext['history'], work: Work): Omit<Mark, 'id' | 'source'> | undefined {
+function quote(history: RequestContext['history'], work: Work): Omit<Pin, 'id' | 'source'> | undefined {
   const newest = newestWhole(work)
   const quotes = work.versions
     .slice(work.versions.indexOf(newest))
     .flatMap((version) =>
-      history.read(version.seq, version.seq + 1).flatMap((item) => quotesOf(item, version)),
+      history.read(version.seq, version.seq + 1).flatMap((item) => quotesOfWork(item, version)),
     )
   const { itemId, seq, from, to, createdAt } = newest
   // Pins stay the same between cuts (R3), so this one cannot know of a version that comes after it.

@@ -1,0 +1,56 @@
+import { includes } from '../../history/ranges.ts'
+import { type PassageKey, seqOf, traitsOf } from '../../history/search/passage-key.ts'
+import { isUnspaced } from '../../text/terms.ts'
+import { type Match, scoresOf } from './match.ts'
+import type { Query } from './query.ts'
+import type { RecallInput } from './recall-input.ts'
+
+/** How much of what a message asks the conversation explains. Shares are of its words, weighted by rarity. */
+export interface Evidence {
+  /** The share that all the folded passages together explain. */
+  known: number
+  /** The best of them, the best that the user typed, and the best in another exchange than the first. */
+  best: number
+  typed: number
+  runnerUp: number
+  /** The best passage that the request holds anyway. */
+  tail: number
+  /** How many of the words the best folded passage has, and whether it adds a figure or a name. */
+  wordsMatched: number
+  statesValue: boolean
+  namesSpeaker: boolean
+}
+
+export function evidenceOf(
+  { scope }: RecallInput,
+  query: Query,
+  matches: readonly Match[],
+  textOf: (key: PassageKey) => string,
+): Omit<Evidence, 'namesSpeaker'> {
+  // Any long conversation has most small numbers.
+  const words = matches.filter(({ clue }) => !/^\d\d?$/.test(clue.terms[0]!))
+  const asked = words.some(({ clue }) => clue.isAsked) ? words.filter(({ clue }) => clue.isAsked) : words
+  // A pair of characters that nothing has is mostly the end of one word and the start of the next.
+  const worthOf = (some: readonly Match[]): number =>
+    some.reduce(
+      (sum, { clue, keys, worth }) =>
+        sum + (keys.size === 0 && isUnspaced(clue.terms[0]!) ? worth / 4 : worth),
+      0,
+    )
+  const total = worthOf(asked) || 1
+  const isFolded = (key: PassageKey): boolean => includes(scope, seqOf(key))
+  const scores = [...scoresOf(asked, () => true)].toSorted((a, b) => b[1] - a[1] || b[0] - a[0])
+  const bestWhere = (test: (key: PassageKey) => boolean): number =>
+    (scores.find(([key]) => test(key))?.[1] ?? 0) / total
+  const [leader = -1] = scores.find(([key]) => isFolded(key)) ?? []
+  const values = leader < 0 ? [] : (textOf(leader).match(/\d+|(?<=\p{Ll} )\p{Lu}\p{L}+/gu) ?? [])
+  return {
+    known: worthOf(asked.filter(({ keys }) => keys.values().some(isFolded))) / total,
+    best: bestWhere(isFolded),
+    typed: bestWhere((key) => isFolded(key) && traitsOf(key).isTyped),
+    runnerUp: bestWhere((key) => isFolded(key) && Math.abs(seqOf(key) - seqOf(leader)) > 1),
+    tail: bestWhere((key) => !isFolded(key)),
+    wordsMatched: asked.reduce((sum, { clue, keys }) => sum + (keys.has(leader) ? clue.weight : 0), 0),
+    statesValue: values.some((value) => !query.asking.includes(value)),
+  }
+}

@@ -1,0 +1,74 @@
+import type { Passage, Work } from '../../history/passage.ts'
+import { includes } from '../../history/ranges.ts'
+import { partOf, seqOf } from '../../history/search/passage-key.ts'
+import { correctionsOf } from './corrections.ts'
+import { narrow } from './narrow.ts'
+import type { Query } from './query.ts'
+import type { Ranked } from './rank.ts'
+import type { RecallInput } from './recall-input.ts'
+import type { Selection } from './selection.ts'
+import { createSuccessorFinder } from './superseded.ts'
+
+const SMALLEST_USEFUL = 12
+/** One of the first few passages is cut down to fit, rather than passed over, and has its corrections looked for. */
+const LEADERS = 3
+/** A leading message that is asked about comes back whole, if it takes at most this share of the room. */
+const MOST_FOR_WHOLE = 0.6
+/** After this many passages that did not fit, the room left is not worth more reading. */
+const MOST_MISSES = 12
+
+/** Adds passages to a selection, in order, until it has spent `limit` tokens. */
+export type Filler = (ranked: readonly Ranked[], limit: number) => void
+
+/** `work` is sent whole, so passages of its older versions are left out. */
+export function createFiller(
+  input: RecallInput,
+  selection: Selection,
+  query: Query,
+  work: Work | undefined,
+): Filler {
+  const successorOf = createSuccessorFinder(input, work)
+  return (ranked, limit) => {
+    let [taken, misses, hasWhole] = [0, 0, false]
+    for (const { key, match } of ranked) {
+      const [seq, part] = [seqOf(key), partOf(key)]
+      const room = Math.min(limit, input.room) - selection.spent
+      if (room < SMALLEST_USEFUL || misses >= MOST_MISSES) break
+      const passages = selection.read(seq)
+      if (!passages || part >= passages.count) continue
+      const { item, body, count, firstAttached, tokensPerCharacter } = passages
+      let passage: Passage = { itemId: item.id, seq, ...passages.at(part) }
+      if (selection.holds(passage)) continue
+
+      const isLeader = misses === 0 && taken < LEADERS
+      const isAskedAbout =
+        item.role === 'user' ? firstAttached === count : item.role === 'assistant' && query.asksAssistant
+      const excess = selection.tokensOf(passage) - room
+      if (isLeader && !hasWhole && count > 1 && isAskedAbout && item.tokens <= MOST_FOR_WHOLE * room) {
+        hasWhole = true
+        passage = { ...passage, from: 0, to: body.length }
+      } else if (isLeader && excess > 0) {
+        const length = 0.8 * (passage.to - passage.from - excess / tokensPerCharacter)
+        passage = { ...passage, ...narrow(body, passage, query, length) }
+      }
+      if (selection.tokensOf(passage) > room) {
+        misses++
+        continue
+      }
+
+      const successor = successorOf(item, passage)
+      if (successor) {
+        const isOfWork = work?.versions.some((version) => version.seq === seq)
+        const isReplaced =
+          !includes(input.scope, successor.seq) || ranked.some((one) => seqOf(one.key) === successor.seq)
+        // What the user typed around an old version is still worth having, marked.
+        if (isOfWork || (isReplaced && item.role !== 'user')) continue
+        passage.note = 'superseded'
+      }
+      const text = body.slice(passage.from, passage.to)
+      const isStatement = taken < LEADERS * 2 && match >= 0.6 && item.role !== 'tool'
+      if (selection.take(passage, isStatement ? correctionsOf(input, item, text) : [])) taken++
+      else misses++
+    }
+  }
+}

@@ -1,0 +1,77 @@
+import type { Evidence } from './evidence.ts'
+import type { Query } from './query.ts'
+
+/** How much a message needs of the past (R9). */
+export interface Need {
+  /** About how much to recall, frame included. */
+  tokens: number
+  /** A passage that is worth less than this share of the best would only distract. */
+  floor: number
+  /** It surely asks about the past, so passages that match about as fully as the best may have all the room. */
+  isSure?: boolean
+}
+
+export const NEEDS = {
+  nothing: { tokens: 0, floor: 1 },
+  /** It touches on something that was folded. */
+  lines: { tokens: 190, floor: 0.75 },
+  /** One exchange has all its words, and states a figure or a name. */
+  answer: { tokens: 500, floor: 0.45 },
+  /** It goes back to a subject that the tail has left. */
+  subject: { tokens: 650, floor: 0.4 },
+  /** One exchange has all its words, and the answer is somewhere near. */
+  around: { tokens: 1200, floor: 0.1 },
+  /** It asks about the past, and no one passage answers it. */
+  all: { tokens: 3000, floor: 0.1 },
+} satisfies Record<string, Need>
+
+/** The log odds from which a question gets a few lines, more than that, `all`, and all the room. */
+const ODDS = { lines: -2.5, some: -0.7, all: 0.5, sure: 2 }
+/** The request serves a message that its tail explains this well, and no worse than the folded passages do. */
+const SERVED = 0.75
+
+export function needOf(query: Query, evidence: Evidence): Need {
+  const { best, runnerUp, tail, wordsMatched, namesSpeaker } = evidence
+  const asksOfUs = query.looksBack || namesSpeaker
+  if (best === 0 || (tail >= SERVED && tail >= best && !asksOfUs)) return NEEDS.nothing
+
+  const odds = oddsOfAskingAboutThePast(query, evidence)
+  // A question about the world shares a word or two with any long conversation.
+  const isAboutUs =
+    asksOfUs || query.isPersonal || (evidence.known >= 0.6 && best >= 0.45 && wordsMatched >= 2)
+  if (odds > ODDS.some && isAboutUs) {
+    const standsOut = best >= 0.95 && runnerUp <= 0.6 * best
+    // What the assistant said is long, and is wanted whole.
+    if (standsOut && query.asksAssistant) return { ...NEEDS.answer, tokens: NEEDS.all.tokens }
+    if (standsOut) return evidence.statesValue ? NEEDS.answer : NEEDS.around
+    const share = Math.min(1, (odds - ODDS.some) / (ODDS.all - ODDS.some))
+    const tokens = NEEDS.lines.tokens * (NEEDS.all.tokens / NEEDS.lines.tokens) ** share
+    return { ...NEEDS.all, tokens, isSure: odds > ODDS.sure }
+  }
+  const returnsToSubject = wordsMatched >= 3 && best >= 0.4 && best >= tail + 0.15
+  if (returnsToSubject) return query.isQuestion ? NEEDS.subject : NEEDS.lines
+  const isAsked = odds > ODDS.lines && query.isQuestion
+  const isExplained =
+    best > tail && best >= (isAsked && (wordsMatched >= 2 || evidence.typed >= 0.5) ? 0.5 : 0.95)
+  return (isExplained && (isAsked || wordsMatched >= 2)) || (isAsked && query.looksBack)
+    ? NEEDS.lines
+    : NEEDS.nothing
+}
+
+/** From a logistic regression of questions about the past against ordinary turns. docs/recall.md has the method. */
+function oddsOfAskingAboutThePast(query: Query, evidence: Evidence): number {
+  const length = Math.log2(Math.max(1, (query.words - query.wordsTold) / 6))
+  return (
+    -6.6 +
+    4.3 * Number(query.isQuestion) -
+    1.6 * Math.log2(1 + query.wordsTold) +
+    (query.looksBack ? 2.4 - 1.5 * length : -2.7 * length) +
+    1.5 * Number(query.isPersonal || evidence.namesSpeaker) +
+    1.3 * Number(evidence.namesSpeaker) -
+    3 * Number(query.asksAdvice) +
+    1.5 * Math.log2(1 + Math.min(5, evidence.wordsMatched)) +
+    1.9 * evidence.known +
+    1.4 * evidence.typed -
+    4.4 * evidence.tail
+  )
+}

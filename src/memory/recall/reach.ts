@@ -1,0 +1,88 @@
+import type { ReadonlyHistory } from '../../history/history.ts'
+import type { Item } from '../../history/item.ts'
+import type { Passage } from '../../history/passage.ts'
+import type { ItemSource, OtherConversations } from '../../history/search/other-conversations.ts'
+import type { PassageIndex } from '../../history/search/passage-index.ts'
+import { KEYS_PER_ITEM } from '../../history/search/passage-key.ts'
+import { handleOf, seqOfHandle } from '../cards/card.ts'
+
+type Branch = Pick<ReadonlyHistory, 'read' | 'index'>
+
+/**
+ * All that recall can reach, as one history: the other conversations of a project, and after them this branch. Inside
+ * recall a `seq` is a position in this line. Outside a project the two are the same.
+ */
+export class Reach {
+  /** The position of the branch's first item. */
+  readonly start: number
+  readonly index: PassageIndex
+  readonly #branch: Branch
+  readonly #others: OtherConversations | undefined
+
+  constructor(branch: Branch, others?: OtherConversations) {
+    const start = (this.start = others?.length ?? 0)
+    const shift = start * KEYS_PER_ITEM
+    this.#branch = branch
+    this.#others = others
+    this.index = !others
+      ? branch.index
+      : {
+          find(terms, { from, to }, limit) {
+            const inBranch = { from: Math.max(0, from - start), to: to - start }
+            const own = to > start ? branch.index.find(terms, inBranch, limit).map((key) => key + shift) : []
+            if (from >= start || own.length >= limit) return own
+            return own.concat(others.index.find(terms, { from, to: Math.min(start, to) }, limit - own.length))
+          },
+          opening(position) {
+            const key =
+              position < start ? others.index.opening(position) : branch.index.opening(position - start)
+            return key === undefined || position < start ? key : key + shift
+          },
+        }
+  }
+
+  read(from: number, to: number): Item[] {
+    const { start } = this
+    if (start === 0) return this.#branch.read(from, to)
+    const before =
+      from < Math.min(start, to) ? this.#others!.read(Math.max(0, from), Math.min(start, to)) : []
+    const own = to > start ? this.#branch.read(Math.max(0, from - start), to - start) : []
+    return [...before, ...own.map((item) => this.fromBranch(item))]
+  }
+
+  /** Something of the branch, at its position here. */
+  fromBranch<Placed extends { seq: number }>(placed: Placed): Placed {
+    return this.start === 0 ? placed : { ...placed, seq: placed.seq + this.start }
+  }
+
+  /** Nothing for an item of the branch. */
+  sourceOf(position: number): ItemSource | undefined {
+    return position < this.start ? this.#others!.sourceOf(position) : undefined
+  }
+
+  /** A passage as it is stored and shown: by its own conversation, which it names (J2). */
+  toStored(passage: Passage): Passage {
+    const source = this.sourceOf(passage.seq)
+    if (!source) return { ...passage, seq: passage.seq - this.start }
+    const { seq, conversationId, title, isFile } = source
+    return { ...passage, seq, conversationId, title, ...(isFile && { isFile }) }
+  }
+
+  /** Nothing if its conversation is out of reach by now (J3). */
+  fromStored(passage: Passage): Passage | undefined {
+    if (passage.conversationId === undefined) return this.fromBranch(passage)
+    const seq = this.#others?.positionOf(passage.conversationId, passage.seq)
+    return seq === undefined ? undefined : { ...passage, seq }
+  }
+
+  handleOf(position: number): string {
+    return position < this.start ? `other-${position}` : handleOf(position - this.start)
+  }
+
+  positionOfHandle(handle: string): number | undefined {
+    const other = /^\s*other-(\d{1,9})\s*$/.exec(handle)?.[1]
+    if (other !== undefined) return Number(other) < this.start ? Number(other) : undefined
+    const seq = seqOfHandle(handle)
+    return seq === undefined ? undefined : seq + this.start
+  }
+}

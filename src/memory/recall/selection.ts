@@ -1,0 +1,91 @@
+import { dayOf, isMessage, type Message } from '../../history/item.ts'
+import type { Passage } from '../../history/passage.ts'
+import { type Range, sizeOf, subtract, union } from '../../history/ranges.ts'
+import { partOf, type PassageKey, seqOf } from '../../history/search/passage-key.ts'
+import { type Passages, passagesOf } from '../../history/search/passages.ts'
+import type { RecallInput } from './recall-input.ts'
+
+/** Estimates, to fill the room without rendering at every step. The result is counted for real. */
+const TOKENS = { frame: 25, date: 10, excerpt: 6, handle: 5, note: 10, source: 14 }
+
+/** The passages chosen so far, in groups that are sent whole or not at all, and the room that they take. */
+export class Selection {
+  readonly groups: Passage[][] = []
+  spent = TOKENS.frame
+  readonly #input: RecallInput
+  readonly #taken: Map<number, readonly Range[]>
+  readonly #days = new Set<string | undefined>([undefined])
+  readonly #sources = new Set<string | undefined>([undefined])
+  /** An item with a large attachment is costly to read, and many passages may come from it. */
+  readonly #items = new Map<number, (Passages & { item: Message }) | undefined>()
+
+  constructor(input: RecallInput) {
+    this.#input = input
+    this.#taken = new Map(input.held)
+  }
+
+  /** The message at a position, cut into passages. */
+  read(seq: number): (Passages & { item: Message }) | undefined {
+    if (!this.#items.has(seq)) {
+      const [item] = this.#input.history.read(seq, seq + 1)
+      this.#items.set(seq, item && isMessage(item) ? { ...passagesOf(item), item } : undefined)
+    }
+    return this.#items.get(seq)
+  }
+
+  textOf(key: PassageKey): string {
+    const passages = this.read(seqOf(key))
+    const { from, to } =
+      passages && partOf(key) < passages.count ? passages.at(partOf(key)) : { from: 0, to: 0 }
+    return passages?.body.slice(from, to) ?? ''
+  }
+
+  /** Whether the request or this selection has all of a passage already (R6). */
+  holds({ seq, from, to }: Passage): boolean {
+    const missing = subtract([{ from, to }], this.#taken.get(seq) ?? [])
+    return missing.every((range) => !this.read(seq)?.body.slice(range.from, range.to).trim())
+  }
+
+  tokensOf(passage: Passage): number {
+    const { item, body, tokensPerCharacter } = this.read(passage.seq)!
+    const length = sizeOf(subtract([passage], this.#taken.get(passage.seq) ?? []))
+    const isInRun = [-1, 0, 1].some((step) => this.#taken.has(passage.seq + step))
+    return (
+      Math.ceil(length * tokensPerCharacter) +
+      (passage.to - passage.from < body.length ? TOKENS.excerpt : 0) +
+      (this.#days.has(dayOf(item)) ? 0 : TOKENS.date) +
+      (isInRun ? 0 : TOKENS.handle) +
+      (passage.note ? TOKENS.note : 0) +
+      (this.#sources.has(this.#sourceOf(passage)) ? 0 : TOKENS.source)
+    )
+  }
+
+  /** Takes a passage with its corrections and the later words on any instruction in it, if all fit the room (W3, P3). */
+  take(passage: Passage, corrections: readonly Passage[] = []): boolean {
+    const laterWords = this.#input
+      .laterWords(passage)
+      .map((words): Passage => ({ ...words, note: 'correction' }))
+    const needed = [...corrections, ...laterWords].filter((one) => this.read(one.seq) && !this.holds(one))
+    const group = [passage, ...needed]
+    if (group.reduce((sum, one) => sum + this.tokensOf(one), this.spent) > this.#input.room) return false
+    this.add(group)
+    return true
+  }
+
+  add(group: readonly Passage[]): void {
+    this.groups.push(group.filter((passage) => this.#add(passage)))
+  }
+
+  #sourceOf({ seq }: Passage): string | undefined {
+    return this.#input.history.sourceOf(seq)?.conversationId
+  }
+
+  #add(passage: Passage): boolean {
+    if (this.holds(passage)) return false
+    this.spent += this.tokensOf(passage)
+    this.#taken.set(passage.seq, union(this.#taken.get(passage.seq) ?? [], [passage]))
+    this.#sources.add(this.#sourceOf(passage))
+    this.#days.add(dayOf(this.read(passage.seq)!.item))
+    return true
+  }
+}

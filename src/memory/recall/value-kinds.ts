@@ -1,0 +1,51 @@
+import { anyOf } from '../../history/search/markers.ts'
+
+const LANGUAGES = ['en', 'de', 'es', 'fr', 'it', 'pt', 'nl', 'ru']
+
+/** The names of the months and days. Those that are also common words, such as "may", need a number beside them. */
+function datePattern(): RegExp {
+  const names = (part: 'month' | 'weekday', count: number): string[] =>
+    LANGUAGES.flatMap((language) => {
+      const format = new Intl.DateTimeFormat(language, { day: 'numeric', [part]: 'long', timeZone: 'UTC' })
+      const dates = Array.from({ length: count }, (_, at) =>
+        Date.UTC(2001, part === 'month' ? at : 0, 1 + at),
+      )
+      return dates.flatMap((date) =>
+        format.formatToParts(date).flatMap(({ type, value }) => (type === part ? value : [])),
+      )
+    })
+  const months = names('month', 12)
+    .flatMap((name) => [name, name.slice(0, 3)])
+    .join('|')
+  return anyOf(
+    String.raw`\d\d?(?:st|nd|rd|th|\.)? (?:of |de )?(?:${months})(?: \d{4})?|(?:${months})\.? \d\d?(?:st|nd|rd|th)?(?:, \d{4})?
+    the \d\d?(?:st|nd|rd|th)|${names('weekday', 7).join('|')}|\d{4}-\d\d-\d\d|\d\d?[./]\d\d?[./](?:\d{2,4})?`,
+    String.raw`(?:[\d一二三四五六七八九十]+ ?月 ?)?[\d一二三四五六七八九十]+ ?[日号]|(?:周|星期)[一二三四五六日天]|.曜日`,
+  )
+}
+
+let patterns: [kind: string, pattern: RegExp][] | undefined
+
+/** The kinds of value that a text states. A correction gives a new value of the same kind. */
+export function valueKindsOf(text: string): string[] {
+  patterns ??= [
+    ['date', datePattern()],
+    [
+      'time',
+      anyOf(
+        String.raw`\d\d?[:h]\d\d|\d\d? ?(?:[ap]\.?m|uhr|o['’]clock)`,
+        String.raw`[\d一二两三四五六七八九十]+[点時]`,
+      ),
+    ],
+    ['money', /\p{Sc} ?\d[\d.,]*|\d[\d.,]* ?(?:\p{Sc}|euros?|dollars?|pounds?|万?[元块円])/u],
+    ['address', /\S+@\S+|https?:\/\/\S+/u],
+    ['number', /\d+/u],
+  ]
+  // Each value is taken out once it is known, so that a date is not a number too.
+  let rest = text.slice(0, 1000)
+  return patterns.flatMap(([kind, pattern]) => {
+    const pieces = rest.split(pattern)
+    rest = pieces.join(' ')
+    return pieces.length > 1 ? kind : []
+  })
+}
