@@ -17,6 +17,7 @@ export function createChatModel(
   workarounds = new Workarounds(),
 ): ChatModel {
   const { preset, baseUrl } = server
+  if (model.toolCalling ?? preset.keyVariable) workarounds.trustTools()
   let price: Price | undefined
 
   async function client(

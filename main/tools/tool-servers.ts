@@ -215,7 +215,7 @@ export class ToolServers {
     if (config) return withVariables(config, this.#options.env)
     throw new PleatError(
       'tool-server',
-      '(Its secrets were held for one run only. Edit it to enter them again, or write each as ${NAME} and set that variable.)',
+      '(Its secrets are gone: they were held for one run, or left out of a backup. Edit it to enter them again, or write each as ${NAME} and set that variable.)',
     )
   }
 

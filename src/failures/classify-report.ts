@@ -110,7 +110,7 @@ export function quoteOf({ sentences, status }: ErrorReport): string | undefined 
   const longest = sentences.reduce((best, next) => (next.length > best.length ? next : best), '')
   const page = sentences.find(isWebPage)
   const title = page && /<title[^>]{0,200}>([^<]*)/i.exec(page)?.[1]?.trim()
-  const plain = page ? `an HTML page${title ? `, "${title}"` : ''}` : longest
+  const plain = page ? `an HTML web page${title ? `, "${title}"` : ''}` : longest
   const words = withoutKeys(plain.slice(0, QUOTE_LENGTH * 2)).replace(/\s+/g, ' ')
   const clipped = words.length > QUOTE_LENGTH ? `${words.slice(0, QUOTE_LENGTH)}…` : words
   const quote = [status && `HTTP ${status}`, clipped].filter(Boolean).join(': ')

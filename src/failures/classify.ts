@@ -20,7 +20,7 @@ export interface ProviderFault {
   promptTokens?: number
   /** The cap on one reply, with `output-limit`. */
   maxOutput?: number
-  /** The reply that the account's credit would still cover, with `billing`. */
+  /** The reply that the account's credit or its cap per minute may still cover. */
   affordableOutput?: number
   /** How far the request and its reserved output are over the cap, with `over-rate-cap`. */
   excessTokens?: number
@@ -57,8 +57,12 @@ const CONTENT_POLICY = anyOf(
   /moderat|flagged|safety|policy|policies|content ?(?:filter|management|exists risk)|guardrail|prohibited|harmful/,
   /inappropriate|sensitive|violat|blocked|censor|data ?inspection|敏感|违规|不安全/,
 )
-const NOT_ALLOWED = /region|country|location|permission|forbidden|access denied|not (?:allowed|authori)/
-const BUSY = /overload|capacity|unavailable|busy|loading|maintenance/
+const NOT_ALLOWED = /region|country|\blocation|permission|forbidden|access denied|not authori/
+const BUSY = /overload|(?:at|over|no) capacity|unavailable|\bbusy|\bloading|maintenance/
+
+/** Some providers count the whole output limit against a cap per minute, and state neither. */
+const TOKEN_CAP = /(?<!input )tokens per min(?!.*\bused\b)/
+const MODEST_OUTPUT = 8192
 
 const TIMED_OUT = /timed? ?out|deadline exceeded/
 const UNREACHABLE =
@@ -135,10 +139,13 @@ export function classifyError(error: unknown): ProviderFault {
   if (kind === 'overflow') return { ...fault, limit: statedWindow(text), promptTokens: statedPrompt(text) }
   if (kind === 'output-limit') return { ...fault, maxOutput: statedOutputCap(text) }
   if (kind === 'billing') return { ...fault, affordableOutput: statedAffordable(text) }
-  if (kind === 'over-rate-cap') return { ...fault, excessTokens: statedExcess(text) }
+  const excessTokens = kind === 'over-rate-cap' && statedExcess(text)
+  if (excessTokens) return { ...fault, excessTokens }
   return {
     ...fault,
     retryAfterMs: statedWait(text, report.headers),
+    ...((kind === 'rate-limited' || kind === 'over-rate-cap') &&
+      TOKEN_CAP.test(text) && { affordableOutput: MODEST_OUTPUT }),
     ...((status === 529 || text.includes('overloaded error')) && { overloaded: true }),
     ...(isUnexplained(kind, text, status) && { unexplained: true }),
   }

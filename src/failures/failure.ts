@@ -9,7 +9,7 @@ const advice = {
     'This provider came from a backup, so nothing was sent. Check its address in Settings and confirm it.',
   'key-missing': 'This provider needs its API key, so nothing was sent. Enter the key in Settings.',
   'not-an-api':
-    "The server answered with a web page, not a model's reply. Check the address, and any proxy or sign-in before it.",
+    "The server's answer is not a model's reply. Check the address, and any proxy or sign-in before it.",
   unreachable:
     'The model server could not be reached. Check that it is running and that its address is right.',
   'key-rejected': 'The provider refused the API key, or none was given. Replace the key and try again.',

@@ -78,6 +78,7 @@ describe('R4: an overflow in unknown words', () => {
 })
 
 test.each([
+  [429, 10_000, () => 'Tokens per minute limit exceeded - too many tokens processed.'],
   [
     413,
     8000,
@@ -161,6 +162,15 @@ test.each([
     expect((await chat.service.call('inspect', chat.thread)).toolNames).toEqual([])
   },
 )
+
+test('a tool call that the model botched does not cost it its tools', async () => {
+  const replies = [refusal(400, 'tool_use_failed'), completionsReply([{ content: 'Fine.' }])]
+  const network = fakeFetch({ ...listsNothing, '': () => replies.shift() })
+  const { service, thread, use, send } = await start({ fetch: network.fetch, tools: { look } })
+  await use('groq', 'any', 100_000)
+  await send('Look.')
+  expect((await service.call('inspect', thread)).toolNames).toContain('look')
+})
 
 test('a tool whose schema is refused is left out and named', async () => {
   const network = fakeFetch({

@@ -1,6 +1,7 @@
 import * as fc from 'fast-check'
 import { describe, expect, test } from 'vitest'
 import { listen } from '../mocks/http-server.ts'
+import { anthropicReply, googleReply, openAiReply } from '../mocks/vendor-replies.ts'
 import { start } from './chat.ts'
 import { connect, step } from './setup.ts'
 
@@ -82,6 +83,25 @@ describe.each(['custom', 'openrouter', 'groq'])('%s', (presetId) => {
   )
 })
 
+test('an answer in another format is not called a broken connection', async () => {
+  expect((await answered('custom', json({ result: 'Hi' }), 'application/json')).fault?.failure.code).toBe(
+    'not-an-api',
+  )
+})
+
+test.each([
+  ['openai', openAiReply],
+  ['anthropic', anthropicReply],
+  ['google', googleReply],
+])('%s passes over an event that it does not know', async (presetId, reply) => {
+  const events = await reply({}).text()
+  const { text: arrived, fault } = await answered(
+    presetId,
+    events.replace('\n\n', `\n\n${data({ type: 'keepalive' })}`) + DONE,
+  )
+  expect([arrived, fault]).toEqual(['Done.', undefined])
+})
+
 test('a stream reads the same however its bytes are split', async () => {
   const bytes = new TextEncoder().encode(`${HALF}: alive\r\n\r\n${REST}${DONE}`)
   const cuts = fc.uniqueArray(fc.integer({ min: 1, max: bytes.length - 1 }), { maxLength: 40 })
@@ -100,7 +120,7 @@ test.each([
   const page = '\n<!DOCTYPE html><title>Sign in</title><a href="/billing">Billing</a>'
   expect((await answered(presetId, page, 'text/plain', status)).fault?.failure).toEqual({
     code: 'not-an-api',
-    message: expect.stringContaining('an HTML page, "Sign in"'),
+    message: expect.stringContaining('an HTML web page, "Sign in"'),
   })
 })
 

@@ -18,7 +18,7 @@ type Output = ChatChunk | { error: { type: 'error'; message: string } }
 const failed = (message: string): Output => ({
   error: { type: 'error', message },
 })
-const brokenOff = (): Output => failed('The stream ended without a finish reason.')
+const BROKEN_OFF = 'The stream ended without a finish reason.'
 
 async function* chunksOf(
   events: ReadableStreamDefaultReader<StreamEvent>,
@@ -40,17 +40,17 @@ async function* chunksOf(
       return
     }
     // Half an event may have held some of the reply.
-    if (typeof data === 'string' && data.startsWith('{') && !hasFinished) return yield brokenOff()
+    if (typeof data === 'string' && data.startsWith('{') && !hasFinished) return yield failed(BROKEN_OFF)
 
     const chunk = chunkOf(data, hasStreamed)
     const [choice] = chunk?.choices ?? []
     if (CUT_OFF_ENDINGS.includes(choice?.finish_reason ?? '')) choice!.finish_reason = 'length'
     if (chunk) yield chunk
-    if (FAILED_ENDINGS.includes(choice?.finish_reason ?? '')) return yield brokenOff()
+    if (FAILED_ENDINGS.includes(choice?.finish_reason ?? '')) return yield failed(BROKEN_OFF)
     hasStreamed ||= Boolean(choice?.delta.content || choice?.delta.tool_calls)
     hasFinished ||= choice?.finish_reason !== undefined
   }
-  if (!hasFinished) yield brokenOff()
+  if (!hasFinished) yield failed(BROKEN_OFF)
 }
 
 /** An error before any content is thrown, as if it had come with an HTTP status. */
@@ -62,7 +62,12 @@ async function asChatStream(response: Response, key: string): Promise<Response> 
   const first = await chunks.next()
   if (!first.done && 'error' in first.value) {
     release()
-    throw responseError(response.status, first.value.error.message)
+    const { message } = first.value.error
+    const isForeign =
+      message === BROKEN_OFF && !response.headers.get('content-type')?.includes('event-stream')
+    throw isForeign
+      ? new PleatError('not-an-api', '(It is not a chat completion.)')
+      : responseError(response.status, message)
   }
   const encoder = new TextEncoder()
   const encode = (chunk: Output) => encoder.encode(`data: ${JSON.stringify(chunk)}\n\n`)

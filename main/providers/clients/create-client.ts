@@ -8,6 +8,7 @@ import { blocksAsParagraphs } from './paragraphs.ts'
 import { anthropicCaching, openAiCaching, xaiCaching } from './prompt-caching.ts'
 import { leadingThinkTag } from './think-tag.ts'
 import { withThinkingInside } from './thinking-budget.ts'
+import { withoutUnknownEvents } from './unknown-events.ts'
 
 /** One attempt at one request. */
 export interface ClientCall extends Pick<CallOptions, 'maxOutputTokens' | 'reasoning'> {
@@ -61,7 +62,7 @@ async function vendorClient(endpoint: Endpoint, call: ClientCall): Promise<Clien
     case 'anthropic': {
       const { createAnthropic } = await import('@ai-sdk/anthropic')
       const fetch = withThinkingInside(maxOutputTokens, settings.fetch)
-      return wrap(createAnthropic({ ...settings, fetch })(modelId), anthropicCaching)
+      return wrap(createAnthropic({ ...settings, fetch })(modelId), anthropicCaching, withoutUnknownEvents)
     }
     case 'google': {
       const { createGoogle } = await import('@ai-sdk/google')

@@ -3,7 +3,8 @@ import type { CallOptions } from './client.ts'
 type Tool = NonNullable<CallOptions['tools']>[number]
 
 const TOO_MANY = /too (?:long|many)|maximum|at most|limit|exceed|more than/i
-const POSITION = /\b(?:function_?declarations|tools)[.[ ](\d+)/gi
+/** Google's path holds both, and there the first is the tool's. */
+const POSITIONS = [/\bfunction_?declarations\[(\d+)/gi, /\btools[.[ ](\d+)/gi]
 const NAMES_SHOWN = 5
 
 /** A tool whose schema is mended gets another try. */
@@ -23,8 +24,10 @@ export class RefusedTools {
 
   /** Takes note of a refusal of the tools that were `sent`, and says whether it was one. */
   learn(words: string, sent: Tool[]): boolean {
-    // Google's path holds two positions, and the later is the tool's.
-    const position = [...words.matchAll(POSITION)].at(-1)?.[1]
+    const positions =
+      POSITIONS.map((form) => Array.from(words.matchAll(form), ([, at]) => Number(at))).find(
+        (found) => found.length > 0,
+      ) ?? []
     const named = /schema|parameters/i.test(words)
       ? sent.find(({ name }) =>
           [`'${name}'`, `"${name}"`, `\`${name}\``].some((quoted) => words.includes(quoted)),
@@ -32,11 +35,13 @@ export class RefusedTools {
       : undefined
     const isAboutNumber = /\btools\b|function declarations/i.test(words) && TOO_MANY.test(words)
     const most = [...words.matchAll(/(?<![.[\w])\d+\b/g)].map(Number).find((n) => n >= 8 && n < sent.length)
-    const invalid = named ?? (position === undefined ? undefined : sent[Number(position)])
-    if (isAboutNumber && most && !named && !Number(position)) this.#most = most
-    else if (invalid) this.#invalid.add(identityOf(invalid))
-    else return false
-    return true
+    if (isAboutNumber && most && !named && !positions.some(Boolean)) {
+      this.#most = most
+      return true
+    }
+    const invalid = named ? [named] : sent.filter((_, at) => positions.includes(at))
+    for (const tool of invalid) this.#invalid.add(identityOf(tool))
+    return invalid.length > 0
   }
 
   /** What to tell the user about `tools`, if some are left out. */

@@ -12,6 +12,8 @@ type Warnings = Extract<StreamPart, { type: 'stream-start' }>['warnings']
 
 /** These may be about one image or one signature, so the next call tries them again. */
 const FOR_ONE_CALL: Feature[] = ['images', 'signed-reasoning', 'thinking-in-mid-turn']
+/** A server that goes on refusing one tool after another takes none. */
+const MOST_TOOL_REFUSALS = 12
 const IMAGE_NOTE = '[An image was attached here, but you cannot see it. Say so if it matters.]'
 
 const NOTICES = {
@@ -49,6 +51,12 @@ function uses(call: CallOptions, feature: Feature): boolean {
   return feature === 'effort' || feature === 'thinking-in-mid-turn' ? call.reasoning !== undefined : true
 }
 
+/** A server that fails to parse the model's own tool call does take tools. */
+function mayBeAboutAFeature(error: unknown, words: string): boolean {
+  const { failure, unexplained = false } = classifyError(error)
+  return /tool/i.test(words) ? !/pars/i.test(words) : unexplained && failure.code === 'request-refused'
+}
+
 /** What one model's server has refused during this run, and the requests that do without it. */
 export class Workarounds {
   readonly #refused = new Set<Feature>()
@@ -56,6 +64,11 @@ export class Workarounds {
   readonly #tools = new RefusedTools()
   /** Pleat adds these unasked. Until one is seen to work, it is the suspect when a request is refused for no known reason. */
   readonly #untested = new Set<Feature>(['effort', 'tools'])
+
+  /** For a model that is known to call tools, so that no other fault is ever taken for their refusal. */
+  trustTools(): void {
+    this.#untested.delete('tools')
+  }
 
   get refusesTools(): boolean {
     return this.#refused.has('tools')
@@ -71,7 +84,7 @@ export class Workarounds {
   ): Promise<{ result: Result; warnings: (clients: Warnings) => Warnings }> {
     const refused = new Set(this.#refused)
     const efforts = new Set(this.#refusedEfforts)
-    for (;;) {
+    for (let toolRefusals = 0; ;) {
       const call = this.#without(given, refused, efforts)
       try {
         const result = await send(call, refused)
@@ -82,13 +95,15 @@ export class Workarounds {
       } catch (error) {
         const words = refusalWords(error)
         if (words === undefined) throw error
-        if (call.tools && this.#tools.learn(words, call.tools)) continue
+        if (call.tools && this.#tools.learn(words, call.tools)) {
+          if (++toolRefusals > MOST_TOOL_REFUSALS || this.#tools.accepted(call.tools).length === 0)
+            refused.add('tools')
+          continue
+        }
         const isCandidate = (feature: Feature) => uses(call, feature) && !refused.has(feature)
         const named = featuresNamedIn(words).find(isCandidate)
-        const { failure, unexplained } = classifyError(error)
-        const mayGuess =
-          failure.code === 'request-refused' ? unexplained || /tool/i.test(words) : /tool/i.test(words)
-        const feature = named ?? (mayGuess ? [...this.#untested].find(isCandidate) : undefined)
+        const feature =
+          named ?? (mayBeAboutAFeature(error, words) ? [...this.#untested].find(isCandidate) : undefined)
         if (!feature) throw error
         if (!named) this.#untested.delete(feature)
         if (feature === 'effort' && named) efforts.add(call.reasoning)
