@@ -19,7 +19,6 @@ export interface Budget {
   tail: number
   summary: number
   pins: number
-  recall: number
 }
 
 function inputRoom(limits: Limits): number {
@@ -46,7 +45,6 @@ export function planBudget(limits: Limits, fixedTokens: number, summaryLimits: L
     tail,
     summary,
     pins: share(0.1),
-    recall: share(0.6, 4000),
   }
 }
 

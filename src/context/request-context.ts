@@ -5,6 +5,7 @@ import type { History, ReadonlyHistory } from '../history/history.ts'
 import { type Range, subtract } from '../history/ranges.ts'
 import type { Card, Checkpoint, Cut } from '../history/records.ts'
 import type { Pin } from '../history/pin.ts'
+import type { OtherConversations } from '../history/search/other-conversations.ts'
 import type { Policy } from './options.ts'
 import type { SummaryWriter } from './summarizer.ts'
 import { MESSAGE_OVERHEAD, type TokenCounter } from '../text/counter.ts'
@@ -26,6 +27,8 @@ export interface RequestInputs {
   systemPrompt: string
   /** Framed text from other conversations, such as a project's pins. It goes first, and no summarizer sees it. */
   carried?: string
+  /** The other conversations that recall may draw on (J1). */
+  project?: OtherConversations
   toolTokens: number
   /** Whether the model is offered `search_history` and `read_original`. Only then may a request name them. */
   historyTools?: boolean

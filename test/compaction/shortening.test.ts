@@ -159,3 +159,12 @@ test('C5, R7: an excerpt is stretches of its text, within its length, that split
     { seed: 52 },
   )
 })
+
+test('C5: an excerpt for a question that names nothing has some of every quarter of the text', () => {
+  const text = serverLog(3400, {})
+  const quarters = createExcerpter(
+    text,
+    'Sum this up',
+  )(10_000).map(({ from }) => Math.floor((4 * from) / text.length))
+  expect(new Set(quarters)).toEqual(new Set([0, 1, 2, 3]))
+})

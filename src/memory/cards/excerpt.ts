@@ -15,6 +15,8 @@ const MOST_QUESTION_WORDS = 48
 const WORD = /[\p{L}\p{N}]+/gu
 /** The most of the room that each kind of line may take, in the order in which they are taken. */
 const SHARE = { start: 0.08, end: 0.08, named: 0.4, unusual: 0.25 }
+/** Half of the room that is left after those goes to stretches spread evenly over the text. */
+const SAMPLES = { most: 12, leastLength: 600 }
 /** A line is unusual when its words are this many times rarer than those of the typical line. */
 const UNUSUAL = 1.5
 /** A word that this share of the lines has does not point to any of them. */
@@ -24,7 +26,7 @@ const GAP_LENGTH = 60
 
 /**
  * Returns a function that picks about `length` characters of a text: its start, its end, the lines that the question
- * names and the lines unlike the rest (C5).
+ * names the lines unlike the rest (C5), and samples of all else.
  */
 export function createExcerpter(text: string, question: string): (length: number) => Range[] {
   const lines = Array.from(text.matchAll(LINE), ({ 0: line, index: from }) => ({
@@ -62,6 +64,17 @@ export function createExcerpter(text: string, question: string): (length: number
     take(backward, SHARE.end * length, true)
     take(withNeighbours(named), SHARE.named * length, false)
     take(withNeighbours(unusual), SHARE.unusual * length, false)
+    // A question about the whole, such as a summary, needs to see more than its ends.
+    const samples = Math.min(SAMPLES.most, Math.floor(left / 2 / SAMPLES.leastLength))
+    const sampleLength = left / 2 / samples
+    for (let sample = 1; sample <= samples; sample++) {
+      left -= GAP_LENGTH
+      take(
+        forward.slice(Math.floor((sample * lines.length) / (samples + 1))),
+        sampleLength - GAP_LENGTH,
+        true,
+      )
+    }
     take(backward, left / 3, true)
     take(forward, left, true)
     return union(
