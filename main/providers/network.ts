@@ -1,4 +1,5 @@
 import type { Dispatcher } from 'undici'
+import { PleatError } from '../../src/failures/failure.ts'
 import { isLoopback } from './address.ts'
 import type { Environment } from './keys.ts'
 
@@ -8,7 +9,22 @@ function variable(env: Environment, name: string): string {
 
 function proxyIn(env: Environment, name: string): string {
   const address = variable(env, name) || variable(env, 'ALL_PROXY')
-  return !address || address.includes('://') ? address : `http://${address}`
+  const url = !address || address.includes('://') ? address : `http://${address}`
+  if (url && !URL.canParse(url))
+    throw new PleatError('unreachable', `(${name} or ALL_PROXY is not an address.)`)
+  return url
+}
+
+async function proxyAgent(env: Environment): Promise<Dispatcher | undefined> {
+  const [httpProxy, httpsProxy] = [proxyIn(env, 'HTTP_PROXY'), proxyIn(env, 'HTTPS_PROXY')]
+  if (!httpProxy && !httpsProxy) return undefined
+  const { EnvHttpProxyAgent } = await import('undici')
+  return new EnvHttpProxyAgent({
+    httpProxy,
+    httpsProxy,
+    noProxy: variable(env, 'NO_PROXY'),
+    proxyTunnel: false,
+  })
 }
 
 /**
@@ -16,19 +32,12 @@ function proxyIn(env: Environment, name: string): string {
  * each caller has a limit of its own. Servers on this computer are always reached directly.
  */
 export function networkFetch(env: Environment = process.env): typeof fetch {
-  const [httpProxy, httpsProxy] = [proxyIn(env, 'HTTP_PROXY'), proxyIn(env, 'HTTPS_PROXY')]
-  let proxy: Dispatcher | undefined
+  let proxy: Promise<Dispatcher | undefined> | undefined
   return async (input, init) => {
-    const { EnvHttpProxyAgent, getGlobalDispatcher } = await import('undici')
+    const isDirect = isLoopback(input instanceof Request ? input.url : input)
     const route =
-      (httpProxy || httpsProxy) && !isLoopback(input instanceof Request ? input.url : input)
-        ? (proxy ??= new EnvHttpProxyAgent({
-            httpProxy,
-            httpsProxy,
-            noProxy: variable(env, 'NO_PROXY'),
-            proxyTunnel: false,
-          }))
-        : getGlobalDispatcher()
+      (isDirect ? undefined : await (proxy ??= proxyAgent(env))) ??
+      (await import('undici')).getGlobalDispatcher()
     const dispatch: Dispatcher['dispatch'] = (options, handler) =>
       route.dispatch({ ...options, headersTimeout: 0, bodyTimeout: 0 }, handler)
     return fetch(input, { ...init, dispatcher: { dispatch } } as RequestInit)

@@ -64,6 +64,8 @@ const BUSY = /overload|(?:at|over|no) capacity|unavailable|\bbusy|\bloading|main
 const TOKEN_CAP = /(?<!input )tokens per min(?!.*\bused\b)/
 const MODEST_OUTPUT = 8192
 
+/** Node reports a refused tunnel as an abort. */
+const PROXY_REFUSAL = /proxy response \(\d+\)|proxy authentication required/
 const TIMED_OUT = /timed? ?out|deadline exceeded/
 const UNREACHABLE =
   /econnrefused|enotfound|eai again|e(?:host|net)unreach|connect ?timeout|cannot connect|fetch failed|failed to fetch|certificate|invalid url|net::err|redirect/
@@ -74,6 +76,7 @@ const DROPPED =
 
 /** The order is the point: money and pace are ruled out before size, and size before the bare status. */
 function kindOf(text: string, status = 0): FailureCode {
+  if (status === 407 || PROXY_REFUSAL.test(text)) return 'unreachable'
   if (status === 402 || OUT_OF_CREDIT.test(text)) return 'billing'
   if (status === 401 || BAD_KEY.test(text)) return 'key-rejected'
   if (PACE.test(text)) return isOverRateCap(text) ? 'over-rate-cap' : 'rate-limited'

@@ -2,6 +2,7 @@ import { setTimeout as sleep } from 'node:timers/promises'
 import { networkFetch } from 'pleat-chat/main'
 import { Agent, getGlobalDispatcher, setGlobalDispatcher } from 'undici'
 import { expect, onTestFinished, test } from 'vitest'
+import { classifyError } from '../../src/failures/classify.ts'
 import { listen } from '../mocks/http-server.ts'
 
 test('the proxy variables are honoured, except for this computer', async () => {
@@ -14,14 +15,20 @@ test('the proxy variables are honoured, except for this computer', async () => {
   }
 })
 
-test('HTTPS_PROXY is asked for a tunnel', async () => {
+test('HTTPS_PROXY is asked for a tunnel, and its refusal is named', async () => {
   const tunnels: unknown[] = []
   await using proxy = await listen(() => {})
   proxy.http.on('connect', (request, socket) => {
     tunnels.push(request.url)
     socket.end('HTTP/1.1 407 Proxy Authentication Required\r\n\r\n')
   })
-  await expect(networkFetch({ HTTPS_PROXY: proxy.origin })('https://models.test/v1')).rejects.toThrow()
+  const error = await networkFetch({ HTTPS_PROXY: proxy.origin })('https://models.test/v1').catch(
+    (cause) => cause,
+  )
+  expect(classifyError(error).failure).toEqual({
+    code: 'unreachable',
+    message: expect.stringContaining('407'),
+  })
   expect(tunnels).toEqual(['models.test:443'])
 })
 
