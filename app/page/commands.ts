@@ -5,6 +5,7 @@ import { openSample } from './sample.ts'
 import {
   focusComposer,
   openDialog,
+  openFind,
   openSide,
   showConversation,
   toggleInspector,
@@ -65,6 +66,7 @@ export function useCommands(run: Attempt['run']): Commands {
         keys: 'Mod+.',
         run: () => openDialog({ name: 'compact' }),
       },
+      find: { label: 'Find in this conversation', keys: 'Mod+F', run: openFind },
       inspect: { label: 'Show or hide the inspector', keys: 'Mod+I', run: toggleInspector },
       side: {
         label: 'Start a side conversation',

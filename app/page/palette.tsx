@@ -1,80 +1,29 @@
 import { Command as Menu } from 'cmdk'
-import {
-  type Attempt,
-  Dialog,
-  FailureNotice,
-  useChatState,
-  useChatStore,
-  useQuery,
-  useReveal,
-} from 'pleat-chat/react'
-import type { ChatStore, Conversation, SearchHit } from 'pleat-chat/store'
-import { type ReactNode, useEffect, useState } from 'react'
+import { type Attempt, Dialog, FailureNotice, titleOf, useQuery } from 'pleat-chat/react'
+import type { SearchHit } from 'pleat-chat/store'
+import { type ReactNode, useState } from 'react'
 import { type Commands, describeKeys } from './commands.ts'
-import { closeDialog, openSide, showConversation, titleOf } from './view.ts'
+import { useShowPlace } from './show-place.ts'
+import { closeDialog } from './view.ts'
 
 const TITLES_SHOWN = 6
-
-/** Resolves once the conversation is open and passes `test`, or cannot be opened. */
-function whenOpen(
-  store: ChatStore,
-  id: string,
-  test: (branchId: number) => boolean,
-): Promise<Conversation | undefined> {
-  return new Promise((resolve) => {
-    const check = (): void => {
-      const { threads, unavailable } = store.getState()
-      if (!unavailable[id] && !(threads[id] && test(threads[id].branchId))) return
-      unsubscribe()
-      resolve(threads[id]?.conversation)
-    }
-    const unsubscribe = store.subscribe(check)
-    check()
-  })
-}
+const WHILE_TYPING = { delayMs: 120 }
 
 /** Commands, conversations by title, and messages from every conversation, folded or not. */
 export function Palette({ commands, run }: { commands: Commands; run: Attempt['run'] }): ReactNode {
-  const store = useChatStore()
-  const reveal = useReveal()
+  const showPlace = useShowPlace()
   const [text, setText] = useState('')
+  /** The query for which all titles were asked for. */
+  const [allTitlesOf, setAllTitlesOf] = useState<string>()
   const query = text.trim()
-  const {
-    result: hits = [],
-    failure,
-    stale,
-  } = useQuery('search', query ? { query } : undefined, { delayMs: 120 })
-  const loaded = useChatState((state) => state.lists.active?.conversations) ?? []
-  const matches = (label: string): boolean => label.toLowerCase().includes(query.toLowerCase())
+  const messages = useQuery('search', query ? { query } : undefined, WHILE_TYPING)
+  const titles = useQuery('searchTitles', query ? { query } : undefined, WHILE_TYPING)
+  const hits = messages.result ?? []
+  const found = titles.result ?? []
+  const conversations = allTitlesOf === query ? found : found.slice(0, TITLES_SHOWN)
   const actions = Object.values(commands).filter(
-    (command) => command !== commands.search && matches(command.label),
+    (command) => command !== commands.search && command.label.toLowerCase().includes(query.toLowerCase()),
   )
-  const conversations = query ? loaded.filter(({ title }) => matches(title)).slice(0, TITLES_SHOWN) : []
-
-  // Titles are matched here, so a search pages in the rest of the list.
-  const morePages = useChatState((state) => state.lists.active?.next)
-  const searching = query !== ''
-  useEffect(() => {
-    if (searching && morePages) run(() => store.loadMore('active'))
-  }, [searching, morePages, run, store])
-
-  async function jumpTo({ conversationId, branchId, seq }: SearchHit): Promise<void> {
-    closeDialog()
-    const release = store.open(conversationId)
-    try {
-      const conversation = await whenOpen(store, conversationId, () => true)
-      showConversation(conversation?.side?.parentId ?? conversationId)
-      if (conversation?.side) openSide(conversationId)
-      if (store.getState().threads[conversationId]?.branchId !== branchId) {
-        await store.call('showBranch', { conversationId, branchId })
-        await whenOpen(store, conversationId, (shown) => shown === branchId)
-      }
-      reveal(conversationId, seq)
-    } finally {
-      // By then the thread on screen holds it.
-      setTimeout(release, 1000)
-    }
-  }
 
   return (
     <Dialog title="Search and commands" className="pleat-wide palette" onClose={closeDialog}>
@@ -87,7 +36,7 @@ export function Palette({ commands, run }: { commands: Commands; run: Attempt['r
           value={text}
           onValueChange={setText}
         />
-        <FailureNotice failure={failure} />
+        <FailureNotice failure={messages.failure ?? titles.failure} />
         <Menu.List>
           {actions.length > 0 && (
             <Menu.Group heading="Commands">
@@ -111,32 +60,32 @@ export function Palette({ commands, run }: { commands: Commands; run: Attempt['r
                 <Menu.Item
                   key={conversation.id}
                   value={conversation.id}
-                  onSelect={() => showConversation(conversation.id)}
+                  onSelect={() => run(() => showPlace({ conversationId: conversation.id }))}
                 >
-                  {titleOf(conversation)}
+                  {titleOf(conversation)}{' '}
+                  {conversation.archived && <span className="pleat-quiet">Archived</span>}
                 </Menu.Item>
               ))}
+              {found.length > conversations.length && (
+                <Menu.Item className="more" onSelect={() => setAllTitlesOf(query)}>
+                  Show more conversations
+                </Menu.Item>
+              )}
             </Menu.Group>
           )}
           {hits.length > 0 && (
             <Menu.Group heading="Messages">
-              {hits.map((hit) => {
-                const key = `${hit.conversationId} ${hit.branchId} ${hit.seq}`
-                return (
-                  <Menu.Item key={key} value={key} className="hit" onSelect={() => run(() => jumpTo(hit))}>
-                    <span className="pleat-quiet">
-                      {[titleOf(hit), hit.role === 'user' ? 'you' : hit.role, hit.createdAt?.slice(0, 10)]
-                        .filter(Boolean)
-                        .join(' · ')}
-                    </span>
-                    <Snippet text={hit.snippet} query={query} />
-                  </Menu.Item>
-                )
-              })}
+              <Hits
+                key={query}
+                query={query}
+                hits={hits}
+                offset={0}
+                onSelect={(hit) => run(() => showPlace(hit))}
+              />
             </Menu.Group>
           )}
           {actions.length + conversations.length + hits.length === 0 && (
-            <Menu.Item disabled>{stale ? 'Searching…' : 'Nothing found.'}</Menu.Item>
+            <Menu.Item disabled>{messages.stale || titles.stale ? 'Searching…' : 'Nothing found.'}</Menu.Item>
           )}
         </Menu.List>
       </Menu>
@@ -144,8 +93,47 @@ export function Palette({ commands, run }: { commands: Commands; run: Attempt['r
   )
 }
 
-function Snippet({ text, query }: { text: string; query: string }): ReactNode {
-  const words = query.match(/[\p{L}\p{N}]{2,}/gu)
-  const pieces = words ? text.split(new RegExp(`(${words.join('|')})`, 'iu')) : [text]
+interface HitsProps {
+  query: string
+  offset: number
+  onSelect: (hit: SearchHit) => void
+}
+
+/** One page of hits and, when the user asks, the pages after it. */
+function Hits({ hits, ...page }: HitsProps & { hits: SearchHit[] }): ReactNode {
+  const [asked, setAsked] = useState(false)
+  const offset = page.offset + hits.length
+  const next = useQuery('search', asked ? { query: page.query, offset } : undefined)
+  return (
+    <>
+      {hits.map((hit) => {
+        const key = `${hit.conversationId} ${hit.branchId} ${hit.seq}`
+        return (
+          <Menu.Item key={key} value={key} className="hit" onSelect={() => page.onSelect(hit)}>
+            <span className="pleat-quiet">
+              {[titleOf(hit), hit.role === 'user' ? 'you' : hit.role, hit.createdAt?.slice(0, 10)]
+                .filter(Boolean)
+                .join(' · ')}
+            </span>
+            <Snippet hit={hit} />
+          </Menu.Item>
+        )
+      })}
+      {next.result ? (
+        <Hits {...page} offset={offset} hits={next.result} />
+      ) : (
+        hits.at(-1)?.more && (
+          <Menu.Item className="more" onSelect={() => setAsked(true)}>
+            {next.failure?.message ?? 'Show more messages'}
+          </Menu.Item>
+        )
+      )}
+    </>
+  )
+}
+
+function Snippet({ hit: { snippet, marks = [] } }: { hit: SearchHit }): ReactNode {
+  const words = marks.map((word) => word.replace(/[^\p{L}\p{N}]/gu, '.'))
+  const pieces = marks.length > 0 ? snippet.split(new RegExp(`(${words.join('|')})`, 'iu')) : [snippet]
   return <span>{pieces.map((piece, index) => (index % 2 ? <b key={index}>{piece}</b> : piece))}</span>
 }

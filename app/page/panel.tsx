@@ -14,7 +14,7 @@ import { itemAt, type OpenThread } from 'pleat-chat/store'
 import { type ReactNode, useState } from 'react'
 import { MeteredComposer } from './conversations/metered-composer.tsx'
 import { ConversationModel } from './conversations/conversation-model.tsx'
-import { closePanel, showConversation, useView } from './view.ts'
+import { closePanel, showConversation, useFind, useView } from './view.ts'
 
 export function Panel({ conversationId }: { conversationId: string }): ReactNode {
   const panel = useView((view) => view.panel)
@@ -45,6 +45,7 @@ function conclusionOf(thread: OpenThread): string | undefined {
 function SidePanel({ sideId, parentId }: { sideId: string; parentId: string }): ReactNode {
   const store = useChatStore()
   const conclusion = useThread(sideId, conclusionOf)
+  const find = useFind(sideId)
   const gone = useChatState((state) => !!state.unavailable[sideId])
   const { run, failure, dismiss } = useAttempt()
   const [discarding, setDiscarding] = useState(false)
@@ -93,6 +94,7 @@ function SidePanel({ sideId, parentId }: { sideId: string; parentId: string }): 
       ) : (
         <Thread
           conversationId={sideId}
+          find={find}
           empty={
             <p className="hint">
               Ask something on the side. The model knows the conversation up to here, and the main thread

@@ -14,6 +14,8 @@ interface View {
   sidebar: boolean
   /** In a narrow window the conversation list is closed, until it is opened over the thread. */
   drawer?: boolean
+  /** The conversation whose find bar is open. */
+  findingIn?: string
   theme: 'system' | 'light' | 'dark'
   /** The sample conversation, while its tour is on show. */
   tourId?: string
@@ -22,7 +24,7 @@ interface View {
 export const useView = create<View>()(
   persist((): View => ({ sidebar: true, theme: 'system' }), {
     name: 'pleat-view',
-    partialize: (view) => ({ ...view, dialog: undefined, drawer: undefined }),
+    partialize: (view) => ({ ...view, dialog: undefined, drawer: undefined, findingIn: undefined }),
   }),
 )
 
@@ -31,6 +33,7 @@ export function showConversation(conversationId: string | undefined): void {
     conversationId,
     dialog: undefined,
     drawer: false,
+    findingIn: undefined,
     // A side conversation belongs to its parent.
     panel: view.panel?.name === 'side' && conversationId !== view.conversationId ? undefined : view.panel,
   }))
@@ -58,6 +61,30 @@ export function toggleSidebar(): void {
   }
   const displaced = useView.getState().panel && matchMedia('(width < 1100px)').matches
   useView.setState(({ sidebar }) => (displaced ? { sidebar: true, panel: undefined } : { sidebar: !sidebar }))
+}
+
+/** Finds in the side conversation if the keyboard is there, and otherwise in the main one. */
+export function openFind(): void {
+  const { conversationId, panel } = useView.getState()
+  const inSide = panel?.name === 'side' && document.activeElement?.closest('aside')
+  useView.setState({ findingIn: inSide ? panel.sideId : conversationId })
+  requestAnimationFrame(() => {
+    const box = document.querySelector<HTMLInputElement>('.pleat-find input')
+    box?.focus()
+    box?.select()
+  })
+}
+
+const FIND = {
+  onClose(): void {
+    document.querySelector<HTMLElement>('.pleat-find + .pleat-scroller')?.focus()
+    useView.setState({ findingIn: undefined })
+  },
+}
+
+/** The `find` of a conversation's `Thread`. */
+export function useFind(conversationId: string): typeof FIND | undefined {
+  return useView((view) => (view.findingIn === conversationId ? FIND : undefined))
 }
 
 export function openDialog(dialog: OpenDialog): void {

@@ -1,5 +1,6 @@
 import { useCallback, useEffect } from 'react'
 import { useStore } from 'zustand'
+import type { CommandName } from '../../src/protocol/commands.ts'
 import { type ChatState, type ChatStore, itemAt, type ItemView, type OpenThread } from '../store/index.ts'
 import { useChat } from './provider.tsx'
 
@@ -11,6 +12,12 @@ export function useChatStore(): ChatStore {
 /** Part of the store's state. Select a primitive or something that is stored: a new object each time would loop. */
 export function useChatState<Selected>(select: (state: ChatState) => Selected): Selected {
   return useStore(useChatStore(), select)
+}
+
+/** Tells whether the service answers a command. One over a host's own messages leaves edits and files to the host. */
+export function useOffers(): (command: CommandName) => boolean {
+  const commands = useChatState((state) => state.settings?.commands)
+  return (command) => commands?.includes(command) ?? true
 }
 
 /** Keeps a conversation open and selects from it, as `useChatState` does. Undefined until it has loaded. */

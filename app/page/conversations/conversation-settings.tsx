@@ -4,8 +4,6 @@ import type { ReactNode } from 'react'
 import { Field, Form } from '../form.tsx'
 import { closeDialog } from '../view.ts'
 
-const EFFORTS = ['none', 'low', 'medium', 'high'] as const
-
 export function ConversationSettings({ conversation }: { conversation: Conversation }): ReactNode {
   const store = useChatStore()
   const { run, pending, failure } = useAttempt()
@@ -19,8 +17,6 @@ export function ConversationSettings({ conversation }: { conversation: Conversat
       title: changed('title'),
       systemPrompt: changed('systemPrompt'),
       window: Number(field('window')) || null,
-      temperature: field('temperature') ? Number(field('temperature')) : null,
-      reasoningEffort: EFFORTS.find((effort) => effort === field('reasoningEffort')) ?? null,
     })
     closeDialog()
   }
@@ -47,31 +43,6 @@ export function ConversationSettings({ conversation }: { conversation: Conversat
           hint="A smaller window compacts sooner and costs less per reply."
           defaultValue={conversation.window}
         />
-        <div className="pair">
-          <Field
-            label="Temperature"
-            name="temperature"
-            type="number"
-            min={0}
-            max={2}
-            step="any"
-            placeholder="Default"
-            defaultValue={conversation.temperature}
-          />
-          <label className="pleat-field">
-            Reasoning effort
-            <select
-              className="pleat-input"
-              name="reasoningEffort"
-              defaultValue={conversation.reasoningEffort}
-            >
-              <option value="">Default</option>
-              {EFFORTS.map((effort) => (
-                <option key={effort}>{effort}</option>
-              ))}
-            </select>
-          </label>
-        </div>
         <FailureNotice failure={failure} />
         <div className="pleat-buttons" data-end>
           <button type="submit" className="pleat-button" data-kind="primary" disabled={pending}>

@@ -2,7 +2,7 @@ import { PanelLeft, ScanEye } from 'lucide-react'
 import { type Attempt, IconButton, Thread, useChatStore, useThread } from 'pleat-chat/react'
 import { type ReactNode, useEffect } from 'react'
 import { Tour } from '../tour.tsx'
-import { titleOf, toggleInspector, toggleSidebar, useView } from '../view.ts'
+import { titleOf, toggleInspector, toggleSidebar, useFind, useView } from '../view.ts'
 import { ConversationMenu } from './conversation-menu.tsx'
 import { ConversationModel } from './conversation-model.tsx'
 import { MeteredComposer } from './metered-composer.tsx'
@@ -18,6 +18,7 @@ export function ConversationView({
   const conversation = useThread(conversationId, (thread) => thread.conversation)
   const inspecting = useView((view) => view.panel?.name === 'inspector')
   const touring = useView((view) => view.tourId === conversationId)
+  const find = useFind(conversationId)
   const title = conversation && titleOf(conversation)
 
   useEffect(() => {
@@ -64,6 +65,7 @@ export function ConversationView({
       )}
       <Thread
         conversationId={conversationId}
+        find={find}
         empty={
           <div className="hint">
             <span className="logo" />

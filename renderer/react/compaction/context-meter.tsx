@@ -1,7 +1,7 @@
 import type { ReactNode } from 'react'
 import type { RequestParts } from '../../../src/request/request.ts'
 import type { Meter } from '../../store/index.ts'
-import { useChatStore, useThread } from '../hooks.ts'
+import { useChatStore, useOffers, useThread } from '../hooks.ts'
 import { useAttempt } from '../use-attempt.ts'
 import { formatNumber, PARTS, WINDOW_SOURCES } from '../wording.ts'
 
@@ -81,6 +81,7 @@ function LearnedLimits({
 }): ReactNode {
   const store = useChatStore()
   const { run, failure } = useAttempt()
+  const offers = useOffers()
   const limits = [
     window && `a window of ${formatNumber(window)}`,
     maxOutput && `replies of at most ${formatNumber(maxOutput)}`,
@@ -88,13 +89,15 @@ function LearnedLimits({
   return (
     <p>
       Learned from the server: {limits.filter(Boolean).join(' and ')} tokens.{' '}
-      <button
-        type="button"
-        className="pleat-link"
-        onClick={() => run(() => store.call('forgetLimits', { conversationId }))}
-      >
-        Forget
-      </button>{' '}
+      {offers('forgetLimits') && (
+        <button
+          type="button"
+          className="pleat-link"
+          onClick={() => run(() => store.call('forgetLimits', { conversationId }))}
+        >
+          Forget
+        </button>
+      )}{' '}
       {failure && <span role="alert">{failure.message}</span>}
     </p>
   )

@@ -1,5 +1,6 @@
 import type { ReactNode } from 'react'
 import type { Provenance } from '../../../src/history/records.ts'
+import { STATE_HEADING } from '../../../src/memory/summary/sections.ts'
 import type { CompactionDetail } from '../../../src/protocol/context-views.ts'
 import { AUTHORS, countOf } from '../wording.ts'
 
@@ -25,7 +26,11 @@ function describe({ author, model, reason, focus, bound }: Provenance): string {
 }
 
 /** The summary exactly as the model reads it, under a line that says who wrote it. */
-export function Summary({ detail: { summary, provenance } }: { detail: CompactionDetail }): ReactNode {
+export function Summary({
+  detail: { summary, provenance, works = [] },
+}: {
+  detail: CompactionDetail
+}): ReactNode {
   if (!summary) return <p className="pleat-quiet">No messages are folded, so there is no summary.</p>
   return (
     <>
@@ -33,7 +38,17 @@ export function Summary({ detail: { summary, provenance } }: { detail: Compactio
       <div className="pleat-summary" role="group" aria-label="Summary" tabIndex={0}>
         {summary.split('\n').map((record, index) => (
           <p key={index} dir="auto">
-            {record}
+            {record === STATE_HEADING ? <b>{record}</b> : record}
+          </p>
+        ))}
+        {works.length > 0 && (
+          <p>
+            <b>Works, listed by Pleat:</b>
+          </p>
+        )}
+        {works.map((line, index) => (
+          <p key={index} dir="auto">
+            {line}
           </p>
         ))}
       </div>

@@ -1,10 +1,10 @@
 import { ArrowUp, Paperclip, Square } from 'lucide-react'
-import { type ClipboardEvent, type KeyboardEvent, type ReactNode, useRef, useState } from 'react'
+import { type ClipboardEvent, type KeyboardEvent, type ReactNode, useEffect, useRef, useState } from 'react'
 import { FileInput } from '../controls/file-input.tsx'
 import { IconButton } from '../controls/icon-button.tsx'
 import { isComposing } from '../controls/keys.ts'
 import { FailureNotice } from '../controls/notice.tsx'
-import { useChatState, useThread } from '../hooks.ts'
+import { useChatState, useOffers, useThread } from '../hooks.ts'
 import { useChat } from '../provider.tsx'
 import { Attachments } from '../thread/attachments.tsx'
 import { SettingsButton } from '../thread/retry.tsx'
@@ -38,10 +38,14 @@ function DraftComposer({ conversationId, autoFocus, children }: ComposerProps): 
   const room = useThread(conversationId, ({ meter }) => meter.limit - meter.parts.system) ?? Infinity
   const connected = useChatState((state) => state.connection !== 'closed')
   const { hints, commandFor } = useSlashCommands(conversationId, draft ?? '')
+  const takesFiles = useOffers()('attach')
   const sending = useAttempt()
   const attaching = useAttempt()
-  const hasModel = useThread(conversationId, (thread) => !!thread.meter.model)
-  const refusal = sending.failure?.code === 'no-model' && hasModel ? undefined : sending.failure
+  const refusal = sending.failure
+  // A refusal may have been mended in the settings, or by the choice of another model.
+  const settings = useChatState((state) => state.settings)
+  const model = useThread(conversationId, ({ conversation }) => JSON.stringify(conversation.model))
+  useEffect(sending.dismiss, [sending.dismiss, settings, model])
   const box = useRef<HTMLTextAreaElement>(null)
   const picker = useRef<HTMLInputElement>(null)
   const [dragging, setDragging] = useState(false)
@@ -75,7 +79,7 @@ function DraftComposer({ conversationId, autoFocus, children }: ComposerProps): 
     // An office program puts a picture of copied text beside the text itself.
     const isText =
       text && (event.clipboardData.files.length === 0 || event.clipboardData.types.includes('text/html'))
-    if (isText && new Blob([text]).size / BYTES_PER_TOKEN <= room) return
+    if (!takesFiles || (isText && new Blob([text]).size / BYTES_PER_TOKEN <= room)) return
     event.preventDefault()
     if (isText) attaching.run(() => attachText(text))
     else attach(event.clipboardData.files)
@@ -89,14 +93,14 @@ function DraftComposer({ conversationId, autoFocus, children }: ComposerProps): 
         if (target instanceof Element && target.closest(PASSING_BUTTONS)) box.current?.focus()
       }}
       onDragOver={(event) => {
-        if (!event.dataTransfer.types.includes('Files')) return
+        if (!takesFiles || !event.dataTransfer.types.includes('Files')) return
         event.preventDefault()
         setDragging(true)
       }}
       onDragLeave={() => setDragging(false)}
       onDrop={(event) => {
         setDragging(false)
-        if (event.dataTransfer.files.length === 0) return
+        if (!takesFiles || event.dataTransfer.files.length === 0) return
         event.preventDefault()
         attach(event.dataTransfer.files)
       }}
@@ -105,7 +109,7 @@ function DraftComposer({ conversationId, autoFocus, children }: ComposerProps): 
       <FailureNotice failure={attaching.failure} onDismiss={attaching.dismiss} />
       <FailureNotice failure={refusal} onDismiss={sending.dismiss}>
         {refusal && <SettingsButton failure={refusal} />}
-        {refusal?.code === 'message-too-large' && draft && (
+        {refusal?.code === 'message-too-large' && draft && takesFiles && (
           <button
             type="button"
             className="pleat-button"
@@ -136,7 +140,9 @@ function DraftComposer({ conversationId, autoFocus, children }: ComposerProps): 
           </p>
         )}
         <div className="pleat-box-line">
-          <IconButton icon={Paperclip} label="Attach files" onClick={() => picker.current?.click()} />
+          {takesFiles && (
+            <IconButton icon={Paperclip} label="Attach files" onClick={() => picker.current?.click()} />
+          )}
           <FileInput ref={picker} onFiles={attach} />
           <textarea
             ref={box}

@@ -1,5 +1,5 @@
 import { compactNow } from '../compaction/compact-now.ts'
-import { useThread } from '../hooks.ts'
+import { useOffers, useThread } from '../hooks.ts'
 import { useChat } from '../provider.tsx'
 
 interface SlashCommand {
@@ -15,6 +15,7 @@ export function useSlashCommands(
   draft: string,
 ): { hints: SlashCommand[]; commandFor: () => (() => Promise<void>) | undefined } {
   const { store, onOpenSide } = useChat()
+  const offers = useOffers()
   const inSide = useThread(conversationId, (thread) => !!thread.conversation.side)
 
   const commands: SlashCommand[] = [
@@ -25,7 +26,7 @@ export function useSlashCommands(
       run: (focus) => compactNow(store, conversationId, focus || undefined),
     },
   ]
-  if (onOpenSide && !inSide) {
+  if (onOpenSide && !inSide && offers('startSide')) {
     commands.push({
       name: '/side',
       argument: 'question',

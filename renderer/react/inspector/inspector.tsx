@@ -2,7 +2,7 @@ import type { ReactNode } from 'react'
 import { CutDetail } from '../compaction/cut-detail.tsx'
 import { FailureNotice } from '../controls/notice.tsx'
 import { Tabs } from '../controls/tabs.tsx'
-import { useChatStore, useThread } from '../hooks.ts'
+import { useChatStore, useOffers, useThread } from '../hooks.ts'
 import { useAttempt } from '../use-attempt.ts'
 import { NextRequest } from './next-request.tsx'
 import { PinList } from './pin-list.tsx'
@@ -31,19 +31,22 @@ function SummaryInForce({ conversationId }: { conversationId: string }): ReactNo
   const compacted = useThread(conversationId, (thread) => !!thread.context.cutId)
   const automatic = useThread(conversationId, (thread) => thread.conversation.autoCompact) ?? true
   const { run, failure } = useAttempt()
+  const offers = useOffers()
   return (
     <>
-      <label className="pleat-check">
-        <input
-          type="checkbox"
-          role="switch"
-          checked={automatic}
-          onChange={() =>
-            run(() => store.call('updateConversation', { conversationId, autoCompact: !automatic }))
-          }
-        />
-        Compact automatically
-      </label>
+      {offers('updateConversation') && (
+        <label className="pleat-check">
+          <input
+            type="checkbox"
+            role="switch"
+            checked={automatic}
+            onChange={() =>
+              run(() => store.call('updateConversation', { conversationId, autoCompact: !automatic }))
+            }
+          />
+          Compact automatically
+        </label>
+      )}
       <FailureNotice failure={failure} />
       {compacted ? (
         <CutDetail conversationId={conversationId} />

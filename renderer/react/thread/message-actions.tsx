@@ -4,7 +4,7 @@ import type { Pin } from '../../../src/history/pin.ts'
 import { CompactDialog } from '../compaction/compact-dialog.tsx'
 import { CopyButton } from '../controls/copy-button.tsx'
 import { IconButton } from '../controls/icon-button.tsx'
-import { useThread } from '../hooks.ts'
+import { useOffers, useThread } from '../hooks.ts'
 import { useChat } from '../provider.tsx'
 import type { Attempt } from '../use-attempt.ts'
 import { DeleteMessageDialog } from './delete-message.tsx'
@@ -21,6 +21,7 @@ export function MessageActions({
   run,
 }: FooterProps & { ownPin: Pin | undefined; run: Attempt['run'] }): ReactNode {
   const { store, onOpenSide } = useChat()
+  const offers = useOffers()
   const inSide = useThread(conversationId, (thread) => !!thread.conversation.side)
   const [dialog, setDialog] = useState<'compact' | 'delete'>()
   const at = { conversationId, seq: item.seq, itemId: item.id }
@@ -36,8 +37,8 @@ export function MessageActions({
   return (
     <span className="pleat-actions">
       <CopyButton label="Copy" text={item.role === 'tool' ? () => store.call('readItem', at) : item.text} />
-      {item.role === 'user' && <IconButton icon={Pencil} label="Edit" onClick={onEdit} />}
-      {item.role === 'assistant' && (
+      {item.role === 'user' && offers('edit') && <IconButton icon={Pencil} label="Edit" onClick={onEdit} />}
+      {item.role === 'assistant' && offers('regenerate') && (
         <IconButton
           icon={RefreshCw}
           label="Regenerate"
@@ -51,7 +52,7 @@ export function MessageActions({
         onMouseDown={(event) => event.preventDefault()}
         onClick={() => run(togglePin)}
       />
-      {onOpenSide && !inSide && (
+      {onOpenSide && !inSide && offers('startSide') && (
         <IconButton
           icon={MessagesSquare}
           label="Start a side conversation"
@@ -61,7 +62,9 @@ export function MessageActions({
       {!folded && (
         <IconButton icon={FoldVertical} label="Compact up to here" onClick={() => setDialog('compact')} />
       )}
-      <IconButton icon={Trash2} label="Delete" onClick={() => setDialog('delete')} />
+      {offers('deleteItem') && (
+        <IconButton icon={Trash2} label="Delete" onClick={() => setDialog('delete')} />
+      )}
       {dialog === 'compact' && (
         <CompactDialog conversationId={conversationId} upToSeq={item.seq} onClose={close} />
       )}

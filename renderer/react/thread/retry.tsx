@@ -1,6 +1,7 @@
 import type { ReactNode } from 'react'
 import type { Failure } from '../../store/index.ts'
 import { FailureNotice } from '../controls/notice.tsx'
+import { useOffers } from '../hooks.ts'
 import { useChat } from '../provider.tsx'
 import { useAttempt } from '../use-attempt.ts'
 
@@ -9,6 +10,7 @@ const MENDED_IN_SETTINGS = new Set<Failure['code']>([
   'unreachable',
   'key-rejected',
   'key-missing',
+  'provider-unconfirmed',
   'not-an-api',
   'summary-model-removed',
   'model-not-found',
@@ -26,6 +28,8 @@ interface RetryProps {
 export function RetryButton({ conversationId, itemId }: RetryProps): ReactNode {
   const { store } = useChat()
   const { run, pending, failure } = useAttempt()
+  const offers = useOffers()
+  if (!offers('retry')) return null
   return (
     <>
       <button

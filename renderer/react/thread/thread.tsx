@@ -15,6 +15,7 @@ import { patternOf, type Sought } from '../controls/sought.ts'
 import { useChatState, useThread } from '../hooks.ts'
 import { useChat } from '../provider.tsx'
 import { SideLinks } from './branch-links.tsx'
+import { FindBar } from './find-bar.tsx'
 import { Row, ThreadEnd } from './row.tsx'
 import { changedFork, startsTurn } from './starts-turn.ts'
 import { useMarks } from './use-marks.ts'
@@ -28,17 +29,25 @@ export interface ThreadProps {
   conversationId: string
   /** Shown while there are no messages. */
   empty?: ReactNode
+  /** While it is given, a bar above the messages finds text in them. */
+  find?: { onClose: () => void }
 }
 
 /** The whole transcript, virtualised, with its marks, actions and compaction rows. It fills the height that it is given. */
-export function Thread({ conversationId, empty }: ThreadProps): ReactNode {
+export function Thread({ conversationId, empty, find }: ThreadProps): ReactNode {
   const first = useThread(conversationId, (thread) => thread.conversation.side?.inherited ?? 0)
   const length = useThread(conversationId, (thread) => thread.length) ?? 0
   const unavailable = useChatState((state) => state.unavailable[conversationId])
   return (
     <div className="pleat-thread">
       {first !== undefined && length > first ? (
-        <Rows key={conversationId} conversationId={conversationId} first={first} count={length - first} />
+        <Rows
+          key={conversationId}
+          conversationId={conversationId}
+          first={first}
+          count={length - first}
+          find={find}
+        />
       ) : (
         <div className="pleat-empty">
           {first === undefined ? <FailureNotice failure={unavailable} /> : empty}
@@ -59,13 +68,10 @@ function scrollsWithinRow({ key, currentTarget: scroller }: KeyboardEvent<HTMLEl
 
 function Rows({
   conversationId,
+  find,
   first,
   count,
-}: {
-  conversationId: string
-  first: number
-  count: number
-}): ReactNode {
+}: ThreadProps & { first: number; count: number }): ReactNode {
   const { store, wanted } = useChat()
   const [viewport] = useState(() => new Viewport())
   const { from, to, following, atEnd } = useStore(viewport.state)
@@ -115,8 +121,18 @@ function Rows({
     return () => cancelAnimationFrame(frame)
   }, [target, first, count])
 
+  function seek(place: Sought | undefined): void {
+    setSought(place)
+    if (place && !mounted.has(place.seq - first)) viewport.show(place.seq - first, REVEAL_MARGIN)
+  }
+
+  function closeFind(): void {
+    setSought(undefined)
+    find?.onClose()
+  }
+
   function onKeyDown(event: KeyboardEvent<HTMLElement>): void {
-    if (event.key === 'Escape') setSought(undefined)
+    if (event.key === 'Escape') closeFind()
     const onRow = event.target instanceof HTMLElement && event.target.dataset.seq !== undefined
     if ((!onRow && event.target !== event.currentTarget) || event.altKey) return
     const moves: Record<string, number | undefined> = {
@@ -144,6 +160,15 @@ function Rows({
 
   return (
     <>
+      {find && (
+        <FindBar
+          conversationId={conversationId}
+          startSeq={() => first + viewport.lastInView}
+          sought={sought}
+          onSeek={seek}
+          onClose={closeFind}
+        />
+      )}
       <div
         ref={viewport.attach}
         className="pleat-scroller"
