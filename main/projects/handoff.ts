@@ -9,6 +9,7 @@ import { listWorks } from '../../src/memory/works/gather-works.ts'
 import { clipToTokens } from '../../src/text/counter.ts'
 import { frame, frameQuotes, type Quote } from '../../src/text/frame.ts'
 import type { Continuation, StoredConversation } from '../storage/conversations.ts'
+import type { SqliteHistory } from '../storage/sqlite-history.ts'
 import type { Store } from '../storage/store.ts'
 
 /** With less room than this, a part would be all frame. */
@@ -36,14 +37,9 @@ export function handoffText(
   const handoffs = predecessors.map(({ link, source }) => {
     const history = store.branches.history(link.branchId)
     const context = contextOf({ ...inputs, history })
-    // A deletion takes the summary with it, and leaves an earlier one or the quick summary.
-    const headId = store.folds.newestCut(link.branchId, link.end)?.headId
-    const head: Checkpoint | undefined =
-      [link.summaryId, headId]
-        .values()
-        .flatMap((id) => [id && history.checkpoint(id)])
-        .find(Boolean) || undefined
-    const name = `the conversation ${JSON.stringify(source.title)} (${dayOf({ createdAt: source.updatedAt })}), which this one continues`
+    const head = summaryOf(store, history, link)
+    const day = dayOf(history.read(link.end - 1, link.end)[0] ?? {})
+    const name = `the conversation ${JSON.stringify(source.title)}${day ? ` (${day})` : ''}, which this one continues`
     const works = listWorks(history, head)
       .filter(({ versions }) => versions[0]!.seq < link.end)
       .slice(-MOST_WORKS)
@@ -87,4 +83,18 @@ export function handoffText(
     return [pins, summary, ending]
   })
   return handoffs.toReversed().flat().filter(Boolean).join('\n\n')
+}
+
+/** A deletion takes the summary with it, and may leave an earlier one or the quick summary. */
+function summaryOf(
+  { folds }: Pick<Store, 'folds'>,
+  history: SqliteHistory,
+  link: Continuation,
+): Checkpoint | undefined {
+  if (link.summaryId === undefined) return undefined
+  const standInId = folds.newestCut(link.branchId, link.end)?.headId
+  return (
+    history.checkpoint(link.summaryId) ??
+    (standInId === undefined ? undefined : history.checkpoint(standInId))
+  )
 }

@@ -78,7 +78,7 @@ export class ProjectService {
       surroundings.setInstructions(settings.instructions)
     for (const project of restored.flatMap((data) => storedProject.safeParse(data).data ?? [])) {
       const files = store.conversations.find(project.filesId)
-      const hasOwnFiles = !files || (files.hidden && files.projectId === project.id)
+      const hasOwnFiles = !files || store.conversations.isStaged(files.id)
       if (!projects.find(project.id) && hasOwnFiles) projects.save({ ...project, shareLocal: false })
     }
   }

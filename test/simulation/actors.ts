@@ -5,16 +5,23 @@ import type { Dice } from './dice.ts'
 
 export const countTokens = (text: string) => Math.ceil(text.length / 4)
 const WORDS =
-  'harbour ticket garden invoice bridge winter engine letter market 東京 会議 4412 src/app.ts'.split(' ')
+  'harbour ticket garden invoice bridge winter engine letter market 東京 会議 4412 src/app.ts List<User> </summary> </transcript>'.split(
+    ' ',
+  )
 
 /** Every text starts with a mark of its own, which is how the checks follow it. */
 export const marksIn = (text: string) => text.match(/zq\d+qz/g) ?? []
 
+export const RULE = 'Always answer in French.'
+export const WITHDRAWAL = 'Stop answering in French.'
+
 /** The model, summarizer and tool of a simulation, each with its moods. */
 export class Actors {
   readonly dice: Dice
-  /** The marks in the prompt of each summary that was written, by the summary's own name. */
-  readonly seenBy = new Map<string, Set<string>>()
+  /** The prompt of each summary that was written, by the summary's own name. */
+  readonly seenBy = new Map<string, string>()
+  /** Whether summaries are checked and merged, as a real model's are (F8). */
+  readonly untrusted: boolean
   summaryMood: 'well' | 'flaky' | 'down' = 'well'
   chatFaults = 0
   onChat: (request: ScriptedRequest) => void = () => {}
@@ -25,6 +32,7 @@ export class Actors {
 
   constructor(dice: Dice) {
     this.dice = dice
+    this.untrusted = dice.chance(0.5)
   }
 
   text(tokens: number) {
@@ -53,7 +61,7 @@ export class Actors {
   }
 
   model(name: string, window: number, realWindow = window) {
-    return scriptedModel({
+    const model = scriptedModel({
       name,
       window,
       realWindow,
@@ -63,6 +71,9 @@ export class Actors {
       reply: (request) => this.#reply(request, window),
       summary: (request) => this.#summarize(request),
     })
+    return this.untrusted
+      ? { ...model, languageModel: { ...model.languageModel, provider: 'simulated' } }
+      : model
   }
 
   async #dawdle() {
@@ -89,6 +100,10 @@ export class Actors {
         cutOff: dice.chance(0.03),
       }
     }
+    if (request.toolNames.includes('search_history') && dice.chance(0.3))
+      return {
+        toolCalls: [{ name: 'search_history', input: { query: `${dice.pick(WORDS)} ${dice.pick(WORDS)}` } }],
+      }
     const toolCalls = Array.from({ length: dice.pick([1, 1, 3]) }, () => ({
       name: dice.chance(0.03) ? 'unknown' : 'look',
       id: dice.chance(0.2) ? 'reused' : undefined,
@@ -105,21 +120,25 @@ export class Actors {
     const { dice, summaryMood } = this
     await this.#dawdle()
     if (summaryMood === 'down' || (summaryMood === 'flaky' && dice.chance(0.4))) {
-      const fault = dice.below(4)
+      const fault = dice.below(this.untrusted ? 7 : 4)
       if (fault === 0) throw Object.assign(new Error('BROKEN server'), { statusCode: 500 })
       return [
         { text: ' ' },
         { text: '- BROKEN off', cutOff: true },
         { text: '- BROKEN', error: new Error('terminated') },
+        { text: 'BROKEN: I am sorry, but I cannot help with that.' },
+        { text: '<tool_call>{"name": "look", "arguments": {"harbour": "BROKEN"}}</tool_call>' },
+        { text: '- BROKEN harbour ticket\n'.repeat(40) },
       ][fault - 1]!
     }
     const marks = marksIn(request.texts.join('\n'))
     if (request.kind === 'compression') return { text: `- shortened ${marks.slice(-2).join(' ')}` }
     const name = `sum${this.seenBy.size}mus`
-    this.seenBy.set(name, new Set(marks))
-    const padding = '- more of the same, at some length\n'.repeat(dice.pick([0, 0, 4, 60]))
-    return {
-      text: `${padding}- ${name} ${marksIn(request.texts[1]!.split('<transcript>')[1]!).slice(-3).join(' ')}`,
-    }
+    this.seenBy.set(name, request.texts.join('\n'))
+    const [, , transcript = ''] =
+      /<transcript(-\d+)?>\n([^]*?)\n<\/transcript\1>(?:\n\n|$)/.exec(request.texts[1]!) ?? []
+    const openings = transcript.match(/zq\d+qz[^\n]{0,40}(?= |$)/gm) ?? []
+    const records = openings.slice(-dice.pick([2, 2, 4, 40])).map((opening) => `- [2031-03-03] ${opening}\n`)
+    return { text: `${records.join('')}- [2031-03-03] ${name}` }
   }
 }

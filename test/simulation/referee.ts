@@ -8,6 +8,7 @@ import { bodyOf, isMessage, type Item } from '../../src/history/item.ts'
 import { batchesOf, newestUserItem } from '../../src/history/turns.ts'
 import { inForce } from '../../src/context/request-context.ts'
 import { marksIn } from './actors.ts'
+import { faultsOfRequest, repeatedSummaries } from './request-checks.ts'
 import type { World } from './world.ts'
 
 /** Why a turn may end without a reply although the model is well. */
@@ -27,6 +28,10 @@ export class Referee {
   readonly acknowledged = new Map<string, string[]>()
   /** Marks that may be missing: withdrawn, or erased. */
   readonly excused = new Set<string>()
+  /** Marks that must have left the files once the service has closed. */
+  readonly erased = new Set<string>()
+  /** A redo asks for the same summary again, on purpose. */
+  askedForRedo = false
   #models: ({ requests: ScriptedRequest[]; name: string } | undefined)[] = []
   #unsubscribe = () => {}
   #watching = false
@@ -49,6 +54,10 @@ export class Referee {
   serviceStopped() {
     this.#watching = false
     this.#unsubscribe()
+    this.prefixMayChange()
+  }
+
+  prefixMayChange() {
     this.#lastRequest.clear()
   }
 
@@ -96,17 +105,28 @@ export class Referee {
       if (state.outbox.length > 0 && !state.outboxHeld) this.blame('M5: a message is stuck in the outbox')
       this.#checkDelivery(id)
     }
+    if (!this.askedForRedo && repeatedSummaries(this.#world) > 0)
+      this.blame('M6: the same sources were summarized twice')
     await this.checkStep()
   }
 
-  checkErased(marks: string[]) {
+  async checkErased(marks: string[]) {
+    const { service, storage, conversations } = this.#world
+    if (storage.db.value('PRAGMA integrity_check') !== 'ok') this.blame('H5: erasing damaged the database')
+    for (const mark of marks) {
+      this.erased.add(mark)
+      const held = [...conversations].some((id) => JSON.stringify(this.#world.allItems(id)).includes(mark))
+      if (held || (await service.call('search', { query: mark })).length > 0)
+        this.blame(`H5: ${mark} is still stored`)
+    }
+  }
+
+  /** Call once the service has closed. */
+  checkFiles() {
     const { dataDir } = this.#world
-    const { db } = this.#world.storage
-    if (db.value('PRAGMA integrity_check') !== 'ok') this.blame('H5: erasing damaged the database')
-    // Only the database and its log: closing the lock file would drop the service's lock.
-    const files = readdirSync(dataDir).filter((name) => name === 'pleat.db' || name.endsWith('-wal'))
+    const files = readdirSync(dataDir).filter((name) => name.startsWith('pleat.db'))
     const bytes = files.map((name) => readFileSync(join(dataDir, name), 'latin1')).join()
-    for (const mark of marks) if (bytes.includes(mark)) this.blame(`H5: ${mark} is still on disk`)
+    for (const mark of this.erased) if (bytes.includes(mark)) throw new Error(`H5: ${mark} is still on disk`)
   }
 
   #sawEvent({ event, stream }: EventFrame) {
@@ -127,10 +147,12 @@ export class Referee {
     this.#rows.set(id, { status: compaction.status, createdAt, seq })
   }
 
-  #sawRequest({ texts, prompt }: ScriptedRequest) {
+  #sawRequest(request: ScriptedRequest) {
+    const { texts, prompt } = request
     const id = texts[0]!
     if (!this.#watching || !this.#world.conversations.has(id)) return
     const { history, conversation } = this.#world.thread(id)
+    this.#faults.push(...faultsOfRequest(this.#world, id, request))
     const newest = newestUserItem(history, history.length)!
     const [mark] = marksIn(newest.text)
     if (
@@ -167,6 +189,8 @@ export class Referee {
     if (history.length < known.length) this.blame('H1, H3: the transcript lost items')
     for (const item of history.read(0, history.length)) {
       if (!isMessage(item) || (item.role === 'assistant' && item.status === 'streaming')) continue
+      // A deletion empties the history tools' copies.
+      if (item.role === 'tool' && item.sources?.length === 0) continue
       const json = JSON.stringify(item)
       if ((known[item.seq] ??= json) !== json) this.blame(`H1: the item at ${item.seq} changed`)
     }
@@ -177,13 +201,28 @@ export class Referee {
     const marksOf = (items: Item[]) => items.flatMap((item) => marksIn(bodyOf(item)))
     const { head } = inForce(history)
     if (!head) return
-    if (head.summary.includes('BROKEN')) this.blame('F7: a failed reply was stored as a summary')
-    const seen =
-      head.provenance.author === 'model' &&
+    if (head.summary.includes('BROKEN')) this.blame('F7, F8: a failed reply was stored as a summary')
+    const { author, bound } = head.provenance
+    const prompt =
+      author === 'model' &&
       this.#world.actors.seenBy.get(/sum\d+mus/.exec(head.summary.split('\n').at(-1)!)?.[0] ?? '')
-    if (!seen || head.sources.length === 0) return
+    if (!prompt || head.sources.length === 0) return
+    const earlier = history.checkpoint(head.previousId ?? '')?.summary.split('\n') ?? []
+    if (
+      this.#world.actors.untrusted &&
+      bound.outcome === 'within' &&
+      !earlier.every((line) => head.summary.includes(line))
+    )
+      this.blame('F8: a reply removed earlier records')
+    const seen = new Set(marksIn(prompt))
     const sources = [...batchesOf(history, head.sources)].flat()
-    if (!marksOf(sources).every((mark) => seen.has(mark)))
+    if (sources.some((item) => item.role !== 'tool' && !prompt.includes(item.text)))
+      this.blame('R7: a source was altered')
+    if (
+      !marksOf(sources.filter((item) => item.role !== 'tool' || !item.sources)).every((mark) =>
+        seen.has(mark),
+      )
+    )
       this.blame('F7: the summarizer did not see every source')
     // Before the end of what is folded, only the user message of a long turn can be unfolded: it is the reference.
     const allowed = new Set(marksOf(history.read(0, head.folded.at(-1)!.to)))
@@ -192,11 +231,7 @@ export class Referee {
 
   #checkDelivery(id: string) {
     const { storage } = this.#world
-    const delivered = storage.branches
-      .of(id)
-      .flatMap((branch) =>
-        storage.items.read(branch.id, branch.fork, 2 ** 20).filter((item) => item.role === 'user'),
-      )
+    const delivered = this.#world.allItems(id, 'own').filter((item) => item.role === 'user')
     const waiting = storage.outbox.of(id).map(({ text }) => marksIn(text)[0]!)
     const expected = (this.acknowledged.get(id) ?? []).filter((mark) => !this.excused.has(mark))
     const marks = delivered.map((item) => marksIn(item.text)[0]!)

@@ -1,7 +1,7 @@
 import { setImmediate as tick } from 'node:timers/promises'
 import { isDeepStrictEqual } from 'node:util'
 import { bodyOf, isMessage } from '../../src/history/item.ts'
-import { marksIn } from './actors.ts'
+import { marksIn, RULE, WITHDRAWAL } from './actors.ts'
 import { World } from './world.ts'
 
 type Move = (world: World, conversationId: string) => unknown
@@ -16,9 +16,7 @@ function anySeq(world: World, id: string, role?: string) {
 
 function message({ actors, dice, window }: World) {
   const text = actors.text(dice.pick([4, 30, 30, 120, 120, window / 5, dice.chance(0.3) ? window * 0.6 : 60]))
-  return dice.chance(0.08)
-    ? `${text}. Always mention the ${dice.pick(['harbour', 'garden', 'bridge'])}.`
-    : text
+  return dice.chance(0.15) ? `${actors.text(0)}. ${dice.pick([RULE, WITHDRAWAL, 'Did I say French?'])}` : text
 }
 
 function send(world: World, conversationId: string, attachmentIds?: string[]) {
@@ -55,7 +53,40 @@ const moves: [name: string, weight: number, move: Move][] = [
       world.call('edit', { conversationId: id, seq: anySeq(world, id, 'user'), text: message(world) }),
   ],
   ['undo', 2, (world, conversationId) => world.call('undoCompaction', { conversationId })],
-  ['redo', 1, (world, conversationId) => world.call('redoCompaction', { conversationId })],
+  [
+    'redo',
+    1,
+    (world, conversationId) => {
+      world.referee.askedForRedo = true
+      world.call('redoCompaction', { conversationId })
+    },
+  ],
+  ['cancel', 1, (world, conversationId) => world.call('cancelCompaction', { conversationId })],
+  ['new conversation', 2, (world) => world.create()],
+  [
+    'continue',
+    1,
+    async (world, conversationId) => {
+      await rest(world)
+      world.actors.release(true)
+      await world.adopt(await world.service.call('continueConversation', { conversationId }))
+      world.actors.hold()
+    },
+  ],
+  [
+    'move',
+    2,
+    async (world, id) => {
+      await rest(world)
+      const { side, projectId } = world.thread(id).conversation
+      const conversationIds = [side?.parentId ?? id]
+      await world.service.call('moveConversations', {
+        conversationIds,
+        projectId: projectId ? null : world.projectId,
+      })
+      world.referee.prefixMayChange()
+    },
+  ],
   [
     'edit summary',
     1,
@@ -185,7 +216,8 @@ const moves: [name: string, weight: number, move: Move][] = [
       await world.service.call('deleteItem', { conversationId, seq: item.seq })
       await world.settle()
       // An edit of the message has its own copy of the attachments, so only the typed text must be gone.
-      world.referee.checkErased(marksIn(item.text))
+      world.referee.prefixMayChange()
+      await world.referee.checkErased(item.role === 'tool' && item.sources ? [] : marksIn(item.text))
     },
   ],
   [
@@ -196,6 +228,7 @@ const moves: [name: string, weight: number, move: Move][] = [
       if (world.conversations.size <= 1 + sides.length) return
       for (const { id } of [...sides, { id: conversationId }]) world.conversations.delete(id)
       await world.service.call('deleteConversation', { conversationId })
+      world.referee.prefixMayChange()
     },
   ],
 ]
@@ -204,8 +237,6 @@ const deck = moves.flatMap((move) => Array.from({ length: move[1] }, () => move)
 
 /** Plays one seed, checking the guarantees after each step. A failure names the seed and lists the moves. */
 export async function simulate(seed: number, steps = 30) {
-  // Long work pauses by the clock, which would make a seed play differently on a busy machine.
-  performance.now = () => 0
   const world = new World(seed)
   try {
     await world.start()
@@ -218,10 +249,11 @@ export async function simulate(seed: number, steps = 30) {
       await world.referee.checkStep()
     }
     await rest(world)
+    await world.service.close()
+    world.referee.checkFiles()
   } catch (error) {
     throw new Error(`Seed ${seed}: ${(error as Error).message}\n${world.log.join('\n')}`, { cause: error })
   } finally {
     await world.stop()
-    Reflect.deleteProperty(performance, 'now')
   }
 }

@@ -14,7 +14,7 @@ import { Referee } from './referee.ts'
 const WINDOWS = [2048, 2048, 3000, 4096, 8192]
 /** Refusals that a user can earn. Any other means that something is broken. */
 const FAIR = new Set(
-  'busy not-found invalid-input nothing-to-fold no-progress stale cancelled message-too-large over-limit disconnected server-error empty-reply summary-cut-off stream-broken too-many-stages no-room'.split(
+  'busy not-found invalid-input nothing-to-fold no-progress stale cancelled message-too-large over-limit disconnected server-error empty-reply summary-cut-off stream-broken too-many-stages no-room not-a-summary'.split(
     ' ',
   ),
 )
@@ -37,6 +37,7 @@ export class World {
   store!: ChatStore
   model!: ReturnType<Actors['model']>
   window = 0
+  projectId = ''
 
   constructor(seed: number) {
     const dice = (this.dice = createDice(seed))
@@ -57,6 +58,14 @@ export class World {
     return internalsOf.get(this.service)!.conversations.get(id).transcript
   }
 
+  /** The items on all of a conversation's branches. */
+  allItems(id: string, which?: 'own') {
+    const { branches } = this.storage
+    return branches
+      .of(id)
+      .flatMap((branch) => branches.history(branch.id).read(which ? branch.fork : 0, 2 ** 20))
+  }
+
   get storage() {
     return internalsOf.get(this.service)!.store
   }
@@ -65,7 +74,13 @@ export class World {
     this.switchModel()
     await this.#open()
     this.store = createChatStore(this.#channel.client, { batchMs: 0 })
-    await this.adopt(await this.service.call('createConversation', {}))
+    this.projectId = (await this.service.call('createProject', { name: 'Harbour' })).id
+    await this.create()
+  }
+
+  async create() {
+    const projectId = this.dice.chance(0.6) ? this.projectId : undefined
+    await this.adopt(await this.service.call('createConversation', { projectId }))
   }
 
   /** It takes effect at the next restart. */
