@@ -8,8 +8,17 @@ import { excerptOf } from './snippet.ts'
 /** A page of the messages of any conversation that have every word, folded ones included. */
 export async function searchMessages(store: Store, query: string, offset = 0): Promise<SearchHit[]> {
   await store.indexed()
+  // An import under way, or a conversation that is not swept yet, can match at every item.
+  const hasViewer = new Map<number, boolean>()
   const shown = store.index
     .itemsMatching(wordQueries(query))
+    .filter(({ branchId }) => {
+      if (!hasViewer.has(branchId)) {
+        const first = { branchId, seq: store.branches.get(branchId)?.fork ?? 0 }
+        hasViewer.set(branchId, showing(store, first).length > 0)
+      }
+      return hasViewer.get(branchId)
+    })
     .flatMap((place) => showing(store, place))
     .drop(offset)
     .take(SEARCH_PAGE + 1)

@@ -43,11 +43,11 @@ export class Upkeep {
   }
 
   schedule(delay = IDLE_MS): void {
-    if (!this.#active || this.#timer) return
+    if (!this.#active) return
+    clearTimeout(this.#timer)
     const { db, worker } = this.#store
     const { writes } = db
     this.#timer = setTimeout(() => {
-      this.#timer = undefined
       if (db.writes !== writes || worker.busy) this.schedule()
       else void this.#whenIdle()
     }, delay).unref()
