@@ -11,6 +11,8 @@ const LINE = new RegExp(
 const VARYING = /\b[a-f]{0,8}\d[\da-f]*|\d+/gi
 /** How much of a line shows what kind it is. */
 const OPENING_LENGTH = 96
+/** Comparing the lines of a longer text holds up other work, and pays only if it is a log. */
+const LONGEST_COMPARED = 1_000_000
 const MOST_QUESTION_WORDS = 48
 const WORD = /[\p{L}\p{N}]+/gu
 /** The most of the room that each kind of line may take, in the order in which they are taken. */
@@ -33,7 +35,7 @@ export function createExcerpter(text: string, question: string): (length: number
     from,
     to: from + line.length,
   }))
-  const unusual = unusualLines(text, lines)
+  const unusual = text.length <= LONGEST_COMPARED || isLogLike(text, lines) ? unusualLines(text, lines) : []
   const named = namedLines(text, lines, question)
   const forward = lines.map((_, index) => index)
   const backward = forward.toReversed()
@@ -84,12 +86,23 @@ export function createExcerpter(text: string, question: string): (length: number
   }
 }
 
+function openingOf(text: string, { from, to }: Range): string {
+  return text.slice(from, Math.min(to, from + OPENING_LENGTH)).replace(VARYING, ' ')
+}
+
+/** Whether half of the lines have some word in common near their start, going by a few hundred of them. */
+function isLogLike(text: string, lines: readonly Range[]): boolean {
+  const sample = lines.filter((_, index) => index % Math.ceil(lines.length / 300) === 0)
+  const words = sample.flatMap((line) => [...new Set(openingOf(text, line).match(WORD))])
+  return Map.groupBy(words, (word) => word)
+    .values()
+    .some((uses) => uses.length >= sample.length / 2)
+}
+
 /** Rarest first. Of lines that differ only in their numbers, just the first and the last. */
 function unusualLines(text: string, lines: readonly Range[]): number[] {
-  const openingOf = ({ from, to }: Range): string =>
-    text.slice(from, Math.min(to, from + OPENING_LENGTH)).replace(VARYING, ' ')
   const kinds = Array.from(
-    Map.groupBy(lines.keys(), (index) => openingOf(lines[index]!)),
+    Map.groupBy(lines.keys(), (index) => openingOf(text, lines[index]!)),
     ([opening, at]) => ({ words: opening.match(WORD) ?? [], at }),
   )
   const linesWith = new Map<string, number>()
