@@ -88,6 +88,7 @@ test('a reply is copied, and a conversation is downloaded', async () => {
   await see(main.area, 'Worth keeping.')
   await main.idle()
   await main.act('Worth keeping.', 'Copy')
+  await button(main.area, 'Copied').waitFor()
   // The page may write to the clipboard but not read it.
   await main.box.press('ControlOrMeta+v')
   await expect.poll(() => main.box.inputValue()).toBe('Worth keeping.')
