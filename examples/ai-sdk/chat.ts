@@ -2,14 +2,14 @@ import { existsSync, readFileSync, writeFileSync } from 'node:fs'
 import { createInterface } from 'node:readline'
 import { createOpenAICompatible } from '@ai-sdk/openai-compatible'
 import { generateText, type ModelMessage } from 'ai'
-import { createPrepareStep, PleatError, type PrepareStepState } from 'pleat-chat'
+import { createPrepareStep, PleatError, type CompactorState } from 'pleat-chat'
 
 const { BASE_URL, MODEL, WINDOW = 4096 } = process.env
 const model = createOpenAICompatible({ name: 'local', baseURL: BASE_URL! })(MODEL!)
 
-// The app's own storage: all its messages, and beside them Pleat's small state.
+// The app's own storage: all its messages, and beside them Pleat's state.
 const file = new URL('chat.json', import.meta.url)
-const chat: { messages: ModelMessage[]; state?: PrepareStepState } = existsSync(file)
+const chat: { messages: ModelMessage[]; state?: CompactorState } = existsSync(file)
   ? JSON.parse(readFileSync(file, 'utf8'))
   : { messages: [] }
 const save = (): void => writeFileSync(file, JSON.stringify(chat))

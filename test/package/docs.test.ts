@@ -20,6 +20,12 @@ declare const model: import('pleat-chat').ModelOption
 declare const service: import('pleat-chat/main').Service
 declare const store: import('pleat-chat/store').ChatStore
 declare const conversationId: string
+declare const database: {
+  read(id: string): import('pleat-chat').StoredChat
+  write(id: string, changes: Partial<import('pleat-chat').StoredChat>): void
+}
+declare function loadState(): import('pleat-chat').CompactorState | undefined
+declare function saveState(state: import('pleat-chat').CompactorState): void
 declare function isOwner(cookie?: string): boolean
 `
 
@@ -44,6 +50,13 @@ test("the guide's test passes", async () => {
 test('the reference names every command', () => {
   const reference = read('docs/reference.md')
   expect(Object.keys(commands).filter((name) => !reference.includes(`\`${name}\``))).toEqual([])
+})
+
+test('the reference names every export of /react', () => {
+  const reference = read('docs/reference.md')
+  const names = read('renderer/react/index.ts').match(/(?<=[{,]\s+)(?!type )\w+/g)!
+  expect(names).toContain('Thread')
+  expect(names.filter((name) => !new RegExp(`\`${name}\\b`).test(reference))).toEqual([])
 })
 
 test('links between the pages lead somewhere', () => {

@@ -6,13 +6,13 @@ import { type Browser, chromium, type Locator, type Page } from 'playwright-core
 import { afterAll, afterEach, beforeAll, expect, inject, test, vi } from 'vitest'
 import { fakeElectron } from '../app/fake-electron.ts'
 import { root, start } from '../app/run-pleat.ts'
-import { startModelServer } from '../mocks/model-server.ts'
+import { startModelServer, summaryOf } from '../mocks/model-server.ts'
 import { succeed, typeCheck } from './install.ts'
 import { launch } from './launch-desktop.ts'
 
 const consumer = inject('consumer')
 const LONG_REPLY = `Here is the answer. ${'It goes on at some length. '.repeat(25)}`
-const SUMMARY = '- 2026-03-15: Each question had an answer that goes on at some length.'
+const SUMMARY = 'They said: Question'
 
 let browser: Browser
 beforeAll(async () => {
@@ -45,13 +45,13 @@ const startModel = () =>
   startModelServer({
     window: 4096,
     listsWindow: true,
-    reply: ({ text }) => (text.includes('<transcript') ? SUMMARY : LONG_REPLY),
+    reply: ({ text }) => summaryOf(text) ?? LONG_REPLY,
   })
 
 async function send(page: Page, text: string) {
   await page.getByRole('textbox', { name: 'Message', exact: true }).fill(text)
   await page.getByRole('button', { name: 'Send' }).click()
-  await page.getByText(text, { exact: true }).waitFor()
+  await page.getByText(text, { exact: true }).first().waitFor()
 }
 
 /** Ends with the summary in force, as the next request shows. */
@@ -113,9 +113,11 @@ test('the page with no server compacts, inspects, outlasts a reload and never fe
   )
   await page.goto(vite.url)
   await chatAndCompact(page, server, compactedRow(page))
+  await page.getByRole('group', { name: 'Exact request' }).getByText('<summary>').first().waitFor()
   await page.reload()
   await compactedRow(page).waitFor()
-  await page.getByText('Each question had an answer').first().waitFor({ state: 'attached' })
+  await page.getByRole('tab', { name: 'Summary' }).click()
+  await page.getByText(SUMMARY).first().waitFor()
   expect(fetched.filter((url) => /o200k|tokenizer/.test(url))).toEqual([])
 })
 

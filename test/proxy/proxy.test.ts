@@ -86,7 +86,8 @@ test('the openai client chats to ten times the window, streamed and not, with to
   expect(app.lines.length).toBeGreaterThan(5)
   expect(
     app.lines.filter(
-      (line) => !/^Conversation \w+: compacted \d+ tokens to \d+; [\w ,]+ cut down\.$/.test(line),
+      (line) =>
+        !/^Conversation \w+: compacted \d+ tokens to \d+; \d+ messages folded, \d+ cut down\.$/.test(line),
     ),
   ).toEqual([])
   expect(new Set(app.lines.map((line) => line.split(':')[0])).size).toBe(1)
