@@ -76,3 +76,19 @@ test('a folded message is found by search and named in the loss report', async (
   await service.call('pin', { conversationId, seq: loss!.seq, quote: loss!.quote })
   expect(await lost()).toEqual([])
 })
+
+test.each([
+  ['removed', 'You can stop giving prices in euros.'],
+  ['dismissed', 'Enough of that.'],
+])('P3: a rule that was %s comes back through recall only with the later words', async (kind, later) => {
+  const { service, conversationId, say, compact } = await startChat()
+  await say('The stall at the fair costs 340. Always give prices in euros.')
+  await compact(1)
+  await say(later)
+  await compact(2)
+  const { pins } = (await service.call('open', { conversationId })).state.context
+  expect(pins).toHaveLength(kind === 'removed' ? 0 : 1)
+  for (const pin of pins) await service.call('unpin', { conversationId, pinId: pin.id })
+  const request = await say('How much did the stall at the fair cost?')
+  expect(request.slice(request.indexOf('Always give prices in euros.'))).toContain(later)
+})

@@ -1,5 +1,5 @@
 import { isUnspaced, pairsOf, stemOf, wordsOf } from '../../text/terms.ts'
-import { subjectWords } from '../recall/vocabulary.ts'
+import { subjectWords } from '../../history/search/vocabulary.ts'
 import { FROM_NOW_ON, isQuestion, plain, THIS_ONCE, words } from './wording.ts'
 
 const RULE = words(

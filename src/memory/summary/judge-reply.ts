@@ -1,6 +1,6 @@
 import { bodyOf, type Message } from '../../history/item.ts'
 import { isUnspaced, pairsOf, stemOf, wordsOf } from '../../text/terms.ts'
-import { subjectWords } from '../recall/vocabulary.ts'
+import { subjectWords } from '../../history/search/vocabulary.ts'
 import { DATED, recordsOf } from './records.ts'
 
 /** Why a reply is not a summary of its source (F8). */

@@ -1,7 +1,7 @@
 import { isMessage, type Item, type Message } from '../../history/item.ts'
 import type { Pin } from '../../history/pin.ts'
 import { isUnspaced, pairsOf, stemOf, termsOf, wordsOf } from '../../text/terms.ts'
-import { subjectWords } from '../recall/vocabulary.ts'
+import { subjectWords } from '../../history/search/vocabulary.ts'
 import type { TokenCounter } from '../../text/counter.ts'
 import { excerptsOf, excerptsOfSummary, oneLine, type Excerpt } from './quick-excerpts.ts'
 import { createSelection } from './quick-selection.ts'
