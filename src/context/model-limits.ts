@@ -180,7 +180,8 @@ export class ModelLimits {
 
     const isLow = reported >= SMALLEST_TRUNCATION && ratio < 0.97 * Math.min(1, scale)
     const startId = request?.messages.find(({ itemIds }) => itemIds.length > 0)?.itemIds[0]
-    const run = isLow ? withReading(lowReadings, { raw, reported, startId }) : undefined
+    const reading = { raw, reported, startId }
+    const run = isLow ? withReading(lowReadings, reading) : undefined
     const ceiling = run && ceilingOf(run)
     if (ceiling) {
       // Ollama keeps only half its window of a request that is too long.
@@ -191,17 +192,11 @@ export class ModelLimits {
     // A small request in between says nothing about the large ones.
     const changes = { lowReadings: run ?? lowReadings.filter((low) => low.reported > reported) }
     if (ratio < LOWEST_RATIO) return { outcome: isLow ? 'doubtful' : 'whole', changes }
-    const levelled = peak && raw > peak.raw && reported - peak.reported < 0.5 * (raw - peak.raw)
+    const hasGrown = peak !== undefined && peak.startId === startId && raw > peak.raw
+    const levelled = hasGrown && reported - peak.reported < 0.5 * (raw - peak.raw)
     if (levelled || ratio > HIGHEST_RATIO) return { outcome: 'whole', changes }
-    const isNewPeak = !peak || raw > peak.raw
-    return {
-      outcome: 'whole',
-      changes: {
-        ...changes,
-        scale: this.#scaleFrom(raw, reported),
-        peak: isNewPeak ? { raw, reported } : peak,
-      },
-    }
+    const highest = peak && peak.reported >= reported ? peak : reading
+    return { outcome: 'whole', changes: { ...changes, scale: this.#scaleFrom(raw, reported), peak: highest } }
   }
 
   /** A chat template's fixed overhead must not pass for a ratio, so a small request counts for less. */

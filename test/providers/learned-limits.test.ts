@@ -35,6 +35,17 @@ test('R8: no tokenizer teaches a window, whatever the languages of its chats', a
   await fc.assert(property, { seed: 1, numRuns: 2000 })
 })
 
+test('R8: Chinese in one chat changes neither the window nor the count of English in another', () => {
+  const turns = [
+    { chat: 0, tokens: 3500 },
+    { chat: 1, tokens: 6000 },
+  ]
+  expect(play(turns, (raw, _, chat) => (chat === 0 ? 5985 : raw))).toMatchObject({
+    window: 128_000,
+    scale: 1,
+  })
+})
+
 test('R8: a server that leaves out cached tokens teaches no window', async () => {
   const alike = fc
     .integer({ min: 900, max: 4000 })
