@@ -1,11 +1,15 @@
 import { type Conversation, PleatError } from 'pleat-chat'
 import type { Service } from 'pleat-chat/main'
 
-export async function allConversations(service: Service, archived: boolean): Promise<Conversation[]> {
+export async function allConversations(
+  service: Service,
+  archived: boolean,
+  projectId?: string,
+): Promise<Conversation[]> {
   const all: Conversation[] = []
   let after: string | undefined
   do {
-    const page = await service.call('listConversations', { archived, after })
+    const page = await service.call('listConversations', { archived, after, projectId })
     all.push(...page.conversations)
     after = page.next
   } while (after)

@@ -25,7 +25,7 @@ export function withSharedFlags(program: Command): Command {
 }
 
 /** An unset shell variable must not select a default, least of all the real data folder. */
-function notEmpty(value: string): string {
+export function notEmpty(value: string): string {
   if (!value.trim()) throw new InvalidArgumentError('It is empty.')
   return value
 }

@@ -1,6 +1,6 @@
 import { createRequire, enableCompileCache } from 'node:module'
 import { Command, Option } from 'commander'
-import { wholeNumber, withSharedFlags } from './flags.ts'
+import { notEmpty, wholeNumber, withSharedFlags } from './flags.ts'
 import { fail, stopWhenOutputCloses } from './terminal.ts'
 
 const { version } = createRequire(import.meta.url)('pleat-chat/package.json') as { version: string }
@@ -34,6 +34,7 @@ program
     'Imports lists of messages, the histories of ChatGPT, Claude, Claude Code, Open WebUI and LibreChat, and Pleat archives and backups: all or nothing.',
   )
   .argument('<file...>', 'JSON files, zips or folders')
+  .option('--project <name>', 'put them in this project, which is made if need be', notEmpty)
   .option('--json', 'print [{ "id", "title", "items" }]')
   .action(async (files: string[], _flags, command: Command) =>
     (await import('./commands/import.ts')).importFiles(files, command.optsWithGlobals()),
@@ -43,6 +44,7 @@ program
   .command('list')
   .summary('list conversations')
   .description('Lists conversations, the most recently used first.')
+  .option('--project <name>', "list this project's", notEmpty)
   .option('--archived', 'list the archived ones instead')
   .option('--json', 'print an array')
   .action(async (_flags, command: Command) =>
@@ -56,6 +58,7 @@ program
     'Chats in the terminal. From a pipe, each line is one message, sent when the previous reply has ended. It goes on after a failed turn, and then exits with 1.',
   )
   .argument('[id]', `${ID} (default: a new one)`)
+  .option('--project <name>', 'put the conversation in this project, which is made if need be', notEmpty)
   .action(async (id: string | undefined, _flags, command: Command) =>
     (await import('./commands/chat.ts')).chat(id, command.optsWithGlobals()),
   )
@@ -103,6 +106,17 @@ program
   )
   .action(async (id: string, _flags, command: Command) =>
     (await import('./commands/export.ts')).exportTranscript(id, command.optsWithGlobals()),
+  )
+
+program
+  .command('backup')
+  .summary('save everything but keys to one file')
+  .description(
+    'Saves every conversation, attachment, project and setting, and no key, also while Pleat is in use. `pleat import` restores it.',
+  )
+  .argument('<file>', 'the file to write', notEmpty)
+  .action(async (file: string, _flags, command: Command) =>
+    (await import('./commands/backup.ts')).backup(file, command.optsWithGlobals()),
   )
 
 program

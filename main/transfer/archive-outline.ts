@@ -1,11 +1,12 @@
 import { conversationSchema } from '../../src/formats/archive-schema.ts'
-import type { ArchivedBranch, ArchivedConversation } from '../../src/formats/archive.ts'
+import { type ArchivedBranch, type ArchivedConversation, ownPassages } from '../../src/formats/archive.ts'
 import type { Checkpoint } from '../../src/history/records.ts'
 import { paragraphs } from '../../src/messages/fields.ts'
 import type { Branch } from '../storage/branches.ts'
 import type { StoredConversation } from '../storage/conversations.ts'
 import type { SqliteHistory } from '../storage/sqlite-history.ts'
 import type { Store } from '../storage/store.ts'
+import { tiesOf } from './backup-ties.ts'
 import { stillThere } from './stored-items.ts'
 
 export interface OutlinedBranch extends Omit<ArchivedBranch, 'items' | 'checkpoints'> {
@@ -40,7 +41,7 @@ export function outlineOf(
   return {
     conversations: family.map((member) => ({
       ...archived(store, member, positions.get(member.branchId)!),
-      ties: forBackup ? { projectId: member.projectId, hidden: member.hidden } : undefined,
+      ties: forBackup ? tiesOf(store, member) : undefined,
     })),
     branches: branches.map((branch) => {
       const history = store.branches.history(branch.id)
@@ -48,6 +49,7 @@ export function outlineOf(
       const end = borrowedUpTo.get(branch.id) ?? history.length
       const within = <Record extends { seq: number }>(records: Record[]): Record[] =>
         records.filter((record) => record.seq < end)
+      const recall = isOwn ? history.recall() : undefined
       return {
         history,
         end,
@@ -56,7 +58,7 @@ export function outlineOf(
         fork: branch.fork,
         pinMarks: within(history.ownPinMarks()).filter((mark) => isOwn || mark.seq >= branch.fork),
         preparedId: isOwn ? history.prepared()?.id : undefined,
-        recall: isOwn ? history.recall() : undefined,
+        recall: recall && !forBackup ? { ...recall, passages: ownPassages(recall.passages) } : recall,
         cuts: store.folds
           .cutsOn(branch.id)
           .filter((cut) => cut.foldedEnd <= end)

@@ -1,5 +1,5 @@
 import { failure } from '../../src/failures/failure.ts'
-import { ARCHIVE_HEADER, FILE_FORMAT } from '../../src/formats/archive.ts'
+import { ARCHIVE_HEADER, FILE_FORMAT, ownPassages } from '../../src/formats/archive.ts'
 import { markdownMessage, markdownTitle } from '../../src/formats/markdown.ts'
 import { toPlainMessage } from '../../src/formats/plain-export.ts'
 import { type Attachment, type Item, isMessage, type Message } from '../../src/history/item.ts'
@@ -31,7 +31,7 @@ export const writers: Record<CommandInput<'export'>['format'], Writer> = {
 
   *archive(store, id) {
     const files: Files = new Map()
-    yield* archiveRecords(outlineOf(store, id, false), files)
+    yield* archiveRecords(store, id, files, false)
     yield ',"images":'
     yield* jsonList(contentsOf(store, files, 'image'))
     yield ',"originals":'
@@ -43,7 +43,7 @@ export const writers: Record<CommandInput<'export'>['format'], Writer> = {
 /** An archive as elements of a backup's list. Each file is one, so that files never make it too large to restore. */
 export function* backupElements(store: Store, id: string): Generator<string> {
   const files: Files = new Map()
-  const records = [...archiveRecords(outlineOf(store, id, true), files)]
+  const records = [...archiveRecords(store, id, files, true)]
   for (const kind of ['image', 'text'] as const)
     for (const content of contentsOf(store, files, kind))
       yield `${JSON.stringify({ format: FILE_FORMAT, ...content })},\n`
@@ -52,15 +52,16 @@ export function* backupElements(store: Store, id: string): Generator<string> {
 }
 
 /** An archive up to the contents of its files, which are noted in `files`. */
-function* archiveRecords(
-  { conversations, branches }: ReturnType<typeof outlineOf>,
-  files: Files,
-): Generator<string> {
+function* archiveRecords(store: Store, id: string, files: Files, forBackup: boolean): Generator<string> {
+  const { conversations, branches } = outlineOf(store, id, forBackup)
   const written = new Set<string>()
   const noteFiles = (list: readonly Attachment[] = []): void =>
     list.forEach((file) => files.set(file.id, file.kind))
   const archived = (item: Item): Item => {
     if (item.role === 'user') noteFiles(item.attachments)
+    // An archive may be handed on, so it names no other conversation.
+    if (item.role === 'assistant' && item.recalled && !forBackup)
+      return ended({ ...item, recalled: ownPassages(item.recalled) })
     return ended(item)
   }
   for (const conversation of conversations) noteFiles(conversation.draftFiles)

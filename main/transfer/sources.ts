@@ -1,4 +1,4 @@
-import { createReadStream } from 'node:fs'
+import { createReadStream, statSync } from 'node:fs'
 import { type FileHandle, open, readdir, stat } from 'node:fs/promises'
 import { basename, join } from 'node:path'
 import { PleatError } from '../../src/failures/failure.ts'
@@ -114,9 +114,10 @@ export class Sources {
       const name = inner + child.name
       if (SYSTEM_FILE.test(name)) continue
       if (child.isDirectory()) await this.#listFolder(folder, `${name}/`, entries)
-      const stats = await stat(join(folder, name))
+      // A link may lead nowhere.
+      const stats = statSync(join(folder, name), { throwIfNoEntry: false })
       if (
-        stats.isFile() &&
+        stats?.isFile() &&
         entries.push(this.#onDisk(name, join(folder, name), stats.size)) > LIMITS.importFiles
       )
         throw new Malformed(`it has over the limit of ${LIMITS.importFiles} files.`)

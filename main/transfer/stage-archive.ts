@@ -7,6 +7,7 @@ import type { NewConversation } from '../storage/conversations.ts'
 import type { SqliteHistory } from '../storage/sqlite-history.ts'
 import { copyKeyOf, keyOf, type Match, matchArchive } from './archive-match.ts'
 import { stageDraft, stageSettings } from './archive-settings.ts'
+import { rejoinProject, stageTies } from './backup-ties.ts'
 import type { Staged, Staging } from './staging.ts'
 import { asTitle } from './title.ts'
 
@@ -52,9 +53,11 @@ class Restoration {
     }
     for (const conversation of conversations) {
       const id = this.#match.ids.get(conversation.id)!
+      this.#staging.restoredIds.set(conversation.id, id)
       const isHere = this.#match.held.has(conversation.id)
       if (await stageDraft(id, conversation, isHere, this.#staging)) changed = true
       if (isHere && stageSettings(id, conversation, this.#staging)) changed = true
+      if (isHere && conversation.ties) rejoinProject(id, conversation.ties, this.#staging)
       if (this.#written.size > 0) await queue.add(() => this.#show(id, conversation, isHere))
     }
     const rootId = conversations[0]!.id
@@ -104,10 +107,10 @@ class Restoration {
       title: asTitle(fields.title, 2000),
       side: side && { ...side, parentId: ids.get(side.parentId)! },
       sourceKey: id !== archivedId && !side ? copyKeyOf(this.#archive) : fields.sourceKey,
-      hidden: ties?.hidden,
+      projectId: side && conversations.find(ids.get(side.parentId)!)?.projectId,
       source,
     })
-    if (ties?.projectId) this.#staging.putInProject(id, ties.projectId)
+    if (ties) stageTies(created, ties, this.#staging)
     return branches.history(created.branchId)
   }
 

@@ -1,5 +1,6 @@
 import { randomUUID } from 'node:crypto'
 import { type Attachment, bodyOf, type Item, isMessage } from '../../src/history/item.ts'
+import { Projects } from '../projects/stored-projects.ts'
 import type { Branch } from '../storage/branches.ts'
 import type { NewConversation, StoredConversation } from '../storage/conversations.ts'
 import type { SqliteHistory } from '../storage/sqlite-history.ts'
@@ -29,6 +30,8 @@ export class Staging {
   readonly queue: WriteQueue
   /** Says what share of the conversation in hand is done. */
   readonly progress: (share: number) => void
+  /** The id here of each archived conversation so far. */
+  readonly restoredIds = new Map<string, string>()
   readonly #files: ImportedFiles
   /** New conversations, and placeholders, which are never shown. */
   readonly #batches: { shown?: number; placeholders?: number } = {}
@@ -109,11 +112,10 @@ export class Staging {
   putInProject(conversationId: string, projectId: string): void {
     const { conversations, db } = this.store
     this.onPublish(conversationId, () => {
-      if (
-        conversations.get(conversationId).projectId === undefined &&
-        db.value('SELECT 1 FROM projects WHERE id = ?', projectId)
-      )
-        conversations.update(conversationId, { projectId })
+      const { projectId: current, side } = conversations.get(conversationId)
+      if (current || side || !new Projects(db).find(projectId)) return
+      for (const { id } of [{ id: conversationId }, ...conversations.sidesOf(conversationId)])
+        conversations.update(id, { projectId })
     })
   }
 
@@ -142,6 +144,7 @@ export class Staging {
 
   /** After a failure: removes the files that no staged message holds. */
   releaseFiles(): void {
+    if (this.#fileIds.size === 0) return
     this.store.transaction(() => {
       for (const id of this.#fileIds) this.store.attachments.release(id)
     })

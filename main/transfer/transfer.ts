@@ -5,6 +5,7 @@ import type { Handlers } from '../../src/protocol/commands.ts'
 import type { AppEvent } from '../../src/protocol/events.ts'
 import type { ImportProgress, ImportReport } from '../../src/protocol/transfer.ts'
 import type { TokenCounter } from '../../src/text/counter.ts'
+import { Projects } from '../projects/stored-projects.ts'
 import type { Store } from '../storage/store.ts'
 import { type AttachmentHandlers, attachmentHandlers } from './attachment-handlers.ts'
 import { Exports } from './exports.ts'
@@ -21,7 +22,7 @@ export interface TransferParts {
   /** An import has changed this conversation's branches, messages, settings or draft. */
   reload: (conversationId: string) => void
   /** Takes what a backup holds besides conversations. */
-  restoreSetup?: (setup: BackupSetup) => void
+  restoreSetup: (setup: BackupSetup) => void
 }
 
 export interface Transfer {
@@ -41,11 +42,11 @@ export function createTransfer(parts: TransferParts): Transfer {
   let lastImport: Promise<unknown> = Promise.resolve()
 
   async function importNow(input: ImportInput): Promise<ImportReport> {
-    if (input.projectId && !store.db.value('SELECT 1 FROM projects WHERE id = ?', input.projectId))
+    if (input.projectId && !new Projects(store.db).find(input.projectId))
       throw new PleatError('not-found', '(There is no such project.)')
     const { importJob } = await import('./run-import.ts')
     const main = {
-      restoreSetup: (setup: BackupSetup) => parts.restoreSetup?.(setup),
+      restoreSetup: parts.restoreSetup,
       progress: (progress: ImportProgress) => emit({ type: 'import', progress }),
       // A host's counter cannot cross into the worker, and counting here puts a second core to use.
       countTokens: async (texts: string[]) => countAll(texts, await parts.counter()),

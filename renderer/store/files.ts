@@ -2,6 +2,7 @@ import { type Failure, PleatError, toFailure } from '../../src/failures/failure.
 import { LIMITS } from '../../src/limits.ts'
 import type { CommandInput } from '../../src/protocol/commands.ts'
 import type { ImportReport } from '../../src/protocol/transfer.ts'
+import type { AttachmentView } from '../../src/protocol/views.ts'
 import { newId } from './client.ts'
 import { changeFiles, mergeFiles } from './drafts.ts'
 import type { StoreCore } from './state.ts'
@@ -12,6 +13,8 @@ export type ExportFormat = CommandInput<'export'>['format']
 export interface FileActions {
   /** Uploads files and adds them to the conversation's draft. If some are refused, it adds the rest and then rejects, naming each. */
   attach(conversationId: string, files: File | File[]): Promise<void>
+  /** Uploads files and adds them to a project. It rejects as `attach` does. */
+  addProjectFiles(projectId: string, files: File[]): Promise<void>
   /** Takes a file off the draft. */
   detach(conversationId: string, attachmentId: string): void
   /** Imports a file, or several as one export, all or nothing. Progress is in `state.importing`. */
@@ -44,7 +47,11 @@ export function createFileActions(
   async function upload(files: File[], limit: number, onProgress?: (done: number) => void): Promise<string> {
     const file = files.length === 1 ? files[0]! : new Blob(files)
     const name = files.length === 1 ? files[0]!.name : 'The selection'
-    if (file.size > limit) throw new PleatError('over-limit', `${name} is over ${limit / 2 ** 20} MB.`)
+    if (file.size > limit)
+      throw new PleatError({
+        code: 'over-limit',
+        message: `${name} is over the limit of ${limit / 2 ** 20} MB.`,
+      })
     const uploadId = newId()
     let offset = 0
     do {
@@ -61,34 +68,43 @@ export function createFileActions(
     return uploadId
   }
 
-  async function attachOne(conversationId: string, file: File): Promise<void> {
-    if ((core.get().threads[conversationId]?.attachments.length ?? 0) >= LIMITS.attachmentsPerMessage) {
-      const limit = `a message takes at most ${LIMITS.attachmentsPerMessage} files`
-      throw new PleatError('over-limit', `${file.name} was not attached: ${limit}.`)
+  /** Lets `add` read and place each file, and afterwards rejects if any was refused. */
+  async function attachEach(
+    files: File[],
+    add: (read: () => Promise<AttachmentView>) => Promise<void>,
+  ): Promise<void> {
+    const refusals: Failure[] = []
+    for (const file of files) {
+      const { name } = file
+      const read = async () =>
+        core.call('attach', { uploadId: await upload([file], LIMITS.attachmentBytes), name })
+      await add(read).catch((error: unknown) => {
+        const { code, message } = toFailure(error)
+        refusals.push({ code, message: message.includes(name) ? message : `${name}: ${message}` })
+      })
     }
-    const uploadId = await upload([file], LIMITS.attachmentBytes)
-    const attachment = await core.call('attach', { uploadId, name: file.name })
-    changeFiles(core, conversationId, (files) => mergeFiles(files, [attachment]))
+    if (refusals[0])
+      throw new PleatError({ ...refusals[0], message: refusals.map(({ message }) => message).join(' ') })
   }
 
   return {
-    async attach(conversationId, files) {
+    attach(conversationId, files) {
       // The user may move to another conversation meanwhile.
       const release = open(conversationId)
-      const refusals: Failure[] = []
-      for (const file of [files].flat()) {
-        await attachOne(conversationId, file).catch((error: unknown) => {
-          const { message, ...failure } = toFailure(error)
-          refusals.push({
-            ...failure,
-            message: message.includes(file.name) ? message : `${file.name}: ${message}`,
+      return attachEach([files].flat(), async (read) => {
+        if ((core.get().threads[conversationId]?.attachments.length ?? 0) >= LIMITS.attachmentsPerMessage)
+          throw new PleatError({
+            code: 'over-limit',
+            message: `A message takes at most ${LIMITS.attachmentsPerMessage} files.`,
           })
-        })
-      }
-      release()
-      if (refusals[0])
-        throw new PleatError({ ...refusals[0], message: refusals.map(({ message }) => message).join(' ') })
+        const attachment = await read()
+        changeFiles(core, conversationId, (attached) => mergeFiles(attached, [attachment]))
+      }).finally(release)
     },
+    addProjectFiles: (projectId, files) =>
+      attachEach(files, async (read) => {
+        await core.call('addProjectFiles', { projectId, attachmentIds: [(await read()).id] })
+      }),
     detach: (conversationId, attachmentId) =>
       changeFiles(core, conversationId, (files) => files.filter(({ id }) => id !== attachmentId)),
     async importFile(given, { projectId } = {}) {

@@ -15,7 +15,9 @@ const failure = z.optional(z.object({ code: text, message: text }))
 const range = z.object({ from: count, to: count })
 const ranges = z.array(range)
 const origin = { itemId: id, conversationId: z.optional(id) }
-const passages = z.array(z.looseObject({ ...origin, seq: count, from: count, to: count }))
+const passages = z.array(
+  z.looseObject({ ...origin, seq: count, from: count, to: count, title: z.optional(text) }),
+)
 
 const file = { id, name: text, bytes: count }
 const attachment = z.discriminatedUnion('kind', [
@@ -174,7 +176,20 @@ export const conversationSchema = z.object({
   heldLocally: flag,
   shownBranch: count,
   /** How it stands to the rest of its folder. Only a backup has this. */
-  ties: z.optional(z.object({ projectId: z.optional(id), hidden: flag })),
+  ties: z.optional(
+    z.object({
+      projectId: z.optional(id),
+      hidden: flag,
+      continuedFrom: z.optional(
+        z.object({
+          conversationId: id,
+          end: count,
+          lastItemId: z.optional(id),
+          summary: z.optional(checkpointSchema),
+        }),
+      ),
+    }),
+  ),
 })
 
 /** The long lists are checked one entry at a time. */

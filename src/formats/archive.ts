@@ -2,7 +2,7 @@ import type * as z from 'zod/mini'
 import type { Attachment, Item } from '../history/item.ts'
 import { endOf, type Range } from '../history/ranges.ts'
 import type { Checkpoint, Cut } from '../history/records.ts'
-import type { TurnRecall } from '../history/passage.ts'
+import type { Passage, TurnRecall } from '../history/passage.ts'
 import type { PinMark } from '../history/pin.ts'
 import {
   branchSchema,
@@ -136,9 +136,14 @@ function checkFolds(branch: ArchivedBranch, known: Map<string, Checkpoint>): voi
   const isPreparedHere = branch.checkpoints.at(-1)?.id === branch.preparedId
   ensure(branch.preparedId === undefined || isPreparedHere, 'its prepared checkpoint is not there')
   ensure(
-    within(branch.pinMarks) && within(branch.recall?.passages ?? []),
+    within(branch.pinMarks) && within(ownPassages(branch.recall?.passages ?? [])),
     'it names items that are not there',
   )
+}
+
+/** Not those from other conversations of a project. */
+export function ownPassages(passages: readonly Passage[]): Passage[] {
+  return passages.filter((passage) => passage.conversationId === undefined)
 }
 
 function endOfBranch(branch: ArchivedBranch): number {

@@ -114,3 +114,23 @@ test.concurrent.each([
   const result = await pleatIn(join(folder, `bad-${args.join('')}`))(args)
   expect(result).toMatchObject({ status: 1, stdout: '', stderr: expect.stringContaining(cause) })
 })
+
+test('a project is made by name, backed up and restored, and a failed import makes none', async () => {
+  const [pleat, other] = [pleatIn(join(folder, 'projects')), pleatIn(join(folder, 'restored'))]
+  const backup = join(folder, 'backup.json')
+  await using server = await startModelServer({ window: 8192 })
+  expect((await pleat(['import', backup, '--project', 'Lost'])).status).toBe(1)
+  await pleat(['import', sample, '--project', 'Fair'])
+  await pleat(['chat', '--project', 'fair', '--base-url', server.baseUrl], {
+    input: 'What was the loan number?',
+  })
+  expect(server.requests.at(-1)!.text).toContain('planning a repair fair')
+
+  expect(await pleat(['backup', backup])).toMatchObject({ status: 0, stdout: '' })
+  expect(JSON.parse((await other(['import', backup, '--json'])).stdout)).toHaveLength(2)
+  const [fair, lost] = await Promise.all(
+    ['FAIR', 'Lost'].map((name) => other(['list', '--project', name, '--json'])),
+  )
+  expect(JSON.parse(fair!.stdout)).toHaveLength(2)
+  expect(lost).toMatchObject({ status: 1, stderr: 'error: No project is named "Lost".\n' })
+}, 30_000)

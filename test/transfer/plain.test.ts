@@ -118,3 +118,20 @@ test('Markdown keeps names as text and closes what a message left open', async (
     '````\n```\n````\n',
   ])
 })
+
+test('a file has the key that Pleat 0.1.0 stored for it, and so is still a duplicate', async () => {
+  const bench = await workbench()
+  const id = await bench.importOne([
+    { role: 'user', id: 1, content: 'a', createdAt: '2026-01-01' },
+    {
+      role: 'assistant',
+      content: null,
+      reasoning_content: 'r',
+      function_call: { name: 'f', arguments: '{}' },
+    },
+    { role: 'function', content: { a: 1 } },
+  ])
+  expect(await bench.exported(id, 'archive')).toContain(
+    'content:2816af1c5608ea1d56f86314c2deb137768a05aab9125a41f20d5caf7701db6b',
+  )
+})

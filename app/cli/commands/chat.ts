@@ -6,19 +6,29 @@ import { runTurn } from '../chat/turn.ts'
 import { conversationIdOf } from '../conversations.ts'
 import type { Flags } from '../flags.ts'
 import { withService } from '../open-service.ts'
+import { inProject, type ProjectFlags } from '../projects.ts'
 import { explain, fail, note } from '../terminal.ts'
 
-export function chat(id: string | undefined, flags: Flags): Promise<void> {
+export function chat(id: string | undefined, flags: Flags & ProjectFlags): Promise<void> {
   return withService('write', flags, async (service) => {
     let conversationId = id === undefined ? undefined : await conversationIdOf(service, id)
     const known = conversationId ? (await service.call('open', { conversationId })).conversation : undefined
     const { settings } = await service.call('hello', {})
     if (!(settings.hostModel ?? known?.model ?? settings.defaultModel)) throw new PleatError('no-model')
+    if (known && flags.project) {
+      await inProject(service, flags.project, (projectId) =>
+        service.call('moveConversations', { conversationIds: [known.id], projectId: projectId! }),
+      )
+    }
 
     /** A new conversation is made for its first message, so that leaving at once leaves nothing behind. */
     async function conversation(): Promise<string> {
       if (conversationId) return conversationId
-      conversationId = (await service.call('createConversation', {})).id
+      conversationId = (
+        await inProject(service, flags.project, (projectId) =>
+          service.call('createConversation', { projectId }),
+        )
+      ).id
       note(`Conversation ${conversationId}`)
       return conversationId
     }

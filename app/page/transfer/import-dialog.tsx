@@ -7,37 +7,38 @@ import { closeDialog, openDialog, showConversation, useView } from '../view.ts'
 /** Kept apart from the dialog, since an import goes on when that is closed. */
 const useOutcome = create<{ report?: ImportReport; failure?: Failure }>(() => ({}))
 
-async function importFiles(store: ChatStore, files: File[]): Promise<void> {
+async function importFiles(store: ChatStore, files: File[], projectId: string | undefined): Promise<void> {
   useOutcome.setState({}, true)
   try {
-    useOutcome.setState({ report: await store.importFile(files) })
+    useOutcome.setState({ report: await store.importFile(files, { projectId }) })
   } catch (error) {
     if (!(error instanceof PleatError)) throw error
     useOutcome.setState({ failure: error.failure })
-    reopenWhenFree()
+    reopenWhenFree({ name: 'import', projectId })
   }
 }
 
 /** It waits for any other dialog to close, which may hold something that the user is typing. */
-function reopenWhenFree(): void {
+function reopenWhenFree(again: { name: 'import'; projectId?: string }): void {
   const { dialog } = useView.getState()
-  if (!dialog) return openDialog({ name: 'import' })
+  if (!dialog) return openDialog(again)
   if (dialog.name === 'import') return
   const unsubscribe = useView.subscribe(() => {
     unsubscribe()
-    reopenWhenFree()
+    reopenWhenFree(again)
   })
 }
 
-export function ImportDialog(): ReactNode {
+export function ImportDialog({ projectId }: { projectId?: string }): ReactNode {
   const store = useChatStore()
   const importing = useChatState((state) => state.importing)
+  const project = useChatState((state) => state.projects.find(({ id }) => id === projectId)?.name)
   const { report, failure } = useOutcome()
   const picker = useRef<HTMLInputElement>(null)
   const firstId = report?.conversations[0]?.id
 
   function take(files: File[]): void {
-    if (!importing && files.length > 0) void importFiles(store, files)
+    if (!importing && files.length > 0) void importFiles(store, files, projectId)
   }
 
   function leave(then: () => void): void {
@@ -46,7 +47,7 @@ export function ImportDialog(): ReactNode {
   }
 
   return (
-    <Dialog title="Import" onClose={() => leave(closeDialog)}>
+    <Dialog title={project ? `Import into ${project}` : 'Import'} onClose={() => leave(closeDialog)}>
       <button
         type="button"
         className="choice drop"

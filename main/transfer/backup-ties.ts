@@ -1,0 +1,87 @@
+import { randomUUID } from 'node:crypto'
+import type { ArchivedConversation } from '../../src/formats/archive.ts'
+import { endOf } from '../../src/history/ranges.ts'
+import type { Checkpoint } from '../../src/history/records.ts'
+import { Projects } from '../projects/stored-projects.ts'
+import type { StoredConversation } from '../storage/conversations.ts'
+import type { Store } from '../storage/store.ts'
+import type { Staging } from './staging.ts'
+
+type Ties = NonNullable<ArchivedConversation['ties']>
+type Link = NonNullable<Ties['continuedFrom']>
+
+/** How a conversation stands to the rest of its folder. */
+export function tiesOf(store: Store, conversation: StoredConversation): Ties {
+  return {
+    projectId: conversation.projectId,
+    hidden: conversation.hidden,
+    continuedFrom: linkOf(store, conversation),
+  }
+}
+
+export function stageTies(
+  { id, side }: StoredConversation,
+  { projectId, hidden, continuedFrom }: Ties,
+  staging: Staging,
+): void {
+  const { conversations, db } = staging.store
+  if (continuedFrom) staging.onPublish(id, () => restoreLink(id, continuedFrom, staging))
+  if (!projectId || side) return
+  // At once, since a project is restored only if its files and the sources of its pins are in it.
+  conversations.update(id, { projectId, hidden })
+  staging.onPublish(id, () => {
+    const project = new Projects(db).find(projectId)
+    // Only a project's own files stay out of sight.
+    if (project && (!hidden || project.filesId === id)) return
+    for (const member of [{ id }, ...conversations.sidesOf(id)])
+      conversations.update(member.id, { projectId: undefined, hidden: undefined })
+  })
+}
+
+/** For a conversation that is here. It goes back into its project only if that is being restored too. */
+export function rejoinProject(id: string, { projectId }: Ties, staging: Staging): void {
+  if (projectId && !new Projects(staging.store.db).find(projectId)) staging.putInProject(id, projectId)
+}
+
+/**
+ * Branches and checkpoints get new ids in a restore. So a link names the place that a conversation was continued from
+ * by its last item, and holds the summary itself, without the chain before it.
+ */
+function linkOf(store: Store, { continuedFrom }: StoredConversation): Link | undefined {
+  if (!continuedFrom || !store.conversations.find(continuedFrom.conversationId)) return undefined
+  const { conversationId, branchId, end, summaryId } = continuedFrom
+  const history = store.branches.history(branchId)
+  const summary = summaryId === undefined ? undefined : history.checkpoint(summaryId)
+  const lastItemId = end > 0 ? history.read(end - 1, end)[0]?.id : undefined
+  return { conversationId, end, lastItemId, summary: summary && (alone(summary) as Link['summary']) }
+}
+
+function restoreLink(
+  id: string,
+  { conversationId: archivedId, end, lastItemId, summary }: Link,
+  staging: Staging,
+): void {
+  const { branches, conversations } = staging.store
+  const conversationId = staging.restoredIds.get(archivedId)
+  if (!conversationId) return
+  const history = staging
+    .branchesOf(conversationId)
+    .map((branch) => branches.history(branch.id))
+    .find((each) => end === 0 || (end <= each.length && each.read(end - 1, end)[0]?.id === lastItemId))
+  if (!history) return
+  const checkpoint =
+    summary && endOf(summary.folded) <= end && summary.folded.length > 0
+      ? alone(summary as Checkpoint)
+      : undefined
+  if (checkpoint) history.appendCheckpoint(checkpoint, history.revision, false)
+  conversations.update(id, {
+    continuedFrom: { conversationId, branchId: history.branchId, end, summaryId: checkpoint?.id },
+  })
+}
+
+function alone(checkpoint: Checkpoint): Checkpoint {
+  const id = randomUUID()
+  const firstQuickId = checkpoint.firstQuickId && id
+  const links = { previousId: undefined, firstQuickId, firstOutageId: undefined, foldedWorks: undefined }
+  return { ...checkpoint, ...links, id, sources: checkpoint.folded }
+}
