@@ -2,6 +2,7 @@ import { FileText, X } from 'lucide-react'
 import { type ReactNode, useState } from 'react'
 import type { AttachmentView } from '../../../src/protocol/views.ts'
 import { IconButton } from '../controls/icon-button.tsx'
+import { useOffers } from '../hooks.ts'
 import { useQuery } from '../use-query.ts'
 import { AttachmentViewer } from './attachment-viewer.tsx'
 
@@ -15,6 +16,36 @@ function Thumbnail({ attachment }: { attachment: AttachmentView }): ReactNode {
   return <span className="pleat-thumbnail">{result && <img src={result} alt={attachment.name} />}</span>
 }
 
+function Chip({ attachment }: { attachment: AttachmentView }): ReactNode {
+  const [isOpen, setOpen] = useState(false)
+  // A host that keeps its own messages has no files to give.
+  const canOpen = useOffers()('downloadAttachment')
+  const name = <span className="pleat-file-name">{attachment.name}</span>
+  if (!canOpen)
+    return (
+      <span className="pleat-attachment">
+        <FileText size={16} />
+        {name}
+      </span>
+    )
+  return (
+    <>
+      <button
+        type="button"
+        className="pleat-attachment"
+        data-kind={attachment.kind}
+        aria-haspopup="dialog"
+        onClick={() => setOpen(true)}
+      >
+        {attachment.kind === 'image' ? <Thumbnail attachment={attachment} /> : <FileText size={16} />}
+        {name}
+        <span className="pleat-quiet">{formatBytes(attachment.bytes)}</span>
+      </button>
+      {isOpen && <AttachmentViewer attachment={attachment} onClose={() => setOpen(false)} />}
+    </>
+  )
+}
+
 export function Attachments({
   attachments,
   onRemove,
@@ -22,25 +53,12 @@ export function Attachments({
   attachments: AttachmentView[]
   onRemove?: (attachmentId: string) => void
 }): ReactNode {
-  const [openId, setOpenId] = useState<string>()
   if (attachments.length === 0) return null
   return (
     <ul className="pleat-attachments" aria-label="Attachments">
       {attachments.map((attachment, index) => (
-        <li key={`${index} ${attachment.id}`} data-kind={attachment.kind}>
-          <button
-            type="button"
-            className="pleat-attachment"
-            aria-haspopup="dialog"
-            onClick={() => setOpenId(attachment.id)}
-          >
-            {attachment.kind === 'image' ? <Thumbnail attachment={attachment} /> : <FileText size={16} />}
-            <span className="pleat-file-name">{attachment.name}</span>
-            <span className="pleat-quiet">{formatBytes(attachment.bytes)}</span>
-          </button>
-          {openId === attachment.id && (
-            <AttachmentViewer attachment={attachment} onClose={() => setOpenId(undefined)} />
-          )}
+        <li key={`${index} ${attachment.id}`}>
+          <Chip attachment={attachment} />
           {onRemove && (
             <IconButton
               icon={X}
