@@ -210,6 +210,11 @@ test("a model's pick is widened to its sentence, and its revocation needs ground
   ).toEqual([])
 })
 
+test('P1: a proposal counts only if the user wrote all of it, and it is more than a word', () => {
+  const said = [user('Thanks. I have none left.')]
+  expect(pinned(said, { rules: ['none', 'Be brief. Thanks.'], revoked: [] })).toEqual([])
+})
+
 test('P3: a model can link words that share nothing with the rule', () => {
   const [rule, later] = ['Never suggest meat.', 'Steak sounds lovely these days.']
   expect(sent(rule, later)).not.toContain(later)

@@ -92,3 +92,18 @@ test.each([
   const request = await say('How much did the stall at the fair cost?')
   expect(request.slice(request.indexOf('Always give prices in euros.'))).toContain(later)
 })
+
+test('P3: a rule that changed another is not sent without its own later words, nor once it is removed', async () => {
+  const { service, conversationId, say, compact } = await startChat()
+  const said = [
+    'Always use tables.',
+    'From now on, put tables and charts in an appendix.',
+    'Drop the appendix.',
+  ]
+  for (const text of said) await say(text)
+  await compact(2)
+  const { pins } = (await service.call('open', { conversationId })).state.context
+  expect(pins[0]!.later!.map(({ text }) => text)).toEqual(said.slice(1))
+  await service.call('unpin', { conversationId, pinId: pins[1]!.id })
+  expect(await say('Thanks!')).not.toContain(said[1])
+})

@@ -1,5 +1,5 @@
-import { isUnspaced, pairsOf, stemOf, wordsOf } from '../../text/terms.ts'
-import { subjectWords } from '../../history/search/vocabulary.ts'
+import { isUnspaced, stemOf, wordsOf } from '../../text/terms.ts'
+import { subjectTerms } from '../../history/search/vocabulary.ts'
 import { FROM_NOW_ON, isQuestion, plain, THIS_ONCE, words } from './wording.ts'
 
 const RULE = words(
@@ -62,9 +62,7 @@ export interface Reading {
 export function readingOf(sentence: string): Reading {
   const said = plain(sentence)
   // "When I ask about travel" says where a rule applies, not what it asks for.
-  const terms = subjectWords(wordsOf(said.replace(/ when(?:ever)? i .*/i, ''))).flatMap((word) =>
-    isUnspaced(word) ? pairsOf(word) : stemOf(word),
-  )
+  const terms = subjectTerms(said.replace(/ when(?:ever)? i .*/i, ''))
   const subject = [...new Set(terms)].filter((term) => !GENERIC.has(term))
   return { said, subject, rivals: [namesLanguage(subject), ...RIVALS.map((rival) => rival.test(said))] }
 }

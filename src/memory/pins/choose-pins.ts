@@ -5,6 +5,7 @@ import type { Pin } from '../../history/pin.ts'
 import { recordTokens, type RequestContext } from '../../context/request-context.ts'
 import { pinsText } from '../record-text.ts'
 import { followWork } from '../works/work-pins.ts'
+import { isSaidBy, laterWordsOf } from './later-words.ts'
 
 /** A speaker's tag and a date. */
 const LABEL_TOKENS = 4
@@ -24,11 +25,15 @@ export function pinsFor(context: RequestContext, head: Checkpoint | undefined): 
   const found = carried.filter(
     (pin) => !pin.revoked && !dismissed.has(pin.id) && !placed.some((own) => covers(own, pin)),
   )
+  const removed = carried.filter((pin) => dismissed.has(pin.id))
   const withLaterWords = (own: Pin): Pin => {
-    const later = carried.filter((pin) => covers(own, pin)).flatMap((pin) => pin.later ?? [])
-    return later.length > 0 ? { ...own, later } : own
+    const linked = carried
+      .filter((pin) => pin.later && covers(own, pin))
+      .flatMap((pin) => laterWordsOf(pin, carried))
+    const later = linked.filter((words) => !removed.some((pin) => isSaidBy(pin, words)))
+    return linked.length === 0 ? own : { ...own, later: later.length > 0 ? later : undefined }
   }
-  return [...placed.map(withLaterWords), ...found].toSorted((a, b) => a.seq - b.seq)
+  return [...placed, ...found].map(withLaterWords).toSorted((a, b) => a.seq - b.seq)
 }
 
 /** Suspends what does not fit: automatic pins first, and long ones before short, so that the most are kept (B3). */

@@ -2,13 +2,12 @@ import type { Item } from '../../history/item.ts'
 import type { LaterWords, Pin, ProposedPins } from '../../history/pin.ts'
 import { bearingOf, LINKED, mayChangeRules, type Reading, readingOf, sharedBy, withdraws } from './changes.ts'
 import { lastingRulesIn, mayLast } from './lasting-rules.ts'
-import { isQuotedBy, type OwnSentence, ownSentencesOf } from './own-words.ts'
+import { type OwnSentence, ownSentencesOf, sentencesQuoted } from './own-words.ts'
 
 const MOST_PINS = 64
 /** The first rules of a conversation tend to be its ground rules, so a flood of later ones leaves them alone. */
 const GROUND_RULES = 16
 const MOST_LATER = 3
-const SHORTEST_QUOTATION = 4
 
 /** The standing instructions once `items` are folded, oldest first, each with the later words that bear on it. */
 export function trackInstructions(
@@ -16,8 +15,6 @@ export function trackInstructions(
   items: readonly Item[],
   proposed?: ProposedPins,
 ): Pin[] {
-  const rules = quotationsIn(proposed?.rules)
-  const revoked = quotationsIn(proposed?.revoked)
   const read = rememberReadings()
   let pins = [...current]
 
@@ -25,6 +22,11 @@ export function trackInstructions(
     if (item.role !== 'user') continue
     const sentences = ownSentencesOf(item.text)
     const lasting = lastingRulesIn(sentences)
+    const quoted = (quotations: readonly string[] = []): OwnSentence[] =>
+      quotations
+        .slice(0, MOST_PINS)
+        .flatMap((quotation) => sentencesQuoted(quotation.trim(), item.text, sentences))
+    const [rules, withdrawals] = [quoted(proposed?.rules), quoted(proposed?.revoked)]
     for (const sentence of sentences) {
       const { text, said, at } = sentence
       const words = {
@@ -33,11 +35,19 @@ export function trackInstructions(
         text,
         ...(item.createdAt && { createdAt: item.createdAt }),
       }
-      const isRule = lasting.includes(sentence) || (isQuoted(sentence, rules) && mayLast(said))
+      const isRule = lasting.includes(sentence) || (rules.includes(sentence) && mayLast(said))
       // A rule that is given again starts afresh.
       if (isRule) pins = pins.filter((pin) => !isSameWords(pin.text, text))
       const before = pins
-      if (pins.length > 0) pins = withLaterWords(pins, sentence, words, revoked, read)
+      const isNamed = withdrawals.includes(sentence)
+      if (pins.length > 0 && (isNamed || mayChangeRules(said))) {
+        pins = withLaterWords(
+          pins,
+          { words, reading: readingOf(said), isRule, isNamed },
+          proposed?.revoked ?? [],
+          read,
+        )
+      }
       if (!isRule || pins.some((pin, index) => pin.revoked && !before[index]!.revoked)) continue
       pins.push({ id: `${item.id}:${at}`, source: 'automatic', speaker: 'user', ...words })
       if (pins.length > MOST_PINS) pins.splice(GROUND_RULES, 1)
@@ -46,38 +56,47 @@ export function trackInstructions(
   return pins
 }
 
+interface Remark {
+  words: LaterWords
+  reading: Reading
+  isRule: boolean
+  /** The summary model quoted it as a withdrawal. */
+  isNamed: boolean
+}
+
 function withLaterWords(
   pins: Pin[],
-  sentence: OwnSentence,
-  words: LaterWords,
-  revoked: readonly string[],
+  { words, reading, isRule, isNamed }: Remark,
+  proposedRevoked: readonly string[],
   read: (text: string) => Reading,
 ): Pin[] {
-  const isNamed = isQuoted(sentence, revoked)
-  if (!isNamed && !mayChangeRules(sentence.said)) return pins
-  const later = readingOf(sentence.said)
-  // Words that name no rule may mean any of them.
-  const named = pins.filter((pin) => sharedBy(later, read(pin.text)) > 0)
+  const about = pins.filter((pin) => sharedBy(reading, read(pin.text)) > 0)
+  // Words that name no rule may mean any of them, unless they are a new rule, which is sent anyway.
+  const meant = about.length > 0 || isRule ? about : pins
   return pins.map((pin) => {
     if (pin.seq > words.seq) return pin
     const rule = read(pin.text)
-    const isProposed = revoked.some((quote) => pin.text.includes(quote) || quote.includes(pin.text))
-    const bearing = named.length === 0 || named.includes(pin) ? bearingOf(later, rule) : 0
-    const isLinked = bearing >= (pin.revoked ? 1 : LINKED) || (isNamed && isProposed)
+    const isProposed = proposedRevoked.some(
+      (quote) => quote.includes(pin.text) || (quote.trim() !== '' && pin.text.includes(quote)),
+    )
+    const bearing = meant.includes(pin) ? bearingOf(reading, rule) : 0
     // Within its own message, a rule is followed by remarks on it more often than by its withdrawal.
-    if (!isLinked || (pin.seq === words.seq && bearing < 1)) return pin
-    if (named.length === 1 && withdraws(later, rule, isProposed))
+    const least = pin.revoked || pin.seq === words.seq ? 1 : LINKED
+    if (bearing < least && !(isNamed && isProposed && pin.seq < words.seq)) return pin
+    if (about.length === 1 && withdraws(reading, rule, isProposed))
       return { ...pin, later: [words], revoked: true }
     const linked = [...(pin.later ?? []).filter(({ text }) => text !== words.text), words]
-    if (linked.length > MOST_LATER) {
-      // Those that the plain rules do not see were named by a model. Of equals, the first and the newest stay.
-      const bearings = linked.map(({ text }) => bearingOf(read(text), rule) || 1)
-      const least = Math.min(...bearings)
-      const second = bearings.indexOf(least, bearings.indexOf(least) + 1)
-      linked.splice(second < 0 ? bearings.indexOf(least) : second, 1)
-    }
-    return { ...pin, later: linked }
+    // Those that the plain rules do not see were named by a model.
+    return { ...pin, later: closest(linked, ({ text }) => bearingOf(read(text), rule) || 1) }
   })
+}
+
+/** Drops the least bearing of one too many. Of equals, the first and the newest stay. */
+function closest(linked: LaterWords[], bearingOfWords: (words: LaterWords) => number): LaterWords[] {
+  if (linked.length <= MOST_LATER) return linked
+  const bearings = linked.map(bearingOfWords)
+  const [first, second = first] = linked.filter((_, at) => bearings[at] === Math.min(...bearings))
+  return linked.filter((words) => words !== second)
 }
 
 function isSameWords(one: string, other: string): boolean {
@@ -88,16 +107,4 @@ function isSameWords(one: string, other: string): boolean {
 function rememberReadings(): (text: string) => Reading {
   const readings = new Map<string, Reading>()
   return (text) => readings.get(text) ?? readings.set(text, readingOf(text)).get(text)!
-}
-
-function quotationsIn(proposed: readonly string[] = []): string[] {
-  return proposed
-    .slice(0, MOST_PINS)
-    .map((quote) => quote.trim())
-    .filter((quote) => quote.length >= SHORTEST_QUOTATION)
-}
-
-/** Whole sentences count, since a part of one can say the opposite: "use tabs" out of "never use tabs". */
-function isQuoted(sentence: OwnSentence, quotations: readonly string[]): boolean {
-  return quotations.some((quotation) => isQuotedBy(sentence, quotation))
 }

@@ -1,6 +1,18 @@
 import type { RequestContext } from '../../context/request-context.ts'
 import type { Passage } from '../../history/passage.ts'
+import type { LaterWords, Pin } from '../../history/pin.ts'
 import type { Checkpoint } from '../../history/records.ts'
+
+export const isSaidBy = (pin: Pin, { seq, text }: LaterWords): boolean => pin.seq === seq && pin.text === text
+
+/** A pin's later words and, where those are a rule too, that rule's own, oldest first. */
+export function laterWordsOf(pin: Pin, instructions: readonly Pin[]): LaterWords[] {
+  const found = new Map<string, LaterWords>()
+  const add = (words: LaterWords): unknown => found.set(`${words.seq} ${words.text}`, words)
+  pin.later?.forEach(add)
+  for (const words of found.values()) instructions.find((rule) => isSaidBy(rule, words))?.later?.forEach(add)
+  return [...found.values()].toSorted((a, b) => a.seq - b.seq)
+}
 
 /** The later words that must go with these passages, because they hold an instruction or the reply to one (P3). */
 export function laterWordsFor(
@@ -16,7 +28,7 @@ export function laterWordsFor(
     .filter((pin) =>
       recalled.some(({ seq, text }) => seq === pin.seq || seq === pin.seq + 1 || text.includes(pin.text)),
     )
-    .flatMap((pin) => pin.later ?? [])
+    .flatMap((pin) => laterWordsOf(pin, changed))
     .flatMap(({ itemId, seq, text }) => {
       const from = textAt(seq).indexOf(text)
       return from < 0 ? [] : { itemId, seq, from, to: from + text.length }

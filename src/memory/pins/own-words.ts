@@ -28,11 +28,20 @@ const INTRODUCES_PASTE = new RegExp(
 const LONGEST_READ = 20_000
 const BLANK = '\uFFFC'
 
-/** Whether a quotation holds some of the user's own words in a sentence, and not only what the sentence quotes. */
-export function isQuotedBy({ text, said }: OwnSentence, quotation: string): boolean {
-  if (quotation.includes(text)) return true
-  const at = plain(text).indexOf(plain(quotation))
-  return at >= 0 && /[\p{L}\p{N}]/u.test(said.slice(at, at + quotation.length))
+/** One word, such as a model's "none", is found by chance. */
+const TOO_SHORT = /^(?:\w*\W?|.{1,3})$/
+
+/** The own sentences that a quotation touches. A part of one can say the opposite: "use tabs" out of "never use tabs". */
+export function sentencesQuoted(
+  quotation: string,
+  message: string,
+  sentences: readonly OwnSentence[],
+): OwnSentence[] {
+  const from = TOO_SHORT.test(quotation) ? -1 : message.indexOf(quotation)
+  if (from < 0) return []
+  return sentences.filter(({ said, at }) =>
+    /[\p{L}\p{N}]/u.test(said.slice(Math.max(0, from - at), Math.max(0, from + quotation.length - at))),
+  )
 }
 
 /** The sentences in which the user speaks for themselves: no code, quotation or text that they say they pasted. */

@@ -1,6 +1,6 @@
 import { bodyOf, type Message } from '../../history/item.ts'
-import { isUnspaced, pairsOf, stemOf, wordsOf } from '../../text/terms.ts'
-import { subjectWords } from '../../history/search/vocabulary.ts'
+import { wordsOf } from '../../text/terms.ts'
+import { subjectTerms } from '../../history/search/vocabulary.ts'
 import { DATED, recordsOf } from './records.ts'
 
 /** Why a reply is not a summary of its source (F8). */
@@ -26,11 +26,6 @@ const TALK = /^(?![-*•] )[^\n.。]{0,200}[!！]|(?:^|\n)(?![-*•] )[^\n]*[!?:
 const WRAPPING =
   /^[^\n]{0,200}[:：]\s*\n(?=\s*(?:[-*•#]|\d\.))|^```\w*\n|\n```$|(?<=\n\s*[-*•] [^\n]{0,500})\n\n[^\n]{0,200}[!?]$/g
 
-/** The words of a text that say what it is about, in order. */
-function termsIn(text: string): string[] {
-  return subjectWords(wordsOf(text)).flatMap((word) => (isUnspaced(word) ? pairsOf(word) : stemOf(word)))
-}
-
 function phrasesIn(terms: readonly string[]): string[] {
   return terms.slice(1).map((term, at) => `${terms[at]} ${term}`)
 }
@@ -42,7 +37,7 @@ interface Wording {
 }
 
 function wordingOf(text: string): Wording {
-  const terms = termsIn(text)
+  const terms = subjectTerms(text)
   return { terms: new Set(terms), phrases: new Set(phrasesIn(terms)) }
 }
 
@@ -109,15 +104,15 @@ function messagesDrawnOn(written: Wording, said: readonly Wording[], unit: keyof
 
 /** Whether these messages have next to nothing that a summary does not hold already. */
 export function addsNothing(messages: readonly Message[], summary: string): boolean {
-  const known = new Set(termsIn(summary))
-  const terms = new Set(messages.flatMap((message) => termsIn(bodyOf(message))))
+  const known = new Set(subjectTerms(summary))
+  const terms = new Set(messages.flatMap((message) => subjectTerms(bodyOf(message))))
   return [...terms].filter((term) => !known.has(term)).length < 10
 }
 
 /** Whether a reply shortens these records to about `share` of their size, and drops neither the old nor the new. */
 export function isCompressionOf(reply: string, records: string, share: number): boolean {
-  const terms = new Set(termsIn(reply))
-  const source = termsIn(records)
+  const terms = new Set(subjectTerms(reply))
+  const source = subjectTerms(records)
   const halves = [source.slice(0, source.length / 2), source.slice(source.length / 2)]
   return (
     !isRepetitive(recordsOf(reply)) &&
@@ -139,7 +134,7 @@ function isRepetitive(lines: readonly string[]): boolean {
 /** Names and figures stay the same in a summary that is written in another language. */
 function keepsNamesAndFigures(text: string, source: ReadonlySet<string>): boolean {
   const named = text.match(/(?<=[\p{Ll}\d,] )\p{Lu}[\p{L}\d]+|\d{2,}|\p{sc=Han}{2,}(?=[\s)）"”》,.])/gu) ?? []
-  const terms = new Set(termsIn(named.join(' ')))
+  const terms = new Set(subjectTerms(named.join(' ')))
   return terms.size >= 4 && shareIn(terms, source) >= 0.6
 }
 

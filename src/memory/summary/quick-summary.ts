@@ -1,7 +1,7 @@
 import { isMessage, type Item, type Message } from '../../history/item.ts'
 import type { Pin } from '../../history/pin.ts'
-import { isUnspaced, pairsOf, stemOf, termsOf, wordsOf } from '../../text/terms.ts'
-import { subjectWords } from '../../history/search/vocabulary.ts'
+import { termsOf } from '../../text/terms.ts'
+import { subjectTerms } from '../../history/search/vocabulary.ts'
 import type { TokenCounter } from '../../text/counter.ts'
 import { excerptsOf, excerptsOfSummary, oneLine, type Excerpt } from './quick-excerpts.ts'
 import { createSelection } from './quick-selection.ts'
@@ -111,8 +111,7 @@ function besidePins({ text }: Excerpt, instructions: readonly Pin[]): number {
 }
 
 function focusOn(focus: string): (excerpt: Excerpt) => Excerpt {
-  const words = subjectWords(wordsOf(focus)).filter((word) => word !== 'focus' && word !== 'keep')
-  const wanted = words.flatMap((word) => (isUnspaced(word) ? pairsOf(word) : stemOf(word)))
+  const wanted = subjectTerms(focus.replace(/\b(?:focus|keep)\b/gi, ''))
   if (wanted.length === 0) return (excerpt) => excerpt
   return (excerpt) => {
     const terms = termsOf(excerpt.text)
