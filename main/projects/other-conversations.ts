@@ -1,5 +1,6 @@
 import type { Item } from '../../src/history/item.ts'
 import type { Range } from '../../src/history/ranges.ts'
+import type { ItemSource, OtherConversations } from '../../src/history/search/other-conversations.ts'
 import type { PassageIndex } from '../../src/history/search/passage-index.ts'
 import { KEYS_PER_ITEM, type PassageKey, seqOf } from '../../src/history/search/passage-key.ts'
 import { itemKey, lastStarted, type Segment, segmentUpTo } from '../storage/item-key.ts'
@@ -22,17 +23,17 @@ interface Stretch extends Segment {
 }
 
 /** Other conversations laid end to end as one history, so that recall reads them as it reads a branch. */
-export class JoinedConversations {
+export class JoinedConversations implements OtherConversations {
   readonly length: number
   readonly #store: Pick<Store, 'items' | 'index'>
-  readonly #sources: readonly Source[]
+  readonly #sources: Map<string, Source[]>
   /** In the order of their keys, and without overlap. */
   readonly #stretches: Stretch[] = []
 
   /** Items that several sources share appear once, and those of `own` not at all. */
   constructor(store: Pick<Store, 'items' | 'index'>, sources: readonly Source[], own: readonly Segment[]) {
     this.#store = store
-    this.#sources = sources
+    this.#sources = Map.groupBy(sources, (source) => source.conversationId)
     const covered = new Map(own.map(({ branchId, to }) => [branchId, to]))
     const parts = sources.flatMap((source) => source.segments.map((segment) => ({ segment, source })))
     let length = 0
@@ -70,7 +71,7 @@ export class JoinedConversations {
     )
   }
 
-  sourceOf(position: number): Omit<Source, 'segments'> & { seq: number } {
+  sourceOf(position: number): ItemSource {
     const { source, shift } = this.#stretches[this.#stretchAt(position)]!
     return {
       conversationId: source.conversationId,
@@ -81,8 +82,7 @@ export class JoinedConversations {
   }
 
   positionOf(conversationId: string, seq: number): number | undefined {
-    const owner = this.#sources
-      .filter((source) => source.conversationId === conversationId)
+    const owner = (this.#sources.get(conversationId) ?? [])
       .flatMap((source) => source.segments)
       .find(({ from, to }) => from <= seq && seq < to)
     const stretch = owner && this.#stretchHolding(owner.branchId, seq)

@@ -106,7 +106,8 @@ export class ProjectService {
     const { store, projects } = this.#parts
     for (const project of projects.all()) {
       const pins = project.pins.filter(({ source }) => {
-        if (!source) return true
+        // A restore has stored the project, and not yet put its conversations in it.
+        if (!source || store.conversations.isStaged(source.conversationId)) return true
         const conversation = store.conversations.find(source.conversationId)
         if (conversation?.projectId !== project.id) return false
         return store.branches.of(conversation.id).some(({ id }) => {

@@ -18,7 +18,7 @@ interface Member extends Source {
   heldLocally?: boolean
 }
 
-type Added = Pick<RequestInputs, 'carried'> & { instructions: string[]; project?: JoinedConversations }
+type Added = Pick<RequestInputs, 'project' | 'carried'> & { instructions: string[] }
 
 /** What a conversation's requests get from beyond it: instructions, a project's pins, and other conversations. */
 export class Surroundings {
@@ -28,7 +28,7 @@ export class Surroundings {
   /** Each project's conversations. One that has changed is undefined until it is needed again. */
   readonly #members = new Map<string, Map<string, Member | undefined>>()
   /** By the conversation that asks. */
-  readonly #added = new LRUCache<string, { key: string; added: Added }>({ max: 64 })
+  readonly #added = new LRUCache<string, { key: string; projectId?: string; added: Added }>({ max: 64 })
 
   constructor(store: Store, projects: Projects, borders: Borders) {
     this.#store = store
@@ -56,17 +56,21 @@ export class Surroundings {
     ].join()
     let known = this.#added.get(asker.id)
     if (known?.key !== key)
-      this.#added.set(asker.id, (known = { key, added: this.#gather(inputs, asker, window) }))
+      this.#added.set(
+        asker.id,
+        (known = { key, projectId: asker.projectId, added: this.#gather(inputs, asker, window) }),
+      )
     const { instructions, ...added } = known.added
     const prompts = [inputs.systemPrompt, ...instructions, asker.systemPrompt]
     return { ...inputs, ...added, systemPrompt: prompts.filter(Boolean).join('\n\n') }
   }
 
-  /** Call when a conversation's record or items have changed. Its own requests do not depend on that. */
+  /** Call when a conversation's record or items have changed. A handoff, which ends at a fixed place, stays. */
   touched({ id, projectId, side }: StoredConversation): void {
-    if (projectId !== undefined && !side) this.#members.get(projectId)?.set(id, undefined)
-    for (const [askerId, { added }] of Array.from(this.#added.entries()))
-      if (askerId !== id && added.project) this.#added.delete(askerId)
+    if (projectId === undefined || side) return
+    this.#members.get(projectId)?.set(id, undefined)
+    for (const [askerId, known] of Array.from(this.#added.entries()))
+      if (askerId !== id && known.projectId === projectId) this.#added.delete(askerId)
   }
 
   /** Call when projects, their members or the settings have changed, or something was deleted. */

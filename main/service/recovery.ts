@@ -1,17 +1,32 @@
-import { failure } from '../../src/failures/failure.ts'
+import { failure, toFailure } from '../../src/failures/failure.ts'
 import { countMessage } from '../../src/history/count-message.ts'
 import type { Item } from '../../src/history/item.ts'
 import type { TokenCounter } from '../../src/text/counter.ts'
+import type { ProjectService } from '../projects/project-service.ts'
+import type { Projects } from '../projects/stored-projects.ts'
 import type { Store } from '../storage/store.ts'
 
-/** Ends the replies and compactions that a crash left running (H3). */
-export function recover({ items }: Store, count: TokenCounter): void {
+/** Ends what a crash left running (H3), and erases the quotations that a crash or another model left out of bounds (J3). */
+export async function recover(
+  { items }: Store,
+  projects: Projects,
+  projectService: ProjectService,
+  loadCounter: () => Promise<TokenCounter>,
+): Promise<void> {
+  // A full disk must not stop a start. An item reads as ended even if that cannot be stored.
   for (const { branchId, item } of items.running()) {
-    try {
-      items.settle(branchId, interrupted(item, count))
-    } catch {
-      // A full disk must not stop a start, and the item reads as ended all the same.
-    }
+    const count = await loadCounter()
+    unlessRefused(() => items.settle(branchId, interrupted(item, count)))
+  }
+  if (projects.quotedConversationIds().length > 0) await loadCounter()
+  unlessRefused(() => projectService.enforceBorders())
+}
+
+function unlessRefused(write: () => void): void {
+  try {
+    write()
+  } catch (error) {
+    if (!toFailure(error).code.startsWith('storage')) throw error
   }
 }
 

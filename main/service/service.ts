@@ -171,7 +171,7 @@ export async function createService(given: ServiceOptions = {}): Promise<Service
 
   try {
     await toolbox.refresh(false)
-    if (!readOnly && store.items.running().length > 0) recover(store, await loadCounter())
+    if (!readOnly) await recover(store, projects, projectService, loadCounter)
   } catch (error) {
     await store.close()
     throw error

@@ -116,7 +116,7 @@ async function checkRequest(compactor: Compactor, items: Item[], fork: number): 
     foldedBefore && (newest.seq < fork || items.slice(newest.seq).some(({ role }) => role === 'erased'))
   if (newest?.text.trim() && !excused && !carrier?.text.includes(newest.text))
     broken.push('F4: the newest user message is not sent')
-  for (const { seq, itemId } of recalled.filter((passage) => !('conversationId' in passage))) {
+  for (const { seq, itemId } of recalled.filter((passage) => !passage.conversationId)) {
     const item = items[seq]
     const isFile = item?.role === 'user' && Boolean(item.attachments?.length)
     if (item?.id !== itemId || (held.has(itemId) && !isFile))

@@ -1,5 +1,7 @@
+import { readFileSync } from 'node:fs'
 import { join } from 'node:path'
 import { createChannelPair, createChatStore } from 'pleat-chat/store'
+import { scriptedModel } from 'pleat-chat/testing'
 import { expect, onTestFinished, test } from 'vitest'
 import { type ChatOptions, recordingSummarizer, startChat, temporaryFolder, turns, until } from './chat.ts'
 
@@ -44,6 +46,73 @@ test("instructions come in order: the host's, those for all, the project's, the 
   ])
 })
 
+test('J1, J2: a question in a project gets the passage with its conversation and date, and one outside gets none', async () => {
+  const { chat, service, asker } = await house()
+  await asker.say(QUESTION)
+  expect(chat.lastRequest()).toMatch(/(?=[^]*Builder visit)(?=[^]*2031-03-03)[^]*Welsh slate/)
+  expect(asker.items()[1]).toMatchObject({
+    recalled: expect.arrayContaining([expect.objectContaining({ conversationId: chat.id, seq: 0 })]),
+  })
+  await asker.expectSound()
+  const { id: projectId } = await service.call('createProject', { name: 'Garden' })
+  for (const fields of [{}, { projectId }])
+    expect(await chat.on((await service.call('createConversation', fields)).id).next(QUESTION)).not.toContain(
+      'slate',
+    )
+})
+
+test("J1: only the branch on show is drawn on, and a project's file until it is removed", async () => {
+  const { chat, service, projectId, asker } = await house()
+  await chat
+    .call('edit', { seq: 0, text: 'We decided to cover the roof with clay tiles.' })
+    .then(chat.settled)
+  expect(await asker.next(QUESTION)).toMatch(/^(?![^]*slate)[^]*clay tiles/)
+  const attachmentId = await addFile(service, projectId, 'quote.txt', 'The gutters cost 912 pounds.')
+  expect(await asker.next('What do the gutters cost?')).toMatch(/quote\.txt[^]*912 pounds/)
+  await service.call('removeProjectFile', { projectId, attachmentId })
+  expect(await asker.next('What do the gutters cost?')).not.toMatch(/quote\.txt|912/)
+})
+
+test.each(['move source', 'move asker', 'delete message', 'delete conversation', 'delete project'])(
+  'J3: after "%s", neither the stored recall nor a stored search result is sent',
+  async (action) => {
+    const script = [{ toolCalls: [{ name: 'search_history', input: { query: 'roof' } }] }]
+    const model = { toolCalling: true, reply: () => script.shift() ?? 'Found.' }
+    const { chat, service, projectId, asker, moveOut } = await house({ model })
+    await asker.say('Look it up')
+    await asker.say(QUESTION)
+    expect(JSON.stringify(asker.items())).toContain('Welsh slate')
+    if (action.startsWith('move')) await moveOut(action === 'move source' ? chat.id : asker.id)
+    else if (action === 'delete message') await chat.call('deleteItem', { seq: 0 })
+    else if (action === 'delete project')
+      await service.call('deleteProject', { projectId, conversations: 'keep' })
+    else await chat.call('deleteConversation')
+    expect(JSON.stringify([await asker.next(), await asker.next(QUESTION), asker.items()])).not.toContain(
+      'slate',
+    )
+    await asker.settled().then(asker.expectSound)
+  },
+)
+
+test('J1: what was said to a local model reaches a hosted chat or summary model only if the project allows it', async () => {
+  const dataDir = temporaryFolder()
+  const { chat, service, projectId, asker } = await house({ dataDir, model: { local: true } })
+  await chat.say('Thanks')
+  expect(await asker.next(QUESTION)).toContain('slate')
+  await service.close()
+  for (const options of [
+    { model: {} },
+    { model: { local: true }, summaryModel: scriptedModel({ name: 'hosted' }) },
+  ]) {
+    const hosted = await startChat({ dataDir, ...options }, asker.id)
+    for (const shareLocal of [false, true, false]) {
+      await hosted.service.call('updateProject', { projectId, shareLocal })
+      expect((await hosted.next(QUESTION)).includes('slate')).toBe(shareLocal)
+    }
+    await hosted.service.close()
+  }
+})
+
 test("J2, J3: a project's pin names its source, and goes when that is deleted or moved out", async () => {
   for (const remove of ['message', 'conversation', 'move']) {
     const { chat, service, projectId, asker, moveOut } = await house()
@@ -59,15 +128,16 @@ test("J2, J3: a project's pin names its source, and goes when that is deleted or
 
 test('deleting a project keeps or deletes its conversations as asked, and always its files', async () => {
   for (const fate of ['keep', 'delete'] as const) {
-    const { service, projectId, chat } = await house()
-    const attachmentId = await addFile(service, projectId, 'quote.txt', 'Gutters: 900')
+    const dataDir = temporaryFolder()
+    const { service, projectId, chat } = await house({ dataDir })
+    await addFile(service, projectId, 'quote.txt', 'Gutters: 900')
     await chat.call('startSide')
     expect((await service.call('listConversations', {})).conversations).toHaveLength(2)
     await service.call('deleteProject', { projectId, conversations: fate })
     const { conversations, projects } = await service.call('hello', {})
     expect([conversations.length, projects]).toEqual([fate === 'keep' ? 2 : 0, []])
     await service.close()
-    await expect(service.call('readAttachment', { attachmentId })).rejects.toThrow()
+    expect(readFileSync(join(dataDir, 'pleat.db')).includes('Gutters')).toBe(false)
   }
 })
 

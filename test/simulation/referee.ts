@@ -7,6 +7,7 @@ import { checkGuarantees, type ScriptedRequest } from 'pleat-chat/testing'
 import { bodyOf, isMessage, type Item } from '../../src/history/item.ts'
 import { batchesOf, newestUserItem } from '../../src/history/turns.ts'
 import { inForce } from '../../src/context/request-context.ts'
+import { isBulky } from '../../src/memory/cards/card.ts'
 import { marksIn } from './actors.ts'
 import { faultsOfRequest, repeatedSummaries } from './request-checks.ts'
 import type { World } from './world.ts'
@@ -218,11 +219,12 @@ export class Referee {
     const sources = [...batchesOf(history, head.sources)].flat()
     if (sources.some((item) => item.role !== 'tool' && !prompt.includes(item.text)))
       this.blame('R7: a source was altered')
-    if (
-      !marksOf(sources.filter((item) => item.role !== 'tool' || !item.sources)).every((mark) =>
-        seen.has(mark),
-      )
+    // A result or file may be there as its card.
+    const whole = sources.filter(
+      (item) =>
+        !(isBulky(item) && prompt.includes(`item-${item.seq}`)) && !(item.role === 'tool' && item.sources),
     )
+    if (!marksOf(whole).every((mark) => seen.has(mark)))
       this.blame('F7: the summarizer did not see every source')
     // Before the end of what is folded, only the user message of a long turn can be unfolded: it is the reference.
     const allowed = new Set(marksOf(history.read(0, head.folded.at(-1)!.to)))

@@ -6,7 +6,7 @@ let failed = 0
 for (let seed = first; seed < first + count; seed++) {
   await simulate(seed).catch((error: Error) => {
     failed++
-    console.error(count === 1 ? error : error.message.split('\n')[0])
+    console.error(count === 1 ? error : error.message)
   })
 }
 console.log(`${count - failed} passed, ${failed} failed`)
