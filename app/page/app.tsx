@@ -1,20 +1,17 @@
-import { CompactDialog, FailureNotice, useAttempt, useChatState } from 'pleat-chat/react'
+import { FailureNotice, useAttempt, useChatState } from 'pleat-chat/react'
 import { type ReactNode, useEffect } from 'react'
 import { useCommands, useShortcuts } from './commands.ts'
-import { ConversationSettings } from './conversations/conversation-settings.tsx'
 import { ConversationView } from './conversations/conversation-view.tsx'
-import { DeleteDialog } from './conversations/delete-dialog.tsx'
 import { Sidebar } from './conversations/sidebar.tsx'
-import { Palette } from './palette.tsx'
+import { OpenDialog } from './open-dialog.tsx'
 import { Panel } from './panel.tsx'
-import { SettingsDialog } from './settings/settings-dialog.tsx'
-import { ExportDialog } from './transfer/export-dialog.tsx'
-import { ImportDialog } from './transfer/import-dialog.tsx'
-import { closeDialog, toggleSidebar, useView } from './view.ts'
+import { ProjectPage } from './projects/project-page.tsx'
+import { toggleSidebar, useView } from './view.ts'
 import { Welcome } from './welcome.tsx'
 
 export function App(): ReactNode {
-  const { conversationId, sidebar, drawer, dialog } = useView()
+  const { conversationId, projectId, sidebar, drawer } = useView()
+  const project = useChatState(({ projects }) => projects.find(({ id }) => id === projectId))
   const loaded = useChatState((state) => !!state.settings)
   const disconnected = useChatState((state) => state.connection === 'closed')
   const startFailure = useChatState((state) => state.unavailable.app)
@@ -31,6 +28,11 @@ export function App(): ReactNode {
       useView.setState({ conversationId: newestId, ...(conversationId && { panel: undefined }) })
   }, [loaded, gone, newestId, conversationId])
 
+  const projectGone = loaded && !!projectId && !project
+  useEffect(() => {
+    if (projectGone) useView.setState({ projectId: undefined })
+  }, [projectGone])
+
   return (
     <>
       {disconnected && (
@@ -43,28 +45,24 @@ export function App(): ReactNode {
       {loaded && (
         <div
           className="columns"
-          data-sidebar={sidebar || !conversationId || undefined}
+          data-sidebar={sidebar || !(conversationId ?? project) || undefined}
           data-drawer={drawer || undefined}
         >
           <Sidebar commands={commands} run={run} />
           {drawer && <div className="scrim" onClick={toggleSidebar} />}
-          {conversationId ? (
-            <ConversationView conversationId={conversationId} run={run} />
+          {project ? (
+            <ProjectPage key={project.id} project={project} run={run} />
+          ) : conversationId ? (
+            <>
+              <ConversationView conversationId={conversationId} run={run} />
+              <Panel conversationId={conversationId} />
+            </>
           ) : (
             <Welcome run={run} />
           )}
-          {conversationId && <Panel conversationId={conversationId} />}
         </div>
       )}
-      {dialog?.name === 'palette' && <Palette commands={commands} run={run} />}
-      {dialog?.name === 'settings' && <SettingsDialog />}
-      {dialog?.name === 'import' && <ImportDialog />}
-      {dialog?.name === 'export' && <ExportDialog conversation={dialog.conversation} />}
-      {dialog?.name === 'conversation' && <ConversationSettings conversation={dialog.conversation} />}
-      {dialog?.name === 'delete' && <DeleteDialog conversation={dialog.conversation} />}
-      {dialog?.name === 'compact' && conversationId && (
-        <CompactDialog conversationId={conversationId} onClose={closeDialog} />
-      )}
+      <OpenDialog commands={commands} run={run} />
     </>
   )
 }

@@ -1,6 +1,7 @@
 import { type Attempt, useChatState, useChatStore } from 'pleat-chat/react'
-import type { ChatStore } from 'pleat-chat/store'
+import type { ChatStore, Conversation } from 'pleat-chat/store'
 import { useEffect, useEffectEvent } from 'react'
+import { listOf } from './conversations/use-list.ts'
 import { openSample } from './sample.ts'
 import {
   focusComposer,
@@ -32,18 +33,18 @@ export function describeKeys(keys: string): string {
 }
 
 /** An untitled conversation has no messages yet, so it is used again instead of piling up. */
-export async function startConversation(store: ChatStore): Promise<void> {
-  const unused = store
-    .getState()
-    .lists.active?.conversations.find(({ title, updatedAt, createdAt }) => !title && updatedAt === createdAt)
-  showConversation((unused ?? (await store.call('createConversation', {}))).id)
+export async function startConversation(store: ChatStore, projectId?: string): Promise<void> {
+  const unused = listOf(store.getState(), projectId)?.conversations.find(
+    ({ title, updatedAt, createdAt, continuedFrom }) => !title && updatedAt === createdAt && !continuedFrom,
+  )
+  showConversation((unused ?? (await store.call('createConversation', { projectId }))).id)
   focusComposer()
 }
 
-function step(store: ChatStore, by: number): void {
-  const conversations = store.getState().lists.active?.conversations ?? []
-  const next =
-    conversations[conversations.findIndex(({ id }) => id === useView.getState().conversationId) + by]
+/** Goes through the list that the conversation on show is in. */
+function step(store: ChatStore, shown: Conversation | undefined, by: number): void {
+  const conversations = listOf(store.getState(), shown?.projectId)?.conversations ?? []
+  const next = conversations[conversations.findIndex(({ id }) => id === shown?.id) + by]
   if (next) showConversation(next.id)
 }
 
@@ -79,12 +80,21 @@ export function useCommands(run: Attempt['run']): Commands {
         label: 'Rename, or set the system prompt',
         run: () => openDialog({ name: 'conversation', conversation }),
       },
+      continue: {
+        label: 'Continue in a new conversation',
+        run: () => openDialog({ name: 'continue', conversation }),
+      },
       export: { label: 'Export this conversation', run: () => openDialog({ name: 'export', conversation }) },
       delete: { label: 'Delete this conversation', run: () => openDialog({ name: 'delete', conversation }) },
     }),
-    previous: { label: 'Previous conversation', keys: 'Mod+Alt+ArrowUp', run: () => step(store, -1) },
-    next: { label: 'Next conversation', keys: 'Mod+Alt+ArrowDown', run: () => step(store, 1) },
+    previous: {
+      label: 'Previous conversation',
+      keys: 'Mod+Alt+ArrowUp',
+      run: () => step(store, conversation, -1),
+    },
+    next: { label: 'Next conversation', keys: 'Mod+Alt+ArrowDown', run: () => step(store, conversation, 1) },
     sidebar: { label: 'Show or hide the conversation list', keys: 'Mod+B', run: toggleSidebar },
+    project: { label: 'New project', run: () => openDialog({ name: 'name-project' }) },
     import: { label: 'Import', run: () => openDialog({ name: 'import' }) },
     sample: { label: 'Open the sample conversation', run: () => run(() => openSample(store)) },
     settings: { label: 'Settings', keys: 'Mod+,', run: () => openDialog({ name: 'settings' }) },

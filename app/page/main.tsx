@@ -3,13 +3,14 @@ import './styles/layout.css'
 import './styles/sidebar.css'
 import './styles/welcome.css'
 import './styles/dialogs.css'
+import './styles/projects.css'
 import { ChatProvider } from 'pleat-chat/react'
 import { createChatStore } from 'pleat-chat/store'
 import { StrictMode } from 'react'
 import { createRoot } from 'react-dom/client'
 import { App } from './app.tsx'
 import { connect } from './connect.ts'
-import { openDialog, openSide, useView } from './view.ts'
+import { openDialog, openSide, showConversation, useView } from './view.ts'
 
 const store = createChatStore(connect())
 addEventListener('pagehide', () => store.saveDrafts())
@@ -29,7 +30,12 @@ useView.subscribe(applyTheme)
 
 createRoot(document.getElementById('root')!).render(
   <StrictMode>
-    <ChatProvider store={store} onOpenSide={openSide} onOpenSettings={() => openDialog({ name: 'settings' })}>
+    <ChatProvider
+      store={store}
+      onOpenSide={openSide}
+      onOpenConversation={showConversation}
+      onOpenSettings={() => openDialog({ name: 'settings' })}
+    >
       <App />
     </ChatProvider>
   </StrictMode>,

@@ -132,7 +132,7 @@ function Hits({ hits, ...page }: HitsProps & { hits: SearchHit[] }): ReactNode {
   )
 }
 
-function Snippet({ hit: { snippet, marks = [] } }: { hit: SearchHit }): ReactNode {
+function Snippet({ hit: { snippet, marks } }: { hit: SearchHit }): ReactNode {
   const words = marks.map((word) => word.replace(/[^\p{L}\p{N}]/gu, '.'))
   const pieces = marks.length > 0 ? snippet.split(new RegExp(`(${words.join('|')})`, 'iu')) : [snippet]
   return <span>{pieces.map((piece, index) => (index % 2 ? <b key={index}>{piece}</b> : piece))}</span>

@@ -1,14 +1,24 @@
-import type { Conversation } from 'pleat-chat/store'
+import type { Conversation, Project } from 'pleat-chat/store'
 import { create } from 'zustand'
 import { persist } from 'zustand/middleware'
 
 type OpenDialog =
-  | { name: 'settings' | 'palette' | 'import' | 'compact' }
-  | { name: 'conversation' | 'export' | 'delete'; conversation: Conversation }
+  | { name: 'settings' | 'palette' | 'compact' }
+  | { name: 'import'; projectId?: string }
+  /** Without a project, it makes one. */
+  | { name: 'name-project'; project?: Project }
+  | { name: 'delete-project'; project: Project }
+  /** `from` and `to` are projects, or absent for none. */
+  | { name: 'move'; from?: string; to?: string; conversation?: Conversation }
+  | { name: 'conversation' | 'export' | 'delete' | 'continue'; conversation: Conversation }
 
 /** What this window shows. The service knows nothing of it. */
 interface View {
   conversationId?: string
+  /** The project whose page is shown in the conversation's place. */
+  projectId?: string
+  /** The projects whose conversations the sidebar lists. */
+  expanded: string[]
   panel?: { name: 'inspector' } | { name: 'side'; sideId: string }
   dialog?: OpenDialog
   sidebar: boolean
@@ -22,7 +32,7 @@ interface View {
 }
 
 export const useView = create<View>()(
-  persist((): View => ({ sidebar: true, theme: 'system' }), {
+  persist((): View => ({ expanded: [], sidebar: true, theme: 'system' }), {
     name: 'pleat-view',
     partialize: (view) => ({ ...view, dialog: undefined, drawer: undefined, findingIn: undefined }),
   }),
@@ -31,11 +41,23 @@ export const useView = create<View>()(
 export function showConversation(conversationId: string | undefined): void {
   useView.setState((view) => ({
     conversationId,
+    projectId: undefined,
     dialog: undefined,
     drawer: false,
     findingIn: undefined,
     // A side conversation belongs to its parent.
     panel: view.panel?.name === 'side' && conversationId !== view.conversationId ? undefined : view.panel,
+  }))
+}
+
+export function showProject(projectId: string): void {
+  useView.setState({ projectId, dialog: undefined, drawer: false })
+  expand(projectId, true)
+}
+
+export function expand(projectId: string, open: boolean): void {
+  useView.setState(({ expanded }) => ({
+    expanded: [...expanded.filter((id) => id !== projectId), ...(open ? [projectId] : [])],
   }))
 }
 

@@ -1,9 +1,10 @@
-import { BookOpen, Download, MessageSquarePlus, PanelLeft, Plug } from 'lucide-react'
-import { type Attempt, IconButton, useChatState, useChatStore } from 'pleat-chat/react'
+import { BookOpen, Download, MessageSquarePlus, Plug } from 'lucide-react'
+import { type Attempt, useChatState, useChatStore } from 'pleat-chat/react'
 import type { ReactNode } from 'react'
 import { startConversation } from './commands.ts'
 import { openSample } from './sample.ts'
-import { openDialog, toggleSidebar } from './view.ts'
+import { SidebarButton } from './top-bar.tsx'
+import { openDialog } from './view.ts'
 
 export function Welcome({ run }: { run: Attempt['run'] }): ReactNode {
   const store = useChatStore()
@@ -11,7 +12,7 @@ export function Welcome({ run }: { run: Attempt['run'] }): ReactNode {
   return (
     <main className="welcome">
       <span className="drawer-button">
-        <IconButton icon={PanelLeft} label="Show the conversation list" onClick={toggleSidebar} />
+        <SidebarButton />
       </span>
       <div>
         <span className="logo" />
@@ -37,7 +38,7 @@ export function Welcome({ run }: { run: Attempt['run'] }): ReactNode {
         )}
         <button type="button" onClick={() => openDialog({ name: 'import' })}>
           <Download size={20} /> <b>Bring your history</b>{' '}
-          <span>Import an export from ChatGPT or Claude.</span>
+          <span>Import chats from ChatGPT, Claude and others.</span>
         </button>
       </div>
     </main>

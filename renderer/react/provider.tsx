@@ -9,6 +9,8 @@ export interface ChatProviderProps {
   onOpenSide?: (sideId: string) => void
   /** Show where a model is connected or its key replaced. Offered beside the failures that call for it. */
   onOpenSettings?: () => void
+  /** Show this conversation. Without it, a passage from another conversation names its source but has no link. */
+  onOpenConversation?: (conversationId: string) => void
   children: ReactNode
 }
 
@@ -29,12 +31,18 @@ interface Chat extends Omit<ChatProviderProps, 'children'> {
 const ChatContext = createContext<Chat | undefined>(undefined)
 
 /** Gives the hooks and components below it one store. A page may have several. */
-export function ChatProvider({ store, onOpenSide, onOpenSettings, children }: ChatProviderProps): ReactNode {
+export function ChatProvider({
+  store,
+  onOpenSide,
+  onOpenSettings,
+  onOpenConversation,
+  children,
+}: ChatProviderProps): ReactNode {
   const [wanted] = useState<Chat['wanted']>(() => createStore(() => null))
   const [edits] = useState<Chat['edits']>(() => createStore(() => ({})))
   const chat = useMemo(
-    () => ({ store, onOpenSide, onOpenSettings, wanted, edits }),
-    [store, onOpenSide, onOpenSettings, wanted, edits],
+    () => ({ store, onOpenSide, onOpenSettings, onOpenConversation, wanted, edits }),
+    [store, onOpenSide, onOpenSettings, onOpenConversation, wanted, edits],
   )
   return <ChatContext value={chat}>{children}</ChatContext>
 }

@@ -1,13 +1,25 @@
-import { type Attempt, useChatState, useChatStore } from 'pleat-chat/react'
-import type { Conversation } from 'pleat-chat/store'
+import { ChevronDown, ChevronRight, FolderPlus } from 'lucide-react'
+import { type Attempt, IconButton, titleOf, useChatState, useChatStore } from 'pleat-chat/react'
+import type { Conversation, Project } from 'pleat-chat/store'
 import { type KeyboardEvent, memo, type ReactNode, useEffect, useState } from 'react'
 import { VList } from 'virtua'
-import { showConversation, titleOf, useView } from '../view.ts'
+import { ProjectMenu } from '../projects/project-menu.tsx'
+import { expand, openDialog, showConversation, showProject, useView } from '../view.ts'
 import { ConversationMenu } from './conversation-menu.tsx'
+import { type SidebarRow, useSidebarRows } from './sidebar-rows.ts'
 
 const ROW_HEIGHT = 34
 /** The next page is asked for this many rows before the end. */
 const LOAD_AHEAD = 40
+
+function moveFocus(event: KeyboardEvent<HTMLElement>): void {
+  const step = { ArrowUp: -1, ArrowDown: 1 }[event.key]
+  const items = [...event.currentTarget.querySelectorAll<HTMLElement>('.nav-item')]
+  const from = items.findIndex((item) => item === event.target)
+  if (!step || from < 0 || event.altKey) return
+  event.preventDefault()
+  items[from + step]?.focus()
+}
 
 export function ConversationList({
   list: name,
@@ -18,46 +30,73 @@ export function ConversationList({
 }): ReactNode {
   const store = useChatStore()
   const page = useChatState((state) => state.lists[name])
-  const shownId = useView((view) => view.conversationId)
+  const shownId = useView((view) => view.projectId ?? view.conversationId)
+  const rows = useSidebarRows(name, run)
   const [firstInView, setFirstInView] = useState(0)
-  const conversations = page?.conversations ?? []
-  const needed =
-    !page || firstInView + LOAD_AHEAD >= conversations.length ? (page ? page.next : 'first') : undefined
+  const needed = page ? firstInView + LOAD_AHEAD >= rows.length && page.next : 'first'
 
   useEffect(() => {
     if (needed) run(() => store.loadMore(name))
   }, [needed, run, store, name])
 
   // One row is a tab stop, or the Tab key would walk through thousands.
-  const shownAt = conversations.findIndex(({ id }) => id === shownId)
-  const tabStop = Math.max(shownAt, 0)
+  const shownAt = rows.findIndex(({ id }) => id === shownId)
+  const tabStop =
+    shownAt >= 0 ? shownAt : rows.findIndex(({ kind }) => kind === 'project' || kind === 'conversation')
 
-  function onKeyDown(event: KeyboardEvent<HTMLElement>): void {
-    const step = { ArrowUp: -1, ArrowDown: 1 }[event.key]
-    const from = event.target instanceof HTMLElement && event.target.dataset.index
-    if (!step || !from || event.altKey) return
-    event.preventDefault()
-    event.currentTarget.querySelector<HTMLElement>(`[data-index="${Number(from) + step}"]`)?.focus()
+  function renderRow(row: SidebarRow, index: number): ReactNode {
+    const entry = { shown: index === shownAt, tabStop: index === tabStop, run }
+    switch (row.kind) {
+      case 'conversation':
+        return <Entry conversation={row.conversation} {...entry} />
+      case 'project':
+        return <ProjectEntry project={row.project} open={row.open} {...entry} />
+      case 'more':
+        return (
+          <button
+            type="button"
+            className="nav-item pleat-quiet"
+            tabIndex={-1}
+            onClick={() => showProject(row.projectId)}
+          >
+            Show all
+          </button>
+        )
+      case 'heading':
+        return (
+          <p className="list-name">
+            {row.id}
+            {row.id === 'Projects' && (
+              <IconButton
+                icon={FolderPlus}
+                label="New project"
+                onClick={() => openDialog({ name: 'name-project' })}
+              />
+            )}
+          </p>
+        )
+      case 'empty':
+        return <p className="list-name">Nothing here yet.</p>
+    }
   }
 
-  if (conversations.length === 0) return <p className="list pleat-quiet">{page && 'Nothing here yet.'}</p>
   return (
-    <div className="list" onKeyDown={onKeyDown}>
+    <div className="list" onKeyDown={moveFocus}>
       <VList
-        data={conversations}
+        data={rows}
         itemSize={ROW_HEIGHT}
-        keepMounted={[tabStop]}
+        keepMounted={[Math.max(tabStop, 0)]}
         onScroll={(offset) => setFirstInView(Math.floor(offset / ROW_HEIGHT / 10) * 10)}
       >
-        {(conversation, index) => (
-          <Entry
-            key={conversation.id}
-            conversation={conversation}
-            index={index}
-            shown={index === shownAt}
-            tabStop={index === tabStop}
-            run={run}
-          />
+        {(row, index) => (
+          <div
+            key={row.id}
+            className="entry"
+            data-kind={row.kind}
+            data-nested={'projectId' in row || undefined}
+          >
+            {renderRow(row, index)}
+          </div>
         )}
       </VList>
     </div>
@@ -65,22 +104,24 @@ export function ConversationList({
 }
 
 interface EntryProps {
-  conversation: Conversation
-  index: number
   shown: boolean
   tabStop: boolean
   run: Attempt['run']
 }
 
-const Entry = memo(function Entry({ conversation, index, shown, tabStop, run }: EntryProps) {
+const Entry = memo(function Entry({
+  conversation,
+  shown,
+  tabStop,
+  run,
+}: EntryProps & { conversation: Conversation }) {
   const title = titleOf(conversation)
   return (
-    <div className="entry">
+    <>
       <button
         type="button"
         className="nav-item"
         title={title}
-        data-index={index}
         aria-current={shown || undefined}
         tabIndex={tabStop ? 0 : -1}
         onClick={() => showConversation(conversation.id)}
@@ -89,6 +130,39 @@ const Entry = memo(function Entry({ conversation, index, shown, tabStop, run }: 
         {conversation.busy && <i role="img" aria-label="Busy" />}
       </button>
       <ConversationMenu conversation={conversation} label={`Menu for ${title}`} run={run} />
-    </div>
+    </>
   )
 })
+
+function ProjectEntry({
+  project,
+  open,
+  shown,
+  tabStop,
+  run,
+}: EntryProps & { project: Project; open: boolean }): ReactNode {
+  const tabIndex = tabStop ? 0 : -1
+  return (
+    <>
+      <IconButton
+        icon={open ? ChevronDown : ChevronRight}
+        label={`Conversations of ${project.name}`}
+        aria-expanded={open}
+        data-expander
+        tabIndex={tabIndex}
+        onClick={() => expand(project.id, !open)}
+      />
+      <button
+        type="button"
+        className="nav-item"
+        title={project.name}
+        aria-current={shown || undefined}
+        tabIndex={tabIndex}
+        onClick={() => showProject(project.id)}
+      >
+        <span>{project.name}</span>
+      </button>
+      <ProjectMenu project={project} label={`Menu for ${project.name}`} run={run} />
+    </>
+  )
+}

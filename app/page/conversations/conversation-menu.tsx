@@ -1,8 +1,7 @@
-import { Ellipsis } from 'lucide-react'
-import { type Attempt, IconButton, useChatStore } from 'pleat-chat/react'
+import { type Attempt, useChatState, useChatStore } from 'pleat-chat/react'
 import type { Conversation } from 'pleat-chat/store'
-import { DropdownMenu as Menu } from 'radix-ui'
-import { type ReactNode, useState } from 'react'
+import type { ReactNode } from 'react'
+import { Menu, MenuItem } from '../menu.tsx'
 import { openDialog } from '../view.ts'
 
 export function ConversationMenu({
@@ -15,32 +14,30 @@ export function ConversationMenu({
   run: Attempt['run']
 }): ReactNode {
   const store = useChatStore()
-  const { id: conversationId, archived } = conversation
-  const [trigger, setTrigger] = useState<HTMLElement | null>(null)
+  const hasProjects = useChatState((state) => state.projects.length > 0)
+  const { id: conversationId, archived, projectId } = conversation
   return (
-    <Menu.Root modal={false}>
-      <Menu.Trigger asChild ref={setTrigger}>
-        <IconButton icon={Ellipsis} label={label} />
-      </Menu.Trigger>
-      {/* In a landmark, and outside the list, which would clip it. */}
-      <Menu.Portal container={trigger?.closest('nav, main')}>
-        <Menu.Content className="menu" align="end" sideOffset={4} collisionPadding={8}>
-          <Menu.Item onSelect={() => openDialog({ name: 'conversation', conversation })}>
-            Title and system prompt…
-          </Menu.Item>
-          <Menu.Item onSelect={() => openDialog({ name: 'export', conversation })}>Export…</Menu.Item>
-          <Menu.Item
-            onSelect={() =>
-              run(() => store.call('updateConversation', { conversationId, archived: !archived }))
-            }
-          >
-            {archived ? 'Unarchive' : 'Archive'}
-          </Menu.Item>
-          <Menu.Item data-danger onSelect={() => openDialog({ name: 'delete', conversation })}>
-            Delete…
-          </Menu.Item>
-        </Menu.Content>
-      </Menu.Portal>
-    </Menu.Root>
+    <Menu label={label}>
+      <MenuItem onSelect={() => openDialog({ name: 'conversation', conversation })}>
+        Title and system prompt…
+      </MenuItem>
+      <MenuItem onSelect={() => openDialog({ name: 'continue', conversation })}>
+        Continue in a new conversation…
+      </MenuItem>
+      {hasProjects && (
+        <MenuItem onSelect={() => openDialog({ name: 'move', from: projectId, conversation })}>
+          Move…
+        </MenuItem>
+      )}
+      <MenuItem onSelect={() => openDialog({ name: 'export', conversation })}>Export…</MenuItem>
+      <MenuItem
+        onSelect={() => run(() => store.call('updateConversation', { conversationId, archived: !archived }))}
+      >
+        {archived ? 'Unarchive' : 'Archive'}
+      </MenuItem>
+      <MenuItem data-danger onSelect={() => openDialog({ name: 'delete', conversation })}>
+        Delete…
+      </MenuItem>
+    </Menu>
   )
 }

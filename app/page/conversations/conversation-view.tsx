@@ -1,8 +1,9 @@
-import { PanelLeft, ScanEye } from 'lucide-react'
-import { type Attempt, IconButton, Thread, useChatStore, useThread } from 'pleat-chat/react'
+import { Folder, ScanEye } from 'lucide-react'
+import { type Attempt, Thread, useChatState, useChatStore, useThread } from 'pleat-chat/react'
 import { type ReactNode, useEffect } from 'react'
+import { SidebarButton, useDocumentTitle } from '../top-bar.tsx'
 import { Tour } from '../tour.tsx'
-import { titleOf, toggleInspector, toggleSidebar, useFind, useView } from '../view.ts'
+import { expand, showConversation, showProject, titleOf, toggleInspector, useFind, useView } from '../view.ts'
 import { ConversationMenu } from './conversation-menu.tsx'
 import { ConversationModel } from './conversation-model.tsx'
 import { MeteredComposer } from './metered-composer.tsx'
@@ -21,12 +22,12 @@ export function ConversationView({
   const find = useFind(conversationId)
   const title = conversation && titleOf(conversation)
 
+  useDocumentTitle(title)
+  const project = useChatState(({ projects }) => projects.find(({ id }) => id === conversation?.projectId))
+  const projectId = project?.id
   useEffect(() => {
-    document.title = title ? `${title} – Pleat` : 'Pleat'
-    return () => {
-      document.title = 'Pleat'
-    }
-  }, [title])
+    if (projectId) expand(projectId, true)
+  }, [projectId, conversationId])
 
   return (
     <main
@@ -37,7 +38,18 @@ export function ConversationView({
       }}
     >
       <div className="bar">
-        <IconButton icon={PanelLeft} label="Show or hide the conversation list" onClick={toggleSidebar} />
+        <SidebarButton />
+        {project && (
+          <button
+            type="button"
+            className="pleat-button project-link"
+            title={project.name}
+            aria-label={`Project ${project.name}`}
+            onClick={() => showProject(project.id)}
+          >
+            <Folder size={14} /> <span className="wide-only">{project.name}</span>
+          </button>
+        )}
         <h1>{title}</h1>
         <ConversationModel conversationId={conversationId} run={run} />
         <button
@@ -62,6 +74,19 @@ export function ConversationView({
             Unarchive
           </button>
         </div>
+      )}
+      {conversation?.continuedFrom && (
+        <p className="pleat-quiet continued">
+          Continues{' '}
+          <button
+            type="button"
+            className="pleat-link"
+            onClick={() => showConversation(conversation.continuedFrom)}
+          >
+            an earlier conversation
+          </button>
+          , with its summary, pins and works.
+        </p>
       )}
       <Thread
         conversationId={conversationId}

@@ -19,7 +19,6 @@ export function Sidebar({ commands, run }: { commands: Commands; run: Attempt['r
         <Search size={16} /> {commands.search.label}{' '}
         <kbd aria-hidden>{describeKeys(commands.search.keys ?? '')}</kbd>
       </button>
-      <p className="list-name">{archived ? 'Archived' : 'Recent'}</p>
       <ConversationList key={list} list={list} run={run} />
       <div className="sidebar-foot">
         <button type="button" className="nav-item" onClick={commands.settings.run}>

@@ -41,11 +41,11 @@ function DraftComposer({ conversationId, autoFocus, children }: ComposerProps): 
   const takesFiles = useOffers()('attach')
   const sending = useAttempt()
   const attaching = useAttempt()
-  const refusal = sending.failure
+  const { failure: refusal, dismiss: dismissRefusal } = sending
   // A refusal may have been mended in the settings, or by the choice of another model.
   const settings = useChatState((state) => state.settings)
   const model = useThread(conversationId, ({ conversation }) => JSON.stringify(conversation.model))
-  useEffect(sending.dismiss, [sending.dismiss, settings, model])
+  useEffect(() => dismissRefusal(), [dismissRefusal, settings, model])
   const box = useRef<HTMLTextAreaElement>(null)
   const picker = useRef<HTMLInputElement>(null)
   const [dragging, setDragging] = useState(false)
@@ -107,7 +107,7 @@ function DraftComposer({ conversationId, autoFocus, children }: ComposerProps): 
     >
       <ThreadStatus conversationId={conversationId} />
       <FailureNotice failure={attaching.failure} onDismiss={attaching.dismiss} />
-      <FailureNotice failure={refusal} onDismiss={sending.dismiss}>
+      <FailureNotice failure={refusal} onDismiss={dismissRefusal}>
         {refusal && <SettingsButton failure={refusal} />}
         {refusal?.code === 'message-too-large' && draft && takesFiles && (
           <button

@@ -68,7 +68,7 @@ export function NextRequest({ conversationId }: { conversationId: string }): Rea
           )}
           {result.recalled.length > 0 && (
             <div>
-              <strong>Recalled from folded messages</strong>
+              <strong>Recalled for it</strong>
               <Passages conversationId={conversationId} passages={result.recalled} />
             </div>
           )}

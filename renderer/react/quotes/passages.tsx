@@ -1,17 +1,61 @@
 import { type ReactNode, useState } from 'react'
 import type { Passage } from '../../../src/history/passage.ts'
+import { useReveal } from '../hooks.ts'
+import { useChat } from '../provider.tsx'
 import { useQuery } from '../use-query.ts'
+import { titleOf } from '../wording.ts'
 import { MessageLink } from './message-link.tsx'
 
 const FIRST_SHOWN = 3
 const MORE = 20
 
-function PassageView({ conversationId, passage }: { conversationId: string; passage: Passage }): ReactNode {
-  const { result, failure } = useQuery('readItem', { conversationId, seq: passage.seq })
+interface PassageProps {
+  conversationId: string
+  passage: Passage
+}
+
+const NOTES: Record<NonNullable<Passage['note']>, string> = {
+  newest: 'the newest version',
+  superseded: 'a superseded version',
+  change: 'a later change',
+  unfinished: 'as much as fits',
+  correction: 'a later correction',
+}
+
+/** Names the conversation or project file that a passage came from, and leads to it (J2). */
+function OtherSource({ conversationId, passage }: PassageProps): ReactNode {
+  const { onOpenConversation } = useChat()
+  const reveal = useReveal()
+  const title = titleOf({ title: passage.title ?? '' })
+  if (passage.isFile || !onOpenConversation) return title
+  function open(): void {
+    onOpenConversation?.(conversationId)
+    reveal(conversationId, passage.seq)
+  }
+  return (
+    <button type="button" className="pleat-link" title="Go to this message" onClick={open}>
+      {title}
+    </button>
+  )
+}
+
+function PassageView({ conversationId: askerId, passage }: PassageProps): ReactNode {
+  const { conversationId = askerId, seq, itemId, from, to, note } = passage
+  const { result, failure } = useQuery('readItem', { conversationId, seq, itemId })
   return (
     <li>
-      <MessageLink conversationId={conversationId} seq={passage.seq} />
-      <p className="pleat-excerpt">{result?.slice(passage.from, passage.to) ?? failure?.message}</p>
+      <span className="pleat-quiet">
+        {conversationId === askerId ? (
+          <MessageLink conversationId={conversationId} seq={seq} />
+        ) : (
+          <OtherSource conversationId={conversationId} passage={passage} />
+        )}
+        {note && ` · ${NOTES[note]}`}
+      </span>
+      <p className="pleat-excerpt" dir="auto">
+        {result?.slice(from, to) ??
+          (failure?.code === 'stale' ? 'That message has been replaced since.' : failure?.message)}
+      </p>
     </li>
   )
 }

@@ -1,4 +1,14 @@
-import { FoldVertical, MessagesSquare, Pencil, Pin as PinIcon, PinOff, RefreshCw, Trash2 } from 'lucide-react'
+import {
+  FolderMinus,
+  FolderUp,
+  FoldVertical,
+  MessagesSquare,
+  Pencil,
+  Pin as PinIcon,
+  PinOff,
+  RefreshCw,
+  Trash2,
+} from 'lucide-react'
 import { type ReactNode, useState } from 'react'
 import type { Pin } from '../../../src/history/pin.ts'
 import { CompactDialog } from '../compaction/compact-dialog.tsx'
@@ -9,6 +19,7 @@ import { useChat } from '../provider.tsx'
 import type { Attempt } from '../use-attempt.ts'
 import { DeleteMessageDialog } from './delete-message.tsx'
 import type { FooterProps } from './message-footer.tsx'
+import { useProjectPin } from './project-pin.ts'
 import { quoteFromSource } from './quote-from-source.ts'
 
 export function MessageActions({
@@ -23,15 +34,27 @@ export function MessageActions({
   const { store, onOpenSide } = useChat()
   const offers = useOffers()
   const inSide = useThread(conversationId, (thread) => !!thread.conversation.side)
+  const project = useProjectPin(conversationId, item.seq)
   const [dialog, setDialog] = useState<'compact' | 'delete'>()
   const at = { conversationId, seq: item.seq, itemId: item.id }
   const close = (): void => setDialog(undefined)
 
-  function togglePin(): Promise<void> {
+  function selectedQuote(): string | undefined {
     const selection = getSelection()
     const selected = selection && body.current?.contains(selection.anchorNode) ? String(selection).trim() : ''
-    if (selected) return store.call('pin', { ...at, quote: quoteFromSource(item.text, selected) })
-    return ownPin ? store.call('unpin', { conversationId, pinId: ownPin.id }) : store.call('pin', at)
+    return selected ? quoteFromSource(item.text, selected) : undefined
+  }
+
+  function togglePin(): Promise<void> {
+    const quote = selectedQuote()
+    if (ownPin && !quote) return store.call('unpin', { conversationId, pinId: ownPin.id })
+    return store.call('pin', { ...at, quote })
+  }
+
+  function toggleProjectPin(projectId: string): Promise<void> {
+    const quote = selectedQuote()
+    if (project.pin && !quote) return store.call('unpinFromProject', { projectId, pinId: project.pin.id })
+    return store.call('pinToProject', { ...at, projectId, quote })
   }
 
   return (
@@ -52,6 +75,14 @@ export function MessageActions({
         onMouseDown={(event) => event.preventDefault()}
         onClick={() => run(togglePin)}
       />
+      {project.projectId && (
+        <IconButton
+          icon={project.pin ? FolderMinus : FolderUp}
+          label={project.pin ? 'Unpin from the project' : 'Pin to the project'}
+          onMouseDown={(event) => event.preventDefault()}
+          onClick={() => run(() => toggleProjectPin(project.projectId!))}
+        />
+      )}
       {onOpenSide && !inSide && offers('startSide') && (
         <IconButton
           icon={MessagesSquare}

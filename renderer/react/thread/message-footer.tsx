@@ -8,6 +8,7 @@ import { VersionArrows } from './branch-links.tsx'
 import { HowMuchWasSent } from './how-much-was-sent.tsx'
 import { MessageActions } from './message-actions.tsx'
 import type { MessageProps } from './message.tsx'
+import { useProjectPin } from './project-pin.ts'
 
 export interface FooterProps extends MessageProps {
   folded: boolean
@@ -27,6 +28,7 @@ export function MessageFooter(props: FooterProps): ReactNode {
   const { conversationId, item, folded } = props
   const attempt = useAttempt()
   const context = useThread(conversationId, (thread) => thread.context)
+  const projectPin = useProjectPin(conversationId, item.seq).pin
   const card = !folded && context?.cardItemIds.includes(item.id)
   const pins = context?.pins.filter((pin) => pin.itemId === item.id) ?? []
   const reply = item.role === 'assistant' ? item : undefined
@@ -57,6 +59,11 @@ export function MessageFooter(props: FooterProps): ReactNode {
         {pins.length > 0 && (
           <Mark part="pins" hint="Kept word for word when this message is folded">
             {pins.every((pin) => pin.suspended) ? 'Pin suspended' : 'Pinned'}
+          </Mark>
+        )}
+        {projectPin && (
+          <Mark part="pins" hint="Sent word for word in every conversation of the project">
+            Project pin
           </Mark>
         )}
         {context?.recalled.some((passage) => passage.itemId === item.id) && (

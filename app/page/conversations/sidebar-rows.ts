@@ -1,0 +1,58 @@
+import { type Attempt, useChatState, useChatStore } from 'pleat-chat/react'
+import type { Conversation, Project } from 'pleat-chat/store'
+import { useEffect } from 'react'
+import { useView } from '../view.ts'
+
+/** A project's page has the rest. */
+const SHOWN_OF_PROJECT = 8
+
+/** A row with a `projectId` is listed under that project. */
+export type SidebarRow = { id: string } & (
+  | { kind: 'heading' | 'empty' }
+  | { kind: 'project'; project: Project; open: boolean }
+  | { kind: 'conversation'; conversation: Conversation; projectId?: string }
+  | { kind: 'more'; projectId: string }
+)
+
+function rowOf(conversation: Conversation): SidebarRow & { kind: 'conversation' } {
+  return { kind: 'conversation', id: conversation.id, conversation }
+}
+
+/** The sidebar as one flat list: the projects with their newest conversations, then the conversations outside any. */
+export function useSidebarRows(name: 'active' | 'archived', run: Attempt['run']): SidebarRow[] {
+  const store = useChatStore()
+  const page = useChatState((state) => state.lists[name])
+  const projects = useChatState((state) => state.projects)
+  const projectLists = useChatState((state) => state.projectLists)
+  const expanded = useView((view) => view.expanded)
+  const shownId = useView((view) => view.conversationId)
+
+  const unloadedId = projects.find(({ id }) => expanded.includes(id) && !projectLists[id])?.id
+  useEffect(() => {
+    if (unloadedId) run(() => store.loadProject(unloadedId))
+  }, [unloadedId, run, store])
+
+  function rowsOfProject(project: Project): SidebarRow[] {
+    const projectId = project.id
+    const open = expanded.includes(projectId)
+    const all = (open && projectLists[projectId]?.conversations) || []
+    const listed = all.filter(({ id }, index) => index < SHOWN_OF_PROJECT || id === shownId)
+    const rows: SidebarRow[] = [
+      { kind: 'project', id: projectId, project, open },
+      ...listed.map((conversation) => ({ ...rowOf(conversation), projectId })),
+    ]
+    return all.length > listed.length ? [...rows, { kind: 'more', id: `more ${projectId}`, projectId }] : rows
+  }
+
+  const loose: SidebarRow[] =
+    page?.conversations.length === 0
+      ? [{ kind: 'empty', id: 'empty' }]
+      : (page?.conversations.map(rowOf) ?? [])
+  if (name === 'archived') return [{ kind: 'heading', id: 'Archived' }, ...loose]
+  return [
+    { kind: 'heading', id: 'Projects' },
+    ...projects.flatMap(rowsOfProject),
+    { kind: 'heading', id: 'Recent' },
+    ...loose,
+  ]
+}

@@ -1,0 +1,124 @@
+import { type Attempt, titleOf, useChatStore } from 'pleat-chat/react'
+import type { Project } from 'pleat-chat/store'
+import { type ReactNode, useState } from 'react'
+import { startConversation } from '../commands.ts'
+import { useList } from '../conversations/use-list.ts'
+import { SidebarButton, useDocumentTitle } from '../top-bar.tsx'
+import { openDialog, showConversation } from '../view.ts'
+import { ProjectFiles, ProjectInstructions, ProjectPins } from './project-memory.tsx'
+import { ProjectMenu } from './project-menu.tsx'
+
+const FIRST_SHOWN = 10
+const MORE = 100
+
+export interface ProjectProps {
+  project: Project
+  run: Attempt['run']
+}
+
+export function ProjectPage(props: ProjectProps): ReactNode {
+  const { project, run } = props
+  useDocumentTitle(project.name)
+  return (
+    <main className="conversation">
+      <div className="bar">
+        <SidebarButton />
+        <h1>{project.name}</h1>
+        <ProjectMenu project={project} label="Project menu" run={run} />
+      </div>
+      <div className="project">
+        <Conversations {...props} />
+        <Sharing {...props} />
+        <ProjectInstructions {...props} />
+        <ProjectPins {...props} />
+        <ProjectFiles {...props} />
+      </div>
+    </main>
+  )
+}
+
+function Conversations({ project: { id: projectId, shareLocal }, run }: ProjectProps): ReactNode {
+  const store = useChatStore()
+  const [shown, setShown] = useState(FIRST_SHOWN)
+  const conversations = useList(projectId, shown + 1, run)?.conversations ?? []
+  return (
+    <section>
+      <h2>Conversations</h2>
+      <div className="pleat-buttons">
+        <button
+          type="button"
+          className="pleat-button"
+          data-kind="primary"
+          onClick={() => run(() => startConversation(store, projectId))}
+        >
+          New conversation
+        </button>
+        <button
+          type="button"
+          className="pleat-button"
+          onClick={() => openDialog({ name: 'move', to: projectId })}
+        >
+          Move in…
+        </button>
+        <button
+          type="button"
+          className="pleat-button"
+          disabled={conversations.length === 0}
+          onClick={() => openDialog({ name: 'move', from: projectId })}
+        >
+          Move out…
+        </button>
+        <button
+          type="button"
+          className="pleat-button"
+          onClick={() => openDialog({ name: 'import', projectId })}
+        >
+          Import…
+        </button>
+      </div>
+      <div>
+        {conversations.slice(0, shown).map((conversation) => (
+          <button
+            key={conversation.id}
+            type="button"
+            className="nav-item"
+            onClick={() => showConversation(conversation.id)}
+          >
+            <span>{titleOf(conversation)}</span>
+            {conversation.heldLocally && !shareLocal && (
+              <small className="pleat-quiet">Local models only</small>
+            )}
+          </button>
+        ))}
+      </div>
+      {conversations.length > shown && (
+        <button type="button" className="pleat-link" onClick={() => setShown(shown + MORE)}>
+          Show more
+        </button>
+      )}
+    </section>
+  )
+}
+
+function Sharing({ project: { id: projectId, shareLocal }, run }: ProjectProps): ReactNode {
+  const store = useChatStore()
+  return (
+    <section>
+      <h2>Who gets the text</h2>
+      <p>
+        Each conversation here can recall passages from the others and from the files. A passage goes to
+        whichever provider the asking conversation uses. Conversations held with a local model reach a hosted
+        one only if you allow it here.
+      </p>
+      <label className="pleat-check">
+        <input
+          type="checkbox"
+          role="switch"
+          checked={shareLocal}
+          onChange={() => run(() => store.call('updateProject', { projectId, shareLocal: !shareLocal }))}
+        />
+        Let hosted models read conversations held with a local model
+      </label>
+    </section>
+  )
+}
