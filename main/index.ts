@@ -1,7 +1,6 @@
 export * from './hosts/index.ts'
 export type { ChatModel } from './models/chat-model.ts'
 export type { KeyStore } from './providers/key-store.ts'
-export { networkFetch } from './providers/network.ts'
 export { openAiCompatibleModel } from './providers/openai-compatible-model.ts'
 export { type Proxy, type ProxyOptions, startProxy } from './proxy/proxy.ts'
 export type { ServiceOptions } from './service/options.ts'

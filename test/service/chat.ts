@@ -150,7 +150,7 @@ export async function startChat(
         await settled()
       },
       /** Waits for background work too. */
-      async rest() {
+      rest: async () => {
         await until(() => !thread().lane.busy && !thread().compactor.task)
         await tick()
       },
@@ -158,7 +158,7 @@ export async function startChat(
         (await call('inspect', { next })).messages
           .map(({ content }) => (typeof content === 'string' ? content : ''))
           .join('\n'),
-      async expectSound() {
+      expectSound: async () => {
         expect(await checkGuarantees(service, conversationId)).toEqual([])
       },
       async expectAnswered() {
