@@ -60,7 +60,8 @@ export async function requestReply(parts: RoundParts, signal: AbortSignal): Prom
 
 async function prepare(parts: RoundParts, signal: AbortSignal): Promise<Attempt> {
   const { store, compactor } = parts
-  await unlessAborted(store.indexed(parts.transcript.history.branchId), signal)
+  const { branchId, projectId } = parts.transcript.conversation
+  await unlessAborted(store.indexed(projectId === undefined ? branchId : undefined), signal)
   const assembled = await compactor.prepareRequest(signal).catch((error: unknown) => {
     // Stopping a turn that waits for a summary stops the summary.
     compactor.cancelTask()

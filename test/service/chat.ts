@@ -127,6 +127,7 @@ export async function startChat(
       rows: () => items().flatMap((item) => (item.role === 'compaction' ? item.compaction : [])),
       force: () => inForce(thread().history),
       state: async () => (await call('open')).state,
+      title: async () => (await call('open')).conversation.title,
       /** The checkpoints in force, oldest first. */
       chain() {
         const chain: Checkpoint[] = []

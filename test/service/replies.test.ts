@@ -1,7 +1,7 @@
 import { createService } from 'pleat-chat/main'
 import { scriptedModel } from 'pleat-chat/testing'
 import { expect, onTestFinished, test, vi } from 'vitest'
-import { lookTool, quickCount, startChat, turns, until } from './chat.ts'
+import { lookTool, quickCount, startChat, turns } from './chat.ts'
 
 /** A service whose model streams the given parts, one list for each call. */
 async function streaming(...replies: object[][]) {
@@ -121,11 +121,11 @@ test('H5: the model writes the title once, after the first reply, and it is eras
     model: { reply: (request) => (isTitleCall(request) ? '**"Office move"**' : 'Noted.') },
   })
   await chat.say('We have to be out by March')
-  await until(() => chat.thread().conversation.title === 'Office move')
+  await expect.poll(chat.title).toBe('Office move')
   await chat.say('And then?')
   expect(chat.chats().map(isTitleCall)).toEqual([false, true, false])
   await chat.call('deleteItem', { seq: 0 })
-  expect(chat.thread().conversation.title).toBe('')
+  expect(await chat.title()).toBe('')
 })
 
 test('a title call delays no turn, and does not replace a title that the user set meanwhile', async () => {
@@ -139,5 +139,5 @@ test('a title call delays no turn, and does not replace a title that the user se
   await chat.call('updateConversation', { title: 'Mine' })
   title.resolve('Theirs')
   await chat.say('three')
-  expect(chat.thread().conversation.title).toBe('Mine')
+  expect(await chat.title()).toBe('Mine')
 })

@@ -43,7 +43,7 @@ async function onUnknownServer(firstWord: (isSummarizing: () => boolean) => Prom
     const [asked, start] = [chat.chats().length, performance.now()]
     await chat.call('send', { text: 'Go' })
     await until(() => chat.chats().length > asked)
-    while (chat.thread().lane.busy) await vi.advanceTimersByTimeAsync(50)
+    while ((await chat.state()).activity !== 'idle') await vi.advanceTimersByTimeAsync(50)
     return performance.now() - start
   }
   return { signals, turn }

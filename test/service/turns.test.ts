@@ -105,8 +105,8 @@ test('with no model, a message is refused and stays a draft', async () => {
 test('a conversation takes its title from the opening words, unless the user gave one', async () => {
   const chat = await startChat()
   await chat.say('# Plan the move to the new office. It has to happen before the lease ends in March.')
-  expect(chat.thread().conversation.title).toBe('Plan the move to the new office.')
+  expect(await chat.title()).toBe('Plan the move to the new office.')
   await chat.call('updateConversation', { title: ' Mine ' })
   await chat.call('deleteItem', { seq: 0 })
-  expect(chat.thread().conversation.title).toBe('Mine')
+  expect(await chat.title()).toBe('Mine')
 })
