@@ -1,4 +1,4 @@
-import type { RequestContext } from '../../context/request-context.ts'
+import type { ReadonlyHistory } from '../../history/history.ts'
 import type { Passage } from '../../history/passage.ts'
 import type { LaterWords, Pin } from '../../history/pin.ts'
 import type { Checkpoint } from '../../history/records.ts'
@@ -16,8 +16,8 @@ export function laterWordsOf(pin: Pin, instructions: readonly Pin[]): LaterWords
 
 /** The later words that must go with these passages, because they hold an instruction or the reply to one (P3). */
 export function laterWordsFor(
-  { history }: Pick<RequestContext, 'history'>,
-  head: Checkpoint | undefined,
+  { history }: { history: Pick<ReadonlyHistory, 'read'> },
+  head: Pick<Checkpoint, 'instructions'> | undefined,
   passages: readonly Passage[],
 ): Passage[] {
   const changed = head?.instructions.filter((pin) => pin.later) ?? []
