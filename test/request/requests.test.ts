@@ -74,19 +74,24 @@ test('R2, fault 6: reasoning that is bound to its prefix is dropped at a cut, an
 })
 
 test('R3, fault 24: between cuts, all before the previous user message stays byte for byte', async () => {
-  const chat = await startChat({ history: turns(18), model: { reply: sized('reply', 30) } })
+  const fact = { role: 'user' as const, text: 'The locker code is 8841.' }
+  const chat = await startChat({
+    history: [fact, ...turns(18).slice(1)],
+    model: { reply: sized('reply', 30) },
+  })
   const cutIds: unknown[] = []
   chat.service.subscribe(
     ({ event }) => event.type === 'delta' && cutIds.push(chat.thread().history.cut()?.id),
   )
-  for (let turn = 0; turn < 60; turn++) await chat.say(sized(`What did q${turn % 9} say?`, 30))
+  for (let turn = 0; turn < 60; turn++)
+    await chat.say(turn % 20 === 19 ? 'What is the locker code?' : sized(`Turn ${turn}`, 30))
   const prompts = chat.chats().map(({ prompt }) => prompt.map((message) => JSON.stringify(message)))
   const broken = prompts
     .slice(1)
     .map((prompt, index) => prompts[index]!.slice(0, -1).some((message, at) => message !== prompt[at]))
   expect(broken).toEqual(cutIds.slice(1).map((id, index) => id !== cutIds[index]))
   expect(broken.filter(Boolean).length).toBeLessThanOrEqual(4)
-  expect(chat.lastRequest()).toContain('<recalled>')
+  expect(chat.chats().filter(({ texts }) => texts.at(-1)!.includes('<recalled>')).length).toBeGreaterThan(1)
 })
 
 test('R4, fault 13: a limit in an overflow error is learned, shown and kept; setting another window overrules it', async () => {
