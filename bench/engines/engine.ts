@@ -32,7 +32,7 @@ const ENGINES = {
   'Pleat, recall off': ['./pleat.ts', 'withoutRecall'],
   'Pleat, foreground': ['./pleat.ts', 'inForeground'],
   'Pleat compactor': ['./pleat-compactor.ts', 'keptAlive'],
-  'Pleat compactor, recall off': ['./pleat-compactor.ts', 'withoutRecall'],
+  'Pleat compactor, nothing to recall': ['./pleat-compactor.ts', 'keptAlive'],
   'Pleat compactor, rebuilt from JSON': ['./pleat-compactor.ts', 'rebuilt'],
   'The JSON copy alone': ['./pleat-compactor.ts', 'jsonCopy'],
   'AI SDK recipe': ['../peers/ai-sdk-recipe.ts', 'recipe'],

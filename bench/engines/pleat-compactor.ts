@@ -1,9 +1,9 @@
-import { type CompactorOptions, type CompactorState, createCompactor } from '../../src/index.ts'
+import { type CompactorState, createCompactor } from '../../src/index.ts'
 import { type LoopMessage, runTurn, textOf } from './chat-loop.ts'
 import { type Engine, SYSTEM_PROMPT } from './engine.ts'
 
 /** With `rebuilt`, each request gets a new compactor, and its messages and state from JSON, as on a stateless route. */
-function compactorWith(options: Partial<CompactorOptions>, rebuilt = false): Engine {
+function compactorWith(rebuilt: boolean): Engine {
   return {
     async start({ model, history: earlier = [], tools }) {
       const history: LoopMessage[] = [{ role: 'system', content: SYSTEM_PROMPT }, ...earlier]
@@ -15,7 +15,6 @@ function compactorWith(options: Partial<CompactorOptions>, rebuilt = false): Eng
           summarizer: async ({ instructions, prompt }) =>
             (await model.answer('summary', [instructions, prompt])).text,
           state,
-          ...options,
         })
       let compactor = await open()
       return {
@@ -39,9 +38,8 @@ function viaJson<Value>(value: Value): Value {
   return JSON.parse(JSON.stringify(value)) as Value
 }
 
-export const keptAlive = compactorWith({})
-export const withoutRecall = compactorWith({ recall: false })
-export const rebuilt = compactorWith({}, true)
+export const keptAlive = compactorWith(false)
+export const rebuilt = compactorWith(true)
 
 /** No engine: what a stateless route pays for its messages anyway. */
 export const jsonCopy: Engine = {

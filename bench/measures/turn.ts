@@ -20,7 +20,7 @@ const STORING = ['Pleat', 'Pleat, recall off', 'pi'] as const
 /** These only prepare requests. Pleat's is given every message each turn. */
 const WHOLE_HISTORY = [
   'Pleat compactor',
-  'Pleat compactor, recall off',
+  'Pleat compactor, nothing to recall',
   'Pleat compactor, rebuilt from JSON',
   'The JSON copy alone',
 ] as const
@@ -52,7 +52,7 @@ export async function millisecondsPerTurn(bench: Bench, name: EngineName): Promi
       const end = performance.now() + TIME_BOX_MS;
       times.length < TURNS && (times.length < 5 || performance.now() < end);
     ) {
-      const text = corpus.take()
+      const text = name === 'Pleat compactor, nothing to recall' ? 'Thanks, go on.' : corpus.take()
       times.push(await timed(() => session.turn(text)))
     }
     assert.equal(model.replies, times.length)
@@ -69,7 +69,7 @@ export const measure: Measure = async (bench) => {
     isolate(import.meta.url, millisecondsPerTurn, bench, name)
   const prepared = await interleave(bench.rounds, [...WHOLE_HISTORY, ...FORGETTING], run)
   const stored = await interleave(bench.rounds, STORING, run)
-  const kept = prepared['Pleat compactor, recall off'][2]!
+  const kept = prepared['Pleat compactor, nothing to recall'][2]!
   const rebuilt = prepared['Pleat compactor, rebuilt from JSON'][2]! / prepared['The JSON copy alone'][2]!
   const columns = bench.sizes.map(figure)
   return {

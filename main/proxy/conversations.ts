@@ -8,7 +8,7 @@ import type { CompactorState } from '../../src/headless/state.ts'
 import { endOf } from '../../src/history/ranges.ts'
 import { chatCompletions } from '../../src/messages/chat-completions.ts'
 import type { TokenCounter } from '../../src/text/counter.ts'
-import { chainOf } from './chain.ts'
+import { chainOf, tipOf } from './chain.ts'
 import type { ClientModels } from './client-models.ts'
 import type { SavedStates } from './saved-states.ts'
 
@@ -18,6 +18,7 @@ interface Live {
   conversation: HostConversation
   /** The hashes of its last request's messages. */
   chain: string[]
+  tip: string
 }
 
 /** Recognises each request's conversation, by the client's key and the chain of its messages. */
@@ -41,14 +42,14 @@ export class Conversations {
     const chain = chainOf(client, messages)
     const found = this.#saved.find(chain)
     const known = found && this.#live.get(found.id)
-    const goesOn = found && chain.includes(known?.chain.at(-1) ?? found.tip)
+    const goesOn = found && chain.includes(known?.tip ?? found.tip)
     const id = goesOn ? found.id : randomUUID()
     const start = (): CompactorState | undefined =>
       known?.conversation.state() ?? (found && this.#saved.read(found.id))
     const conversation =
       goesOn && known ? known.conversation : this.#open(id, client, models, start(), !goesOn)
     Object.assign(conversation.setup, setupFor(models))
-    this.#live.set(id, { conversation, chain })
+    this.#live.set(id, { conversation, chain, tip: tipOf(chain, messages) })
     return conversation
   }
 
@@ -83,13 +84,13 @@ export class Conversations {
   #save(id: string, state: CompactorState): void {
     const live = this.#live.peek(id)
     if (!live || this.#closed || state.version !== 2) return
-    const { chain, conversation } = live
+    const { chain, tip, conversation } = live
     // After an edit, the conversation is found by the last message that a summary stands for.
     const ends = state.checkpoints.flatMap(
       ({ folded }) => chain[conversation.followed.messageAt(endOf(folded) - 1) ?? -1] ?? [],
     )
     try {
-      this.#saved.save({ id, tip: chain.at(-1)!, state }, ends)
+      this.#saved.save({ id, tip, state }, ends)
       this.#cannotSave = false
     } catch (error) {
       if (!this.#cannotSave)

@@ -25,7 +25,7 @@ const SCHEMA = `
 
 export interface SavedState {
   id: string
-  /** The hash of the last message that it has seen. */
+  /** A request that holds this hash goes on with it. */
   tip: string
   state: CompactorState
 }

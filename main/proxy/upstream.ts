@@ -10,6 +10,7 @@ const NOT_PASSED =
 const STARTS_WITH_ERROR = /^\s*(?:(?:data: ?)?\{\s*"error"\s*:\s*["{]|error: ?\{)/
 /** Inside a reply's text the quotes would be escaped. */
 const PROMPT_TOKENS = /"prompt_tokens"\s*:\s*(\d+)\D/g
+const LAST_EVENT = /data: ?\[DONE\](?:\r?\n){2}$/
 const MOST_ERROR_BYTES = 1024 * 1024
 
 /** The start of a reply. Nothing of it has gone to the client yet. */
@@ -54,6 +55,8 @@ async function readStart({ status, headers, body }: Response): Promise<UpstreamR
         seen = seen.slice(-40) + Buffer.from(chunk).toString('latin1')
         for (const [, tokens] of seen.matchAll(PROMPT_TOKENS)) inputTokens = Number(tokens)
         yield chunk
+        // A client may hang up on reading this, and that must not pass for Stop.
+        if (LAST_EVENT.test(seen.slice(-20))) return void read().catch(() => {})
       }
     }
     await pipeline(watched, response.writeHead(status, passed([...headers])), { end: false })

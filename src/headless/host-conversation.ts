@@ -7,16 +7,16 @@ import type { ModelProfile } from '../context/model-profile.ts'
 import type { Policy } from '../context/options.ts'
 import type { RequestInputs } from '../context/request-context.ts'
 import { HISTORY_TOOLS, historyToolsFooter } from '../memory/recall/history-tools.ts'
-import { type Fields, fieldsOf, paragraphs, textOf } from '../messages/fields.ts'
+import { type Fields, fieldsOf, paragraphs } from '../messages/fields.ts'
 import type { MessageFormat } from '../messages/format.ts'
 import { unlessAborted } from '../pace.ts'
 import { loadTokenCounter, rememberCounts, type TokenCounter } from '../text/counter.ts'
 import { FollowedHistory } from './followed-history.ts'
-import { type HostTools, weighTools } from './host-tools.ts'
 import { LearnedLimits } from './learned-limits.ts'
 import type { ConversationOptions, HostOptions } from './options.ts'
 import { recentConversations, sharedWorkOf } from './recent-conversations.ts'
 import { saveRecords } from './records.ts'
+import { type RequestExtras, type WeighedExtras, weighExtras, windowLeaving } from './request-extras.ts'
 import type { CompactorState, CurrentState, Records } from './state.ts'
 import { defaultIdentity, type Identity, Transcript } from './transcript.ts'
 import { ADDED_TOKENS } from './write-request.ts'
@@ -37,15 +37,6 @@ export interface ConversationSetup extends ConversationOptions {
   shown?: { inherited: number | undefined; onChange(): void }
 }
 
-/** What a request holds besides its messages. It is counted, and never changed. */
-export interface RequestExtras {
-  /** A system prompt that is not among the messages: text, or blocks of text. */
-  system?: string | readonly ({ text: string } | { content: string })[]
-  tools?: HostTools
-  /** The output limit that you will send, if it can be more than `maxOutputTokens` of the request. */
-  maxOutputTokens?: number
-}
-
 /** One conversation of a host: its messages as a history, a compactor over that, and its state. */
 export class HostConversation {
   readonly setup: ConversationSetup
@@ -55,7 +46,7 @@ export class HostConversation {
   additions: CurrentState['additions']
   readonly #key: string
   readonly #shared: SharedWork
-  #extras = { system: '', toolTokens: 0, toolNames: [] as string[], maxOutputTokens: 0 }
+  #extras: WeighedExtras = { systemText: '', toolTokens: 0, toolNames: [], maxOutputTokens: 0 }
   #queue: Promise<unknown> = Promise.resolve()
   #background: Promise<void> = Promise.resolve()
   #isOpen = false
@@ -84,7 +75,7 @@ export class HostConversation {
       recent && readsAlike && this.#sharesTranscript
         ? recent.transcript
         : new Transcript({ format, count: rememberCounts(count), timeZone })
-    this.followed = new FollowedHistory(transcript, state, setup.identify ?? defaultIdentity)
+    this.followed = new FollowedHistory(transcript, state ?? undefined, setup.identify ?? defaultIdentity)
 
     const writer = policy.summarizer ?? fieldsOf(options.summaryModel ?? chat).languageModel
     this.#shared =
@@ -103,7 +94,7 @@ export class HostConversation {
   inputs(): RequestInputs {
     const { options, policy, chat, shown } = this.setup
     const { history, transcript, system } = this.followed
-    const { toolTokens, toolNames, maxOutputTokens } = this.#extras
+    const { systemText, toolTokens, toolNames, maxOutputTokens } = this.#extras
     // A request mentions the history tools only if the host really offers them.
     const hasHistoryTools = HISTORY_TOOLS.every(({ name }) => toolNames.includes(name))
     const summary = options.summaryModel && withProfile(options.summaryModel)
@@ -118,7 +109,7 @@ export class HostConversation {
       count: transcript.reading.count,
       modelLimits,
       ...chooseWriters({ chat, summary, compression, summarizer: policy.summarizer }, this.learned),
-      systemPrompt: paragraphs([this.#extras.system, system.text]),
+      systemPrompt: paragraphs([systemText, system.text]),
       toolTokens:
         toolTokens + ADDED_TOKENS + (transcript.origins[providerSummary ?? -1]?.providerSummaryTokens ?? 0),
       historyTools: hasHistoryTools,
@@ -143,11 +134,7 @@ export class HostConversation {
 
   /** Takes up the host's messages. Without `extras`, the last ones hold. Call it from a job. */
   async follow(messages: readonly object[], extras?: RequestExtras): Promise<void> {
-    if (extras) {
-      const { tokens, names } = await weighTools(extras.tools ?? [], this.followed.transcript.reading.count)
-      const maxOutputTokens = extras.maxOutputTokens ?? 0
-      this.#extras = { system: systemTextOf(extras), toolTokens: tokens, toolNames: names, maxOutputTokens }
-    }
+    if (extras) this.#extras = await weighExtras(extras, this.followed.transcript.reading.count)
     const { history, transcript } = this.followed
     const isReplaced = this.followed.follow(messages as readonly Fields[])
     if (!this.compactor.task) this.#replaced = []
@@ -185,7 +172,7 @@ export class HostConversation {
 
   /** Nothing, until it has seen messages or was given a state. */
   state(): CompactorState | undefined {
-    if (!this.#isOpen) return this.setup.state
+    if (!this.#isOpen) return this.setup.state ?? undefined
     const { transcript } = this.followed
     const records = this.followed.records()
     if (this.#sharesTranscript) {
@@ -224,18 +211,4 @@ export class HostConversation {
     if (isRow || event.type === 'changed') this.save()
     onEvent?.(event)
   }
-}
-
-function systemTextOf({ system = '' }: RequestExtras): string {
-  if (typeof system === 'string') return system
-  return paragraphs(system.map(fieldsOf).map(({ text, content }) => textOf(text ?? content)))
-}
-
-/** Some servers refuse a request whose input and output limit together pass the window. This caps it so that they do not. */
-function windowLeaving(outputTokens: number, modelLimits: ModelLimits): number | undefined {
-  const { window, reserve, maxOutput } = modelLimits.current()
-  const input = window - outputTokens
-  // A limit of most of the window is a client's way to say "no limit".
-  if (outputTokens <= reserve || input < window / 4) return undefined
-  return Math.floor(input + Math.min(maxOutput, input / 3))
 }

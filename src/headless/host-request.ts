@@ -2,7 +2,8 @@ import { Attempts } from '../failures/attempts.ts'
 import { classifyError } from '../failures/classify.ts'
 import { newestFirst } from '../history/turns.ts'
 import type { Assembled } from '../request/assemble.ts'
-import type { HostConversation, RequestExtras } from './host-conversation.ts'
+import type { HostConversation } from './host-conversation.ts'
+import type { RequestExtras } from './request-extras.ts'
 import { writeRequest } from './write-request.ts'
 
 export interface PrepareOptions extends RequestExtras {

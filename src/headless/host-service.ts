@@ -21,7 +21,7 @@ import {
   messageOptions,
   setupOf,
 } from './create-compactor.ts'
-import type { RequestExtras } from './host-conversation.ts'
+import type { RequestExtras } from './request-extras.ts'
 import { type HostTurn, ShownThread } from './shown-thread.ts'
 import { checkState, type CompactorState } from './state.ts'
 
@@ -29,7 +29,7 @@ import { checkState, type CompactorState } from './state.ts'
 export interface StoredChat extends RequestExtras {
   messages: readonly object[]
   /** What `onState` was last given for it. A side conversation that has none starts from its parent's. */
-  state?: CompactorState
+  state?: CompactorState | null
   title?: string
   /** Set on a side conversation: its parent, and how many of the first `messages` are the parent's. */
   side?: { parentId: string; inherited: number }
@@ -79,7 +79,7 @@ export function createHostService<Format extends FormatName>(
     const chat = await options.load(id)
     if (!chat) throw new PleatError('not-found')
     const { messages, state: own, title = '', side } = chat
-    checkState(own ?? undefined)
+    checkState(own)
     const state =
       own ??
       (side &&
@@ -185,7 +185,7 @@ function targetOf({ conversation, lane }: ShownThread): CompactionTarget {
 }
 
 /** A compaction that was running when the state was saved has ended with that process (E2). */
-function ended(state: CompactorState | undefined): CompactorState | undefined {
+function ended(state: StoredChat['state']): StoredChat['state'] {
   if (state?.version !== 2) return state
   const interrupted = { status: 'failed', failure: failure('interrupted') } as const
   const rows = state.rows.map((row) =>

@@ -21,7 +21,7 @@ export interface HostOptions extends CompactionOptions {
 /** The options that belong to one conversation. */
 export interface ConversationOptions {
   /** What was last saved for this conversation. */
-  state?: CompactorState
+  state?: CompactorState | null
   /** Called when there is something to save, from background work too. */
   onState?: (state: CompactorState) => void
   /** Hears of compactions, of background work that is slow or has failed, and of changes to the next request. */

@@ -63,7 +63,8 @@ export function restoreCheckpoints(
   // The message that awaits a reply is never folded (F4), though an edit may have cut the history back to one that was.
   const question = awaitsReply(history) ? newestUserItem(history, history.length) : undefined
   const valid = saved.checkpoints
-    .filter(({ folded }) => holds(endOf(folded) - 1) && !(question && includes(folded, question.seq)))
+    .filter(({ folded, sources }) => [...folded, ...sources].every(({ to }) => holds(to - 1)))
+    .filter(({ folded }) => !(question && includes(folded, question.seq)))
     .map((checkpoint) => ({ ...checkpoint, instructions: checkpoint.instructions.map(rebind) }))
   for (const checkpoint of valid) {
     if (!history.checkpoint(checkpoint.id)) history.appendCheckpoint(checkpoint, history.revision, false)

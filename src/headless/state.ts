@@ -68,7 +68,7 @@ const stateSchema = z.discriminatedUnion('version', [
 ])
 
 export function checkState(state: unknown): void {
-  const issue = state === undefined ? undefined : stateSchema.safeParse(state).error?.issues[0]
+  const issue = state == null ? undefined : stateSchema.safeParse(state).error?.issues[0]
   if (!issue) return
   const field = issue.path.length > 0 ? ` Its field "${issue.path.join('.')}" is not.` : ''
   throw new PleatError(

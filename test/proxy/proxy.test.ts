@@ -1,9 +1,11 @@
 import { readdirSync, readFileSync, statSync, writeFileSync } from 'node:fs'
 import { type IncomingMessage, request } from 'node:http'
 import { join } from 'node:path'
+import { text } from 'node:stream/consumers'
 import OpenAI from 'openai'
 import { startProxy } from 'pleat-chat/main'
 import { expect, onTestFinished, test } from 'vitest'
+import { listen, sendJson } from '../mocks/http-server.ts'
 import { type ModelServerOptions, startModelServer } from '../mocks/model-server.ts'
 import { sized, temporaryFolder, until } from '../service/chat.ts'
 
@@ -166,6 +168,36 @@ test('A3: a regeneration, an edit and a restart reuse the summaries, and another
     expect(statSync(join(app.dataDir, name)).mode & 0o077).toBe(0)
     expect(readFileSync(join(app.dataDir, name), 'latin1')).not.toContain('-key')
   }
+})
+
+test('a client that adds to its newest message only while that is the newest has one conversation', async () => {
+  const app = await start()
+  for (let turns = 2; turns < 20; turns++)
+    await app.ask([...chatOf('q', turns), user(`Found: a page. [q${turns}]`)])
+  expect(app.lines.length).toBeGreaterThan(1)
+  expect(new Set(app.lines.map((line) => line.split(':')[0])).size).toBe(1)
+})
+
+test('a number that is too long for a double keeps its digits', async () => {
+  let sent = ''
+  await using upstream = await listen(async (request, response) => {
+    sent = await text(request)
+    sendJson(response, 200, {})
+  })
+  const proxy = await startProxy({
+    baseUrl: `${upstream.origin}/v1`,
+    dataDir: temporaryFolder(),
+    port: 0,
+    window: WINDOW,
+  })
+  onTestFinished(() => proxy.close())
+  const file = { type: 'file', file: { file_data: `data:text/plain,${sized('Notes', 9000)}` } }
+  const messages = JSON.stringify([{ role: 'user', content: [file] }])
+  await fetch(`${proxy.url}/chat/completions`, {
+    method: 'POST',
+    body: `{"model":"m","seed":18446744073709551615,"messages":${messages}}`,
+  })
+  expect(sent).toMatch(/"seed":18446744073709551615,.*item-0/)
 })
 
 test.each(['numbers', 'no-numbers'] as const)(

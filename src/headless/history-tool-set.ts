@@ -1,20 +1,6 @@
 import type { ToolSet } from 'ai'
-import { countTools, defineTools } from '../ai-sdk/tool-definitions.ts'
 import { HISTORY_TOOLS } from '../memory/recall/history-tools.ts'
-import { type Fields, fieldsOf, textOf } from '../messages/fields.ts'
-import type { TokenCounter } from '../text/counter.ts'
-
-/** A request's tools: a list of definitions in any provider's shape, or the AI SDK's set. */
-export type HostTools = readonly object[] | ToolSet
-
-export async function weighTools(
-  tools: HostTools,
-  count: TokenCounter,
-): Promise<{ tokens: number; names: string[] }> {
-  const definitions: readonly object[] = Array.isArray(tools) ? tools : await defineTools(tools as ToolSet)
-  const names = definitions.map(fieldsOf).map((tool) => textOf(tool.name ?? fieldsOf(tool.function).name))
-  return { tokens: countTools(definitions, count), names }
-}
+import { type Fields, fieldsOf } from '../messages/fields.ts'
 
 /** The history tools for the AI SDK, which runs them itself. */
 export function historyToolSet(run: (name: string, input: Fields) => string): ToolSet {
