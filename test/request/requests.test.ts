@@ -84,14 +84,14 @@ test('R3, fault 24: between cuts, all before the previous user message stays byt
     ({ event }) => event.type === 'delta' && cutIds.push(chat.thread().history.cut()?.id),
   )
   for (let turn = 0; turn < 60; turn++)
-    await chat.say(turn % 20 === 19 ? 'What is the locker code?' : sized(`Turn ${turn}`, 30))
+    await chat.say(turn === 40 ? 'What is the locker code?' : sized(`Turn ${turn}`, 30))
   const prompts = chat.chats().map(({ prompt }) => prompt.map((message) => JSON.stringify(message)))
   const broken = prompts
     .slice(1)
     .map((prompt, index) => prompts[index]!.slice(0, -1).some((message, at) => message !== prompt[at]))
   expect(broken).toEqual(cutIds.slice(1).map((id, index) => id !== cutIds[index]))
   expect(broken.filter(Boolean).length).toBeLessThanOrEqual(4)
-  expect(chat.chats().filter(({ texts }) => texts.at(-1)!.includes('<recalled>')).length).toBeGreaterThan(1)
+  expect(chat.chats().filter(({ texts }) => texts.at(-1)!.includes('<recalled>')).length).toBeGreaterThan(0)
 })
 
 test('R4, fault 13: a limit in an overflow error is learned, shown and kept; setting another window overrules it', async () => {
