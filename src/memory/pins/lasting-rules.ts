@@ -6,7 +6,7 @@ const CLAUSE = String.raw`(?:^|[,:;–—] | (?=please |(?:want|need|like) you t
 
 /** What cannot open an order. "Never slept so badly" and "Always nice to chat" are remarks. */
 const NOT_A_VERB = `(?:${[
-  String.raw`\w{2,}[^e\W]ed(?<!embed)|\w{2,}ing(?<!bring)|\w+[^su\W]s|\w+(?:ful|ous|[^p\W]ly(?<!rely)|ught|ept(?<!accept)|elt|own|oke|ood)`,
+  String.raw`\w{2,}[^e\W]ed(?<!embed)|\w{2,}ing(?<!bring)|\w+[^su\W]s(?<!always)|\w+(?:ful|ous|[^p\W]ly(?<!rely|only|kindly)|ught|ept(?<!accept)|elt|own|oke|ood)`,
   'used|been|seen|done|gone|heard|knew|had|got|met|made|saw|said|did|ate|drank|drove|took|ran|won|lost|found|went|wrote|flew',
   'is|was|were|would|will|could|have i|i|it|we|they|he|she|you|an?|the|this|that|my|our|so|such|too|in|on|at|to|for|with',
   'here|there|again|before|once|ever|something|great|nice|fun|happy|glad|late|busy|mind|forget (?:where|how|your)|give up|say never',
@@ -14,7 +14,7 @@ const NOT_A_VERB = `(?:${[
 const ORDER = String.raw`(?!${NOT_A_VERB})[a-z]`
 
 const ALWAYS_ORDER = new RegExp(
-  String.raw`${CLAUSE}(?:always|never(?:,? ever)?|do(?:n't| not) ever) ${ORDER}|^${LEAD_IN}(?:under no circumstances |${ORDER}.*, (?:ever|always)\W*$)`,
+  String.raw`${CLAUSE}(?:always|never(?:,? ever)?|do(?:n't| not) ever) (?:\w+ly(?<!ply|rely) )?${ORDER}|^${LEAD_IN}(?:under no circumstances |stop (?:using|saying|calling me) |do(?:n't| not) .* any ?more\W*$|${ORDER}.*, (?:ever|always)\W*$)`,
   'i',
 )
 const MUST_ALWAYS =
@@ -51,7 +51,7 @@ const ABOUT_THE_USER = words("ich|wir|ik|yo|je|j'|nous|eu|io|я|^我")
 
 /** With "from now on", a sentence that is neither an order nor a wish is a plan or a report. */
 const ORDER_OR_WISH = new RegExp(
-  String.raw`^\W*${LEAD_IN}${ORDER}|\b(?:please|you|(?:should|must)(?<!^\W*(?:i|we) \w+)|i(?:'d| would)? (?:like|want|need|prefer)(?! to))\b`,
+  String.raw`^\W*${LEAD_IN}${ORDER}|^[,:] (?!(?:i|we|he|she|they|it|my|our|the)\b|.*\bwill\b)|\b(?:please|you|(?:should|must)(?<!^\W*(?:i|we) \w+)|i(?:'d| would)? (?:like|want|need|prefer)(?! to))\b`,
   'i',
 )
 

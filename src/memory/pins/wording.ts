@@ -19,7 +19,7 @@ const REPLY = '(?:answers?|repl(?:y|ies)|responses?)'
 
 /** Says in so many words that later replies are meant. */
 export const FROM_NOW_ON = words(
-  'from (?:now|here|this point) (?:on|onwards?|forward)|going forward|moving forward,|henceforth|in future|in the future,|(?:in|for) all future(?: \\w+)?|at all times(?<!(?:must|should) .*)',
+  'from (?:now|here|this point) (?:on|onwards?|forward)|going forward|moving forward,|henceforth|until (?:further notice|i say)|in future|in the future,|(?:in|for) all future(?: \\w+)?|at all times(?<!(?:must|should) .*)',
   `(?:(?:for )?the rest of|throughout) (?:this|the|our) ${WHOLE}|standing rule`,
   `(?:(?:in|for|with) )?(?:every|each|all|any(?= of)|future)(?<!thanks for all)(?: of)?(?: your)? ${REPLY}`,
 )

@@ -105,6 +105,6 @@ function closingRequest(
   const tokens = Math.min(share, maxOutputTokens * 0.75)
   const material = trusted && previousSummary ? 'the records so far and the transcript' : 'the transcript'
   return isPlain
-    ? `Summarize ${material} in a short bulleted list of at most ${Math.max(3, Math.round(tokens / 30))} key facts, each a full sentence (${wordsIn(tokens)} words in all).`
+    ? `Summarize ${material} in a short bulleted list of at most ${Math.max(3, Math.round(tokens / 30))} key facts, each a full sentence on what the user said or what was done (${wordsIn(tokens)} words in all).`
     : `Write the records for ${material}, from its start to its end, and then the state of the work. Use at most ${wordsIn(tokens)} words, and fewer if there is less to keep.`
 }
