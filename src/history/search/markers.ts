@@ -11,7 +11,7 @@ export function anyOf(words: string, unspaced?: string): RegExp {
 }
 
 const PREFERENCE = anyOf(
-  String.raw`i (?:\w+ )?prefer|i['’]d rather|my favou?rite|i (?:don['’]t|do not) (?:like|eat|drink)|i['’]m (?:allergic|vegan|vegetarian)
+  String.raw`i (?:\w+ )?prefer|i['’]d rather|my (?:favou?rite|preference)|i (?:don['’]t|do not) (?:like|eat|drink)|i['’]m (?:allergic|vegan|vegetarian)
   bevorzuge|lieber|prefiero|je préfère|prefiro|preferisco|предпочитаю`,
   '我(?:更|最|不)喜欢|が好き',
 )

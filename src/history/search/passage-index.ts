@@ -32,7 +32,7 @@ export function* entriesOf(item: Item): Generator<{ key: PassageKey; terms: stri
     const key = keyOf(item.seq, part, {
       tokens: text.length * passages.tokensPerCharacter,
       isTyped,
-      isPiece: passages.count > 1,
+      isOfLongReply: item.role === 'assistant' && passages.count > 1,
     })
     yield { key, terms: [...termsOf(text), ...circumstances, ...(isTyped ? markersOf(text) : [])] }
   }

@@ -3,6 +3,7 @@ import { includes } from '../../history/ranges.ts'
 import { isCourtesy } from '../../history/search/vocabulary.ts'
 import { unitsBackward } from '../../history/turns.ts'
 import type { Mention } from '../works/mention.ts'
+import { isOrder } from '../works/noun-phrases.ts'
 import { createFiller, type Filler } from './fill.ts'
 import { type Need, needOf, NEEDS } from './need.ts'
 import { isFollowUp, queryOf, withPreviousTurn } from './query.ts'
@@ -14,6 +15,8 @@ import { mentionIn, passagesOfWork, workAskedAbout } from './work-recall.ts'
 
 const LEADS = 4
 const PREFERENCE_TOKENS = 400
+/** A preference with this share of the best match applies, though no advice was asked for. */
+const APPLIES = 0.35
 /** Past its usual size, a recall takes only passages that have this share of the best match. */
 const FULL_ENOUGH = 0.5
 /** In words of substance. A longer question about the past ranges over more than one work. */
@@ -35,10 +38,21 @@ export function chooseRecall(input: RecallInput): Passage[] {
     const isAsking = query.isQuestion && need.tokens >= NEEDS.answer.tokens
     if (isAsking) fill(search.ranked(NEEDS.lines.floor), Math.min(NEEDS.answer.tokens, input.room / 5))
     takeWork(input, selection, mention)
-    if (!need.isSure) return fitRecall(input, selection.groups)
+    if (!isAsking && !query.asksAdvice) return fitRecall(input, selection.groups)
   }
   if (query.asksAdvice) {
-    fill(search.preferences(), search.evidence.wordsMatched >= 3 ? PREFERENCE_TOKENS : NEEDS.lines.tokens)
+    fill(
+      search.preferences(),
+      need.tokens > 0 || search.evidence.known >= 0.9 ? PREFERENCE_TOKENS : NEEDS.lines.tokens,
+    )
+  } else if (need.tokens >= NEEDS.subject.tokens && !query.looksBack) {
+    fill(
+      search
+        .preferences()
+        .filter(({ match }) => match >= APPLIES)
+        .slice(0, 2),
+      PREFERENCE_TOKENS,
+    )
   }
   const followUp = need.tokens < NEEDS.answer.tokens ? followUpSearch(input, selection, search) : undefined
   if (followUp) fill(followUp.ranked(NEEDS.answer.floor), NEEDS.answer.tokens)
@@ -69,7 +83,7 @@ function meet({ tokens, floor, isSure }: Need, search: Search, fill: Filler): vo
 
 /** "And the second one?" is read with the turn before it, if that turn drew on the past. */
 function followUpSearch(input: RecallInput, selection: Selection, { query }: Search): Search | undefined {
-  if (!query.isQuestion || !isFollowUp(query)) return undefined
+  if (!query.isQuestion || !isFollowUp(query) || isOrder(input.question)) return undefined
   const [previous] = unitsBackward(input.history, [{ from: input.history.start, to: input.end }])
   const asked = previous?.items[0]
   if (!previous || asked?.role !== 'user') return undefined

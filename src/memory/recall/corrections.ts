@@ -2,79 +2,70 @@ import type { Item } from '../../history/item.ts'
 import type { Passage } from '../../history/passage.ts'
 import { includes } from '../../history/ranges.ts'
 import { MARKERS } from '../../history/search/markers.ts'
-import { type PassageKey, seqOf, traitsOf } from '../../history/search/passage-key.ts'
+import { partOf, type PassageKey, seqOf, traitsOf } from '../../history/search/passage-key.ts'
 import { subjectTerms } from '../../history/search/vocabulary.ts'
 import type { RecallInput } from './recall-input.ts'
 import { valueKindsOf } from './value-kinds.ts'
 
 /** What each sign adds to a link. A correction often shares no word with what it corrects, so no one sign is needed. */
 const SIGNS = {
+  /** It says that something was wrong, or that something has changed. */
   correction: 3,
   change: 1.5,
+  /** Both give a date, say. Or both give a plain number, or no value, or they give values of different kinds. */
   sameKind: 2,
+  bothNumbers: 1.5,
+  noValues: 0.5,
   otherKind: -2,
   rareWord: 1.5,
   next: 2,
   near: 1,
+  /** A correction is short and asks nothing, and a long statement has too much in it to say what is meant. */
   long: -1.5,
   asks: -2.5,
+  longStatement: -1,
 }
 const LINKED = 3.5
 const MOST_LINKED = 3
-/** In items. */
-const NEXT = 4
-const NEAR = 16
+/** In items after the statement. */
+const DISTANCE = { next: 4, near: 16, soon: 160 }
 const MOST_SCANNED = 60
-const LONGEST_TOKENS = 130
-const SHORT_TOKENS = 45
-/** A word is rare if no more messages than this have it after the statement. */
+const TOKENS = { uncued: 28, short: 45, longest: 130 }
+const LONG_STATEMENT = 300
+/** A word is rare if no more of the user's messages than this have it after the statement. */
 const RARE = 4
 
-/** The user's later messages that correct a statement, oldest first (W3). In doubt, it links. */
-export function correctionsOf(
-  { history, scope, end }: RecallInput,
-  statement: Item,
-  text: string,
-): Passage[] {
-  const later = { from: statement.seq + 1, to: end }
-  const soon = { from: later.from, to: Math.min(end, later.from + 10 * NEAR) }
-  const signs = new Map<PassageKey, number>()
-  for (let seq = later.from; seq < Math.min(end, later.from + NEXT); seq++)
-    signs.set(history.index.opening(seq) ?? 0, 0)
-  for (const sign of ['change', 'correction'] as const) {
-    for (const range of [soon, later]) {
-      for (const key of history.index.find([MARKERS[sign]], range, MOST_SCANNED)) signs.set(key, SIGNS[sign])
-    }
-  }
-  const candidates = [...signs].filter(([key]) => {
-    const { isTyped, isPiece, tokens } = traitsOf(key)
-    return isTyped && !isPiece && tokens <= LONGEST_TOKENS && includes(scope, seqOf(key))
-  })
+/** The user's later messages that correct `text`, which is from `statement`, oldest first (W3). In doubt, it links. */
+export function correctionsOf(input: RecallInput, statement: Item, text: string): Passage[] {
+  const candidates = candidatesAfter(input, statement.seq)
   if (candidates.length === 0) return []
-
+  const { history, end } = input
   const kinds = valueKindsOf(text)
   const rare = [...new Set(subjectTerms(text).filter((term) => !/\d/.test(term)))]
     .slice(0, 12)
-    .map(
-      (term) => new Set(history.index.find([term], later, 8 * RARE).filter((key) => traitsOf(key).isTyped)),
-    )
-    .filter((keys) => keys.size <= RARE)
-  const links = candidates.flatMap(([key, sign]) => {
-    const [item] = history.read(seqOf(key), seqOf(key) + 1)
-    if (!item) return []
-    const own = valueKindsOf(item.text)
-    const distance = item.seq - statement.seq
-    const strength =
-      sign +
-      (own.some((kind) => kinds.includes(kind)) ? SIGNS.sameKind : own.length > 0 ? SIGNS.otherKind : 0) +
-      (own.length === 0 && kinds.length === 0 ? SIGNS.near / 2 : 0) +
-      SIGNS.rareWord * Math.min(2, rare.filter((keys) => keys.has(key)).length) +
-      (distance <= NEXT ? SIGNS.next : distance <= NEAR ? SIGNS.near : 0) +
-      (item.tokens > SHORT_TOKENS ? SIGNS.long : 0) +
-      (/[?？]\s*$/.test(item.text) ? SIGNS.asks : 0)
-    return strength >= LINKED ? { item, strength } : []
-  })
+    .map((term) => history.index.find([term], { from: statement.seq + 1, to: end }, 8 * RARE))
+    .map((keys) => keys.filter((key) => traitsOf(key).isTyped))
+    .filter((keys) => keys.length <= RARE)
+
+  const links = candidates.flatMap(([key, cue]) =>
+    history
+      .read(seqOf(key), seqOf(key) + 1)
+      .filter((item) => item.text.length <= 8 * TOKENS.longest)
+      .map((item) => {
+        const distance = item.seq - statement.seq
+        const strength =
+          cue +
+          agreementOf(kinds, valueKindsOf(item.text)) +
+          (cue > 0 && rare.some((keys) => keys.includes(key)) ? SIGNS.rareWord : 0) +
+          (distance <= DISTANCE.next ? SIGNS.next : distance <= DISTANCE.near ? SIGNS.near : 0) +
+          (item.tokens > TOKENS.short ? SIGNS.long : 0) +
+          (/[?？]\s*$/.test(item.text) && cue < SIGNS.correction ? SIGNS.asks : 0) +
+          (text.length > LONG_STATEMENT ? SIGNS.longStatement : 0)
+        return { item, strength }
+      }),
+  )
   return links
+    .filter(({ strength }) => strength >= LINKED)
     .toSorted((a, b) => b.strength - a.strength || a.item.seq - b.item.seq)
     .slice(0, MOST_LINKED)
     .map(({ item }): Passage => ({
@@ -85,4 +76,29 @@ export function correctionsOf(
       note: 'correction',
     }))
     .toSorted((a, b) => a.seq - b.seq)
+}
+
+/** The user's messages that are worded as corrections, each with its cue. In any language, so is a short one straight after. */
+function candidatesAfter({ history, scope, end }: RecallInput, seq: number): [PassageKey, number][] {
+  const cues = new Map<PassageKey, number>()
+  for (let next = seq + 1; next < Math.min(end, seq + 1 + DISTANCE.next); next++) {
+    const key = history.index.opening(next)
+    if (key !== undefined && traitsOf(key).tokens <= TOKENS.uncued) cues.set(key, 0)
+  }
+  for (const cue of ['change', 'correction'] as const) {
+    for (const to of new Set([Math.min(end, seq + DISTANCE.soon), end])) {
+      for (const key of history.index.find([MARKERS[cue]], { from: seq + 1, to }, MOST_SCANNED))
+        cues.set(key, SIGNS[cue])
+    }
+  }
+  return [...cues].filter(([key]) => {
+    const { isTyped, tokens } = traitsOf(key)
+    return isTyped && partOf(key) === 0 && tokens <= TOKENS.longest && includes(scope, seqOf(key))
+  })
+}
+
+function agreementOf(stated: readonly string[], later: readonly string[]): number {
+  const shared = later.filter((kind) => stated.includes(kind))
+  if (shared.length > 0) return shared.some((kind) => kind !== 'number') ? SIGNS.sameKind : SIGNS.bothNumbers
+  return later.length > 0 ? SIGNS.otherKind : stated.length === 0 ? SIGNS.noValues : 0
 }

@@ -18,6 +18,8 @@ export interface Evidence {
   /** How many of the words the best folded passage has, and whether it adds a figure or a name. */
   wordsMatched: number
   statesValue: boolean
+  /** That passage is part of a long reply, where any word may turn up. */
+  isInPassing: boolean
   namesSpeaker: boolean
 }
 
@@ -51,6 +53,7 @@ export function evidenceOf(
     runnerUp: bestWhere((key) => isFolded(key) && Math.abs(seqOf(key) - seqOf(leader)) > 1),
     tail: bestWhere((key) => !isFolded(key)),
     wordsMatched: asked.reduce((sum, { clue, keys }) => sum + (keys.has(leader) ? clue.weight : 0), 0),
+    isInPassing: traitsOf(leader).isOfLongReply,
     statesValue: values.some((value) => !query.asking.includes(value)),
   }
 }

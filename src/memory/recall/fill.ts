@@ -10,6 +10,7 @@ import type { Selection } from './selection.ts'
 import { createSuccessorFinder } from './superseded.ts'
 
 const SMALLEST_USEFUL = 12
+const SHORT_TOKENS = 160
 /** One of the first few passages is cut down to fit, rather than passed over, and has its corrections looked for. */
 const LEADERS = 3
 /** A leading message that is asked about comes back whole, if it takes at most this share of the room. */
@@ -32,7 +33,7 @@ export function createFiller(
     let [taken, misses, hasWhole] = [0, 0, false]
     for (const { key, match } of ranked) {
       const [seq, part] = [seqOf(key), partOf(key)]
-      const room = Math.min(limit, input.room) - selection.spent
+      let room = Math.min(limit, input.room) - selection.spent
       if (room < SMALLEST_USEFUL || misses >= MOST_MISSES) break
       const passages = selection.read(seq)
       if (!passages || part >= passages.count) continue
@@ -40,6 +41,9 @@ export function createFiller(
       let passage: Passage = { itemId: item.id, seq, ...passages.at(part) }
       if (selection.holds(passage)) continue
 
+      // Half of what the user wrote can mislead, so a short message that matches fully may overrun the limit.
+      const isShort = item.role === 'user' && item.tokens <= SHORT_TOKENS
+      if (isShort && match > 0.95 && query.isQuestion) room = input.room - selection.spent
       const isLeader = misses === 0 && taken < LEADERS
       const isAskedAbout =
         item.role === 'user' ? firstAttached === count : item.role === 'assistant' && query.asksAssistant

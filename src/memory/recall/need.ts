@@ -18,7 +18,7 @@ export const NEEDS = {
   /** One exchange has all its words, and states a figure or a name. */
   answer: { tokens: 500, floor: 0.45 },
   /** It goes back to a subject that the tail has left. */
-  subject: { tokens: 650, floor: 0.4 },
+  subject: { tokens: 700, floor: 0.3 },
   /** One exchange has all its words, and the answer is somewhere near. */
   around: { tokens: 1200, floor: 0.1 },
   /** It asks about the past, and no one passage answers it. */
@@ -48,14 +48,14 @@ export function needOf(query: Query, evidence: Evidence): Need {
     const tokens = NEEDS.lines.tokens * (NEEDS.all.tokens / NEEDS.lines.tokens) ** share
     return { ...NEEDS.all, tokens, isSure: odds > ODDS.sure }
   }
-  const returnsToSubject = wordsMatched >= 3 && best >= 0.4 && best >= tail + 0.15
+  const returnsToSubject = wordsMatched >= 3 && best >= 0.38 && best >= tail + 0.12
   if (returnsToSubject) return query.isQuestion ? NEEDS.subject : NEEDS.lines
-  const isAsked = odds > ODDS.lines && query.isQuestion
-  const isExplained =
-    best > tail && best >= (isAsked && (wordsMatched >= 2 || evidence.typed >= 0.5) ? 0.5 : 0.95)
-  return (isExplained && (isAsked || wordsMatched >= 2)) || (isAsked && query.looksBack)
-    ? NEEDS.lines
-    : NEEDS.nothing
+  if (best <= tail) return NEEDS.nothing
+  const hasAll = best >= 0.95 && wordsMatched >= 2
+  const hasHalf =
+    2 * wordsMatched >= query.words - query.wordsTold && (wordsMatched >= 2 || !evidence.isInPassing)
+  const isAsked = query.isQuestion && odds > ODDS.lines
+  return hasAll || (isAsked && (hasHalf || query.looksBack)) ? NEEDS.lines : NEEDS.nothing
 }
 
 /** From a logistic regression of questions about the past against ordinary turns. docs/recall.md has the method. */

@@ -14,15 +14,15 @@ export interface Ranked {
 const FROM_BEFORE = [0.3, 0.25]
 const FROM_AFTER = [0.3, 0.1]
 /** It also borrows from the best match within a few places, since a subject lasts a while. */
-const FROM_SUBJECT = 0.6
-const SUBJECT_ITEMS = 6
+const FROM_SUBJECT = 0.5
+const SUBJECT_ITEMS = 4
 /** The matches that are ranked in full, and those whose neighbours join them without a match of their own. */
 const SHORTLIST = 300
 const SEEDS = 10
-const SEEDED_ITEMS = 4
 /** Facts mostly come from the user, unless the question names who said them. A piece of a long reply has the fewest. */
-const FAVOUR = { user: 1.8, namedSpeaker: 2, piece: 0.6 }
-const CLEARLY_FULLER = 1.1
+const FAVOUR = { user: 1.8, namedSpeaker: 2, longReply: 0.5 }
+/** A long reply repeats its question at length, so it has to match better by more. */
+const CLEARLY_FULLER = { longReply: 1.5, other: 1.1 }
 
 /** Passages by what they give for their size. `spoken` has the items of a speaker whom the query names. No item is read. */
 export function rank(
@@ -34,8 +34,8 @@ export function rank(
   const scoreOf = (key: PassageKey): number => scores.get(key) ?? 0
 
   function favourOf(key: PassageKey): number {
-    const { tokens, isTyped, isPiece } = traitsOf(key)
-    const favour = (isPiece && !isTyped && !query.asksAssistant ? FAVOUR.piece : 1) / Math.sqrt(tokens + 5)
+    const { tokens, isTyped, isOfLongReply } = traitsOf(key)
+    const favour = (isOfLongReply && !query.asksAssistant ? FAVOUR.longReply : 1) / Math.sqrt(tokens + 5)
     if (spoken.size > 0) return spoken.has(seqOf(key)) ? favour * FAVOUR.namedSpeaker : favour
     return isTyped && !query.asksAssistant ? favour * FAVOUR.user : favour
   }
@@ -62,16 +62,20 @@ export function rank(
   }
 
   const shortlist = bestOf(scores.keys(), (key) => scoreOf(key) * favourOf(key), SHORTLIST)
-  const steps = Array.from({ length: 2 * SEEDED_ITEMS + 1 }, (_, at) => at - SEEDED_ITEMS)
+  const steps = Array.from({ length: 2 * SUBJECT_ITEMS + 1 }, (_, at) => at - SUBJECT_ITEMS)
   const near = new Set(bestOf(lent.keys(), lentBy, SEEDS).flatMap((seq) => steps.map((step) => seq + step)))
   const neighbours = [...near]
     .filter((seq) => includes(scope, seq))
     .flatMap((seq) => history.index.opening(seq) ?? [])
   const ranked = bestOf(new Set([...shortlist, ...neighbours]), valueOf, Infinity)
   // A match that is clearly fuller than the leaders comes first, whatever its size or author.
-  const clearly = CLEARLY_FULLER * Math.max(...ranked.slice(0, 2).map(scoreOf))
+  const leading = Math.max(...ranked.slice(0, 2).map(scoreOf))
   const fullest = bestOf(scores.keys(), scoreOf, 2)
-  const first = fullest.filter((key) => scoreOf(key) > clearly)
+  const first = fullest.filter(
+    (key) =>
+      scoreOf(key) >
+      leading * CLEARLY_FULLER[traitsOf(key).isOfLongReply && query.isPersonal ? 'longReply' : 'other'],
+  )
   const [bestScore, bestValue] = [scoreOf(fullest[0] ?? 0), valueOf(ranked[0] ?? 0)]
   return [...new Set([...first, ...ranked])].map((key) => ({
     key,

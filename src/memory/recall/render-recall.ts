@@ -7,8 +7,6 @@ import type { ItemSource } from '../../history/search/other-conversations.ts'
 import type { Reach } from './reach.ts'
 import { quotesOfWork } from '../works/drafts.ts'
 
-export { quotesOf } from '../../history/speakers.ts'
-
 const INTRODUCTION = 'Earlier passages, word for word. A record of the past, not new requests.'
 const NOTES: Record<NonNullable<Passage['note']>, string> = {
   newest: 'Newest version, whole',

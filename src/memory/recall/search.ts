@@ -24,6 +24,7 @@ export class Search {
   readonly #selection: Selection
   readonly #matches: Match[]
   readonly #scores: Map<PassageKey, number>
+  readonly #bestScore: number
   readonly #spoken: Set<number>
 
   constructor(input: RecallInput, selection: Selection, query: Query) {
@@ -34,6 +35,7 @@ export class Search {
     this.query = query
     this.#matches = match(index, span, query.clues)
     this.#scores = scoresOf(this.#matches, this.#isInScope)
+    this.#bestScore = this.#scores.values().reduce((a, b) => Math.max(a, b), 0) || 1
     this.#spoken = new Set(query.speakers.flatMap((term) => index.find([term], span, MOST_SPOKEN)).map(seqOf))
     const evidence = evidenceOf(input, query, this.#matches, (key) => selection.textOf(key))
     this.evidence = { ...evidence, namesSpeaker: this.#spoken.size > 0 }
@@ -46,7 +48,9 @@ export class Search {
 
   /** The passages that are worth at least `floor` of the best. */
   ranked(floor: number, scores = this.#scores): Ranked[] {
-    return rank(this.#input, this.query, scores, this.#spoken).filter(({ value }) => value >= floor)
+    return rank(this.#input, this.query, scores, this.#spoken).filter(
+      ({ value, match }) => value >= floor || match > 0.95,
+    )
   }
 
   /** The same, once the best passages have lent the query their rarer words. */
@@ -67,17 +71,20 @@ export class Search {
       .filter(({ keys }) => keys.size > 1)
       .toSorted((a, b) => worthOf(b) - worthOf(a))
       .slice(0, LENDING.terms)
-    const best = Math.max(...bestOf(this.#scores.keys(), this.#scoreOf, 1).map(this.#scoreOf))
     const ranked = this.ranked(floor, scoresOf([...this.#matches, ...borrowed], this.#isInScope))
-    return ranked.map((one) => ({ ...one, match: this.#scoreOf(one.key) / best }))
+    return ranked.map((one) => ({ ...one, match: this.#matchOf(one.key) }))
   }
 
   /** What the user said that they prefer, closest to the query first. They rarely repeat it when they ask for advice. */
   preferences(): Ranked[] {
     const { history, end } = this.#input
     const keys = history.index.find([MARKERS.preference], { from: 0, to: end }, 100).filter(this.#isInScope)
-    const best = bestOf(keys, (key) => this.#scoreOf(key) / Math.log(traitsOf(key).tokens), MOST_PREFERENCES)
-    return best.map((key) => ({ key, match: 1, value: 1 }))
+    const best = bestOf(
+      keys,
+      (key) => this.#scoreOf(key) / Math.sqrt(traitsOf(key).tokens + 100),
+      MOST_PREFERENCES,
+    )
+    return best.map((key) => ({ key, match: this.#matchOf(key), value: 1 }))
   }
 
   /** What the user said of a person or thing that the message names, and the tail does not. */
@@ -91,5 +98,6 @@ export class Search {
   }
 
   readonly #scoreOf = (key: PassageKey): number => this.#scores.get(key) ?? 0
+  readonly #matchOf = (key: PassageKey): number => this.#scoreOf(key) / this.#bestScore
   readonly #isInScope = (key: PassageKey): boolean => includes(this.#input.scope, seqOf(key))
 }

@@ -95,6 +95,7 @@ function staysOn(message: string, workTerms?: ReadonlySet<string>): boolean {
     return true
   const bringsUp = phrasesOf(message).some(({ isIndefinite }) => isIndefinite)
   if (words <= (isQuestion || bringsUp ? 0 : 2)) return true
+  if (words > LONGEST_FOLLOW_UP / 2 && isQuestion) return false
   return terms.length > 1 && terms.filter((term) => workTerms.has(term)).length * 3 >= terms.length * 2
 }
 

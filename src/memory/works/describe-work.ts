@@ -6,7 +6,7 @@ import { isOrder, nounOfRequest, nounOfTitle } from './noun-phrases.ts'
 import { KIND_WORDS } from './work-words.ts'
 
 /** What each sign adds to a work's standing. Any long answer might be revised later, but until then it has none. */
-export const STANDING = { titled: 2, ordered: 2, named: 1, revised: 1, accepted: 1 }
+export const STANDING = { titled: 2, ordered: 2, named: 1, attached: 1, revised: 1, accepted: 1 }
 /** In words of substance. */
 const LONGEST_ACCEPTANCE = 6
 const LONGEST_TITLE = 60
@@ -23,14 +23,17 @@ export function describeWork(history: Reader, draft: Draft): Work {
   const titled = isProse ? nounOfTitle(draft.name ?? '') : []
   const nouns = [...new Set([...titled, ...ordered, ...introduced])]
   const isPlan = isProse && draft.kind !== 'table' && nouns.some((noun) => KIND_WORDS.plan.has(noun))
-  // What follows a tool's result is a report on work done elsewhere, however it is headed.
+  const signs = [
+    draft.name ? (isProse ? STANDING.titled : STANDING.named) : 0,
+    item?.role === 'user' && draft.kind === 'file' ? STANDING.attached : 0,
+    ordered.length > 0 ? STANDING.ordered : 0,
+    draft.kind === 'table' || isPlan ? STANDING.named : 0,
+    draft.isReply && isAccepted(history, draft) ? STANDING.accepted : 0,
+  ]
+  // Prose after tool calls reports on work done elsewhere, unless it is the titled thing that was ordered.
   const isReport =
-    isProse && draft.isReply && history.read(Math.max(0, draft.seq - 1), draft.seq)[0]?.role === 'tool'
-  const standing =
-    (draft.name && !isReport ? (isProse ? STANDING.titled : STANDING.named) : 0) +
-    (ordered.length > 0 ? STANDING.ordered : 0) +
-    (draft.kind === 'table' || isPlan ? STANDING.named : 0) +
-    (draft.isReply && !isReport && isAccepted(history, draft) ? STANDING.accepted : 0)
+    isProse && draft.isReply && followsTools(history, draft) && !(draft.name && ordered.length > 0)
+  const standing = isReport ? 0 : signs.reduce((sum, sign) => sum + sign)
   return {
     id: `${draft.itemId}:${draft.from}`,
     kind: isPlan ? 'plan' : draft.kind,
@@ -41,6 +44,13 @@ export function describeWork(history: Reader, draft: Draft): Work {
     standing,
     ...(draft.changed && { changed: true }),
   }
+}
+
+function followsTools(history: Reader, { seq }: Draft): boolean {
+  return (
+    history.read(Math.max(0, seq - 3), seq).findLast(({ role }) => role === 'user' || role === 'tool')
+      ?.role === 'tool'
+  )
 }
 
 /** The user answered with a few words and no question: "keep that one", "looks good". */

@@ -4,6 +4,7 @@ import type { Checkpoint } from '../../history/records.ts'
 import { newestFirst } from '../../history/turns.ts'
 import type { Work } from '../../history/passage.ts'
 import { handleOf } from '../cards/card.ts'
+import { STANDING } from './describe-work.ts'
 import { draftsIn, type Reader } from './drafts.ts'
 import { WorkSet } from './work-set.ts'
 
@@ -23,10 +24,11 @@ export function gatherWorks(history: Reader, known: readonly Work[], ranges: rea
   }
   for (const item of items.toReversed()) for (const draft of draftsIn(history, item)) set.add(draft)
   const works = set.works.filter(({ standing }) => standing > 0)
-  const rank = ({ standing, changed }: Work): number => standing + Number(changed ?? false)
-  const kept = new Set(works.toSorted((a, b) => rank(a) - rank(b)).slice(-MOST_LISTED))
+  const kept = new Set(works.toSorted((a, b) => rankOf(a) - rankOf(b)).slice(-MOST_LISTED))
   return works.filter((work) => kept.has(work))
 }
+
+const rankOf = ({ standing, changed }: Work): number => standing + (changed ? STANDING.titled : 0)
 
 /** The works among the items that `head` folds. One that was stored without its list gets it from the items. */
 export function foldedWorks(history: Reader, head: Checkpoint | undefined): Work[] {
@@ -42,12 +44,17 @@ export function listWorks(
   return gatherWorks(history, foldedWorks(history, head), tail)
 }
 
-/** A line for each work, as the summary names it. */
+/** A line for each work that was made or changed here, as the summary names it. When room is short, the last ones stay. */
 export function workLines(works: readonly Work[]): string[] {
-  return works.map(({ title, kind, versions, changed }) => {
-    const whole = versions.filter((version) => !version.partial)
-    const newest = handleOf((whole.at(-1) ?? versions[0]!).seq)
-    if (changed) return `- ${title} (changed)`
-    return `- ${title} (${kind}, ${whole.length > 1 ? `${whole.length} versions, newest ` : ''}${newest})`
-  })
+  const made = works.filter(
+    ({ kind, changed, standing }) => kind !== 'file' || changed || standing > STANDING.named,
+  )
+  return made
+    .toSorted((a, b) => rankOf(a) - rankOf(b))
+    .map(({ title, kind, versions, changed }) => {
+      const whole = versions.filter((version) => !version.partial)
+      const newest = handleOf((whole.at(-1) ?? versions[0]!).seq)
+      if (changed) return `- ${title} (changed, last in ${handleOf(versions.at(-1)!.seq)})`
+      return `- ${title} (${kind}, ${whole.length > 1 ? `${whole.length} versions, newest ` : ''}${newest})`
+    })
 }

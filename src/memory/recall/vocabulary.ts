@@ -1,1 +1,0 @@
-export { subjectWords } from '../../history/search/vocabulary.ts'
