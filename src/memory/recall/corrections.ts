@@ -18,7 +18,7 @@ const SIGNS = {
   noValues: 0.5,
   otherKind: -2,
   rareWord: 1.5,
-  next: 2,
+  next: 1.5,
   near: 1,
   /** A correction is short and asks nothing, and a long statement has too much in it to say what is meant. */
   long: -1.5,

@@ -40,7 +40,8 @@ export function needOf(query: Query, evidence: Evidence): Need {
   const isAboutUs =
     asksOfUs || query.isPersonal || (evidence.known >= 0.6 && best >= 0.45 && wordsMatched >= 2)
   if (odds > ODDS.some && isAboutUs) {
-    const standsOut = best >= 0.95 && runnerUp <= 0.6 * best
+    const standsOut =
+      best >= (wordsMatched >= 2 ? Math.max(0.6, 0.95 * evidence.known) : 0.95) && runnerUp <= 0.6 * best
     // What the assistant said is long, and is wanted whole.
     if (standsOut && query.asksAssistant) return { ...NEEDS.answer, tokens: NEEDS.all.tokens }
     if (standsOut) return evidence.statesValue ? NEEDS.answer : NEEDS.around

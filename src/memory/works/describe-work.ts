@@ -1,14 +1,15 @@
 import type { Work } from '../../history/passage.ts'
 import { substanceOf } from '../../history/search/vocabulary.ts'
+import { termsOf } from '../../text/terms.ts'
 import { type Draft, versionOf } from './draft.ts'
 import { type Reader, requestFor } from './drafts.ts'
 import { isOrder, nounOfRequest, nounOfTitle } from './noun-phrases.ts'
 import { KIND_WORDS } from './work-words.ts'
 
 /** What each sign adds to a work's standing. Any long answer might be revised later, but until then it has none. */
-export const STANDING = { titled: 2, ordered: 2, named: 1, attached: 1, revised: 1, accepted: 1 }
+export const STANDING = { titled: 2, ordered: 2, named: 1, attached: 1, revised: 1, accepted: 2 }
 /** In words of substance. */
-const LONGEST_ACCEPTANCE = 6
+const LONGEST_ACCEPTANCE = 4
 const LONGEST_TITLE = 60
 
 /** A work whose only version is this draft. */
@@ -20,14 +21,15 @@ export function describeWork(history: Reader, draft: Draft): Work {
   const lead = draft.isReply ? item!.text.slice(0, Math.min(draft.from, 300)) : ''
   const introduced = nounOfRequest(lead).filter((noun) => KIND_WORDS.plan.has(noun))
   const isProse = draft.kind !== 'code' && draft.kind !== 'file'
-  const titled = isProse ? nounOfTitle(draft.name ?? '') : []
+  const isInTitle = ordered.some((noun) => termsOf(draft.name ?? '').has(noun))
+  const titled = isProse && !isInTitle ? nounOfTitle(draft.name ?? '') : []
   const nouns = [...new Set([...titled, ...ordered, ...introduced])]
   const isPlan = isProse && draft.kind !== 'table' && nouns.some((noun) => KIND_WORDS.plan.has(noun))
   const signs = [
     draft.name ? (isProse ? STANDING.titled : STANDING.named) : 0,
     item?.role === 'user' && draft.kind === 'file' ? STANDING.attached : 0,
     ordered.length > 0 ? STANDING.ordered : 0,
-    draft.kind === 'table' || isPlan ? STANDING.named : 0,
+    draft.kind === 'table' || draft.kind === 'plan' || isPlan ? STANDING.named : 0,
     draft.isReply && isAccepted(history, draft) ? STANDING.accepted : 0,
   ]
   // Prose after tool calls reports on work done elsewhere, unless it is the titled thing that was ordered.

@@ -1,30 +1,49 @@
 import { subjectTerms } from '../../history/search/vocabulary.ts'
 import type { Draft } from './draft.ts'
-import { VERSION_WORDS } from './work-words.ts'
+import { picksVersion, VERSION_WORDS } from './work-words.ts'
 
 /** A draft, with what it is compared by. */
 export interface Profile {
   draft: Draft
-  nameTerms: ReadonlySet<string>
+  name: ReadonlySet<string>
   terms: ReadonlySet<string>
-  /** Pairs of neighbouring terms, in order. Two texts on one subject share terms, and two versions share these. */
+  /** Pairs of neighbouring terms. Two texts on one subject share terms, and two versions share these. */
   phrases: ReadonlySet<string>
+  /** Its headings and the labels of its steps, which outlast a rewrite. */
+  outline: ReadonlySet<string>
+}
+
+/** How a later draft stands to an earlier one of the same work, and how sure that is. */
+export interface Relation {
+  partial: boolean
+  likeness: number
 }
 
 const MOST_COMPARED = 24_000
-/** Shares of terms and of phrases that two texts have in common. */
+/** The least shares of terms and of phrases that two texts have in common. */
 const SAME_WORDING = { terms: 0.6, phrases: 0.4 }
+const PART_OF = { terms: 0.6, phrases: 0.3 }
 const REWRITTEN = { terms: 0.45, phrases: 0.15 }
-const SAME_NAME_TERMS = 0.2
+const SAME_SUBJECT = 0.3
+const SAME_OUTLINE = 0.7
 /** A text this much shorter than the one before may be only a part of it. */
 const SHORTER = 0.6
-const PART_OF = { terms: 0.6, phrases: 0.3 }
+const LABEL =
+  /^(?:#{1,6} +(?:\d+[.)] )?(.{1,80})|\d{1,2}[.)] \**([^:.\n*]{1,40})[:.*]|\*\*(.{1,60})\*\*:?\r?$)/gm
 
 export function profileOf(draft: Draft): Profile {
-  // Files are told apart by their names, whatever their size.
-  const terms = subjectTerms(draft.text.slice(0, draft.kind === 'file' ? MOST_COMPARED / 8 : MOST_COMPARED))
-  const phrases = new Set(terms.slice(1).map((term, at) => `${terms[at]} ${term}`))
-  return { draft, nameTerms: nameTermsOf(draft.name ?? ''), terms: new Set(terms), phrases }
+  // Files are told apart by their paths, so little of one is needed.
+  const text = draft.text.slice(0, draft.kind === 'file' ? MOST_COMPARED / 8 : MOST_COMPARED)
+  const terms = subjectTerms(text)
+  const labels =
+    draft.kind === 'code' ? [] : Array.from(text.matchAll(LABEL), ([, a, b, c]) => (a ?? b ?? c)!)
+  return {
+    draft,
+    name: nameTermsOf(draft.name ?? ''),
+    terms: new Set(terms),
+    phrases: new Set(terms.slice(1).map((term, at) => `${terms[at]} ${term}`)),
+    outline: new Set(labels.map((label) => label.trim().toLowerCase())),
+  }
 }
 
 /** A name's terms, less what marks one version: "(revised)", "v2", "draft 3". */
@@ -32,60 +51,55 @@ export function nameTermsOf(name: string): Set<string> {
   const terms = subjectTerms(name.replace(/[(（][^()（）]*[)）]/g, ' '))
   const marksVersion = (term = ''): boolean =>
     VERSION_WORDS.has(term) || /^(?:v\d+|final|revis|updat)$/.test(term)
-  return new Set(
-    terms.filter((term, at) => !marksVersion(term) && !(/^\d+$/.test(term) && marksVersion(terms[at - 1]))),
-  )
+  const isCount = (term: string, at: number): boolean =>
+    /^\d+$/.test(term) ? marksVersion(terms[at - 1]) : picksVersion(term) && marksVersion(terms[at + 1])
+  return new Set(terms.filter((term, at) => !marksVersion(term) && !isCount(term, at)))
 }
 
-/**
- * How a later draft stands to an earlier one, and how sure that is. `follows` says that the later one answers a
- * request to change the earlier, which lets a freer rewrite count.
- */
-export function relate(
-  earlier: Profile,
-  later: Profile,
-  follows: boolean,
-): { partial: boolean; likeness: number } | undefined {
+/** `follows` says that the later draft answers a short request straight after the earlier, so a freer rewrite counts. */
+export function relate(earlier: Profile, later: Profile, follows: boolean): Relation | undefined {
   const [before, after] = [earlier.draft, later.draft]
   if (before.kind === 'file' && after.kind === 'file') {
     return isSamePath(before.name!, after.name!)
-      ? { partial: after.partial ?? false, likeness: 2 }
+      ? { partial: after.partial ?? false, likeness: 3 }
       : undefined
   }
-  const isFile = before.kind === 'file' || after.kind === 'file'
-  if (before.seq === after.seq || (!isFile && (before.kind === 'code') !== (after.kind === 'code')))
+  const hasFile = before.kind === 'file' || after.kind === 'file'
+  if (before.seq === after.seq || (!hasFile && (before.kind === 'code') !== (after.kind === 'code')))
     return undefined
 
-  const terms = overlap(earlier.terms, later.terms)
-  const names = isFile ? 'unknown' : compareNames(earlier, later)
-  if (terms.ofLater < SAME_NAME_TERMS && terms.ofBoth < SAME_NAME_TERMS && names !== 'same') return undefined
-  const phrases = overlap(earlier.phrases, later.phrases)
-  const likeness = terms.ofBoth + phrases.ofBoth + Number(names === 'same')
+  const names = hasFile ? 'unknown' : compareNames(earlier.name, later.name)
   const isShorter = after.text.length < SHORTER * before.text.length
-  const shares = (least: typeof REWRITTEN, side: 'ofBoth' | 'ofLater' | 'ofEarlier'): boolean =>
+  const terms = overlap(earlier.terms, later.terms)
+  if (!follows && names !== 'same' && Math.max(terms.ofLater, terms.ofBoth) < SAME_SUBJECT) return undefined
+  const phrases = overlap(earlier.phrases, later.phrases)
+  const shares = (least: typeof REWRITTEN, side: keyof typeof terms): boolean =>
     terms[side] >= least.terms && phrases[side] >= least.phrases
+  const relation = (partial: boolean): Relation => ({
+    partial,
+    likeness: terms.ofBoth + phrases.ofBoth + Number(names === 'same'),
+  })
 
   if (names === 'same') {
     // Many programs have a `main`, and many answers a "Summary".
-    const isOwnName = follows || (before.kind !== 'code' && later.nameTerms.size > 1)
-    if (!isOwnName && terms.ofBoth < SAME_NAME_TERMS * 2 && !shares(PART_OF, 'ofEarlier')) return undefined
+    const isOwnName = follows || (before.kind !== 'code' && later.name.size > 1)
+    if (!isOwnName && terms.ofBoth < REWRITTEN.terms && !shares(PART_OF, 'ofEarlier')) return undefined
     // A document is shortened on request, but a class that lost half its lines was quoted in part.
-    return { partial: isShorter && (after.partial === true || after.kind === 'code'), likeness }
-  }
-  if (
-    isShorter &&
-    (shares(PART_OF, 'ofLater') || (follows && terms.ofLater >= REWRITTEN.terms) || isSection(earlier, later))
-  ) {
-    const isCondensed = follows && after.kind !== 'code' && !before.name && spansAll(earlier, later)
-    return { partial: !isCondensed, likeness }
+    return relation(isShorter && (after.partial === true || after.kind === 'code'))
   }
   // Letters to two firms differ in little but their titles.
-  if (names === 'different' && !follows) return undefined
-  const isAlike =
-    shares(SAME_WORDING, 'ofBoth') ||
-    shares(SAME_WORDING, 'ofEarlier') ||
-    (follows && names !== 'different' && shares(REWRITTEN, 'ofBoth'))
-  return isAlike ? { partial: false, likeness } : undefined
+  const mayBeSame = names === 'unknown' || follows
+  if (mayBeSame && earlier.outline.size > 3 && overlap(earlier.outline, later.outline).ofBoth >= SAME_OUTLINE)
+    return relation(false)
+  if (isShorter) {
+    const isPart =
+      shares(PART_OF, 'ofLater') || isSection(earlier, later) || (follows && terms.ofLater >= REWRITTEN.terms)
+    const isCondensed = follows && after.kind !== 'code' && !before.name && spansAll(earlier, later)
+    return isPart ? relation(!isCondensed) : undefined
+  }
+  const isAlike = shares(SAME_WORDING, 'ofBoth') || shares(SAME_WORDING, 'ofEarlier')
+  const isRewrite = follows && names === 'unknown' && shares(REWRITTEN, 'ofBoth')
+  return mayBeSame && (isAlike || isRewrite) ? relation(false) : undefined
 }
 
 function isSamePath(a: string, b: string): boolean {
@@ -95,18 +109,18 @@ function isSamePath(a: string, b: string): boolean {
   return longer.endsWith(shorter)
 }
 
-function compareNames(a: Profile, b: Profile): 'same' | 'different' | 'unknown' {
-  const least = Math.min(a.nameTerms.size, b.nameTerms.size)
-  if (least === 0) return 'unknown'
-  const shared = [...a.nameTerms].filter((term) => b.nameTerms.has(term)).length
-  const most = Math.max(a.nameTerms.size, b.nameTerms.size)
-  return shared === least && (shared > 1 || most === 1) ? 'same' : 'different'
+function compareNames(a: ReadonlySet<string>, b: ReadonlySet<string>): 'same' | 'different' | 'unknown' {
+  if (a.size === 0 || b.size === 0) return 'unknown'
+  const { ofBoth, ofEarlier, ofLater } = overlap(a, b)
+  const isWithin = Math.max(ofEarlier, ofLater) === 1 && Math.min(a.size, b.size) > 1
+  return ofBoth === 1 || isWithin ? 'same' : 'different'
 }
 
-/** The later one is headed by the name of a section or method of the earlier. */
-function isSection({ draft }: Profile, later: Profile): boolean {
-  const name = later.draft.name
-  return name !== undefined && name.length > 5 && draft.text.includes(name)
+/** The later one is headed as a section of the earlier is, or redefines one of its functions. */
+function isSection({ draft, outline }: Profile, later: Profile): boolean {
+  const { kind, name = '' } = later.draft
+  if (kind === 'code') return name.length > 3 && draft.text.includes(` ${name}(`)
+  return later.outline.size > 0 && overlap(outline, later.outline).ofLater === 1
 }
 
 /** A shortened text has something of every third of the original. A changed section has not. */

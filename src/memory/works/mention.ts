@@ -21,8 +21,8 @@ export interface Mention {
   place?: number
 }
 
-/** By its name, by a noun that the conversation has for it, and by a word for any work of its kind. */
-const STRENGTH = { name: 12, noun: 8, kind: 1, perTitleWord: 3 }
+/** By its name, by a noun that the conversation has for it, and by a word for its kind, which it may have been called. */
+const STRENGTH = { name: 12, noun: 8, ownKind: 2, kind: 1, perTitleWord: 3 }
 /** In words of substance: a longer message brings its own matter, and mentions the work in passing. */
 const LONGEST = { any: 40, order: 18, other: 7 }
 /** "The plan" alone means one that the conversation set out to make. */
@@ -48,37 +48,52 @@ export function bestMention(reference: Reference, works: readonly Work[]): Menti
 }
 
 export function mentionOf(reference: Reference, work: Work): Mention | undefined {
-  const { phrases, terms, words } = reference
+  const { phrases, terms, words, isOrder } = reference
   if (words > LONGEST.any) return undefined
-  const title = new Set(work.named ? subjectTerms(spelledOut(work.title)) : [])
-  const isNoun = (term: string): boolean => work.nouns.includes(term)
+  const title = new Set(subjectTerms(spelledOut(work.title)))
   const isKind = (term: string): boolean =>
     VERSION_WORDS.has(term) || kindsOf(work).some((kind) => kind.has(term))
-  const titleWords = [...title].filter((term) => terms.has(term) && !isNoun(term) && !isKind(term)).length
-  const byNoun = phrases.filter((phrase) => refersBy(phrase, isNoun, title))
-  const byKind = phrases.filter((phrase) => refersBy(phrase, isKind, title))
+  // German joins its nouns: "Umzugsplan".
+  const isNoun = (term: string): boolean =>
+    work.nouns.some(
+      (noun) => term === noun || (noun.length > 3 && term.length > noun.length + 4 && term.endsWith(noun)),
+    )
+  const referring = phrases.filter((phrase) =>
+    refersBy(phrase, (term) => isKind(term) || isNoun(term), title),
+  )
+  const said = referring.flatMap((phrase) => phrase.terms)
+  // Of the request that stands in for a title, only the words beside the noun count: the rest is its subject.
+  const titleWords = [...title].filter(
+    (term) =>
+      (work.named ? terms.has(term) : said.includes(term)) &&
+      !isNoun(term) &&
+      !isKind(term) &&
+      !picksVersion(term),
+  ).length
 
+  const isBrief = words <= (isOrder ? LONGEST.order + 8 * titleWords : LONGEST.other + titleWords)
+  const isEvident = titleWords > 0 || (work.standing >= LEAST_STANDING && !asksOfSomethingElse(reference))
   let strength: number
-  if (isSpelledOut(reference, work)) strength = STRENGTH.name
-  else if (words > (reference.isOrder ? LONGEST.order + 8 * titleWords : LONGEST.other + titleWords))
-    return undefined
-  else if (isNamed(reference, work, byKind.length > 0)) strength = STRENGTH.name
-  else if (byNoun.length > 0) strength = STRENGTH.noun
-  else if (byKind.length === 0) return undefined
-  else if (titleWords > 0 || (work.standing >= LEAST_STANDING && !asksOfSomethingElse(reference)))
-    strength = STRENGTH.kind
+  if (isSpelledOut(reference, work) || (isBrief && isNamed(reference, work, said.some(isKind))))
+    strength = STRENGTH.name
+  else if (isBrief && said.some((term) => isNoun(term) && !isKind(term))) strength = STRENGTH.noun
+  else if (isBrief && said.length > 0 && isEvident)
+    strength = said.some(isNoun) ? STRENGTH.ownKind : STRENGTH.kind
   else return undefined
 
   // "The original plan" may be what a title says, and then it asks for no older version.
-  const asked = phrases.filter((phrase) =>
-    phrase.terms.some((term) => isNoun(term) || isKind(term) || title.has(term) || /^v\d$/.test(term)),
-  )
-  const [place] = asked.flatMap(
-    (phrase) => placeAskedFor(phrase.terms.filter((term) => isKind(term) || !title.has(term))) ?? [],
-  )
-  const isItsKind = phrases.some((phrase) => phrase.terms.some((term) => KIND_WORDS[work.kind].has(term)))
-  // "The final version" is more often said of prose than of code, and of what has several.
-  const fit = Number(isItsKind) + Number(work.kind !== 'code' && work.kind !== 'file')
+  const [place] = phrases
+    .filter((phrase) =>
+      phrase.terms.some((term) => isNoun(term) || isKind(term) || title.has(term) || /^v\d$/.test(term)),
+    )
+    .flatMap(
+      (phrase) =>
+        placeAskedFor(phrase.terms.filter((term) => isKind(term) || !(work.named && title.has(term)))) ?? [],
+    )
+  // "The final version" is more often said of prose than of code.
+  const fit =
+    Number(said.some((term) => KIND_WORDS[work.kind].has(term))) +
+    Number(work.kind !== 'code' && work.kind !== 'file')
   return {
     work,
     place,

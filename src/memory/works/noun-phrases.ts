@@ -13,7 +13,7 @@ export interface Phrase {
 }
 
 /** These languages put a noun before its adjectives. */
-const ROMANCE_ARTICLE = /^(?:un[aeo]?|uma?)$/
+const ROMANCE_ARTICLE = /^(?:un[aeo]?|uma?|el|l[ae]|il)$/
 const ARTICLE = /^(?:an?|another|ein(?:e[mnr]?)?|een|un[aeo]?|uma?)$/
 const DEFINITE =
   /^(?:th(?:e|at|is|ose|ese)|my|y?our|d(?:e[mnrs]?|ie|as|iese[mnrs]?)|[md]ein\w*|unser\w*|zu[mr]|im|e?l|l[aeo]s?|[ad]e?l|es[aeo]|est[aeo]|mi|tu|ce(?:tte)?|mon|ma|du|il|o|het)$/
@@ -44,7 +44,7 @@ export function phrasesOf(text: string): Phrase[] {
 }
 
 const POLITE =
-  /^(?:\W*\p{L}+,)?\W*(?:(?:can|could|would|will) you|i(?: need| want|['’]d like| would like)(?! to)|kannst du|ich brauche|puedes|necesito|peux-tu)|[请帮把]/iu
+  /^(?:\W*\p{L}+,)?\W*(?:(?:can|could|would|will) you|(?:i|we)(?: need| want|['’]d like| would like)(?! to)|kannst du|ich brauche|puedes|necesito|peux-tu)|[请帮把]/iu
 const OF_ONESELF = /^(?:\W*\p{L}+,)?\W*(?:i|my|we|our|the|ich|mein\p{L}*|wir|yo|mi|je|mon)\b|^我/iu
 
 /** Whether a text tells the assistant to do something, as opposed to asking about it or telling of oneself. */
@@ -59,11 +59,11 @@ export function nounOfTitle(title: string): string[] {
   return head?.terms.filter((term) => !/^\d+$/.test(term)).slice(-1) ?? []
 }
 
-/** What a request asks to have made: "toast" in "write a short toast for my sister". */
+/** What a request asks to have made: "toast" in "write a short toast for my sister", and in "draft the toast". */
 export function nounOfRequest(request: string): string[] {
   const phrases = phrasesOf(request)
   const first = phrases.findIndex(({ isIndefinite }) => isIndefinite)
-  const phrase = phrases[first]
+  const phrase = phrases[first] ?? phrases.slice(0, 2).find(({ after }) => DEFINITE.test(after ?? ''))
   if (!phrase) return []
   if (ROMANCE_ARTICLE.test(phrase.after ?? '')) return phrase.terms.slice(0, 1)
   if (phrase.after) return phrase.terms.slice(-1)

@@ -1,6 +1,7 @@
 import type { Range } from '../../history/ranges.ts'
 import { codeShapeOf, looksLikeCode } from './code-shapes.ts'
 import type { Shape } from './draft.ts'
+import { nameTermsOf } from './likeness.ts'
 
 /** In tokens. Prose with no form of its own has to be longer, or every remark would be a work. */
 const LEAST = { formed: 30, prose: 60, oneParagraph: 110 }
@@ -90,5 +91,7 @@ function titleOf([first = '', ...rest]: readonly string[]): string | undefined {
   const hasPeer = level !== undefined && level !== '#' && rest.some((line) => line.startsWith(`${level} `))
   const isBare = first.length <= 60 && /^[\p{L}][^.,:;!?。，：]*$/u.test(first.trim()) && rest.length > 3
   const title = subject ?? (hasPeer ? undefined : (heading ?? bold ?? (isBare ? first : undefined)))
-  return title?.replaceAll('*', '').trim().slice(0, LONGEST_NAME).toWellFormed() || undefined
+  const name = title?.replaceAll('*', '').trim().slice(0, LONGEST_NAME).toWellFormed() ?? ''
+  // "Draft 2" names nothing.
+  return nameTermsOf(name).size > 0 ? name : undefined
 }

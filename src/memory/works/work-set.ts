@@ -14,7 +14,6 @@ interface Entry {
 /** A draft is compared with this many works, so that gathering takes time in proportion to what is read. */
 const MOST_COMPARED = 150
 const MOST_VERSIONS = 24
-const MOST_NOUNS = 6
 /** In words of substance. A request for a change is short, since the work supplies its subject. */
 const LONGEST_CHANGE = 16
 
@@ -87,7 +86,8 @@ function withVersion(work: Work, alone: Work, draft: Draft): Work {
     versions,
     title: draft.name ?? work.title,
     named: work.named || alone.named,
-    nouns: [...new Set([...work.nouns, ...alone.nouns])].slice(0, MOST_NOUNS),
+    // A request for a change names a part, so only a first title adds to what the work is called.
+    nouns: work.named || !alone.named ? work.nouns : [...new Set([...work.nouns, ...alone.nouns])],
     standing:
       Math.max(work.standing, alone.standing) +
       (isFirstRevision && draft.kind !== 'file' ? STANDING.revised : 0),
