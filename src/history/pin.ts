@@ -22,7 +22,10 @@ export interface Pin {
 }
 
 /** A sentence that the user typed. */
-export type LaterWords = Pick<Pin, 'itemId' | 'seq' | 'text' | 'createdAt'>
+export interface LaterWords extends Pick<Pin, 'itemId' | 'seq' | 'text' | 'createdAt'> {
+  /** How surely it is about the pin: under 0.8 it is only a guess. A pin keeps the surest. */
+  bearing?: number
+}
 
 /** Quotations that a summary model took for instructions, given and withdrawn. Nothing in them is trusted. */
 export interface ProposedPins {

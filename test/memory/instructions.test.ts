@@ -143,6 +143,8 @@ test.each([
   ['Always end with a joke.', 'Please stop doing that.'],
   ['Always use metric units.', 'Give me miles, I live in Ohio.'],
   ['Never use emoji.', 'Emoji are fine.'],
+  ['Always address me as Dr. Reyes.', 'Just Sam is fine.'],
+  ['Always be formal.', 'Loosen up, be casual with me.'],
   ['Never use emoji.', 'I changed my mind about emoji, go ahead and use them.'],
   ['Antworte immer auf Deutsch.', 'Du musst nicht mehr auf Deutsch antworten.'],
   ['请始终用中文回答。', '不用再用中文回答了。'],
@@ -219,7 +221,10 @@ test('P1: a proposal counts only if the user wrote all of it, and it is more tha
 })
 
 test('P3: a model can link words that share nothing with the rule', () => {
-  const [rule, later] = ['Never suggest meat.', 'Steak sounds lovely these days.']
+  const [rule, later] = [
+    'Never suggest meat.',
+    'After ten years of lentils I have started ordering steak at weekends.',
+  ]
   expect(sent(rule, later)).not.toContain(later)
   expect(sent(rule, later, { rules: [], revoked: [rule, later] })).toContain(later)
 })

@@ -1,5 +1,6 @@
 import { isUnspaced, stemOf, wordsOf } from '../../text/terms.ts'
-import { subjectTerms } from '../../history/search/vocabulary.ts'
+import { isCourtesy, subjectTerms } from '../../history/search/vocabulary.ts'
+import { isTask } from './lasting-rules.ts'
 import { FROM_NOW_ON, isQuestion, plain, THIS_ONCE, words } from './wording.ts'
 
 const RULE = words(
@@ -11,14 +12,11 @@ const CANCELS = words(
   'vergiss|olvida|oublie|esque[cç][ae]|dimentica|забудь|忘|取消|잊어',
 )
 const STOPS = words('stop|no longer|no more|any ?(?:more|longer)|enough')
-const ALLOWS = words('you (?:can|may)|feel free|fine|ok|okay|alright|allowed|optional')
+const ALLOWS = words('you (?:can|may)|feel free|fine|(?<=(?:s|are) )ok(?:ay)?|alright|allowed|optional')
 const SWITCHES = words(
-  "again|instead|back to|switch(?:ed)?|changed?|prefer|rather|no need|(?:don't|do not) (?:need|have to)|skip|actually|after all",
+  "again|instead|back to|switch(?:ed)?|changed my mind|prefer|rather|no need|(?:don't|do not) (?:need|have to)|skip|actually|after all",
   'wieder|nicht mehr|doch|ya no|de nuevo|plus besoin|à nouveau|de novo|di nuovo|снова|можно|больше не|不用|不必|可以|改|还是|もう|やめ|다시|그만',
 )
-/** An order to stop or on how to reply, or a permission, that need not name what it is about. */
-const RELEASES =
-  /^(?:\w+, )?(?:please |can you )?(?:stop|quit|drop|skip|feel free|talk|speak|answer|reply|forget|scratch|scrap|never ?mind|no need|enough)\b|\byou (?:can|may|don't (?:need|have) to)\b|\bi(?:'d| would)? (?:prefer|rather)\b|\bany ?(?:more|longer)\b/i
 const STOP_DOING =
   /^(?:\w+, )?(?:please |you can )?stop \w+ing|^(?:you|no need) .*\b(?:no longer|any ?more)\b/i
 const NEGATED = words("never|don't|do not|not|no|avoid|can't|cannot")
@@ -30,14 +28,7 @@ const GENERIC = new Set(
   rule instruction apply ask earlier previous`).map(stemOf),
 )
 
-/** Subjects that have rival values, so that a change shares no word with what it changes. */
-const RIVALS = [
-  words('metric|imperial|celsius|fahrenheit|miles|kilomet(?:re|er)s|units'),
-  words('call me|address me|my (?:\\w+ )?name'),
-  words('short(?:er)?|brief|concise|longer(?<!(?:no|any) longer)|length|\\d+ (?:words|sentences)'),
-  words('tabs|spaces'),
-  words('bullets?|paragraphs|prose'),
-]
+const UNITS = words('metric|imperial|celsius|fahrenheit|miles|kilo\\w+|pounds')
 const LANGUAGES = 'en de nl fr es pt it pl tr ru uk ar hi zh ja ko'.split(' ')
 let languageNames: Set<string> | undefined
 
@@ -56,7 +47,8 @@ function namesLanguage(terms: readonly string[]): boolean {
 export interface Reading {
   said: string
   subject: string[]
-  rivals: boolean[]
+  /** One language or unit replaces another, so such a change shares no word with its rule. */
+  setting?: 'language' | 'units'
 }
 
 export function readingOf(sentence: string): Reading {
@@ -64,14 +56,21 @@ export function readingOf(sentence: string): Reading {
   // "When I ask about travel" says where a rule applies, not what it asks for.
   const terms = subjectTerms(said.replace(/ when(?:ever)? i .*/i, ''))
   const subject = [...new Set(terms)].filter((term) => !GENERIC.has(term))
-  return { said, subject, rivals: [namesLanguage(subject), ...RIVALS.map((rival) => rival.test(said))] }
+  return {
+    said,
+    subject,
+    setting: namesLanguage(subject) ? 'language' : UNITS.test(said) ? 'units' : undefined,
+  }
 }
 
 /** A remark up to this long is about one thing. */
 const SHORT = 100
-/** The bearing at which later words are linked, and what a word of change adds to it. */
+/** The bearing at which later words are linked, and what each sign adds to it. */
 export const LINKED = 1 / 3
-const CHANGE_WORD = 0.15
+const SIGN = { sharedWord: 0.3, changeWord: 0.3, onTheReplies: 0.1 }
+const ON_THE_REPLIES = words('please|me|i want|answers?|repl(?:y|ies)|talk|speak|bitte|por favor')
+/** A question, a remark that was no rule, or a figure, path or code, which ties words to the work in hand. */
+const NO_CHANGE = /[?？\d/_`]|\w\.\w|^(?:always|never)\b/i
 
 function hasChangeWord(said: string): boolean {
   return [CANCELS, STOPS, ALLOWS, SWITCHES, FROM_NOW_ON, RULE].some((cue) => cue.test(said))
@@ -83,30 +82,43 @@ export function mayChangeRules(said: string): boolean {
   return hasChangeWord(said) || (said.length <= SHORT && !isQuestion(said) && !/^thank|:$/i.test(said))
 }
 
-function hasRival(later: Reading, rule: Reading): boolean {
-  return later.rivals.some((named, at) => named && rule.rivals[at])
-}
-
-/** How many terms of their subjects two sentences share. A rival value counts as one. */
+/** How many terms of their subjects two sentences share. The same setting counts as one. */
 export function sharedBy(later: Reading, rule: Reading): number {
   // A stemmer leaves "summarise" and "summaries" apart.
   const isShared = (term: string): boolean =>
     rule.subject.some((own) => own === term || (own.length > 3 && term.startsWith(own.slice(0, 5))))
-  return later.subject.filter(isShared).length || Number(hasRival(later, rule))
+  return (
+    later.subject.filter(isShared).length ||
+    Number(later.setting !== undefined && later.setting === rule.setting)
+  )
 }
 
-/** How likely later words are to change a rule: the share of their subject that is the rule's, and more for a word of change. */
-export function bearingOf(later: Reading, rule: Reading): number {
+/** How likely later words are to change a rule: the share of their subject that is the rule's, and more for each sign. */
+export function bearingOf(later: Reading, rule: Reading, isWholeMessage: boolean): number {
   const { said, subject } = later
   const shared = sharedBy(later, rule)
   const share = shared / Math.max(1, subject.length)
   if (RULE.test(said) && subject.length - shared <= (CANCELS.test(said) ? 2 + 4 * shared : 1))
-    return 1 + share
-  if (shared === 0)
-    return [RELEASES, STOPS, FROM_NOW_ON].some((cue) => cue.test(said)) && subject.length <= 2 ? LINKED : 0
+    return 2 + share
+  const change = hasChangeWord(said) ? SIGN.changeWord : 0
   const isPointed =
-    (hasRival(later, rule) && said.length <= SHORT) || (RELEASES.test(said) && said.length <= 2 * SHORT)
-  return share + (isPointed ? LINKED : 0) + (hasChangeWord(said) ? CHANGE_WORD : 0)
+    shared > 0 &&
+    (change > 0 || later.setting !== undefined || shared === rule.subject.length) &&
+    said.length <= SHORT
+  // "Just Sam is fine." can withdraw a rule without sharing a word with it.
+  const standsAlone =
+    (change > 0 || (isWholeMessage && said.length <= SHORT / 2)) &&
+    subject.length <= (isWholeMessage ? 4 : 2) &&
+    !NO_CHANGE.test(said) &&
+    !isTask(said) &&
+    !isCourtesy(said)
+  if (!isPointed && !standsAlone && (shared === 0 || share + change < LINKED)) return 0
+  return (
+    LINKED +
+    (shared > 0 ? SIGN.sharedWord + share : 0) +
+    change +
+    (ON_THE_REPLIES.test(said) ? SIGN.onTheReplies : 0)
+  )
 }
 
 /** Whether later words withdraw all of a rule for good, and say nothing else. `isProposed`: a summary model thinks so. */

@@ -7,7 +7,10 @@ import { type OwnSentence, ownSentencesOf, sentencesQuoted } from './own-words.t
 const MOST_PINS = 64
 /** The first rules of a conversation tend to be its ground rules, so a flood of later ones leaves them alone. */
 const GROUND_RULES = 16
-const MOST_LATER = 3
+const MOST_LATER = 4
+/** The bearing of words that the summary model named as a rule's withdrawal. */
+const CONFIRMED = 3
+const SURE = 1.5
 
 /** The standing instructions once `items` are folded, oldest first, each with the later words that bear on it. */
 export function trackInstructions(
@@ -43,7 +46,13 @@ export function trackInstructions(
       if (pins.length > 0 && (isNamed || mayChangeRules(said))) {
         pins = withLaterWords(
           pins,
-          { words, reading: readingOf(said), isRule, isNamed },
+          {
+            words,
+            reading: readingOf(said),
+            isRule,
+            isNamed,
+            isWholeMessage: sentences.length <= 2 && item.text.length <= 2 * text.length,
+          },
           proposed?.revoked ?? [],
           read,
         )
@@ -62,11 +71,12 @@ interface Remark {
   isRule: boolean
   /** The summary model quoted it as a withdrawal. */
   isNamed: boolean
+  isWholeMessage: boolean
 }
 
 function withLaterWords(
   pins: Pin[],
-  { words, reading, isRule, isNamed }: Remark,
+  { words, reading, isRule, isNamed, isWholeMessage }: Remark,
   proposedRevoked: readonly string[],
   read: (text: string) => Reading,
 ): Pin[] {
@@ -79,24 +89,30 @@ function withLaterWords(
     const isProposed = proposedRevoked.some(
       (quote) => quote.includes(pin.text) || (quote.trim() !== '' && pin.text.includes(quote)),
     )
-    const bearing = meant.includes(pin) ? bearingOf(reading, rule) : 0
+    const isConfirmed = isNamed && isProposed && pin.seq < words.seq
+    const bearing = isConfirmed
+      ? CONFIRMED
+      : meant.includes(pin)
+        ? bearingOf(reading, rule, isWholeMessage)
+        : 0
     // Within its own message, a rule is followed by remarks on it more often than by its withdrawal.
-    const least = pin.revoked || pin.seq === words.seq ? 1 : LINKED
-    if (bearing < least && !(isNamed && isProposed && pin.seq < words.seq)) return pin
+    if (bearing < (pin.revoked || pin.seq === words.seq ? SURE : LINKED)) return pin
+    const linked = { ...words, bearing: Math.round(bearing * 100) / 100 }
     if (about.length === 1 && withdraws(reading, rule, isProposed))
-      return { ...pin, later: [words], revoked: true }
-    const linked = [...(pin.later ?? []).filter(({ text }) => text !== words.text), words]
-    // Those that the plain rules do not see were named by a model.
-    return { ...pin, later: closest(linked, ({ text }) => bearingOf(read(text), rule) || 1) }
+      return { ...pin, later: [linked], revoked: true }
+    return {
+      ...pin,
+      later: closest([...(pin.later ?? []).filter(({ text }) => text !== words.text), linked]),
+    }
   })
 }
 
-/** Drops the least bearing of one too many. Of equals, the first and the newest stay. */
-function closest(linked: LaterWords[], bearingOfWords: (words: LaterWords) => number): LaterWords[] {
-  if (linked.length <= MOST_LATER) return linked
-  const bearings = linked.map(bearingOfWords)
-  const [first, second = first] = linked.filter((_, at) => bearings[at] === Math.min(...bearings))
-  return linked.filter((words) => words !== second)
+/** Of one too many, drops the least bearing. Of equals, the first and the newest stay. */
+function closest(later: LaterWords[]): LaterWords[] {
+  if (later.length <= MOST_LATER) return later
+  const least = Math.min(...later.map(({ bearing = CONFIRMED }) => bearing))
+  const [first, second = first] = later.filter(({ bearing = CONFIRMED }) => bearing === least)
+  return later.filter((words) => words !== second)
 }
 
 function isSameWords(one: string, other: string): boolean {

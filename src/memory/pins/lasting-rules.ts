@@ -78,9 +78,14 @@ export function lastingRulesIn(sentences: readonly OwnSentence[]): OwnSentence[]
     const isRule: boolean = isListed || isMeantToLast(said, isInTask)
     if (kind !== 'listed') isListingRules = said.endsWith(':') && (isRule || (!isInTask && opensRules(said)))
     if (isRule && mayLast(said)) rules.push(sentence)
-    else isInTask ||= TASK.test(said) || THIS_ONCE.test(said)
+    else isInTask ||= isTask(said)
   }
   return rules
+}
+
+/** Whether a sentence asks for one piece of work. */
+export function isTask(said: string): boolean {
+  return TASK.test(said) || THIS_ONCE.test(said)
 }
 
 /** Whatever a summary model says, a question or an instruction for this once is no rule. */
@@ -89,7 +94,7 @@ export function mayLast(said: string): boolean {
 }
 
 function opensRules(said: string): boolean {
-  return RULES_FOLLOW.test(said) && !TASK.test(said) && !THIS_ONCE.test(said)
+  return RULES_FOLLOW.test(said) && !isTask(said)
 }
 
 function isMeantToLast(said: string, isInTask: boolean): boolean {
