@@ -36,7 +36,6 @@ export function roughTokens(text: string): number {
 
 /** The one model behind every engine. It enforces its window and reports usage, as a provider does. */
 export class FakeModel {
-  readonly maxOutput = 8192
   readonly behaviour: Behaviour
   /** Chat calls that ended a turn. */
   replies = 0
@@ -47,6 +46,10 @@ export class FakeModel {
 
   get window(): number {
     return this.behaviour.window
+  }
+
+  get maxOutput(): number {
+    return Math.min(8192, this.window / 4)
   }
 
   async answer(

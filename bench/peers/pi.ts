@@ -25,7 +25,14 @@ export const pi: Engine = {
     }
     const modelRuntime = await runtimeFor(model, folder)
     // Its retries stay, without their seconds of waiting.
-    const settingsManager = SettingsManager.inMemory({ retry: { baseDelayMs: 1 } })
+    const settingsManager = SettingsManager.inMemory({
+      retry: { baseDelayMs: 1 },
+      // Its defaults, where they leave room in the window.
+      compaction: {
+        reserveTokens: Math.min(16_384, model.window / 4),
+        keepRecentTokens: Math.min(20_000, model.window / 4),
+      },
+    })
     const places = { cwd: folder, agentDir: folder, settingsManager }
     const resourceLoader = new DefaultResourceLoader({ ...places, systemPrompt: SYSTEM_PROMPT })
     await resourceLoader.reload()

@@ -6,8 +6,9 @@ import type { HostConversation } from './host-conversation.ts'
 import type { RequestExtras } from './request-extras.ts'
 import { writeRequest } from './write-request.ts'
 
+/** The options of `prepare`. */
 export interface PrepareOptions extends RequestExtras {
-  /** Stops the wait, and any summary that is being written, until the request's usage is reported. */
+  /** Stops the wait, and any summary that is being written, until the request is finished. */
   signal?: AbortSignal
 }
 
