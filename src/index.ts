@@ -15,7 +15,7 @@ export {
   type StoredChat,
 } from './headless/host-service.ts'
 export { createPrepareStep, type PrepareStep, type PrepareStepOptions } from './headless/prepare-step.ts'
-export type { CompactorState, CompactorState as PrepareStepState } from './headless/state.ts'
+export type { CompactorState, PrepareStepState } from './headless/state.ts'
 export type { FormatName } from './messages/formats.ts'
 export { type Failure, type FailureCode, PleatError, toFailure } from './failures/failure.ts'
 export type { Message } from './history/item.ts'

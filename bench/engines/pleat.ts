@@ -3,6 +3,7 @@ import { join } from 'node:path'
 import * as z from 'zod'
 import { type ChatModel, createService, type Service, type ServiceOptions } from '../../main/index.ts'
 import type { Prompt, StreamPart } from '../../src/ai-sdk/model.ts'
+import { SCRIPTED_PROVIDER } from '../../src/context/summarizer.ts'
 import { includes } from '../../src/history/ranges.ts'
 import { PAGE_SIZE } from '../../src/limits.ts'
 import { type Engine, type Setup, SYSTEM_PROMPT } from './engine.ts'
@@ -50,7 +51,8 @@ function chatModel(model: FakeModel, kind: Call['kind']): ChatModel {
     toolCalling: true,
     languageModel: {
       specificationVersion: 'v4',
-      provider: 'fake',
+      // Its summaries are not of their sources, and only a scripted model's go unchecked (F8).
+      provider: SCRIPTED_PROVIDER,
       modelId: kind,
       supportedUrls: {},
       doGenerate: () => Promise.reject(new Error('Pleat only streams.')),

@@ -35,6 +35,9 @@ export interface CurrentState extends Records {
 /** What to keep between turns: plain JSON with the last few summaries. It quotes the conversation, so store it as such. */
 export type CompactorState = CurrentState | ReleasedState
 
+/** The state of `createPrepareStep`, which is a compactor's. */
+export type PrepareStepState = CompactorState
+
 const position = z.int().check(z.nonnegative())
 const amount = z.optional(z.number().check(z.positive()))
 const passages = z.array(z.looseObject({ seq: position, from: position, to: position }))
