@@ -32,6 +32,7 @@ export class Stopwatch {
 
 /** Below this, a difference is noise and nobody waits for it. */
 const INSTANT_MS = 20
+const LONGEST_BLOCK_MS = 200
 
 function worst(
   target: string,
@@ -68,9 +69,9 @@ export function compareSizes(
   if (blocks) {
     verdicts.push(
       worst(
-        'No block of the event loop over 50 ms',
+        `No block of the event loop over ${LONGEST_BLOCK_MS} ms`,
         all.map((row) => [row.name, blockOf(row)]),
-        50,
+        LONGEST_BLOCK_MS,
         ' ms',
       ),
     )

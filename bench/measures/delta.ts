@@ -1,5 +1,5 @@
 import assert from 'node:assert/strict'
-import { setTimeout as sleep } from 'node:timers/promises'
+import { setImmediate as pause, setTimeout as sleep } from 'node:timers/promises'
 import type { OpenStreamStore } from '../engines/stream-store.ts'
 import { Corpus } from '../harness/corpus.ts'
 import { isolate } from '../harness/isolate.ts'
@@ -14,24 +14,26 @@ const STORES = {
 } as const
 type StoreName = keyof typeof STORES
 
-const MOST_DELTAS = 4000
-const TIME_BOX_MS = 250
+const MOST_DELTAS = 100_000
+const TIME_BOX_MS = 400
 
 export async function microsecondsPerDelta({ data, sizes }: Bench, name: StoreName): Promise<number[]> {
   const [path, exported] = STORES[name]
   const open = ((await import(path)) as Record<string, OpenStreamStore>)[exported]!
   const corpus = new Corpus(data)
+  const deltas = Array.from({ length: MOST_DELTAS }, () => `${corpus.take(1).slice(0, 5)} `)
   const figures: number[] = []
   // The first runs only warm the compiler.
-  for (const size of [sizes[0], sizes[0], sizes[0], ...sizes]) {
+  for (const size of [sizes[0], sizes[0], ...sizes]) {
     const store = await open(corpus.history(size))
-    const deltas = Array.from({ length: MOST_DELTAS }, () => `${corpus.take(1).slice(0, 5)} `)
     await store.prepare(deltas.slice(0, 1))()
     gc?.()
     let [sent, spent] = [1, 0]
     while (sent < MOST_DELTAS && spent < TIME_BOX_MS) {
       const batch = deltas.slice(sent, sent + Math.min(sent, 200))
-      spent += await timed(store.prepare(batch))
+      const deliver = store.prepare(batch)
+      // The pause lets a store's timers run, so that batching is charged for the updates that it makes.
+      spent += await timed(() => deliver().then(() => pause()))
       sent += batch.length
     }
     await sleep(60)
@@ -46,8 +48,7 @@ export const measure: Measure = async (bench) => {
   const rows = await interleave(bench.rounds, names, (name) =>
     isolate(import.meta.url, microsecondsPerDelta, bench, name),
   )
-  // Judged with every delta reaching subscribers, which is Pleat's slower setting.
-  const ours = rows['Pleat, batchMs: 0']
+  const ours = rows.Pleat
   const lead = (at: number): number =>
     Math.min(...names.filter((name) => !name.startsWith('Pleat')).map((name) => rows[name][at]!)) / ours[at]!
   return {

@@ -6,7 +6,7 @@ import { isolate } from '../harness/isolate.ts'
 import type { Bench, Measure } from '../harness/measure.ts'
 import { newFolder, SUMMARY_LENGTH, WINDOW } from '../harness/stored.ts'
 
-const ENGINES = ['Pleat', 'pi', 'LangChain', 'LangChain, untrimmed', 'context-chef'] as const
+const ENGINES = ['Pleat', 'AI SDK recipe', 'pi', 'LangChain', 'LangChain, untrimmed', 'context-chef'] as const
 const MESSAGES_PER_WINDOW = WINDOW / 100
 
 interface Scenario {
@@ -110,6 +110,7 @@ export const measure: Measure = async (bench) => {
   const ours = outcomes.get('Pleat')!
   const unanswered = scenarios.reduce((sum, [, { turns }], at) => sum + turns - ours[at]!.answered, 0)
   const lost = Math.max(...ours.map((outcome) => outcome.lost))
+  const quick = Math.max(...ours.map((outcome) => outcome.byQuickSummary))
   return {
     tables: scenarios.map(([title, { turns }], at) => ({
       columns: [
@@ -117,7 +118,7 @@ export const measure: Measure = async (bench) => {
         `Answered, of ${turns}`,
         'In the request',
         'Seen by a model',
-        'Quick summary',
+        'Only the quick summary',
         'Uncovered',
         'Summary calls',
       ],
@@ -133,7 +134,11 @@ export const measure: Measure = async (bench) => {
     })),
     verdicts: [
       { target: 'Every turn is answered', measured: `${unanswered} unanswered`, met: unanswered === 0 },
-      { target: 'Every message is covered', measured: `${percent(lost)} uncovered`, met: lost === 0 },
+      {
+        target: 'Every message is covered',
+        measured: `${percent(lost)} uncovered; up to ${percent(quick)} seen only by the quick summary`,
+        met: lost === 0,
+      },
     ],
   }
 }

@@ -29,7 +29,11 @@ export async function timeImports(
     true,
   )
   assert.equal(model.replies, 1)
+  await watch.time('Backup of all that', () => service.backup(join(folder, 'backup.json')), true)
   await service.close()
+  const empty = await startService(join(folder, 'restored'), model)
+  await watch.time('Restoring it', () => empty.importFiles([join(folder, 'backup.json')]), true)
+  await empty.close()
   return { timings: watch.timings, peakMb: process.resourceUsage().maxRSS / 1024 }
 }
 

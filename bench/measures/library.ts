@@ -26,7 +26,8 @@ async function exportAll(
 async function timeLongConversation(bench: Bench, size: number, watch: Stopwatch): Promise<void> {
   const corpus = new Corpus(bench.data, 0.8)
   const model = instantModel(corpus)
-  const service = await startService(copyOfStored(bench, 'Pleat', size), model)
+  const folder = copyOfStored(bench, 'Pleat', size)
+  let service = await startService(folder, model)
   const conversationId = await newestConversation(service)
   const thread = { conversationId }
   const turn = (id = conversationId): Promise<void> => takeTurn(service, id, corpus.take())
@@ -36,6 +37,11 @@ async function timeLongConversation(bench: Bench, size: number, watch: Stopwatch
   await watch.time('Load an old page', () => service.call('loadPage', { ...thread, page: 7 }))
   await watch.time('Search, common word', () => service.call('search', { query: 'time' }))
   await watch.time('Search, rare words', () => service.call('search', { query: 'pottery workshop' }))
+  await watch.time(
+    'Find in the conversation',
+    () => service.call('find', { ...thread, query: 'pottery' }),
+    LINEAR,
+  )
   await watch.time('Inspect the next request', () =>
     service.call('inspect', { ...thread, next: corpus.take() }),
   )
@@ -64,7 +70,39 @@ async function timeLongConversation(bench: Bench, size: number, watch: Stopwatch
   )
   await watch.time('Turn after that', turn, LINEAR)
   assert.equal(model.replies, 34)
+  await watch.time('Close, with the scrub', () => service.close(), LINEAR)
+  service = await startService(folder, model)
   await watch.time('Delete the conversation', () => service.call('deleteConversation', thread), LINEAR)
+  await watch.time('Close, with the scrub of all of it', () => service.close(), LINEAR)
+}
+
+/** A conversation that wrote `count` programs, each in two versions. */
+async function timeWorks(bench: Bench, count: number, watch: Stopwatch): Promise<void> {
+  const corpus = new Corpus(bench.data, 0.5)
+  const folder = newFolder(bench)
+  const service = await startService(folder, instantModel(corpus))
+  const messages = Array.from({ length: count }, (_, index) => {
+    const steps = Array.from(
+      { length: 12 },
+      (_each, at) => `  log${index}_${at}(${JSON.stringify(corpus.take(40))})`,
+    )
+    const reply = (lines: string[]) => ({
+      role: 'assistant',
+      content: `\`\`\`js\nfunction report${index}() {\n${lines.join('\n')}\n}\n\`\`\``,
+    })
+    return [
+      { role: 'user', content: `Write report${index}.` },
+      reply(steps),
+      { role: 'user', content: 'Drop the last step.' },
+      reply(steps.slice(0, -1)),
+    ]
+  }).flat()
+  const thread = { conversationId: await importJson(service, folder, { messages }) }
+  await watch.time('Works: fold them', () => service.call('compact', { ...thread, quick: true }), LINEAR)
+  assert.ok((await watch.time('Works: list', () => service.call('listWorks', thread), LINEAR)).length > 0)
+  await watch.time('Works: turn about one', () =>
+    takeTurn(service, thread.conversationId, `Add comments to report${count >> 1}.`),
+  )
   await service.close()
 }
 
@@ -99,10 +137,27 @@ async function timeOtherSizes(bench: Bench, count: number, watch: Stopwatch): Pr
     file,
     JSON.stringify(texts.map((text, index) => chatGptConversation(`c${index}`, [text, 'Yes.'], [-1, 0]))),
   )
-  await watch.time('Conversations: import', () => service.importFiles([file]), LINEAR)
+  const { conversations } = await watch.time(
+    'Conversations: import',
+    () => service.importFiles([file]),
+    LINEAR,
+  )
   const { next } = await watch.time('Conversations: list', () => service.call('hello', {}))
   await watch.time('Conversations: next page', () => service.call('listConversations', { after: next }))
   await watch.time('Conversations: search', () => service.call('search', { query: 'time' }))
+
+  const { id: projectId } = await service.call('createProject', { name: 'All' })
+  const conversationIds = conversations.slice(1).map(({ id }) => id)
+  await watch.time(
+    'Project: move them in',
+    () => service.call('moveConversations', { conversationIds, projectId }),
+    LINEAR,
+  )
+  const asking = await service.call('createConversation', { projectId })
+  const ask = (index: number) => () =>
+    takeTurn(service, asking.id, `What did we say about ${texts[index]!.slice(0, 50)}?`)
+  await watch.time('Project: first turn', ask(7), LINEAR)
+  await watch.time('Project: next turn', ask(70))
 
   const bytes = Buffer.from(
     corpus
@@ -130,7 +185,7 @@ async function timeOtherSizes(bench: Bench, count: number, watch: Stopwatch): Pr
     LINEAR,
   )
   await watch.time('Attachment: next turn', () => takeTurn(service, conversationId, corpus.take()))
-  assert.equal(model.replies, 3)
+  assert.equal(model.replies, 5)
   await service.close()
 }
 
@@ -138,6 +193,7 @@ export async function timeOperations(bench: Bench, size: number): Promise<Timing
   const watch = new Stopwatch()
   await timeLongConversation(bench, size, watch)
   await timeOtherSizes(bench, size / 10, watch)
+  await timeWorks(bench, size / 100, watch)
   return watch.timings
 }
 

@@ -61,6 +61,14 @@ async function timeActions(page: Page, url: string): Promise<Timings> {
   await composer.fill('What did we say about the pottery workshop?')
   await press('Send, until the reply shows', 'Enter', `${NEWEST_REPLY}:not([data-seq="${lastSeq}"])`)
   await press('Open the inspector', 'ControlOrMeta+i', 'aside [aria-busy=false]')
+  await watch.time(
+    'List the works',
+    async () => {
+      await page.getByRole('tab', { name: 'Works' }).click({ force: true })
+      await shown(page, '.pleat-works li')
+    },
+    true,
+  )
   await page.keyboard.press('ControlOrMeta+i')
   await composer.fill('/compact the main points')
   await press('Compact', 'Enter', '.pleat-row[data-last] details.pleat-compaction')
@@ -78,6 +86,13 @@ async function timeActions(page: Page, url: string): Promise<Timings> {
       .first()
       .click({ force: true })
       .then(() => shown(page, '[data-revealed]')),
+  )
+  await page.keyboard.press('ControlOrMeta+f')
+  await shown(page, '.pleat-find input')
+  await watch.time(
+    'Find in the conversation',
+    () => page.keyboard.insertText('workshop').then(() => shown(page, '.pleat-find [role=status]', ' of ')),
+    true,
   )
   return watch.timings
 }

@@ -10,6 +10,7 @@ import { newFolder, SUMMARY_LENGTH, WINDOW } from '../harness/stored.ts'
 const ENGINES = [
   'Pleat',
   'Pleat, foreground',
+  'AI SDK recipe',
   'pi',
   'LangChain',
   'context-chef',
@@ -77,6 +78,7 @@ export const measure: Measure = async (bench) => {
       },
     ],
     verdicts: [
+      against('AI SDK recipe', "the recipe's"),
       against('pi', "pi's"),
       against('LangChain', "LangChain's"),
       against('Pleat, foreground', "foreground mode's"),
