@@ -23,6 +23,20 @@ export interface TurnRecall {
 
 export type WorkKind = 'document' | 'code' | 'plan' | 'table' | 'file'
 
+/**
+ * What shows that a conversation set out to make a work: it has a name, and for prose a title; it is a table or a plan;
+ * the user attached, ordered or accepted it; a later reply repeated it, or revised it on request.
+ */
+export type WorkSign =
+  | 'named'
+  | 'titled'
+  | 'formed'
+  | 'attached'
+  | 'ordered'
+  | 'accepted'
+  | 'repeated'
+  | 'revised'
+
 /** One version of a work. */
 export interface Version extends Pick<Passage, 'itemId' | 'seq' | 'from' | 'to'> {
   createdAt?: string
@@ -37,14 +51,11 @@ export interface Work {
   kind: WorkKind
   /** Its heading, main definition or path. Failing those, the start of the request for it. */
   title: string
-  /** The title is its own, and not that of a request. */
-  named: boolean
   /** Oldest first, and never empty. */
   versions: Version[]
   /** The terms of the nouns that the conversation has for it, such as "toast" after "write a toast". */
   nouns: string[]
-  /** How clearly the conversation set out to make it: it has a title, or was ordered, revised or accepted. */
-  standing: number
+  signs: WorkSign[]
   /** A tool wrote or edited this file. */
   changed?: boolean
 }

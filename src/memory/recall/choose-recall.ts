@@ -11,9 +11,8 @@ import type { RecallInput } from './recall-input.ts'
 import { fitRecall } from './render-recall.ts'
 import { Search } from './search.ts'
 import { Selection } from './selection.ts'
-import { mentionIn, passagesOfWork, workAskedAbout } from './work-recall.ts'
+import { passagesOfWork, worksAskedAbout, worksMentioned } from './work-recall.ts'
 
-const LEADS = 4
 const PREFERENCE_TOKENS = 400
 /** A preference with this share of the best match applies, though no advice was asked for. */
 const APPLIES = 0.35
@@ -30,14 +29,19 @@ export function chooseRecall(input: RecallInput): Passage[] {
   const search = new Search(input, selection, query)
   const need = needOf(query, search.evidence)
   const ranges = query.looksBack && query.isQuestion && query.words > LONGEST_ABOUT_WORK
-  const mention = ranges ? undefined : workAskedAbout(input, search.leads(LEADS))
-  const fill = createFiller(input, selection, query, mention?.work)
+  const mentions = ranges ? [] : worksAskedAbout(input)
+  const fill = createFiller(
+    input,
+    selection,
+    query,
+    mentions.map(({ work }) => work),
+  )
 
-  if (mention) {
+  if (mentions.length > 0) {
     // A question may only seem to be about the work, so its best matches go first.
     const isAsking = query.isQuestion && need.tokens >= NEEDS.answer.tokens
     if (isAsking) fill(search.ranked(NEEDS.lines.floor), Math.min(NEEDS.answer.tokens, input.room / 5))
-    takeWork(input, selection, mention)
+    takeWorks(input, selection, mentions)
     if (!isAsking && !query.asksAdvice) return fitRecall(input, selection.groups)
   }
   if (query.asksAdvice) {
@@ -65,9 +69,18 @@ export function chooseRecall(input: RecallInput): Passage[] {
 export function searchRecall(input: RecallInput): Passage[] {
   const selection = new Selection(input)
   const search = new Search(input, selection, queryOf(input.question))
-  const mention = mentionIn(input, input.question, search.leads(LEADS))
-  if (mention) takeWork(input, selection, mention)
-  meet({ ...NEEDS.all, isSure: true }, search, createFiller(input, selection, search.query, mention?.work))
+  const mentions = worksMentioned(input, input.question)
+  takeWorks(input, selection, mentions)
+  meet(
+    { ...NEEDS.all, isSure: true },
+    search,
+    createFiller(
+      input,
+      selection,
+      search.query,
+      mentions.map(({ work }) => work),
+    ),
+  )
   return fitRecall(input, selection.groups)
 }
 
@@ -94,10 +107,12 @@ function followUpSearch(input: RecallInput, selection: Selection, { query }: Sea
   return isNeeded ? new Search(input, selection, withPreviousTurn(query, previous.items)) : undefined
 }
 
-function takeWork(input: RecallInput, selection: Selection, mention: Mention): void {
-  for (const passage of passagesOfWork(input, mention)) {
-    if (selection.holds(passage) || selection.take(passage)) continue
-    // It is cut short when it is rendered, and says so (W1).
-    if (passage.note === 'newest') selection.add([passage])
+function takeWorks(input: RecallInput, selection: Selection, mentions: readonly Mention[]): void {
+  for (const mention of mentions) {
+    for (const passage of passagesOfWork(input, mention)) {
+      if (selection.holds(passage) || selection.take(passage)) continue
+      // The likeliest is cut short when it is rendered, and says so (W1).
+      if (passage.note === 'newest' && mention === mentions[0]) selection.add([passage])
+    }
   }
 }

@@ -100,5 +100,7 @@ function candidatesAfter({ history, scope, end }: RecallInput, seq: number): [Pa
 function agreementOf(stated: readonly string[], later: readonly string[]): number {
   const shared = later.filter((kind) => stated.includes(kind))
   if (shared.length > 0) return shared.some((kind) => kind !== 'number') ? SIGNS.sameKind : SIGNS.bothNumbers
+  // A unit goes without saying the second time.
+  if (stated.length > 0 && later.includes('number')) return SIGNS.noValues
   return later.length > 0 ? SIGNS.otherKind : stated.length === 0 ? SIGNS.noValues : 0
 }

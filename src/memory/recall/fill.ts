@@ -1,6 +1,7 @@
 import type { Passage, Work } from '../../history/passage.ts'
 import { includes } from '../../history/ranges.ts'
 import { partOf, seqOf } from '../../history/search/passage-key.ts'
+import { hasVersion } from '../works/draft.ts'
 import { correctionsOf } from './corrections.ts'
 import { narrow } from './narrow.ts'
 import type { Query } from './query.ts'
@@ -21,14 +22,14 @@ const MOST_MISSES = 12
 /** Adds passages to a selection, in order, until it has spent `limit` tokens. */
 export type Filler = (ranked: readonly Ranked[], limit: number) => void
 
-/** `work` is sent whole, so passages of its older versions are left out. */
+/** `works` are sent whole, so passages of their older versions are left out. */
 export function createFiller(
   input: RecallInput,
   selection: Selection,
   query: Query,
-  work: Work | undefined,
+  works: readonly Work[],
 ): Filler {
-  const successorOf = createSuccessorFinder(input, work)
+  const successorOf = createSuccessorFinder(input, works)
   return (ranked, limit) => {
     let [taken, misses, hasWhole] = [0, 0, false]
     for (const { key, match } of ranked) {
@@ -62,7 +63,7 @@ export function createFiller(
 
       const successor = successorOf(item, passage)
       if (successor) {
-        const isOfWork = work?.versions.some((version) => version.seq === seq)
+        const isOfWork = works.some((work) => hasVersion(work, successor))
         const isReplaced =
           !includes(input.scope, successor.seq) || ranked.some((one) => seqOf(one.key) === successor.seq)
         // What the user typed around an old version is still worth having, marked.

@@ -1,6 +1,9 @@
-import type { CutState, RequestContext } from '../../context/request-context.ts'
+import { type CutState, type RequestContext, unfolded } from '../../context/request-context.ts'
 import { bodyOf, isMessage, type QuotedItem } from '../../history/item.ts'
+import type { Passage } from '../../history/passage.ts'
 import { clipToTokens } from '../../text/counter.ts'
+import { trackInstructions } from '../pins/instructions.ts'
+import { laterWordsFor } from '../pins/later-words.ts'
 import { searchRecall } from './choose-recall.ts'
 import type { Reach } from './reach.ts'
 import { recallSourcesOf } from './recall-input.ts'
@@ -52,10 +55,21 @@ export function answerHistoryTool(
   const room = Math.max(PAGE_TOKENS.least, Math.min(PAGE_TOKENS.most, tail, Math.floor((usable - used) / 2)))
   const sources = recallSourcesOf(context, state)
   const { history } = sources
+  // A result stays after the tail and the pins have changed, so it brings the later words on a rule itself (P3).
+  const laterWordsOf = (passages: readonly Passage[]): Passage[] => {
+    const inTail = unfolded(context, state.head).flatMap(({ from, to }) => context.history.read(from, to))
+    const instructions = trackInstructions(state.head?.instructions ?? [], inTail)
+    const own = passages.filter(({ seq }) => seq >= history.start).map((one) => history.toStored(one))
+    return [
+      ...passages.filter(({ seq }) => seq < history.start).flatMap(sources.laterWords),
+      ...laterWordsFor(context, { instructions }, own).map((words) => history.fromBranch(words)),
+    ].map((words) => ({ ...words, note: 'correction' }))
+  }
   if (name === 'search_history') {
     if (typeof input.query !== 'string') throw new Error('Give the words to look for as "query".')
     const end = history.start + context.history.length
-    const passages = searchRecall({ ...sources, question: input.query, end, room })
+    const found = searchRecall({ ...sources, question: input.query, end, room })
+    const passages = [...found, ...laterWordsOf(found)]
     const text = renderRecall(history, passages) || 'Nothing in the folded part of the conversation matches.'
     return { text, sources: quotedItems(history, passages) }
   }
@@ -69,9 +83,10 @@ export function answerHistoryTool(
   const next = offset + page.length
   const rest = next < body.length ? `It goes on at offset ${next} of ${body.length}.` : 'This is the end.'
   const source = history.sourceOf(item.seq)
+  const later = laterWordsOf([{ itemId: item.id, seq: item.seq, from: offset, to: next }])
   return {
-    text: `${source ? sourceNote(source) : ''}${page}\n[${rest}]`,
-    sources: quotedItems(history, [item]),
+    text: `${source ? sourceNote(source) : ''}${page}\n[${rest}]\n${renderRecall(history, later)}`.trimEnd(),
+    sources: quotedItems(history, [item, ...later]),
   }
 }
 

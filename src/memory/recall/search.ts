@@ -11,7 +11,7 @@ import type { Selection } from './selection.ts'
 
 const MOST_SPOKEN = 400
 /** A question rarely has the words of its answer, so the best passages lend it some of theirs. */
-const LENDING = { passages: 5, candidates: 40, terms: 20, weight: 0.15 }
+const LENDING = { passages: 5, match: 0.4, candidates: 40, terms: 20, weight: 0.15 }
 const MOST_PREFERENCES = 3
 /** A name that no more passages than this have is worth explaining when it comes up again. */
 const RARE_NAME = 4
@@ -41,11 +41,6 @@ export class Search {
     this.evidence = { ...evidence, namesSpeaker: this.#spoken.size > 0 }
   }
 
-  /** The positions of the fullest matches. */
-  leads(most: number): number[] {
-    return bestOf(this.#scores.keys(), this.#scoreOf, most).map(seqOf)
-  }
-
   /** The passages that are worth at least `floor` of the best. */
   ranked(floor: number, scores = this.#scores): Ranked[] {
     return rank(this.#input, this.query, scores, this.#spoken).filter(
@@ -57,6 +52,7 @@ export class Search {
   widened(floor: number): Ranked[] {
     const own = new Set(this.query.clues.flatMap(({ terms }) => terms))
     const lent = this.ranked(floor)
+      .filter(({ match }) => match >= LENDING.match)
       .slice(0, LENDING.passages)
       .flatMap(({ key }) => [...new Set(subjectTerms(this.#selection.textOf(key)))])
       .filter((term) => !own.has(term))

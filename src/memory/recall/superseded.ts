@@ -1,6 +1,6 @@
 import type { Item } from '../../history/item.ts'
 import type { Passage, Version, Work } from '../../history/passage.ts'
-import { isSameVersion, newestWhole } from '../works/draft.ts'
+import { hasVersion, newestWhole } from '../works/draft.ts'
 import { draftsIn } from '../works/drafts.ts'
 import { traceWork } from '../works/trace-work.ts'
 import type { RecallInput } from './recall-input.ts'
@@ -11,14 +11,14 @@ const MOST_TRACED = 3
 /** Returns a function that finds the version which replaces the one that a passage is from (W2). */
 export function createSuccessorFinder(
   input: RecallInput,
-  asked: Work | undefined,
+  asked: readonly Work[],
 ): (item: Item, passage: Passage) => Version | undefined {
-  const traced = asked ? [asked] : []
+  const traced = [...asked]
   let left = MOST_TRACED
   return (item, { from, to }) => {
     const drafts = draftsIn(input.history, item).filter((draft) => draft.from < to && from < draft.to)
     for (const draft of drafts) {
-      const has = (work: Work): boolean => work.versions.some((version) => isSameVersion(version, draft))
+      const has = (work: Work): boolean => hasVersion(work, draft)
       if (!traced.some(has) && left-- > 0)
         traced.push(traceWork(input.history, draft, { from: draft.seq, to: input.end }))
       const newer = [...traced, ...input.works()]

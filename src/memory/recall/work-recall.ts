@@ -6,79 +6,89 @@ import { isCourtesy, subjectTerms } from '../../history/search/vocabulary.ts'
 import { unitsBackward, unitsForward } from '../../history/turns.ts'
 import { termsOf } from '../../text/terms.ts'
 import { describeWork } from '../works/describe-work.ts'
-import { isSameVersion, newestWhole } from '../works/draft.ts'
+import { hasVersion, newestWhole } from '../works/draft.ts'
 import { draftAt, draftsIn } from '../works/drafts.ts'
 import { gatherWorks } from '../works/gather-works.ts'
-import { bestMention, type Mention, mentionOf, referenceOf } from '../works/mention.ts'
+import { type Mention, mentionsOf } from '../works/mention.ts'
 import { isOrder, phrasesOf } from '../works/noun-phrases.ts'
+import { referenceOf } from '../works/reference.ts'
 import { traceWork } from '../works/trace-work.ts'
 import { PART_WORDS } from '../works/work-words.ts'
 import { queryOf } from './query.ts'
 import type { RecallInput } from './recall-input.ts'
 
+/** A second work comes too if a message refers to it within this much of the first. */
+const AS_LIKELY = 1
 const MOST_FOLLOW_UPS = 6
 /** In words of substance. */
 const LONGEST_FOLLOW_UP = 14
 const MOST_REMARKS = 3
 const LONGEST_REMARK_TOKENS = 150
 
-/**
- * The work that a message is about, or follows up on, with its versions up to the message. `leads` are the positions
- * that match the message best: they find a work that is too old or too plain to be listed.
- */
-export function workAskedAbout(input: RecallInput, leads: readonly number[]): Mention | undefined {
-  const { history, scope, end } = input
-  const direct = mentionIn(input, input.question, leads)
-  if (direct) return direct
+/** The works that a message is about, or follows up on, with their versions up to the message. */
+export function worksAskedAbout(input: RecallInput): Mention[] {
+  const { history, scope, end, question } = input
+  const direct = worksMentioned(input, question)
+  if (direct.length > 0) return direct
 
-  let messages = [input.question]
+  const followUps = [question]
   for (const { items } of unitsBackward(history, [{ from: history.start, to: end }]).take(MOST_FOLLOW_UPS)) {
-    if (!staysOn(messages.at(-1)!)) return undefined
+    if (!staysOn(followUps.at(-1)!)) break
     const asked = items[0]!.role === 'user' ? items[0]!.text : ''
     // A reply too large for the tail is folded at once, and "it" still means that reply.
     const made = items.filter(({ seq }) => includes(scope, seq)).flatMap((item) => draftsIn(history, item))
     const largest = made.toSorted((a, b) => a.text.length - b.text.length).at(-1)
-    const mention = largest
-      ? { work: traceWork(history, largest, { from: 0, to: end }), strength: 0 }
-      : mentionIn(input, asked, [])
+    const [mention] = largest
+      ? [{ work: traceWork(history, largest, { from: 0, to: end }), strength: 0 }]
+      : worksMentioned(input, asked, items[0]!.seq)
     if (mention) {
-      const terms = termsOf(draftAt(history, newestWhole(mention.work))?.text.slice(0, 24_000) ?? '')
-      return messages.every((message) => staysOn(message, terms)) ? mention : undefined
+      const terms = termsOfWork(input, mention.work)
+      return followUps.every((message) => staysOn(message, terms)) ? [mention] : []
     }
-    messages = [...messages, asked]
+    followUps.push(asked)
   }
-  return undefined
+  return []
 }
 
-/** The work that a message itself refers to, unless one that the request holds fits it better. */
-export function mentionIn(
-  input: RecallInput,
-  message: string,
-  leads: readonly number[],
-): Mention | undefined {
-  const { history, scope, end } = input
-  const reference = referenceOf(message)
+/** The work that the message at `at` refers to, and a second that is as likely. None if one in the tail fits better. */
+export function worksMentioned(input: RecallInput, message: string, at = input.end): Mention[] {
+  const { history, scope } = input
+  const reference = referenceOf(history.index, { from: 0, to: at }, message)
+  if (!reference) return []
   const listed = input.works()
-  // The user's request matches a question better than the reply to it does.
-  const unlisted = [...new Set(leads.flatMap((seq) => [seq, seq + 1]))]
+  // The user's request matches a message better than the reply to it does.
+  const unlisted = [...new Set(reference.leads.flatMap((seq) => [seq, seq + 1]))]
     .filter((seq) => includes(scope, seq))
     .toSorted((a, b) => a - b)
     .flatMap((seq) => history.read(seq, seq + 1).flatMap((item) => draftsIn(history, item)))
-    .filter((draft) => !listed.some((work) => work.versions.some((version) => isSameVersion(version, draft))))
+    .filter((draft) => !listed.some((work) => hasVersion(work, draft)))
     .map((draft) => describeWork(history, draft))
-    .filter(({ standing }) => standing > 0)
-  const mention = bestMention(reference, [...unlisted, ...listed])
-  const draft = mention && draftAt(history, newestWhole(mention.work))
-  if (!draft) return undefined
+    .filter(({ signs }) => signs.length > 0)
+  const mentions = mentionsOf(reference, [...unlisted, ...listed]).toReversed()
+  if (!mentions[0]) return []
 
-  const isListed = listed.includes(mention.work)
-  const traced = traceWork(history, draft, { from: isListed ? draft.seq : 0, to: end })
-  const earlier = isListed ? mention.work.versions.filter(({ seq }) => seq < draft.seq) : []
-  const work = { ...mention.work, versions: [...earlier, ...traced.versions] }
-  const tail = subtract([{ from: 0, to: end }], scope)
-  const rival = bestMention(reference, gatherWorks(history, [], tail))
-  const isRival = rival && !work.versions.some((version) => isSameVersion(version, newestWhole(rival.work)))
-  return isRival && rival.strength >= mention.strength ? undefined : { ...mention, work }
+  const { strength } = mentions[0]
+  const likely = mentions.slice(0, 2).filter((mention) => mention.strength >= strength - AS_LIKELY)
+  const traced = likely.map((mention) => ({ ...mention, work: upToDate(input, mention.work) }))
+  const rivals = mentionsOf(reference, gatherWorks(history, [], subtract([{ from: 0, to: at }], scope)))
+  const isBeaten = rivals.some(
+    (rival) =>
+      rival.strength >= strength && !traced.some(({ work }) => hasVersion(work, newestWhole(rival.work))),
+  )
+  return isBeaten ? [] : traced
+}
+
+/** A list of works ends at the fold, and a work that was found by a lead has one version so far. */
+function upToDate({ history, end }: RecallInput, work: Work): Work {
+  const draft = draftAt(history, newestWhole(work))
+  if (!draft) return work
+  const earlier = work.versions.filter(({ seq }) => seq < draft.seq)
+  const { versions } = traceWork(history, draft, { from: earlier.length > 0 ? draft.seq : 0, to: end })
+  return { ...work, versions: [...earlier, ...versions] }
+}
+
+function termsOfWork({ history }: RecallInput, work: Work): Set<string> {
+  return termsOf(draftAt(history, newestWhole(work))?.text.slice(0, 24_000) ?? '')
 }
 
 /** Whether a message goes on with a work that has these terms or, without them, may do so. */
@@ -125,10 +135,11 @@ function rangeToSend({ history }: RecallInput, { itemId, seq, from, to }: Versio
 }
 
 /** The short turns since the newest version that go on with the work or name it: "keep that one", "drop step 4". */
-function remarksOn({ history, end }: RecallInput, work: Work): Passage[] {
+function remarksOn(input: RecallInput, work: Work): Passage[] {
+  const { history, end } = input
   const newest = newestWhole(work)
   const later = { from: newest.seq + 1, to: end }
-  const terms = termsOf(draftAt(history, newest)?.text.slice(0, 24_000) ?? '')
+  const terms = termsOfWork(input, work)
   const turns: Item[][] = []
   for (const { items } of unitsForward(history, [later]).take(MOST_REMARKS + 1)) {
     if (items[0]!.role !== 'user') continue
@@ -138,8 +149,13 @@ function remarksOn({ history, end }: RecallInput, work: Work): Passage[] {
   const named = work.nouns
     .flatMap((noun) => history.index.find([noun], later, 50))
     .filter((key) => traitsOf(key).isTyped)
+    .slice(0, 4 * MOST_REMARKS)
     .map((key) => history.read(seqOf(key), Math.min(end, seqOf(key) + 2)))
-    .filter(([asked]) => asked && !/[?？]/.test(asked.text) && mentionOf(referenceOf(asked.text), work))
+    .filter(([asked]) => {
+      const isRemark = asked && asked.tokens <= LONGEST_REMARK_TOKENS && !/[?？]/.test(asked.text)
+      const reference = isRemark ? referenceOf(history.index, later, asked.text) : undefined
+      return reference && mentionsOf(reference, [work]).length > 0
+    })
   return [...turns, ...named.slice(0, MOST_REMARKS)]
     .flatMap((items) => items.slice(0, 2))
     .filter(

@@ -1,4 +1,4 @@
-import type { Work } from '../../history/passage.ts'
+import type { Work, WorkSign } from '../../history/passage.ts'
 import { substanceOf } from '../../history/search/vocabulary.ts'
 import { termsOf } from '../../text/terms.ts'
 import { type Draft, versionOf } from './draft.ts'
@@ -6,64 +6,77 @@ import { type Reader, requestFor } from './drafts.ts'
 import { isOrder, nounOfRequest, nounOfTitle } from './noun-phrases.ts'
 import { KIND_WORDS } from './work-words.ts'
 
-/** What each sign adds to a work's standing. Any long answer might be revised later, but until then it has none. */
-export const STANDING = { titled: 2, ordered: 2, named: 1, attached: 1, revised: 1, accepted: 2 }
+const WEIGHTS: Record<WorkSign, number> = {
+  named: 1,
+  titled: 1,
+  formed: 1,
+  attached: 1,
+  ordered: 2,
+  accepted: 2,
+  repeated: 1,
+  revised: 2,
+}
 /** In words of substance. */
-const LONGEST_ACCEPTANCE = 4
+const LONGEST = { order: 16, acceptance: 4 }
 const LONGEST_TITLE = 60
+
+/** How clearly the conversation set out to make a work. Any long answer might be revised later, but until then it has none. */
+export function standingOf({ signs }: Work): number {
+  return signs.reduce((sum, sign) => sum + WEIGHTS[sign], 0)
+}
 
 /** A work whose only version is this draft. */
 export function describeWork(history: Reader, draft: Draft): Work {
   const request = requestFor(history, draft)?.text.slice(0, 1000).trim() ?? ''
   const [opening = ''] = request.split(/(?<=[.!?])\s|[\n。]/)
-  const ordered = draft.isReply && isOrder(opening) ? nounOfRequest(opening) : []
+  const isOrdered = draft.isReply && isOrder(opening) && substanceOf(opening) <= LONGEST.order
+  const ordered = isOrdered ? nounOfRequest(opening) : []
   const [item] = history.read(draft.seq, draft.seq + 1)
   const lead = draft.isReply ? item!.text.slice(0, Math.min(draft.from, 300)) : ''
   const introduced = nounOfRequest(lead).filter((noun) => KIND_WORDS.plan.has(noun))
   const isProse = draft.kind !== 'code' && draft.kind !== 'file'
   const isInTitle = ordered.some((noun) => termsOf(draft.name ?? '').has(noun))
-  const titled = isProse && !isInTitle ? nounOfTitle(draft.name ?? '') : []
-  const nouns = [...new Set([...titled, ...ordered, ...introduced])]
-  const isPlan = isProse && draft.kind !== 'table' && nouns.some((noun) => KIND_WORDS.plan.has(noun))
-  const signs = [
-    draft.name ? (isProse ? STANDING.titled : STANDING.named) : 0,
-    item?.role === 'user' && draft.kind === 'file' ? STANDING.attached : 0,
-    ordered.length > 0 ? STANDING.ordered : 0,
-    draft.kind === 'table' || draft.kind === 'plan' || isPlan ? STANDING.named : 0,
-    draft.isReply && isAccepted(history, draft) ? STANDING.accepted : 0,
+  const nouns = [
+    ...new Set([...(isProse && !isInTitle ? nounOfTitle(draft.name ?? '') : []), ...ordered, ...introduced]),
   ]
+  const kind =
+    draft.kind === 'document' &&
+    [...nouns, ...termsOf(draft.name ?? '')].some((noun) => KIND_WORDS.plan.has(noun))
+      ? 'plan'
+      : draft.kind
+
+  const shown: Partial<Record<WorkSign, boolean>> = {
+    named: draft.name !== undefined,
+    titled: draft.name !== undefined && isProse,
+    formed: kind === 'table' || kind === 'plan',
+    attached: item?.role === 'user' && kind === 'file',
+    ordered: ordered.length > 0,
+    accepted: draft.isReply && isAccepted(history, draft),
+  }
   // Prose after tool calls reports on work done elsewhere, unless it is the titled thing that was ordered.
   const isReport =
-    isProse && draft.isReply && followsTools(history, draft) && !(draft.name && ordered.length > 0)
-  const standing = isReport ? 0 : signs.reduce((sum, sign) => sum + sign)
+    isProse && draft.isReply && followsTools(history, draft) && !(shown.titled && shown.ordered)
   return {
     id: `${draft.itemId}:${draft.from}`,
-    kind: isPlan ? 'plan' : draft.kind,
-    title: draft.name ?? shortened(request || draft.text),
-    named: draft.name !== undefined,
-    versions: [versionOf({ ...draft, partial: draft.partial && draft.kind === 'file' })],
+    kind,
+    title: draft.name ?? shortened(opening || draft.text),
+    versions: [versionOf({ ...draft, partial: draft.partial && kind === 'file' })],
     nouns,
-    standing,
+    signs: isReport ? [] : (Object.keys(shown) as WorkSign[]).filter((sign) => shown[sign]),
     ...(draft.changed && { changed: true }),
   }
 }
 
 function followsTools(history: Reader, { seq }: Draft): boolean {
-  return (
-    history.read(Math.max(0, seq - 3), seq).findLast(({ role }) => role === 'user' || role === 'tool')
-      ?.role === 'tool'
-  )
+  const before = history.read(Math.max(0, seq - 3), seq)
+  return before.findLast(({ role }) => role === 'user' || role === 'tool')?.role === 'tool'
 }
 
 /** The user answered with a few words and no question: "keep that one", "looks good". */
 function isAccepted(history: Reader, { seq }: Draft): boolean {
   const next = history.read(seq + 1, seq + 3).find((item) => item.role !== 'compaction')
-  return (
-    next?.role === 'user' &&
-    next.tokens < 24 &&
-    !/[?？]/.test(next.text) &&
-    substanceOf(next.text) <= LONGEST_ACCEPTANCE
-  )
+  if (next?.role !== 'user' || next.tokens > 24) return false
+  return !/[?？]/.test(next.text) && substanceOf(next.text) <= LONGEST.acceptance
 }
 
 function shortened(text: string): string {

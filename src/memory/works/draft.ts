@@ -30,3 +30,6 @@ export const isSameVersion = (a: Version, b: Version): boolean =>
 export function newestWhole({ versions }: Work): Version {
   return versions.findLast(({ partial }) => !partial) ?? versions[0]!
 }
+
+export const hasVersion = (work: Work, version: Version): boolean =>
+  work.versions.some((own) => isSameVersion(own, version))

@@ -4,7 +4,7 @@ import type { Checkpoint } from '../../history/records.ts'
 import { newestFirst } from '../../history/turns.ts'
 import type { Work } from '../../history/passage.ts'
 import { handleOf } from '../cards/card.ts'
-import { STANDING } from './describe-work.ts'
+import { standingOf } from './describe-work.ts'
 import { draftsIn, type Reader } from './drafts.ts'
 import { WorkSet } from './work-set.ts'
 
@@ -23,12 +23,12 @@ export function gatherWorks(history: Reader, known: readonly Work[], ranges: rea
     items.push(item)
   }
   for (const item of items.toReversed()) for (const draft of draftsIn(history, item)) set.add(draft)
-  const works = set.works.filter(({ standing }) => standing > 0)
+  const works = set.works.filter(({ signs }) => signs.length > 0)
   const kept = new Set(works.toSorted((a, b) => rankOf(a) - rankOf(b)).slice(-MOST_LISTED))
   return works.filter((work) => kept.has(work))
 }
 
-const rankOf = ({ standing, changed }: Work): number => standing + (changed ? STANDING.titled : 0)
+const rankOf = (work: Work): number => standingOf(work) + (work.changed ? 2 : 0)
 
 /** The works among the items that `head` folds. One that was stored without its list gets it from the items. */
 export function foldedWorks(history: Reader, head: Checkpoint | undefined): Work[] {
@@ -47,7 +47,7 @@ export function listWorks(
 /** A line for each work that was made or changed here, as the summary names it. When room is short, the last ones stay. */
 export function workLines(works: readonly Work[]): string[] {
   const made = works.filter(
-    ({ kind, changed, standing }) => kind !== 'file' || changed || standing > STANDING.named,
+    ({ kind, changed, signs }) => kind !== 'file' || changed || signs.includes('attached'),
   )
   return made
     .toSorted((a, b) => rankOf(a) - rankOf(b))

@@ -1,18 +1,12 @@
 import type { Work } from '../../history/passage.ts'
-import { subjectTerms, substanceOf } from '../../history/search/vocabulary.ts'
-import { isUnspaced, termsOf } from '../../text/terms.ts'
+import { subjectTerms } from '../../history/search/vocabulary.ts'
+import { isUnspaced } from '../../text/terms.ts'
+import { standingOf } from './describe-work.ts'
+import { newestWhole } from './draft.ts'
 import { nameTermsOf } from './likeness.ts'
-import { isOrder, type Phrase, phrasesOf } from './noun-phrases.ts'
-import { KIND_WORDS, PART_WORDS, picksVersion, placeAskedFor, VERSION_WORDS } from './work-words.ts'
-
-/** A message, as far as it may refer to a work. */
-export interface Reference {
-  text: string
-  terms: ReadonlySet<string>
-  phrases: Phrase[]
-  words: number
-  isOrder: boolean
-}
+import type { Phrase } from './noun-phrases.ts'
+import type { Reference } from './reference.ts'
+import { isWorkWord, KIND_WORDS, picksVersion, placeAskedFor, VERSION_WORDS } from './work-words.ts'
 
 /** How surely a message is about a work, and the place of the version that it wants, if not the newest. */
 export interface Mention {
@@ -21,35 +15,22 @@ export interface Mention {
   place?: number
 }
 
-/** By its name, by a noun that the conversation has for it, and by a word for its kind, which it may have been called. */
-const STRENGTH = { name: 12, noun: 8, ownKind: 2, kind: 1, perTitleWord: 3 }
+/** By its name, by a noun that the conversation has for it, by words that little else has, or by a word for its kind. */
+const STRENGTH = { name: 12, noun: 8, subject: 2, kind: 1, perOwnWord: 5 }
 /** In words of substance: a longer message brings its own matter, and mentions the work in passing. */
-const LONGEST = { any: 40, order: 18, other: 7 }
-/** "The plan" alone means one that the conversation set out to make. */
-const LEAST_STANDING = 1
+const LONGEST = { order: 16, other: 7 }
+/** A missed work ruins the turn and a small one costs little, so a large one needs more words of its own. */
+const OWN_WORDS = { small: 0.5, large: 0.9 }
+const SMALL_LENGTH = 2500
 
-export function referenceOf(message: string): Reference {
-  const text = message.slice(0, 2000)
-  return {
-    text,
-    terms: termsOf(text),
-    phrases: phrasesOf(text),
-    words: substanceOf(text),
-    isOrder: text.split(/(?<=[.!?。])\s*/).some(isOrder),
-  }
+/** The works that a message is about, as opposed to those that share its subject. The likeliest is last. */
+export function mentionsOf(reference: Reference, works: readonly Work[]): Mention[] {
+  return works.flatMap((work) => mentionOf(reference, work) ?? []).toSorted((a, b) => a.strength - b.strength)
 }
 
-/** The work that a message is about, as opposed to one that shares its subject. Of equals, the last. */
-export function bestMention(reference: Reference, works: readonly Work[]): Mention | undefined {
-  return works
-    .flatMap((work) => mentionOf(reference, work) ?? [])
-    .toSorted((a, b) => a.strength - b.strength)
-    .at(-1)
-}
-
-export function mentionOf(reference: Reference, work: Work): Mention | undefined {
-  const { phrases, terms, words, isOrder } = reference
-  if (words > LONGEST.any) return undefined
+function mentionOf(reference: Reference, work: Work): Mention | undefined {
+  const { phrases, words, isOrder } = reference
+  const isNamed = work.signs.includes('named')
   const title = new Set(subjectTerms(spelledOut(work.title)))
   const isKind = (term: string): boolean =>
     VERSION_WORDS.has(term) || kindsOf(work).some((kind) => kind.has(term))
@@ -58,47 +39,50 @@ export function mentionOf(reference: Reference, work: Work): Mention | undefined
     work.nouns.some(
       (noun) => term === noun || (noun.length > 3 && term.length > noun.length + 4 && term.endsWith(noun)),
     )
-  const referring = phrases.filter((phrase) =>
-    refersBy(phrase, (term) => isKind(term) || isNoun(term), title),
-  )
-  const said = referring.flatMap((phrase) => phrase.terms)
-  // Of the request that stands in for a title, only the words beside the noun count: the rest is its subject.
-  const titleWords = [...title].filter(
-    (term) =>
-      (work.named ? terms.has(term) : said.includes(term)) &&
-      !isNoun(term) &&
-      !isKind(term) &&
-      !picksVersion(term),
-  ).length
+  const shareOf = (term: string): number => (isWorkWord(term) ? 0 : reference.shareOf(term, work))
+  const { from, to } = newestWhole(work)
+  const isSmall = to - from <= SMALL_LENGTH
+  const qualifies = (term: string): boolean =>
+    title.has(term) ||
+    shareOf(term) > 0 ||
+    (isOrder && isSmall && work.signs.includes('revised') && words <= LONGEST.other)
+  const sum = (terms: readonly string[]): number =>
+    [...new Set(terms)].reduce((all, term) => all + shareOf(term), 0)
 
-  const isBrief = words <= (isOrder ? LONGEST.order + 8 * titleWords : LONGEST.other + titleWords)
-  const isEvident = titleWords > 0 || (work.standing >= LEAST_STANDING && !asksOfSomethingElse(reference))
+  const said = phrases
+    .filter((phrase) => refersBy(phrase, (term) => isKind(term) || isNoun(term), qualifies))
+    .flatMap((phrase) => phrase.terms)
+  const own = sum(phrases.flatMap((phrase) => phrase.terms))
+  const isOwn = (share: number): boolean => share >= (isSmall ? OWN_WORDS.small : OWN_WORDS.large)
+  // "Port the revenue query", and "what was step 7 of the migration?", but not "is the greenhouse warm enough?".
+  const isDefinite = (phrase: Phrase): boolean => phrase.isDefinite && sum(phrase.terms) > 0
+  const bySubject =
+    isOwn(own) &&
+    own >= words / 8 &&
+    phrases.some(isDefinite) &&
+    (isOrder || phrases.some(({ terms }) => terms.some(isWorkWord)))
+
+  const isBrief =
+    words <= (isOrder ? LONGEST.order + 8 * Math.min(2, sum(said)) : LONGEST.other + 2 * Math.min(2, own))
   let strength: number
-  if (isSpelledOut(reference, work) || (isBrief && isNamed(reference, work, said.some(isKind))))
+  if (isNamed && (isSpelledOut(reference, work) || (isBrief && hasName(reference, work, said.some(isKind)))))
     strength = STRENGTH.name
-  else if (isBrief && said.some((term) => isNoun(term) && !isKind(term))) strength = STRENGTH.noun
-  else if (isBrief && said.length > 0 && isEvident)
-    strength = said.some(isNoun) ? STRENGTH.ownKind : STRENGTH.kind
+  else if (!isBrief) return undefined
+  else if (said.some((term) => isNoun(term) && !isKind(term))) strength = STRENGTH.noun
+  else if (bySubject) strength = STRENGTH.subject
+  else if (said.length > 0 && !asksOfSomethingElse(reference)) strength = STRENGTH.kind
   else return undefined
 
   // "The original plan" may be what a title says, and then it asks for no older version.
   const [place] = phrases
-    .filter((phrase) =>
-      phrase.terms.some((term) => isNoun(term) || isKind(term) || title.has(term) || /^v\d$/.test(term)),
-    )
+    .filter(({ terms }) => terms.some((term) => isNoun(term) || isKind(term) || /^v\d$/.test(term)))
     .flatMap(
-      (phrase) =>
-        placeAskedFor(phrase.terms.filter((term) => isKind(term) || !(work.named && title.has(term)))) ?? [],
+      ({ terms }) =>
+        placeAskedFor(terms.filter((term) => isKind(term) || !(isNamed && title.has(term)))) ?? [],
     )
   // "The final version" is more often said of prose than of code.
-  const fit =
-    Number(said.some((term) => KIND_WORDS[work.kind].has(term))) +
-    Number(work.kind !== 'code' && work.kind !== 'file')
-  return {
-    work,
-    place,
-    strength: strength + STRENGTH.perTitleWord * Math.min(4, titleWords) + work.standing + fit,
-  }
+  const fit = Number(said.some(isNoun)) + Number(work.kind !== 'code' && work.kind !== 'file')
+  return { work, place, strength: strength + STRENGTH.perOwnWord * Math.min(3, own) + standingOf(work) + fit }
 }
 
 function kindsOf({ kind, title }: Work): ReadonlySet<string>[] {
@@ -107,55 +91,46 @@ function kindsOf({ kind, title }: Work): ReadonlySet<string>[] {
   return kind === 'plan' ? [KIND_WORDS.plan, KIND_WORDS.document] : [KIND_WORDS[kind]]
 }
 
-/** Whether a phrase has such a noun, and the word before the noun does not make it another thing. */
-function refersBy(phrase: Phrase, isNoun: (term: string) => boolean, title: ReadonlySet<string>): boolean {
+/** Whether a phrase has such a noun, and the word before the noun does not make it another thing: "the door code". */
+function refersBy(
+  phrase: Phrase,
+  isNoun: (term: string) => boolean,
+  qualifies: (term: string) => boolean,
+): boolean {
   const at = phrase.terms.findIndex(isNoun)
   if (at < 0 || phrase.isIndefinite) return false
-  const [before, next] = [phrase.terms[at - 1], phrase.terms[at + 1]]
-  if (before !== undefined && (title.has(before) || picksVersion(before))) return true
-  if (VERSION_WORDS.has(phrase.terms[at]!) && /^\d$/.test(next ?? '')) return true
-  // Pairs of characters have no word before them, and a clause opens with its verb.
-  return phrase.isDefinite && (before === undefined || isUnspaced(before) || !phrase.after)
-}
-
-const nameOf = ({ kind, title }: Work): string => (kind === 'file' ? title.split(/[\\/]/).at(-1)! : title)
-
-/** "RateLimiter" and "notes.txt" can mean nothing else, but "login" has to be marked as code. */
-function isSpelledOut({ text }: Reference, work: Work): boolean {
-  if (!work.named || (work.kind !== 'code' && work.kind !== 'file')) return false
-  const name = nameOf(work)
-  const words = text.toLowerCase().match(/[\w-]+(?:\.\w+)*/g)
+  const [before, noun = '', next = ''] = [phrase.terms[at - 1], ...phrase.terms.slice(at)]
+  if (before !== undefined && (qualifies(before) || picksVersion(before))) return true
+  if (VERSION_WORDS.has(noun) && /^\d$/.test(next)) return true
+  // Pairs of characters have no word before them, and a clause opens with its verb. Few things are called a policy.
   return (
-    words?.includes(name.toLowerCase()) === true &&
-    (/[a-z][A-Z]|[_.]\w/.test(name) || text.includes(`\`${name}`))
+    phrase.isDefinite && (before === undefined || isUnspaced(before) || !phrase.after || !isWorkWord(noun))
   )
 }
 
-function isNamed({ text, terms, isOrder }: Reference, work: Work, hasKindWord: boolean): boolean {
-  if (!work.named) return false
+const nameOf = ({ kind, title }: Work): string => (kind === 'file' ? title.split(/[\\/]/).at(-1)! : title)
+const spelledOut = (name: string): string => name.replace(/(?<=\p{Ll})(?=\p{Lu})/gu, ' ')
+
+/** "RateLimiter" and "notes.txt" can mean nothing else, but "login" has to be marked as code. */
+function isSpelledOut({ text, identifiers }: Reference, work: Work): boolean {
+  const name = nameOf(work)
+  const isDistinct = /[a-z][A-Z]|[_.]\w/.test(name) || text.includes(`\`${name}`)
+  return (work.kind === 'code' || work.kind === 'file') && isDistinct && identifiers.has(name.toLowerCase())
+}
+
+function hasName({ text, terms, isOrder }: Reference, work: Work, hasKindWord: boolean): boolean {
   const isProgram = work.kind === 'code' || work.kind === 'file'
   const name = nameOf(work)
   const parts = isProgram ? subjectTerms(spelledOut(name.replace(/\.\w+$/, ''))) : [...nameTermsOf(name)]
   if (parts.length === 0 || !parts.every((term) => terms.has(term))) return false
   const isCapitalised = /^\p{Lu}/u.test(name) && text.includes(name, 1)
-  return isProgram
-    ? hasKindWord || (isOrder && (parts.length > 1 || isCapitalised))
-    : parts.length > 1 && (isOrder || isCapitalised)
+  if (!isProgram) return parts.length > 1 && (isOrder || isCapitalised)
+  return hasKindWord || (isOrder && (parts.length > 1 || isCapitalised))
 }
 
 /** "What is the plan for Saturday?" is about Saturday. */
 function asksOfSomethingElse({ phrases, isOrder }: Reference): boolean {
-  const isAside = (term: string): boolean =>
-    !picksVersion(term) &&
-    !VERSION_WORDS.has(term) &&
-    !PART_WORDS.has(term) &&
-    !Object.values(KIND_WORDS).some((words) => words.has(term))
-  return (
-    !isOrder &&
-    phrases.some(
-      ({ terms, after }) => /^(?:for|of|about|für|para|de|pour)$/.test(after ?? '') && terms.some(isAside),
-    )
-  )
+  const isAside = ({ terms, after = '' }: Phrase): boolean =>
+    /^(?:for|of|about|fur|para|de|pour)$/.test(after) && !terms.every(isWorkWord)
+  return !isOrder && phrases.some(isAside)
 }
-
-const spelledOut = (name: string): string => name.replace(/(?<=\p{Ll})(?=\p{Lu})/gu, ' ')

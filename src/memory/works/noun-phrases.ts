@@ -1,4 +1,4 @@
-import { subjectWords } from '../../history/search/vocabulary.ts'
+import { isCourtesy, subjectWords } from '../../history/search/vocabulary.ts'
 import { isUnspaced, pairsOf, stemOf, wordsOf } from '../../text/terms.ts'
 
 /** Words of substance that stand together, as "final version" does in "translate the final version into German". */
@@ -27,9 +27,10 @@ export function phrasesOf(text: string): Phrase[] {
     let after: string | undefined
     for (const word of wordsOf(clause)) {
       if (isUnspaced(word)) {
-        const isIndefinite = UNSPACED_ARTICLE.test(word)
-        for (const run of subjectWords([word]))
-          phrases.push({ terms: pairsOf(run), isIndefinite, isDefinite: !isIndefinite })
+        for (const [place, stretch] of word.split(UNSPACED_ARTICLE).entries()) {
+          const runs = subjectWords([stretch]).map(pairsOf)
+          phrases.push(...runs.map((terms) => ({ terms, isIndefinite: place > 0, isDefinite: place === 0 })))
+        }
         open = undefined
       } else if (subjects.has(word) && !ARTICLE.test(word) && !DEFINITE.test(word)) {
         const isDefinite = DEFINITE.test(after ?? '') || !/^[a-z\d]/.test(word)
@@ -43,13 +44,19 @@ export function phrasesOf(text: string): Phrase[] {
   })
 }
 
+const INTERJECTION = /^\W*(?:(?:\p{L}+(?: \p{L}+)?,|so|and|but|ok|now)\s+)*/iu
 const POLITE =
-  /^(?:\W*\p{L}+,)?\W*(?:(?:can|could|would|will) you|(?:i|we)(?: need| want|['’]d like| would like)(?! to)|kannst du|ich brauche|puedes|necesito|peux-tu)|[请帮把]/iu
-const OF_ONESELF = /^(?:\W*\p{L}+,)?\W*(?:i|my|we|our|the|ich|mein\p{L}*|wir|yo|mi|je|mon)\b|^我/iu
+  /^(?:(?:can|could|would|will) you|(?:i|we)(?: need| want|['’]d like| would like)(?! to| help)|kannst du|ich brauche|puedes|necesito|peux-tu)|[请帮把]/iu
+/** It opens with its subject, or soon has a verb that only a statement has. */
+const STATEMENT =
+  /^(?:i|my|we|our|the|that|this|it|he|she|they|when|if|always|never|thanks|ich|mein\p{L}*|wir|d(?:as|er|ie)|yo|mi|je|mon)\b|^我|^(?:\S+ ){0,2}(?:is|are|was|has|had|sounds|makes|\w{3,}ed)\b/iu
 
-/** Whether a text tells the assistant to do something, as opposed to asking about it or telling of oneself. */
-export function isOrder(text: string): boolean {
-  return POLITE.test(text) || !(OF_ONESELF.test(text) || /[?？]/.test(text))
+/** Whether a sentence tells the assistant to do something, as opposed to asking or stating. */
+export function isOrder(sentence: string): boolean {
+  const said = sentence.replace(INTERJECTION, '')
+  return (
+    POLITE.test(said) || !(STATEMENT.test(said) || /[?？]/.test(said) || isCourtesy(sentence) || !said.trim())
+  )
 }
 
 /** What a title says that its work is: "guide" in both "Composting Guide" and "Guide to Composting". */

@@ -1,9 +1,10 @@
-import type { Version, Work } from '../../history/passage.ts'
+import type { Version, Work, WorkSign } from '../../history/passage.ts'
 import { substanceOf } from '../../history/search/vocabulary.ts'
-import { describeWork, STANDING } from './describe-work.ts'
+import { describeWork, standingOf } from './describe-work.ts'
 import { type Draft, newestWhole, versionOf } from './draft.ts'
 import { draftAt, type Reader, requestFor } from './drafts.ts'
 import { type Profile, profileOf, relate } from './likeness.ts'
+import { isOrder } from './noun-phrases.ts'
 
 interface Entry {
   work: Work
@@ -44,21 +45,23 @@ export class WorkSet {
   add(draft: Draft): void {
     const profile = profileOf(draft)
     const revised = this.#revisedBy(draft)
+    const follows = ({ work }: Entry): boolean => work.versions.at(-1)!.seq >= revised.from
     let best: { entry: Entry; partial: boolean; likeness: number } | undefined
     for (const [at, entry] of this.#entries.entries()) {
-      if (
-        at < this.#entries.length - MOST_COMPARED &&
-        entry.work.standing < STANDING.titled &&
-        !entry.work.changed
-      )
+      if (at < this.#entries.length - MOST_COMPARED && standingOf(entry.work) < 2 && !entry.work.changed)
         continue
-      const relation = relate(entry.newest, profile, entry.work.versions.at(-1)!.seq >= revised)
+      const relation = relate(entry.newest, profile, follows(entry))
       if (relation && relation.likeness >= (best?.likeness ?? 0)) best = { entry, ...relation }
     }
     const alone = describeWork(this.#history, draft)
     const entry = best?.entry ?? { work: alone, newest: profile }
     if (best) {
-      entry.work = withVersion(entry.work, alone, { ...draft, partial: best.partial })
+      entry.work = withVersion(
+        entry.work,
+        alone,
+        { ...draft, partial: best.partial },
+        revised.isOrder && follows(entry),
+      )
       if (!best.partial) entry.newest = profile
       this.#entries.splice(this.#entries.indexOf(entry), 1)
     }
@@ -67,30 +70,36 @@ export class WorkSet {
   }
 
   /** If a reply answers a short request, the position from which the turn before that request starts. */
-  #revisedBy(draft: Draft): number {
+  #revisedBy(draft: Draft): { from: number; isOrder: boolean } {
     const request = draft.isReply ? requestFor(this.#history, draft) : undefined
-    if (!request || substanceOf(request.text.slice(0, 1000)) > LONGEST_CHANGE) return Infinity
+    if (!request || substanceOf(request.text.slice(0, 1000)) > LONGEST_CHANGE)
+      return { from: Infinity, isOrder: false }
     const from = Math.max(0, request.seq - 4)
-    return this.#history.read(from, request.seq).findLast((item) => item.role === 'user')?.seq ?? from
+    const before = this.#history.read(from, request.seq).findLast((item) => item.role === 'user')
+    return { from: before?.seq ?? from, isOrder: isOrder(request.text) || substanceOf(request.text) <= 4 }
   }
 }
 
-function withVersion(work: Work, alone: Work, draft: Draft): Work {
+function withVersion(work: Work, alone: Work, draft: Draft, isOnRequest: boolean): Work {
   const versions = withinLimit([...work.versions, versionOf(draft)])
   const changed = work.changed || draft.changed ? { changed: true } : {}
-  if (draft.partial) return { ...work, ...changed, versions }
-  const isFirstRevision = work.versions.filter(({ partial }) => !partial).length === 1
+  if (draft.kind === 'file' || (draft.partial && !isOnRequest)) return { ...work, ...changed, versions }
+  // A request for a change orders nothing new, and a changed part does not name the whole.
+  const shown = alone.signs.filter((sign) => (draft.partial ? sign === 'accepted' : sign !== 'ordered'))
+  const isFirstTitle = shown.includes('named') && !work.signs.includes('named')
   return {
     ...work,
-    ...changed,
     versions,
-    title: draft.name ?? work.title,
-    named: work.named || alone.named,
-    // A request for a change names a part, so only a first title adds to what the work is called.
-    nouns: work.named || !alone.named ? work.nouns : [...new Set([...work.nouns, ...alone.nouns])],
-    standing:
-      Math.max(work.standing, alone.standing) +
-      (isFirstRevision && draft.kind !== 'file' ? STANDING.revised : 0),
+    title: shown.includes('named') ? alone.title : work.title,
+    nouns: isFirstTitle ? [...new Set([...work.nouns, ...alone.nouns])] : work.nouns,
+    signs: [
+      ...new Set<WorkSign>([
+        ...work.signs,
+        ...shown,
+        'repeated',
+        ...(isOnRequest ? ['revised' as const] : []),
+      ]),
+    ],
   }
 }
 

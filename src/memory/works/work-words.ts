@@ -9,9 +9,10 @@ const termsOfList = (words: string): ReadonlySet<string> => new Set(termsInOrder
  */
 export const KIND_WORDS: Record<WorkKind, ReadonlySet<string>> = {
   document: termsOfList(
-    `document doc text dokument documento texto texte testo документ текст 文档 文章 文本 文書 문서`,
+    `document doc text letter email essay article report speech dokument brief bericht documento texto carta
+    informe texte lettre testo документ текст письмо 文档 文章 文本 文書 문서`,
   ),
-  code: termsOfList(`code class function script module program implementation klasse funktion skript código clase función
+  code: termsOfList(`code class function script module program implementation query sql klasse funktion skript código clase función
     classe fonction codice код класс функция 代码 函数 脚本 程序 类 関数 코드`),
   plan: termsOfList('plan steps checklist plano piano план 计划 方案 計画 계획'),
   table: termsOfList('table spreadsheet tabelle tabla tableau tabela tabella таблица 表格 표'),
@@ -54,4 +55,13 @@ export function placeAskedFor(terms: readonly string[]): number | undefined {
   const place = ORDINALS.findIndex((words) => terms.some((term) => words.has(term)))
   if (place >= 0) return place
   return terms.some((term) => PREVIOUS.has(term)) ? -2 : undefined
+}
+
+/** Whether a term may be said of any work, and so points to none. */
+export function isWorkWord(term: string): boolean {
+  return (
+    picksVersion(term) ||
+    VERSION_WORDS.has(term) ||
+    Object.values(KIND_WORDS).some((words) => words.has(term))
+  )
 }

@@ -1,0 +1,123 @@
+import { expect, test } from 'vitest'
+import { startChat } from '../service/chat.ts'
+import { exchanges, folded, otherTalk, recallIn } from './folded.ts'
+
+const FACTS = [
+  'The loan number is TL-1184, and everything goes back on Tuesday.',
+  'Noted. Take the loan list with you.',
+  'My neighbour Okonkwo keeps the spare key.',
+  'That is handy.',
+]
+
+test('R9: a message that needs nothing of the past recalls nothing', async () => {
+  const chat = await folded(FACTS)
+  for (const message of [
+    'What is 17 times 23?',
+    'Make it shorter.',
+    'go on',
+    'Write a haiku about the garden.',
+    'I spent the whole weekend in the garden and my back hurts, but the weather was lovely.',
+    '今天天气怎么样？',
+  ])
+    expect(recallIn(await chat.next(message)), message).toBe('')
+})
+
+test('R9: a question that the tail answers recalls nothing', async () => {
+  const chat = await folded(FACTS)
+  chat.add(exchanges(['They gave me a new loan number, TL-2001.', 'Noted.']))
+  expect(recallIn(await chat.next('What is the loan number?'))).toBe('')
+})
+
+test('R9: a question that one passage answers gets a few lines, with a handle', async () => {
+  const chat = await folded(FACTS)
+  for (const next of [
+    'What was the loan number?',
+    'whats the loan number',
+    'I am at the desk. Remind me of the loan number.',
+  ]) {
+    const { recalled, parts } = await chat.call('inspect', { next })
+    expect(recallIn(await chat.next(next)), next).toContain(
+      'TL-1184, and everything goes back on Tuesday. (item-0)',
+    )
+    expect([recalled.length <= 3, parts.recall < 150], next).toEqual([true, true])
+  }
+})
+
+test('R9: a name that comes up again brings the line that explains it', async () => {
+  expect(recallIn(await (await folded(FACTS)).next('Write a thank-you note to Okonkwo.'))).toContain(
+    'spare key',
+  )
+})
+
+test('R9: the room for a question that ranges over the past grows with the window', async () => {
+  const history = Array.from({ length: 250 }, (_, at) =>
+    exchanges([
+      `Roof visit ${at}: the builder found ${at + 2} cracked slates above window W${at}, and will come again.`,
+      'Noted.',
+    ]),
+  ).flat()
+  const sizes: number[] = []
+  for (const window of [4000, 64_000]) {
+    const chat = await startChat({ history: [...history, ...otherTalk(4)], model: { window } })
+    await chat.call('compact', { upToSeq: history.length, quick: true })
+    const { parts, tokens } = await chat.call('inspect', {
+      next: 'Summarize everything I said about the roof',
+    })
+    expect(tokens).toBeLessThan(window)
+    sizes.push(parts.recall)
+  }
+  expect([sizes[0]! > 1500, sizes[1]! > 6000]).toEqual([true, true])
+})
+
+test.each([
+  [
+    'My dentist appointment is on 3 March.',
+    'Correction: the surgery just rang, and they moved me to 19 April.',
+    'When is my dentist appointment?',
+  ],
+  [
+    'The kitchen may cost 12,000 euros.',
+    'Scratch that, we can go up to 15,500.',
+    'What may the kitchen cost?',
+  ],
+  ['My flight to Oslo leaves at 7:40.', 'The airline wrote: pushed to 11:15.', 'When is my Oslo flight?'],
+  ['The party is at the boathouse.', 'Change of plan: we meet in the old mill.', 'Where is the party?'],
+  [
+    'Mein Steuertermin ist am 5. Mai.',
+    'Die Kanzlei rief an, jetzt doch erst am 22. Juni.',
+    'Wann ist mein Steuertermin?',
+  ],
+  ['我的体检安排在3月8日。', '医院刚来电话，改到4月2日了。', '我什么时候体检？'],
+])(
+  'W3: "%s" comes with its correction, in order, and not with a change of another kind',
+  async (statement, correction, question) => {
+    const other = 'Actually my address is now jo@example.com.'
+    const chat = await folded([
+      statement,
+      'Noted.',
+      ...otherTalk(10),
+      ...exchanges([other, 'Noted.']),
+      ...otherTalk(10),
+      ...exchanges([correction, 'Noted.']),
+    ])
+    const recalled = recallIn(await chat.next(question))
+    expect(recalled.slice(recalled.indexOf(statement))).toContain(
+      `[May correct what came before]\n${correction}`,
+    )
+    expect(recalled).toContain(statement)
+    expect(recalled).not.toContain(other)
+  },
+)
+
+test('P3: a history tool gives a rule with its withdrawal, though that is still in the tail', async () => {
+  const chat = await folded(['Always answer in French.', 'Entendu.'])
+  chat.add(exchanges(['Stop answering in French.', 'Fine.']))
+  for (const [name, input] of [
+    ['search_history', { query: 'French' }],
+    ['read_original', { handle: 'item-0' }],
+  ] as const) {
+    const { text, sources } = chat.thread().compactor.answerHistoryTool(name, input)
+    expect(text).toMatch(/(Always answer in French|Entendu)[^]*Stop answering in French/)
+    expect(sources.map(({ itemId }) => itemId)).toContain(chat.items().at(-2)!.id)
+  }
+})
