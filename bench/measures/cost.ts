@@ -1,130 +1,164 @@
-import assert from 'node:assert/strict'
 import { hash } from 'node:crypto'
-import { join } from 'node:path'
 import { setTimeout as sleep } from 'node:timers/promises'
-import type { ChatCompletionsMessage } from '../../src/request/request.ts'
 import { type EngineName, loadEngine } from '../engines/engine.ts'
 import { asSummary, type Call, exactTokens, FakeModel, type Reply } from '../engines/fake-model.ts'
-import { Corpus, messagesIn } from '../harness/corpus.ts'
+import { Corpus } from '../harness/corpus.ts'
 import { isolate } from '../harness/isolate.ts'
-import { atMost, type Bench, interleave, type Measure } from '../harness/measure.ts'
+import { atMost, type Bench, type Measure, type Table, type Verdict } from '../harness/measure.ts'
 import { newFolder, SUMMARY_LENGTH } from '../harness/stored.ts'
+import { chatScripts, codingScript, type Script } from '../recall/scripts.ts'
 
-const ENGINES = [
-  'Pleat',
-  'Pleat, recall off',
-  'pi',
-  'LangChain',
-  'LangChain, untrimmed',
-  'context-chef',
+/** The peers whose summaries are written from every message. LangChain's default summarizes only the last 4,000 tokens. */
+const COVERING = ['pi', 'AI SDK recipe', 'LangChain, untrimmed', 'context-chef'] as const
+const ENGINES = ['Pleat', 'Pleat, recall off', ...COVERING, 'LangChain'] as const
+const WORKLOADS = [
+  ['coding', 8],
+  ['coding', 32],
+  ['coding', 128],
+  ['locomo', 8],
+  ['beam', 8],
+  ['beam', 32],
+  ['beam', 128],
 ] as const
 const PRICES = { cacheRead: 0.1, cacheWrite: 1.25, uncached: 1 }
+/** With the expiring cache, every sixth message comes after a pause of over five minutes. */
+const TURNS_PER_SITTING = 6
 
-/** The transcript as turns that any engine can play: each a message, its tool rounds and one last reply. */
-function readScript(data: string): {
-  turns: { text: string; steps: Reply[] }[]
-  results: Map<string, string>
-} {
-  const messages = messagesIn<ChatCompletionsMessage & { content: string | null }>(
-    join(data, 'agents/pi-coding-transcript.json'),
-  )
-  const results = new Map(
-    messages.flatMap((message) =>
-      message.tool_call_id ? [[message.tool_call_id, message.content ?? '']] : [],
-    ),
-  )
-  const turns: { text: string; steps: Reply[] }[] = []
-  for (const { role, content, tool_calls = [] } of messages) {
-    const steps = turns.at(-1)?.steps ?? []
-    // A leading slash would be a command to pi.
-    if (role === 'user') turns.push({ text: content?.replace(/^\//, '') || 'Go on.', steps: [] })
-    if (role !== 'assistant') continue
-    const calls = tool_calls
-      .filter(({ id }) => results.has(id))
-      .map(({ id, function: call }) => ({
-        id,
-        name: call.name,
-        input: JSON.parse(call.arguments) as Record<string, unknown>,
-      }))
-    const before = steps.at(-1)?.calls?.length === 0 ? steps.pop()!.text : ''
-    if (before || content || calls.length > 0) steps.push({ text: before + (content ?? ''), calls })
-  }
-  for (const { steps } of turns) if (steps.at(-1)?.calls?.length !== 0) steps.push({ text: 'Stopped.' })
-  return { turns, results }
+/** Means per turn. Costs are in uncached tokens. */
+interface Bill {
+  cost: number
+  costWithExpiry: number
+  uncached: number
+  /** The mean over the turns from the first summary on. */
+  costOnceFolded: number
 }
 
-/** A prompt cache that never expires, and hits on any run of first messages that it has seen. */
+/** A prompt cache that hits on any run of first messages that it has seen. */
 class PromptCache {
   readonly #prefixes = new Set<string>()
 
-  price({ kind, messages }: Call): number {
+  charge({ kind, messages }: Call): { cost: number; uncached: number } {
+    const bill = { cost: 0, uncached: 0 }
     let prefix = ''
-    let price = 0
     for (const message of messages) {
       prefix = hash('sha1', prefix + message)
-      const missed = kind === 'chat' ? PRICES.cacheWrite : PRICES.uncached
-      price += (exactTokens(message) + 4) * (this.#prefixes.has(prefix) ? PRICES.cacheRead : missed)
+      const tokens = exactTokens(message) + 4
+      const isCached = this.#prefixes.has(prefix)
+      bill.cost +=
+        tokens * (isCached ? PRICES.cacheRead : kind === 'chat' ? PRICES.cacheWrite : PRICES.uncached)
+      if (!isCached) bill.uncached += tokens
       if (kind === 'chat') this.#prefixes.add(prefix)
     }
-    return price
+    return bill
   }
 }
 
-/** The price in all and of the summary calls, in thousands of uncached tokens; those calls; the mean request. */
-export async function inputCost(bench: Bench, name: EngineName): Promise<number[]> {
-  const { turns, results } = readScript(bench.data)
-  const summary = asSummary(new Corpus(bench.data).take(SUMMARY_LENGTH * 2))
-  const cache = new PromptCache()
-  const total = { chat: { price: 0, calls: 0, tokens: 0 }, summary: { price: 0, calls: 0, tokens: 0 } }
-  let steps: Reply[] = []
-  const billed = <Answer>(call: Call, answer: Answer): Answer => {
-    total[call.kind].price += cache.price(call) / 1000
-    total[call.kind].tokens += call.inputTokens
-    total[call.kind].calls++
-    return answer
+function scriptsOf(data: string, set: string, thousands: number): Script[] {
+  if (set === 'coding') return [codingScript(data)]
+  const chats = chatScripts(data, set)
+  // One chat does not fill the largest window, so they are played as one.
+  return thousands < 128 ? chats : [{ ...chats[0]!, turns: chats.flatMap(({ turns }) => turns) }]
+}
+
+/** Nothing if the engine fails a turn. */
+async function play(bench: Bench, name: EngineName, scripts: Script[], window: number): Promise<Bill | null> {
+  const corpus = new Corpus(bench.data)
+  const sums: Bill = { cost: 0, costWithExpiry: 0, uncached: 0, costOnceFolded: 0 }
+  const counts = { turns: 0, onceFolded: 0 }
+  for (const { turns, results } of scripts) {
+    const lasting = new PromptCache()
+    let expiring = new PromptCache()
+    let isFolded = false
+    let steps: Reply[] = []
+    const billed = <Answer>(call: Call, answer: Answer): Answer => {
+      const { cost, uncached } = lasting.charge(call)
+      isFolded ||= call.kind === 'summary'
+      sums.cost += cost
+      sums.uncached += uncached
+      sums.costWithExpiry += expiring.charge(call).cost
+      if (isFolded) sums.costOnceFolded += cost
+      return answer
+    }
+    const model = new FakeModel({
+      window,
+      chat: (call) => billed(call, steps.shift()!),
+      summary: (call) => billed(call, asSummary(corpus.take(Math.min(SUMMARY_LENGTH * 2, window / 4)))),
+    })
+    const names = new Set(
+      turns.flatMap((turn) => turn.steps.flatMap((step) => step.calls?.map((call) => call.name) ?? [])),
+    )
+    const tools =
+      names.size > 0 ? { names: [...names], result: (callId: string) => results.get(callId)! } : undefined
+    const session = await (
+      await loadEngine(name)
+    ).start({ folder: newFolder(bench), model, history: [], tools })
+    for (const turn of turns) {
+      if (++counts.turns % TURNS_PER_SITTING === 0) expiring = new PromptCache()
+      steps = [...turn.steps]
+      await session.turn(turn.text).catch(() => {})
+      if (steps.length > 0) break
+      if (isFolded) counts.onceFolded++
+      await sleep(5)
+    }
+    await session.close()
+    if (steps.length > 0) return null
   }
-  const model = new FakeModel({
-    window: 128_000,
-    chat: (call) => billed(call, steps.shift()!),
-    summary: (call) => billed(call, summary),
-  })
-  const names = new Set(
-    turns.flatMap((turn) => turn.steps.flatMap((step) => step.calls?.map((call) => call.name) ?? [])),
-  )
-  const tools = { names: [...names], result: (callId: string) => results.get(callId)! }
-  const session = await (
-    await loadEngine(name)
-  ).start({ folder: newFolder(bench), model, history: [], tools })
-  for (const turn of turns) {
-    steps = [...turn.steps]
-    await session.turn(turn.text)
-    assert.deepEqual(steps, [])
-    await sleep(5)
+  const { cost, costWithExpiry, uncached, costOnceFolded } = sums
+  return {
+    cost: cost / counts.turns,
+    costWithExpiry: costWithExpiry / counts.turns,
+    uncached: uncached / counts.turns,
+    costOnceFolded: costOnceFolded / counts.onceFolded,
   }
-  await session.close()
-  return [
-    total.chat.price + total.summary.price,
-    total.summary.price,
-    total.summary.calls,
-    total.chat.tokens / total.chat.calls,
-  ]
+}
+
+export async function bills(bench: Bench, name: EngineName): Promise<(Bill | null)[]> {
+  const all: (Bill | null)[] = []
+  for (const [set, thousands] of WORKLOADS) {
+    all.push(await play(bench, name, scriptsOf(bench.data, set, thousands), thousands * 1000))
+  }
+  return all
 }
 
 export const measure: Measure = async (bench) => {
-  const rows = await interleave(1, ENGINES, (name) => isolate(import.meta.url, inputCost, bench, name))
+  const measured = new Map<EngineName, (Bill | null)[]>()
+  for (const name of ENGINES) measured.set(name, await isolate(import.meta.url, bills, bench, name))
+  const labels = WORKLOADS.map(
+    ([set, thousands]) => `${{ coding: 'Coding', locomo: 'LoCoMo', beam: 'BEAM' }[set]} ${thousands}k`,
+  )
+  const table = (heading: string, figure: keyof Bill): Table => ({
+    columns: [heading, ...labels],
+    rows: Object.fromEntries(
+      ENGINES.map((name) => [name, measured.get(name)!.map((bill) => bill?.[figure] ?? 'fails')]),
+    ),
+  })
+  const billOf = (name: EngineName, at: number): Bill | null => measured.get(name)![at] ?? null
+
+  const verdicts = WORKLOADS.flatMap(([set], at): Verdict[] => {
+    const [own, withoutRecall] = [billOf('Pleat', at), billOf('Pleat, recall off', at)]
+    if (!own || !withoutRecall)
+      return [{ target: `${labels[at]}: every turn is answered`, measured: 'fails', met: false }]
+    const cheapest = Math.min(...COVERING.map((name) => billOf(name, at)?.cost ?? Infinity))
+    const limit = set === 'coding' ? 0.75 : 1
+    const againstPeer = atMost(
+      `${labels[at]}: at most ${limit}x the cheapest covering peer`,
+      own.cost / cheapest,
+      limit,
+    )
+    const ofRecall = own.costOnceFolded / withoutRecall.costOnceFolded
+    return [
+      ...(cheapest < Infinity ? [againstPeer] : []),
+      ...(set === 'coding'
+        ? []
+        : [atMost(`${labels[at]}: at most 1.2x recall off, once folded`, ofRecall, 1.2)]),
+    ]
+  })
   return {
     tables: [
-      {
-        columns: [
-          'Thousands of uncached tokens',
-          'Cost',
-          'Of it, summaries',
-          'Summary calls',
-          'Mean request, tokens',
-        ],
-        rows,
-      },
+      table('Cost per turn', 'cost'),
+      table('Cost per turn, cache expires', 'costWithExpiry'),
+      table('Uncached tokens per turn', 'uncached'),
     ],
-    verdicts: [atMost("At most 0.75 of pi's cost", rows.Pleat[0]! / rows.pi[0]!, 0.75)],
+    verdicts,
   }
 }

@@ -15,6 +15,11 @@ export interface Annotated {
   questions: { question: string; evidence: string[] }[]
 }
 
+/** Recall was tuned on these conversations. Every other one is set aside, and its figures are the ones to trust. */
+const TUNED_ON = /(?:locomo-(?:26|41|47)|beam-100k-(?:01|05|09|11|15|19))\.json$/
+
+export const isSetAside = ({ file }: Annotated): boolean => !TUNED_ON.test(file)
+
 export type DataSets = Map<string, Annotated[]>
 
 /** Every folder of `data` whose conversations have questions, by name. */
@@ -44,4 +49,19 @@ export async function answerable({ messages, questions }: Annotated, ask: Asker)
     results.push(evidence.every((id) => request.includes(texts.get(id)!)))
   }
   return results
+}
+
+/** Messages in a row from one side are sent as one, and turns are at least a minute apart. */
+export function turnsOf(messages: readonly Recorded[]): { text: string; reply: string; at: number }[] {
+  const turns: { text: string; reply: string; at: number }[] = []
+  for (const { role, content, createdAt } of messages) {
+    let turn = turns.at(-1)
+    if (!turn || (role === 'user' && turn.reply)) {
+      const at = Math.max(createdAt ? Date.parse(createdAt) : 0, (turn?.at ?? 0) + 60_000)
+      turns.push((turn = { text: '', reply: '', at }))
+    }
+    const side = role === 'user' ? 'text' : 'reply'
+    turn[side] += turn[side] ? `\n\n${content}` : content
+  }
+  return turns.map((turn) => ({ ...turn, text: turn.text || 'Hello.', reply: turn.reply || 'Noted.' }))
 }

@@ -3,7 +3,7 @@ import { createService, type Service } from '../../main/index.ts'
 import { scriptedModel } from '../../main/testing/index.ts'
 import type { TokenCounter } from '../../src/text/counter.ts'
 import { PROMPT_TOKENS } from './baselines.ts'
-import { answerable, type Annotated, type Recorded } from './data-set.ts'
+import { answerable, type Annotated, turnsOf } from './data-set.ts'
 
 const limits = { window: PROMPT_TOKENS + 1000, maxOutput: 1000 }
 
@@ -33,8 +33,8 @@ export async function afterReplay(conversation: Annotated, count: TokenCounter):
   mock.timers.enable({ apis: ['Date'], now: Date.now() })
   for (const turn of turnsOf(conversation.messages)) {
     mock.timers.setTime(turn.at)
-    reply = turn.reply || 'Noted.'
-    await service.call('send', { conversationId, text: turn.text || 'Hello.' })
+    reply = turn.reply
+    await service.call('send', { conversationId, text: turn.text })
     await service.settled(conversationId)
   }
   mock.timers.reset()
@@ -49,21 +49,6 @@ async function askAll(service: Service, conversationId: string, conversation: An
   })
   await service.close()
   return results
-}
-
-/** Messages in a row from one side are sent as one, and turns are at least a minute apart. */
-function turnsOf(messages: readonly Recorded[]): { text: string; reply: string; at: number }[] {
-  const turns: { text: string; reply: string; at: number }[] = []
-  for (const { role, content, createdAt } of messages) {
-    let turn = turns.at(-1)
-    if (!turn || (role === 'user' && turn.reply)) {
-      const at = Math.max(createdAt ? Date.parse(createdAt) : 0, (turn?.at ?? 0) + 60_000)
-      turns.push((turn = { text: '', reply: '', at }))
-    }
-    const side = role === 'user' ? 'text' : 'reply'
-    turn[side] += turn[side] ? `\n\n${content}` : content
-  }
-  return turns
 }
 
 function emptyRecords(tokens: number, count: TokenCounter): string {

@@ -2,6 +2,7 @@ import type { ReadonlyHistory } from '../../history/history.ts'
 import { subtract, type Range } from '../../history/ranges.ts'
 import type { Checkpoint } from '../../history/records.ts'
 import { newestFirst } from '../../history/turns.ts'
+import type { Item } from '../../history/item.ts'
 import type { Work } from '../../history/passage.ts'
 import { handleOf } from '../cards/card.ts'
 import { standingOf } from './describe-work.ts'
@@ -9,23 +10,42 @@ import { draftsIn, type Reader } from './drafts.ts'
 import { WorkSet } from './work-set.ts'
 
 /** One gathering reads the newest of what it is given, so that a huge import costs no more than a large fold. */
-const MOST_TOKENS_READ = 300_000
+const MOST_READ = { tokens: 300_000, items: 3000 }
 const MOST_LISTED = 60
 
-/** `known`, brought up to date with the items in `ranges`, which come after them. By newest version, oldest first. */
-export function gatherWorks(history: Reader, known: readonly Work[], ranges: readonly Range[]): Work[] {
-  const set = new WorkSet(history, known)
-  let left = MOST_TOKENS_READ
-  const items = []
-  for (const item of newestFirst(history, ranges)) {
+/**
+ * Brings `known` up to date with the items in `ranges`, which come after them. It pauses after each item, for a caller
+ * that must let other work in. The result is in the order of the newest versions.
+ */
+export function* gatherWorksInSteps(
+  history: Reader,
+  known: readonly Work[],
+  ranges: readonly Range[],
+): Generator<void, Work[]> {
+  const items: Item[] = []
+  let left = MOST_READ.tokens
+  for (const item of newestFirst(history, ranges).take(MOST_READ.items)) {
     if (left <= 0) break
-    left -= Math.min(item.tokens, MOST_TOKENS_READ / 50)
+    // Little of a huge file is compared.
+    left -= Math.min(item.tokens, MOST_READ.tokens / 50)
     items.push(item)
   }
-  for (const item of items.toReversed()) for (const draft of draftsIn(history, item)) set.add(draft)
+  const set = new WorkSet(history, known)
+  for (const item of items.toReversed()) {
+    for (const draft of draftsIn(history, item)) set.add(draft)
+    yield
+  }
   const works = set.works.filter(({ signs }) => signs.length > 0)
   const kept = new Set(works.toSorted((a, b) => rankOf(a) - rankOf(b)).slice(-MOST_LISTED))
   return works.filter((work) => kept.has(work))
+}
+
+export function gatherWorks(history: Reader, known: readonly Work[], ranges: readonly Range[]): Work[] {
+  const steps = gatherWorksInSteps(history, known, ranges)
+  for (;;) {
+    const { done, value } = steps.next()
+    if (done) return value
+  }
 }
 
 const rankOf = (work: Work): number => standingOf(work) + (work.changed ? 2 : 0)

@@ -1,9 +1,9 @@
 import type { Version, Work, WorkSign } from '../../history/passage.ts'
 import { substanceOf } from '../../history/search/vocabulary.ts'
-import { describeWork, standingOf } from './describe-work.ts'
+import { describeWork } from './describe-work.ts'
 import { type Draft, newestWhole, versionOf } from './draft.ts'
 import { draftAt, type Reader, requestFor } from './drafts.ts'
-import { type Profile, profileOf, relate } from './likeness.ts'
+import { type Profile, profileOf, relate, type Relation } from './likeness.ts'
 import { isOrder } from './noun-phrases.ts'
 
 interface Entry {
@@ -12,8 +12,11 @@ interface Entry {
   newest: Profile
 }
 
-/** A draft is compared with this many works, so that gathering takes time in proportion to what is read. */
-const MOST_COMPARED = 150
+/** A draft is compared with a few works only, so that gathering takes time in proportion to what is read. */
+const COMPARED = { latest: 6, alike: 8, perKey: 12 }
+/** What a shared name counts for, in shared phrases, and how many of those make a work worth comparing. */
+const NAME_HITS = 20
+const LEAST_HITS = 3
 const MOST_VERSIONS = 24
 /** In words of substance. A request for a change is short, since the work supplies its subject. */
 const LONGEST_CHANGE = 16
@@ -22,19 +25,22 @@ const LONGEST_CHANGE = 16
 export class WorkSet {
   readonly #history: Reader
   /** By newest version, oldest first. */
-  readonly #entries: Entry[]
+  readonly #entries = new Set<Entry>()
+  #latest: Entry[] = []
+  /** The newest works with each phrase, heading and name. */
+  readonly #byKey = new Map<string, Entry[]>()
   readonly #owners = new Map<Draft, Entry>()
 
   constructor(history: Reader, known: readonly Work[] = []) {
     this.#history = history
-    this.#entries = known.flatMap((work) => {
+    for (const work of known) {
       const draft = draftAt(history, newestWhole(work))
-      return draft ? { work, newest: profileOf(draft) } : []
-    })
+      if (draft) this.#keep({ work, newest: profileOf(draft) }, true)
+    }
   }
 
   get works(): Work[] {
-    return this.#entries.map((entry) => entry.work)
+    return Array.from(this.#entries, (entry) => entry.work)
   }
 
   /** The work that an added draft is a version of. */
@@ -46,27 +52,41 @@ export class WorkSet {
     const profile = profileOf(draft)
     const revised = this.#revisedBy(draft)
     const follows = ({ work }: Entry): boolean => work.versions.at(-1)!.seq >= revised.from
-    let best: { entry: Entry; partial: boolean; likeness: number } | undefined
-    for (const [at, entry] of this.#entries.entries()) {
-      if (at < this.#entries.length - MOST_COMPARED && standingOf(entry.work) < 2 && !entry.work.changed)
-        continue
+    let best: (Relation & { entry: Entry }) | undefined
+    for (const entry of new Set([...this.#alike(profile), ...this.#latest.filter(follows)])) {
       const relation = relate(entry.newest, profile, follows(entry))
       if (relation && relation.likeness >= (best?.likeness ?? 0)) best = { entry, ...relation }
     }
     const alone = describeWork(this.#history, draft)
     const entry = best?.entry ?? { work: alone, newest: profile }
     if (best) {
-      entry.work = withVersion(
-        entry.work,
-        alone,
-        { ...draft, partial: best.partial },
-        revised.isOrder && follows(entry),
-      )
+      const version = { ...draft, partial: best.partial }
+      entry.work = withVersion(entry.work, alone, version, revised.isOrder && follows(entry))
       if (!best.partial) entry.newest = profile
-      this.#entries.splice(this.#entries.indexOf(entry), 1)
     }
-    this.#entries.push(entry)
+    this.#keep(entry, entry.newest === profile)
     this.#owners.set(draft, entry)
+  }
+
+  #keep(entry: Entry, isNewText: boolean): void {
+    this.#entries.delete(entry)
+    this.#entries.add(entry)
+    this.#latest = [...this.#latest.filter((other) => other !== entry), entry].slice(-COMPARED.latest)
+    for (const [key] of isNewText ? keysOf(entry.newest) : []) {
+      const entries = this.#byKey.get(key)
+      if (!entries) this.#byKey.set(key, [entry])
+      else if (!entries.includes(entry) && entries.push(entry) > COMPARED.perKey) entries.shift()
+    }
+  }
+
+  /** The works that share the most with a draft, the likeliest last. */
+  #alike(profile: Profile): Entry[] {
+    const hits = new Map<Entry, number>()
+    for (const [key, worth] of keysOf(profile)) {
+      for (const entry of this.#byKey.get(key) ?? []) hits.set(entry, (hits.get(entry) ?? 0) + worth)
+    }
+    const alike = [...hits].filter(([, count]) => count >= LEAST_HITS).toSorted((a, b) => a[1] - b[1])
+    return alike.slice(-COMPARED.alike).map(([entry]) => entry)
   }
 
   /** If a reply answers a short request, the position from which the turn before that request starts. */
@@ -78,6 +98,13 @@ export class WorkSet {
     const before = this.#history.read(from, request.seq).findLast((item) => item.role === 'user')
     return { from: before?.seq ?? from, isOrder: isOrder(request.text) || substanceOf(request.text) <= 4 }
   }
+}
+
+function* keysOf({ draft, name, outline, phrases }: Profile): Generator<[key: string, worth: number]> {
+  if (draft.kind === 'file') yield [`/${draft.name!.split(/[\\/]/).at(-1)}`, 100 * NAME_HITS]
+  else for (const term of name) yield [term, NAME_HITS]
+  for (const label of outline) yield [`#${label}`, LEAST_HITS]
+  for (const phrase of phrases) yield [phrase, 1]
 }
 
 function withVersion(work: Work, alone: Work, draft: Draft, isOnRequest: boolean): Work {
