@@ -1,4 +1,5 @@
 import { expect, test } from 'vitest'
+import { summaryOf } from '../mocks/model-server.ts'
 import { button, expectAccessible, see, startApp, transcript } from './app.ts'
 
 const RICH =
@@ -12,7 +13,7 @@ test.each([
   async (colorScheme, width, height) => {
     const { page, main, side, inspector, dialog } = await startApp({
       messages: false,
-      model: { reply: RICH },
+      model: { reply: ({ text }) => summaryOf(text) ?? RICH },
       colorScheme,
       viewport: { width, height },
     })
@@ -37,6 +38,7 @@ test.each([
       ['Request', 'Exact request'],
       ['Summary', 'Edit summary'],
       ['Pins', 'A pin stays'],
+      ['Works', 'its newest version'],
     ]) {
       await inspector.getByRole('tab', { name }).click()
       await see(inspector, text)

@@ -139,7 +139,7 @@ test('Enter from an input method does not send', async () => {
   await session.send('Input.insertText', { text: '日本' })
   await main.box.press('Enter')
   await see(main.area, 'Reply 1.')
-  expect(server.requests[0].messages.at(-1)?.content).toBe('日本')
+  expect(server.requests[0].messages.at(-1)?.content).toMatch(/^\[Today is .+\]\s+日本$/)
 })
 
 test('markup in a reply, a tool result or a title runs nothing and loads nothing', async () => {

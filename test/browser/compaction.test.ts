@@ -1,7 +1,7 @@
 import { expect, test } from 'vitest'
 import { button, heldReply, see, startApp, transcript } from './app.ts'
 
-const SUMMARY = '- 2026-01-01: They went through the lockers.'
+const SUMMARY = '- [2026-01-01] They went over the arrangements and agreed that nothing needed to change.'
 const model = { window: 4096, reply: SUMMARY }
 
 test('first start: the sample compacts and recalls with no model', async () => {

@@ -108,12 +108,16 @@ test('the quick summary repeats the focus and the limit of the compaction that f
 test('P1, P3: a closed compaction row shows its new pins with the later words, and one click removes one', async () => {
   const { remote, emit, setContext } = await mount(row(1))
   const pin = (id, text, more = {}) => ({ id, itemId: 'm0', seq: 0, source: 'automatic', text, ...more })
-  const later = [{ itemId: 'm5', seq: 5, text: 'Emoji are fine.' }]
+  const later = [
+    { itemId: 'm5', seq: 5, text: 'Emoji are fine.' },
+    { itemId: 'm7', seq: 7, text: 'Just Sam.', bearing: 0.3 },
+  ]
   await setContext({ pins: [pin('old', 'Be brief.'), pin('new', 'Never use emoji.', { later })] })
   await emit('main', completed({ newPinIds: ['new', 'removed'] }))
   const list = screen.getByRole('list', { name: 'New pins' })
   expect(list.textContent).toMatch(/Never use emoji\..*Message 6: Emoji are fine\./)
-  expect(list.textContent).not.toContain('Be brief.')
+  expect(list.textContent).toContain('1 later remark')
+  expect(list.textContent).not.toMatch(/Be brief|Just Sam/)
   await userEvent.dblClick(button('Remove pin'))
   expect(inputs(remote, 'unpin')).toEqual([{ conversationId: 'main', pinId: 'new' }])
 })

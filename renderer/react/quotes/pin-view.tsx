@@ -1,14 +1,15 @@
 import { PinOff } from 'lucide-react'
 import type { ReactNode } from 'react'
 import { includes } from '../../../src/history/ranges.ts'
-import type { Pin } from '../../../src/history/pin.ts'
+import type { LaterWords, Pin } from '../../../src/history/pin.ts'
 import { singleClick } from '../controls/clicks.ts'
+import { Disclosure } from '../controls/disclosure.tsx'
 import { IconButton } from '../controls/icon-button.tsx'
 import { LongText } from '../controls/long-text.tsx'
 import { FailureNotice } from '../controls/notice.tsx'
 import { useChatStore, useThread } from '../hooks.ts'
 import { useAttempt } from '../use-attempt.ts'
-import { formatDate } from '../wording.ts'
+import { countOf, formatDate } from '../wording.ts'
 import { MessageLink } from './message-link.tsx'
 
 const SOURCES: Record<Pin['source'], string> = {
@@ -17,11 +18,32 @@ const SOURCES: Record<Pin['source'], string> = {
   automatic: 'Pinned as a standing instruction',
 }
 
+const isGuess = ({ bearing = 1 }: LaterWords): boolean => bearing < 0.8
+
+function LaterSentences({
+  conversationId,
+  sentences,
+}: {
+  conversationId: string
+  sentences: LaterWords[]
+}): ReactNode {
+  return sentences.map(({ seq, text }, index) => (
+    <p key={index} dir="auto">
+      <span className="pleat-quiet">
+        Sent with what you said in <MessageLink conversationId={conversationId} seq={seq} />:
+      </span>{' '}
+      {text}
+    </p>
+  ))
+}
+
 /** A pin, with the later words that are sent with it (P3). */
 export function PinView({ conversationId, pin }: { conversationId: string; pin: Pin }): ReactNode {
   const store = useChatStore()
   const folded = useThread(conversationId, (thread) => includes(thread.context.folded, pin.seq))
   const { run, failure } = useAttempt()
+  const { later = [] } = pin
+  const guesses = later.filter(isGuess)
   return (
     <li>
       <div className="pleat-spread">
@@ -37,15 +59,17 @@ export function PinView({ conversationId, pin }: { conversationId: string; pin: 
           />
         )}
       </div>
-      <LongText text={pin.text} />
-      {pin.later?.map(({ seq, text }, index) => (
-        <p key={index} dir="auto">
-          <span className="pleat-quiet">
-            Sent with what you said in <MessageLink conversationId={conversationId} seq={seq} />:
-          </span>{' '}
-          {text}
-        </p>
-      ))}
+      {pin.work ? (
+        <p className="pleat-plain pleat-excerpt">{pin.text.slice(0, 1000)}</p>
+      ) : (
+        <LongText text={pin.text} />
+      )}
+      <LaterSentences conversationId={conversationId} sentences={later.filter((words) => !isGuess(words))} />
+      {guesses.length > 0 && (
+        <Disclosure summary={`Sent with ${countOf(guesses.length, 'later remark')} that may bear on it`}>
+          <LaterSentences conversationId={conversationId} sentences={guesses} />
+        </Disclosure>
+      )}
       {pin.suspended && (
         <p className="pleat-quiet">
           <b>Suspended for lack of room.</b>
