@@ -1,3 +1,4 @@
+import type { Memo } from '../../context/memo.ts'
 import type { Policy } from '../../context/options.ts'
 import { isMessage, type Item } from '../../history/item.ts'
 import type { Pin, ProposedPins } from '../../history/pin.ts'
@@ -11,6 +12,7 @@ export function carryPins(
   items: readonly Item[],
   policy: Policy,
   proposed?: ProposedPins,
+  memo?: Memo,
 ): Pin[] {
   let fromHost = carried.filter((pin) => pin.source === 'host')
   for (const message of items.filter(isMessage)) {
@@ -30,7 +32,7 @@ export function carryPins(
       })
   }
   const automatic = carried.filter((pin) => pin.source === 'automatic')
-  return [...fromHost, ...trackInstructions(automatic, items, proposed)]
+  return [...fromHost, ...trackInstructions(automatic, items, proposed, memo)]
 }
 
 /** Whether an item can set, replace or take back a pin. */

@@ -63,30 +63,53 @@ export function readingOf(sentence: string): Reading {
   }
 }
 
+/** A sentence that may change a rule, with the signs that do not depend on the rule. */
+export interface Remark extends Reading {
+  hasChangeWord: boolean
+  /** If it speaks of a rule as such: whether it also cancels one. */
+  ofRule?: 'names' | 'cancels'
+  /** "Just Sam is fine." can withdraw a rule without sharing a word with it. */
+  standsAlone: boolean
+}
+
 /** A remark up to this long is about one thing. */
 const SHORT = 100
 /** The bearing at which later words are linked, and what each sign adds to it. */
-export const LINKED = 1 / 3
+export const LINKED = 0.33
 const SIGN = { sharedWord: 0.3, changeWord: 0.3, onTheReplies: 0.1 }
+const CHANGE_WORD = new RegExp(
+  [CANCELS, STOPS, ALLOWS, SWITCHES, FROM_NOW_ON, RULE].map((cue) => cue.source).join('|'),
+  'i',
+)
 const ON_THE_REPLIES = words('please|me|i want|answers?|repl(?:y|ies)|talk|speak|bitte|por favor')
 /** A question, a remark that was no rule, or a figure, path or code, which ties words to the work in hand. */
 const NO_CHANGE = /[?？\d/_`]|\w\.\w|^(?:always|never)\b/i
 
-function hasChangeWord(said: string): boolean {
-  return [CANCELS, STOPS, ALLOWS, SWITCHES, FROM_NOW_ON, RULE].some((cue) => cue.test(said))
-}
-
-/** A quick test before `bearingOf`. An exception for one message has lapsed by the time it is folded (P2). */
-export function mayChangeRules(said: string): boolean {
-  if (THIS_ONCE.test(said) && ![STOPS, FROM_NOW_ON, RULE].some((lasting) => lasting.test(said))) return false
-  return hasChangeWord(said) || (said.length <= SHORT && !isQuestion(said) && !/^thank|:$/i.test(said))
+/** Reads a sentence, unless it can change no rule. An exception for one message has lapsed once it is folded (P2). */
+export function remarkOf(said: string, isWholeMessage: boolean): Remark | undefined {
+  if (said.length > 2 * SHORT) return undefined
+  const hasChangeWord = CHANGE_WORD.test(said)
+  if (!hasChangeWord && (said.length > SHORT || isQuestion(said) || /^thank|:$/i.test(said))) return undefined
+  if (THIS_ONCE.test(said) && ![STOPS, FROM_NOW_ON, RULE].some((lasting) => lasting.test(said)))
+    return undefined
+  const reading = readingOf(said)
+  const standsAlone =
+    (hasChangeWord || (isWholeMessage && said.length <= SHORT / 2)) &&
+    reading.subject.length <= (isWholeMessage ? 4 : 2) &&
+    !NO_CHANGE.test(said) &&
+    !isTask(said) &&
+    !isCourtesy(said)
+  const ofRule = hasChangeWord && RULE.test(said) ? (CANCELS.test(said) ? 'cancels' : 'names') : undefined
+  return { ...reading, hasChangeWord, ofRule, standsAlone }
 }
 
 /** How many terms of their subjects two sentences share. The same setting counts as one. */
 export function sharedBy(later: Reading, rule: Reading): number {
   // A stemmer leaves "summarise" and "summaries" apart.
   const isShared = (term: string): boolean =>
-    rule.subject.some((own) => own === term || (own.length > 3 && term.startsWith(own.slice(0, 5))))
+    rule.subject.some(
+      (own) => own[0] === term[0] && (own === term || (own.length > 3 && term.startsWith(own.slice(0, 5)))),
+    )
   return (
     later.subject.filter(isShared).length ||
     Number(later.setting !== undefined && later.setting === rule.setting)
@@ -94,25 +117,15 @@ export function sharedBy(later: Reading, rule: Reading): number {
 }
 
 /** How likely later words are to change a rule: the share of their subject that is the rule's, and more for each sign. */
-export function bearingOf(later: Reading, rule: Reading, isWholeMessage: boolean): number {
-  const { said, subject } = later
+export function bearingOf(later: Remark, rule: Reading): number {
+  const { said, subject, hasChangeWord, ofRule } = later
   const shared = sharedBy(later, rule)
   const share = shared / Math.max(1, subject.length)
-  if (RULE.test(said) && subject.length - shared <= (CANCELS.test(said) ? 2 + 4 * shared : 1))
-    return 2 + share
-  const change = hasChangeWord(said) ? SIGN.changeWord : 0
+  if (ofRule && subject.length - shared <= (ofRule === 'cancels' ? 2 + 4 * shared : 1)) return 2 + share
+  const change = hasChangeWord ? SIGN.changeWord : 0
   const isPointed =
-    shared > 0 &&
-    (change > 0 || later.setting !== undefined || shared === rule.subject.length) &&
-    said.length <= SHORT
-  // "Just Sam is fine." can withdraw a rule without sharing a word with it.
-  const standsAlone =
-    (change > 0 || (isWholeMessage && said.length <= SHORT / 2)) &&
-    subject.length <= (isWholeMessage ? 4 : 2) &&
-    !NO_CHANGE.test(said) &&
-    !isTask(said) &&
-    !isCourtesy(said)
-  if (!isPointed && !standsAlone && (shared === 0 || share + change < LINKED)) return 0
+    said.length <= SHORT && (hasChangeWord || later.setting !== undefined || shared === rule.subject.length)
+  if (!later.standsAlone && (shared === 0 || (!isPointed && share + change < LINKED))) return 0
   return (
     LINKED +
     (shared > 0 ? SIGN.sharedWord + share : 0) +

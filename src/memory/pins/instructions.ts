@@ -1,6 +1,16 @@
+import { Memo } from '../../context/memo.ts'
 import type { Item } from '../../history/item.ts'
 import type { LaterWords, Pin, ProposedPins } from '../../history/pin.ts'
-import { bearingOf, LINKED, mayChangeRules, type Reading, readingOf, sharedBy, withdraws } from './changes.ts'
+import {
+  bearingOf,
+  LINKED,
+  type Reading,
+  readingOf,
+  type Remark,
+  remarkOf,
+  sharedBy,
+  withdraws,
+} from './changes.ts'
 import { lastingRulesIn, mayLast } from './lasting-rules.ts'
 import { type OwnSentence, ownSentencesOf, sentencesQuoted } from './own-words.ts'
 
@@ -16,20 +26,43 @@ const SURE = 1.5
 export function trackInstructions(
   current: readonly Pin[],
   items: readonly Item[],
-  proposed?: ProposedPins,
+  proposed: ProposedPins = { rules: [], revoked: [] },
+  memo = new Memo(),
 ): Pin[] {
-  const read = rememberReadings()
+  const read = (pin: Pin): Reading => memo.get(pin, 'reading', () => readingOf(pin.text))
+  const isProposed = (pin: Pin): boolean =>
+    proposed.revoked.some(
+      (quote) => quote.includes(pin.text) || (quote.trim() !== '' && pin.text.includes(quote)),
+    )
   let pins = [...current]
+
+  /** Links a sentence to the pins that it bears on, and says whether it withdrew one. */
+  function link(words: LaterWords, remark: Remark, isRule: boolean): boolean {
+    const about = pins.filter((pin) => sharedBy(remark, read(pin)) > 0)
+    let hasWithdrawn = false
+    // Words that name no rule may mean any of them, unless they are a new rule, which is sent anyway.
+    for (const pin of about.length > 0 || isRule ? about : pins) {
+      const bearing = Math.round(100 * bearingOf(remark, read(pin))) / 100
+      // Within its own message, a rule is followed by remarks on it more often than by its withdrawal.
+      if (pin.seq > words.seq || bearing < (pin.revoked || pin.seq === words.seq ? SURE : LINKED)) continue
+      hasWithdrawn = about.length === 1 && withdraws(remark, read(pin), isProposed(pin))
+      const linked = { ...words, bearing }
+      pins[pins.indexOf(pin)] = hasWithdrawn
+        ? { ...pin, later: [linked], revoked: true }
+        : withLater(pin, linked)
+    }
+    return hasWithdrawn
+  }
 
   for (const item of items) {
     if (item.role !== 'user') continue
     const sentences = ownSentencesOf(item.text)
     const lasting = lastingRulesIn(sentences)
-    const quoted = (quotations: readonly string[] = []): OwnSentence[] =>
+    const quoted = (quotations: readonly string[]): OwnSentence[] =>
       quotations
         .slice(0, MOST_PINS)
         .flatMap((quotation) => sentencesQuoted(quotation.trim(), item.text, sentences))
-    const [rules, withdrawals] = [quoted(proposed?.rules), quoted(proposed?.revoked)]
+    const [rules, withdrawals] = [quoted(proposed.rules), quoted(proposed.revoked)]
     for (const sentence of sentences) {
       const { text, said, at } = sentence
       const words = {
@@ -41,70 +74,22 @@ export function trackInstructions(
       const isRule = lasting.includes(sentence) || (rules.includes(sentence) && mayLast(said))
       // A rule that is given again starts afresh.
       if (isRule) pins = pins.filter((pin) => !isSameWords(pin.text, text))
-      const before = pins
-      const isNamed = withdrawals.includes(sentence)
-      if (pins.length > 0 && (isNamed || mayChangeRules(said))) {
-        pins = withLaterWords(
-          pins,
-          {
-            words,
-            reading: readingOf(said),
-            isRule,
-            isNamed,
-            isWholeMessage: sentences.length <= 2 && item.text.length <= 2 * text.length,
-          },
-          proposed?.revoked ?? [],
-          read,
-        )
+      const isWholeMessage = sentences.length <= 2 && item.text.length <= 2 * text.length
+      const remark = pins.length > 0 ? remarkOf(said, isWholeMessage) : undefined
+      if (remark && link(words, remark, isRule)) continue
+      if (withdrawals.includes(sentence)) {
+        const confirmed = { ...words, bearing: CONFIRMED }
+        pins = pins.map((pin) => (pin.seq < item.seq && isProposed(pin) ? withLater(pin, confirmed) : pin))
       }
-      if (!isRule || pins.some((pin, index) => pin.revoked && !before[index]!.revoked)) continue
-      pins.push({ id: `${item.id}:${at}`, source: 'automatic', speaker: 'user', ...words })
+      if (isRule) pins.push({ id: `${item.id}:${at}`, source: 'automatic', speaker: 'user', ...words })
       if (pins.length > MOST_PINS) pins.splice(GROUND_RULES, 1)
     }
   }
   return pins
 }
 
-interface Remark {
-  words: LaterWords
-  reading: Reading
-  isRule: boolean
-  /** The summary model quoted it as a withdrawal. */
-  isNamed: boolean
-  isWholeMessage: boolean
-}
-
-function withLaterWords(
-  pins: Pin[],
-  { words, reading, isRule, isNamed, isWholeMessage }: Remark,
-  proposedRevoked: readonly string[],
-  read: (text: string) => Reading,
-): Pin[] {
-  const about = pins.filter((pin) => sharedBy(reading, read(pin.text)) > 0)
-  // Words that name no rule may mean any of them, unless they are a new rule, which is sent anyway.
-  const meant = about.length > 0 || isRule ? about : pins
-  return pins.map((pin) => {
-    if (pin.seq > words.seq) return pin
-    const rule = read(pin.text)
-    const isProposed = proposedRevoked.some(
-      (quote) => quote.includes(pin.text) || (quote.trim() !== '' && pin.text.includes(quote)),
-    )
-    const isConfirmed = isNamed && isProposed && pin.seq < words.seq
-    const bearing = isConfirmed
-      ? CONFIRMED
-      : meant.includes(pin)
-        ? bearingOf(reading, rule, isWholeMessage)
-        : 0
-    // Within its own message, a rule is followed by remarks on it more often than by its withdrawal.
-    if (bearing < (pin.revoked || pin.seq === words.seq ? SURE : LINKED)) return pin
-    const linked = { ...words, bearing: Math.round(bearing * 100) / 100 }
-    if (about.length === 1 && withdraws(reading, rule, isProposed))
-      return { ...pin, later: [linked], revoked: true }
-    return {
-      ...pin,
-      later: closest([...(pin.later ?? []).filter(({ text }) => text !== words.text), linked]),
-    }
-  })
+function withLater(pin: Pin, words: LaterWords): Pin {
+  return { ...pin, later: closest([...(pin.later ?? []).filter(({ text }) => text !== words.text), words]) }
 }
 
 /** Of one too many, drops the least bearing. Of equals, the first and the newest stay. */
@@ -118,9 +103,4 @@ function closest(later: LaterWords[]): LaterWords[] {
 function isSameWords(one: string, other: string): boolean {
   const bare = (text: string): string => text.toLowerCase().replace(/[.!。！]+$/, '')
   return bare(one) === bare(other)
-}
-
-function rememberReadings(): (text: string) => Reading {
-  const readings = new Map<string, Reading>()
-  return (text) => readings.get(text) ?? readings.set(text, readingOf(text)).get(text)!
 }

@@ -44,7 +44,7 @@ const ALWAYS = words(
 )
 const ADDRESSED = words(
   '^bitte|antwort(?:e|en)|schreib|sprich|verwende|benutze|nenn|gib|antwoord|gebruik|por favor|^nunca (?:me )?\\S+[ae]s(?<! has| más)|resp[oó]nd[ae]s?|contesta|us[ae]s?|incluye|inclua|escribe|cit[ae]',
-  "s'il (?:te|vous) plaît|parle-moi|réponds|répondez|utilisez?|donnez?|écris|rispondi|scrivi|usare|пожалуйста|\\p{sc=Cyrl}{3,}[аяу]й(?:те|ся)?|пиши(?:те)?",
+  "s'il (?:te|vous) plaît|parle-moi|réponds|répondez|utilisez?|donnez?|écris|rispondi|scrivi|usare|пожалуйста|[а-я]{3,}[аяу]й(?:те|ся)?|пиши(?:те)?",
   '^[请請]|，[请請]|不要|回答|回复|叫我|[てで](?:ください|下さい)|ないで。|줘|주세요|마세요',
 )
 const ABOUT_THE_USER = words("ich|wir|ik|yo|je|j'|nous|eu|io|я|^我")

@@ -2,11 +2,8 @@
 
 /** Matches any of the alternatives as whole words, in any case. `\b` knows only ASCII letters. */
 export function words(...alternatives: string[]): RegExp {
-  const edge = String.raw`[\p{sc=Latin}\p{sc=Cyrillic}]`
-  return new RegExp(
-    `(?:(?<!${edge})|(?!${edge}))(?:${alternatives.join('|')})(?:(?<!${edge})|(?!${edge}))`,
-    'iu',
-  )
+  const letter = '[a-zà-ɏа-ӿ]'
+  return new RegExp(`(?<!${letter})(?:${alternatives.join('|')})(?!(?<=${letter})${letter})`, 'i')
 }
 
 /** One kind of apostrophe and no emphasis marks: what the patterns expect. */
