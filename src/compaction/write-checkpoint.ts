@@ -13,7 +13,7 @@ import { foldRequest } from '../memory/summary/fold-prompt.ts'
 import { createQuickSummary } from '../memory/summary/quick-summary.ts'
 import { readFoldReply } from '../memory/summary/read-reply.ts'
 import { withoutRecords } from '../memory/summary/records.ts'
-import { foldedWorks, gatherWorks, workLines } from '../memory/works/gather-works.ts'
+import { foldedWorks, gatherWorksInSteps, workLines } from '../memory/works/gather-works.ts'
 import { createPacer } from '../pace.ts'
 import { clipToTokens } from '../text/counter.ts'
 import { type CallTerms, callWriter, type NotCalled } from './call-writer.ts'
@@ -40,7 +40,16 @@ export async function writeCheckpoint(
 ): Promise<Written> {
   const { history, count, budget, policy } = context
   const outline = outlineOf(context, plan, head, step)
-  const gathered = gatherWorks(history, foldedWorks(history, head), step.sources)
+  const reply =
+    step.kind === 'model' ? await askModel(context, sourceOf(context, plan, head, step), terms) : undefined
+  if (reply && reply.kind !== 'accepted') return reply
+
+  // A quick summary can cover a hundred thousand items, and must not hold up other work for all that time.
+  const pace = createPacer(terms.signal)
+  const gathering = gatherWorksInSteps(history, foldedWorks(history, head), step.sources)
+  let progress = gathering.next()
+  for (; !progress.done; progress = gathering.next()) await pace()
+  const gathered = progress.value
   const shares = {
     userRecords: outline.userRecords,
     works: workLines(gathered),
@@ -49,9 +58,6 @@ export async function writeCheckpoint(
   }
   const earlier = withoutRecords(head?.summary ?? '', head?.userRecords ?? [])
 
-  const reply =
-    step.kind === 'model' ? await askModel(context, sourceOf(context, plan, head, step), terms) : undefined
-  if (reply && reply.kind !== 'accepted') return reply
   const quickRoom = Math.floor(count(earlier) + QUICK_SHARE * tokensIn(history, step.sources))
   const quick =
     step.kind === 'quick'
@@ -65,8 +71,6 @@ export async function writeCheckpoint(
 
   let instructions = head?.instructions ?? []
   let messageCount = 0
-  // A quick summary can cover a hundred thousand items, and must not hold up other work for all that time.
-  const pace = createPacer(terms.signal)
   for (const batch of batchesOf(history, step.sources)) {
     quick?.add(batch)
     messageCount += batch.filter(isMessage).length
