@@ -40,7 +40,7 @@ test(
       await chat.expectSound()
       const items = chat.items()
       for (const { item } of facts.filter((fact) => fact.item)) expect(items[item.seq]).toEqual(item)
-      const kept = [...items, ...chat.thread().service.store.outbox.of(chat.id)].map(({ text }) => text)
+      const kept = [...items, ...chat.store.outbox.of(chat.id)].map(({ text }) => text)
       const sent = facts.flatMap((fact) => fact.sent ?? [])
       expect(kept.filter((text) => sent.includes(text))).toEqual(sent)
       await chat.service.close()

@@ -29,10 +29,7 @@ test('H5: a deleted message leaves no trace in items, title, pins, summaries, th
   await chat.call('deleteItem', { seq: 0 })
   await Promise.all([chat.settled(), side.settled()])
   expect([await chat.next('What do we call it?'), await side.next()].join()).not.toContain(SECRET)
-  expect([await chat.service.call('search', { query: SECRET }), chat.thread().conversation.title]).toEqual([
-    [],
-    '',
-  ])
+  expect([await chat.service.call('search', { query: SECRET }), await chat.title()]).toEqual([[], ''])
   expect(chat.force().head).toMatchObject({ folded, provenance: { author: 'quick' } })
 
   await chat.say('Go on')
