@@ -8,6 +8,7 @@ import { current } from '../../src/compaction/plan/candidate.ts'
 import type { Compactor } from '../../src/compaction/compactor.ts'
 import { inForce, type RequestContext } from '../../src/context/request-context.ts'
 import { internalsOf } from '../service/internals.ts'
+import { isBulky } from '../../src/memory/cards/card.ts'
 import type { Service } from '../service/service.ts'
 import { isRunning } from '../storage/items.ts'
 import { brokenRule } from './prompt-rules.ts'
@@ -118,8 +119,8 @@ async function checkRequest(compactor: Compactor, items: Item[], fork: number): 
     broken.push('F4: the newest user message is not sent')
   for (const { seq, itemId } of recalled.filter((passage) => !passage.conversationId)) {
     const item = items[seq]
-    const isFile = item?.role === 'user' && Boolean(item.attachments?.length)
-    if (item?.id !== itemId || (held.has(itemId) && !isFile))
+    // The request may hold only a part of a file or result.
+    if (item?.id !== itemId || (held.has(itemId) && !isBulky(item)))
       broken.push(`R6: the item at ${seq} should not be recalled`)
   }
   return broken
