@@ -74,7 +74,7 @@ export async function writeCheckpoint(
   for (const batch of batchesOf(history, step.sources)) {
     quick?.add(batch)
     messageCount += batch.filter(isMessage).length
-    instructions = carryPins(instructions, batch, policy, reply?.proposed ?? plan.proposed)
+    instructions = carryPins(instructions, batch, policy, reply?.proposed ?? plan.proposed, context.memo)
     await pace()
   }
 
