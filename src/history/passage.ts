@@ -13,6 +13,8 @@ export interface Passage {
   conversationId?: string
   title?: string
   isFile?: boolean
+  /** Its message's date, on a passage from elsewhere and on a work's version. */
+  createdAt?: string
 }
 
 /** The recall chosen for a turn, best first. It is chosen once, so every round and restart sends the same. */
@@ -38,8 +40,7 @@ export type WorkSign =
   | 'revised'
 
 /** One version of a work. */
-export interface Version extends Pick<Passage, 'itemId' | 'seq' | 'from' | 'to'> {
-  createdAt?: string
+export interface Version extends Pick<Passage, 'itemId' | 'seq' | 'from' | 'to' | 'createdAt'> {
   /** It changes a part of the version before it, and does not stand alone. */
   partial?: boolean
 }

@@ -65,7 +65,15 @@ export class Reach {
     const source = this.sourceOf(passage.seq)
     if (!source) return { ...passage, seq: passage.seq - this.start }
     const { seq, conversationId, title, isFile } = source
-    return { ...passage, seq, conversationId, title, ...(isFile && { isFile }) }
+    const createdAt = this.read(passage.seq, passage.seq + 1)[0]?.createdAt
+    return {
+      ...passage,
+      seq,
+      conversationId,
+      title,
+      ...(createdAt && { createdAt }),
+      ...(isFile && { isFile }),
+    }
   }
 
   /** Nothing if its conversation is out of reach by now (J3). */

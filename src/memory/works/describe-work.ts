@@ -3,7 +3,7 @@ import { substanceOf } from '../../history/search/vocabulary.ts'
 import { termsOf } from '../../text/terms.ts'
 import { type Draft, versionOf } from './draft.ts'
 import { type Reader, requestFor } from './drafts.ts'
-import { isOrder, nounOfRequest, nounOfTitle } from './noun-phrases.ts'
+import { nounOfRequest, nounOfTitle, orderIn } from './noun-phrases.ts'
 import { KIND_WORDS } from './work-words.ts'
 
 const WEIGHTS: Record<WorkSign, number> = {
@@ -28,20 +28,19 @@ export function standingOf({ signs }: Work): number {
 /** A work whose only version is this draft. */
 export function describeWork(history: Reader, draft: Draft): Work {
   const request = requestFor(history, draft)?.text.slice(0, 1000).trim() ?? ''
-  const [opening = ''] = request.split(/(?<=[.!?])\s|[\n。]/)
-  const isOrdered = draft.isReply && isOrder(opening) && substanceOf(opening) <= LONGEST.order
-  const ordered = isOrdered ? nounOfRequest(opening) : []
   const [item] = history.read(draft.seq, draft.seq + 1)
+  const order = orderIn(request)
+  const ordered =
+    order && !(draft.kind === 'file' && item?.role !== 'user') && substanceOf(order) <= LONGEST.order
+      ? nounOfRequest(order)
+      : []
   const lead = draft.isReply ? item!.text.slice(0, Math.min(draft.from, 300)) : ''
-  const introduced = nounOfRequest(lead).filter((noun) => KIND_WORDS.plan.has(noun))
   const isProse = draft.kind !== 'code' && draft.kind !== 'file'
   const isInTitle = ordered.some((noun) => termsOf(draft.name ?? '').has(noun))
-  const nouns = [
-    ...new Set([...(isProse && !isInTitle ? nounOfTitle(draft.name ?? '') : []), ...ordered, ...introduced]),
-  ]
+  const nouns = [...new Set([...(isProse && !isInTitle ? nounOfTitle(draft.name ?? '') : []), ...ordered])]
   const kind =
     draft.kind === 'document' &&
-    [...nouns, ...termsOf(draft.name ?? '')].some((noun) => KIND_WORDS.plan.has(noun))
+    [...nouns, ...nounOfRequest(lead), ...termsOf(draft.name ?? '')].some((noun) => KIND_WORDS.plan.has(noun))
       ? 'plan'
       : draft.kind
 
@@ -51,7 +50,8 @@ export function describeWork(history: Reader, draft: Draft): Work {
     formed: kind === 'table' || kind === 'plan',
     attached: item?.role === 'user' && kind === 'file',
     ordered: ordered.length > 0,
-    accepted: draft.isReply && isAccepted(history, draft),
+    accepted:
+      draft.isReply && (ordered.length > 0 || draft.text.includes('\n')) && isAccepted(history, draft),
   }
   // Prose after tool calls reports on work done elsewhere, unless it is the titled thing that was ordered.
   const isReport =
@@ -59,7 +59,7 @@ export function describeWork(history: Reader, draft: Draft): Work {
   return {
     id: `${draft.itemId}:${draft.from}`,
     kind,
-    title: draft.name ?? shortened(opening || draft.text),
+    title: draft.name ?? shortened(ordered.length > 0 ? order! : request || draft.text),
     versions: [versionOf({ ...draft, partial: draft.partial && kind === 'file' })],
     nouns,
     signs: isReport ? [] : (Object.keys(shown) as WorkSign[]).filter((sign) => shown[sign]),

@@ -2,16 +2,19 @@ import type { ReadonlyHistory } from '../../history/history.ts'
 import { bodyOf, isMessage, type Item, type Message } from '../../history/item.ts'
 import type { Range } from '../../history/ranges.ts'
 import { quotesOf, speakerPartsOf } from '../../history/speakers.ts'
+import { substanceOf } from '../../history/search/vocabulary.ts'
 import { newestFirst } from '../../history/turns.ts'
 import type { Version } from '../../history/passage.ts'
 import type { Quote } from '../../text/frame.ts'
 import { type Draft, isSameVersion, type Shape } from './draft.ts'
 import { fileReadBy, filesWrittenBy, fileWrittenAt } from './file-shapes.ts'
+import { isOneOrder, isOrder } from './noun-phrases.ts'
 import { shapesIn } from './text-shapes.ts'
 
 export type Reader = Pick<ReadonlyHistory, 'read'>
 
 const MOST_PER_ITEM = 12
+const LONGEST_ORDER_TOKENS = 40
 /** How far back the message that asked for a draft is looked for. */
 const MOST_ITEMS_BACK = 16
 
@@ -64,7 +67,15 @@ export function requestFor(history: Reader, draft: Draft): { seq: number; text: 
 function shapesOf(history: Reader, item: Message): Shape[] {
   if (item.role === 'system') return []
   if (item.role === 'tool') return fileReadBy(history, item)
-  const written = shapesIn(item.text, Math.min(1, item.tokens / (bodyOf(item).length || 1)))
+  const isAskedFor = (): boolean => {
+    const [before] = item.role === 'assistant' ? history.read(Math.max(0, item.seq - 1), item.seq) : []
+    return (
+      before?.role === 'user' &&
+      before.tokens <= LONGEST_ORDER_TOKENS &&
+      (substanceOf(before.text) <= 3 ? isOrder(before.text) : isOneOrder(before.text))
+    )
+  }
+  const written = shapesIn(item.text, Math.min(1, item.tokens / (bodyOf(item).length || 1)), isAskedFor)
   if (item.role === 'assistant') return [...written, ...filesWrittenBy(history, item)]
   const files = speakerPartsOf(item).filter(({ speaker, text }) => speaker === 'attachment' && text)
   return [

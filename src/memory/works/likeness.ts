@@ -56,8 +56,12 @@ export function nameTermsOf(name: string): Set<string> {
   return new Set(terms.filter((term, at) => !marksVersion(term) && !isCount(term, at)))
 }
 
-/** `follows` says that the later draft answers a short request straight after the earlier, so a freer rewrite counts. */
-export function relate(earlier: Profile, later: Profile, follows: boolean): Relation | undefined {
+/** `request` has the terms of a short request straight after the earlier draft, if the later answers one: then a freer rewrite counts. */
+export function relate(
+  earlier: Profile,
+  later: Profile,
+  request?: ReadonlySet<string>,
+): Relation | undefined {
   const [before, after] = [earlier.draft, later.draft]
   if (before.kind === 'file' && after.kind === 'file') {
     return isSamePath(before.name!, after.name!)
@@ -69,6 +73,10 @@ export function relate(earlier: Profile, later: Profile, follows: boolean): Rela
     return undefined
 
   const names = hasFile ? 'unknown' : compareNames(earlier.name, later.name)
+  // "Now one for Acme" asks for another work, which the new title shows.
+  const isOther =
+    names === 'different' && [...later.name].some((term) => request?.has(term) && !earlier.terms.has(term))
+  const follows = request !== undefined && !isOther
   const isShorter = after.text.length < SHORTER * before.text.length
   const terms = overlap(earlier.terms, later.terms)
   if (!follows && names !== 'same' && Math.max(terms.ofLater, terms.ofBoth) < SAME_SUBJECT) return undefined
@@ -98,7 +106,7 @@ export function relate(earlier: Profile, later: Profile, follows: boolean): Rela
     return isPart ? relation(!isCondensed) : undefined
   }
   const isAlike = shares(SAME_WORDING, 'ofBoth') || shares(SAME_WORDING, 'ofEarlier')
-  const isRewrite = follows && names === 'unknown' && shares(REWRITTEN, 'ofBoth')
+  const isRewrite = follows && shares(REWRITTEN, 'ofBoth')
   return mayBeSame && (isAlike || isRewrite) ? relation(false) : undefined
 }
 

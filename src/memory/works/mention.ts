@@ -16,7 +16,7 @@ export interface Mention {
 }
 
 /** By its name, by a noun that the conversation has for it, by words that little else has, or by a word for its kind. */
-const STRENGTH = { name: 12, noun: 8, subject: 2, kind: 1, perOwnWord: 5 }
+const STRENGTH = { name: 12, noun: 8, subject: 2, kind: 1, calledSo: 4, perOwnWord: 5 }
 /** In words of substance: a longer message brings its own matter, and mentions the work in passing. */
 const LONGEST = { order: 16, other: 7 }
 /** A missed work ruins the turn and a small one costs little, so a large one needs more words of its own. */
@@ -45,14 +45,14 @@ function mentionOf(reference: Reference, work: Work): Mention | undefined {
   const qualifies = (term: string): boolean =>
     title.has(term) ||
     shareOf(term) > 0 ||
-    (isOrder && isSmall && work.signs.includes('revised') && words <= LONGEST.other)
+    (isOrder && isSmall && work.signs.includes('revised') && words <= LONGEST.other + 3)
   const sum = (terms: readonly string[]): number =>
     [...new Set(terms)].reduce((all, term) => all + shareOf(term), 0)
 
   const said = phrases
     .filter((phrase) => refersBy(phrase, (term) => isKind(term) || isNoun(term), qualifies))
     .flatMap((phrase) => phrase.terms)
-  const own = sum(phrases.flatMap((phrase) => phrase.terms))
+  const own = sum(phrases.flatMap((phrase) => (phrase.isIndefinite ? [] : phrase.terms)))
   const isOwn = (share: number): boolean => share >= (isSmall ? OWN_WORDS.small : OWN_WORDS.large)
   // "Port the revenue query", and "what was step 7 of the migration?", but not "is the greenhouse warm enough?".
   const isDefinite = (phrase: Phrase): boolean => phrase.isDefinite && sum(phrase.terms) > 0
@@ -70,7 +70,8 @@ function mentionOf(reference: Reference, work: Work): Mention | undefined {
   else if (!isBrief) return undefined
   else if (said.some((term) => isNoun(term) && !isKind(term))) strength = STRENGTH.noun
   else if (bySubject) strength = STRENGTH.subject
-  else if (said.length > 0 && !asksOfSomethingElse(reference)) strength = STRENGTH.kind
+  else if (said.length > 0 && !asksOfSomethingElse(reference, (term) => shareOf(term) > 0))
+    strength = STRENGTH.kind
   else return undefined
 
   // "The original plan" may be what a title says, and then it asks for no older version.
@@ -81,7 +82,9 @@ function mentionOf(reference: Reference, work: Work): Mention | undefined {
         placeAskedFor(terms.filter((term) => isKind(term) || !(isNamed && title.has(term)))) ?? [],
     )
   // "The final version" is more often said of prose than of code.
-  const fit = Number(said.some(isNoun)) + Number(work.kind !== 'code' && work.kind !== 'file')
+  const fit =
+    STRENGTH.calledSo * Number(said.some((term) => isNoun(term) && !VERSION_WORDS.has(term))) +
+    Number(work.kind !== 'code' && work.kind !== 'file')
   return { work, place, strength: strength + STRENGTH.perOwnWord * Math.min(3, own) + standingOf(work) + fit }
 }
 
@@ -128,9 +131,13 @@ function hasName({ text, terms, isOrder }: Reference, work: Work, hasKindWord: b
   return hasKindWord || (isOrder && (parts.length > 1 || isCapitalised))
 }
 
-/** "What is the plan for Saturday?" is about Saturday. */
-function asksOfSomethingElse({ phrases, isOrder }: Reference): boolean {
-  const isAside = ({ terms, after = '' }: Phrase): boolean =>
-    /^(?:for|of|about|fur|para|de|pour)$/.test(after) && !terms.every(isWorkWord)
-  return !isOrder && phrases.some(isAside)
+/** "What is the plan for Saturday?" is about Saturday, and "the story of Hamlet" about Hamlet. */
+function asksOfSomethingElse({ phrases, isOrder }: Reference, isOwn: (term: string) => boolean): boolean {
+  const preposition = isOrder ? /^(?:of|about|de)$/ : /^(?:for|of|about|fur|para|de|pour)$/
+  return phrases.some(
+    ({ terms, after = '' }, at) =>
+      preposition.test(after) &&
+      phrases[at - 1]?.isDefinite &&
+      !terms.some((term) => isWorkWord(term) || isOwn(term)),
+  )
 }

@@ -44,19 +44,28 @@ export function phrasesOf(text: string): Phrase[] {
   })
 }
 
-const INTERJECTION = /^\W*(?:(?:\p{L}+(?: \p{L}+)?,|so|and|but|ok|now)\s+)*/iu
+const INTERJECTION = /^\W*(?:(?:\p{L}+(?: \p{L}+)?[,:]|so|and|but|ok|now)\s+)*/iu
 const POLITE =
   /^(?:(?:can|could|would|will) you|(?:i|we)(?: need| want|['’]d like| would like)(?! to| help)|kannst du|ich brauche|puedes|necesito|peux-tu)|[请帮把]/iu
 /** It opens with its subject, or soon has a verb that only a statement has. */
 const STATEMENT =
-  /^(?:i|my|we|our|the|that|this|it|he|she|they|when|if|always|never|thanks|ich|mein\p{L}*|wir|d(?:as|er|ie)|yo|mi|je|mon)\b|^我|^(?:\S+ ){0,2}(?:is|are|was|has|had|sounds|makes|\w{3,}ed)\b/iu
+  /^(?:\w{3,}ing|your?|i|my|we|our|the|that|this|it|he|she|they|when|if|always|never|thanks|ich|mein\p{L}*|wir|d(?:as|er|ie)|yo|mi|je|mon)\b|^我|^(?:\S+ ){0,2}(?:is|are|was|has|had|sounds|makes|\w{3,}ed)\b/iu
 
 /** Whether a sentence tells the assistant to do something, as opposed to asking or stating. */
 export function isOrder(sentence: string): boolean {
   const said = sentence.replace(INTERJECTION, '')
   return (
-    POLITE.test(said) || !(STATEMENT.test(said) || /[?？]/.test(said) || isCourtesy(sentence) || !said.trim())
+    POLITE.test(said) ||
+    !(STATEMENT.test(said) || /[?？!]/.test(said) || isCourtesy(sentence) || !said.trim())
   )
+}
+
+/** The first of a message's opening sentences that is an order. */
+export function orderIn(message: string): string | undefined {
+  return message
+    .slice(0, 1000)
+    .split(/(?<=[.!?])\s|[\n。]/, 3)
+    .find(isOrder)
 }
 
 /** What a title says that its work is: "guide" in both "Composting Guide" and "Guide to Composting". */
@@ -70,11 +79,25 @@ export function nounOfTitle(title: string): string[] {
 export function nounOfRequest(request: string): string[] {
   const phrases = phrasesOf(request)
   const first = phrases.findIndex(({ isIndefinite }) => isIndefinite)
-  const phrase = phrases[first] ?? phrases.slice(0, 2).find(({ after }) => DEFINITE.test(after ?? ''))
+  const phrase =
+    phrases[first] ??
+    phrases.slice(0, 2).find(({ after = '' }) => DEFINITE.test(after) && !/^th(?:at|is)$/.test(after))
   if (!phrase) return []
+  // What is to be made comes straight after the verb.
+  const before = phrases.slice(0, phrases.indexOf(phrase)).flatMap(({ terms }) => terms)
+  if (phrase.after && before.length > 2) return []
   if (ROMANCE_ARTICLE.test(phrase.after ?? '')) return phrase.terms.slice(0, 1)
   if (phrase.after) return phrase.terms.slice(-1)
   // In Chinese the noun ends its clause.
   const end = phrases.findIndex(({ isIndefinite }, at) => at > first && !isIndefinite)
   return phrases.at(end < 0 ? -1 : end - 1)!.terms.slice(-1)
+}
+
+/** Whether a message orders something to be made, and does little else. */
+export function isOneOrder(message: string): boolean {
+  const order = orderIn(message) ?? ''
+  return (
+    nounOfRequest(order).length > 0 &&
+    (order.length * 3 >= message.length * 2 || POLITE.test(order.replace(INTERJECTION, '')))
+  )
 }

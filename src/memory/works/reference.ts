@@ -48,7 +48,7 @@ export function referenceOf(index: PassageIndex, span: Range, message: string): 
     phrases,
     terms: termsOf(text),
     identifiers: new Set(text.toLowerCase().match(/[\w-]+(?:\.\w+)*/g)),
-    isOrder: text.split(/(?<=[.!?。])\s*/).some(isOrder),
+    isOrder: text.split(/(?<=[.!?])\s|[\n。]/).some(isOrder),
     leads: [...hits.keys()].toSorted((a, b) => hits.get(b)! - hits.get(a)! || b - a).slice(0, MOST_LEADS),
     shareOf(term, { versions, title }) {
       const seqs = uses.get(term) ?? []

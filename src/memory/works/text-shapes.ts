@@ -3,7 +3,7 @@ import { codeShapeOf, looksLikeCode } from './code-shapes.ts'
 import type { Shape } from './draft.ts'
 import { nameTermsOf } from './likeness.ts'
 
-/** In tokens. Prose with no form of its own has to be longer, or every remark would be a work. */
+/** In tokens. Prose with no form of its own has to be longer, unless it was asked for, or every remark would be a work. */
 const LEAST = { formed: 30, prose: 60, oneParagraph: 110 }
 const LEAST_STEPS = 4
 const LONGEST_REMARK = 300
@@ -12,11 +12,11 @@ const LONGEST_NAME = 100
 const FENCE = /^[ \t]{0,8}(`{3,}|~{3,})[ \t]*([\w+#-]*)[^\n`]*(?:\n|$)/gm
 const PROSE_LANGUAGE = /^(?:markdown|md|text|txt|plaintext)$/
 const RULE = /^(?:---+|\*\*\*+)[ \t\r]*$/gm
-const HEADING = /^(#{1,6}) +(.*[^:：])$|^\*\*([^*]*[^*:：])\*\*$/
+const HEADING = /^(#{1,6}) +(.*[^:：])$|^\*\*([^*]*[^*:：])\*\*(?: \(.*\))?$/
 const STEP = /^(?:#+ |[-*] )?(?:\*\*)?(?:\p{L}{1,8} ?)?\d{1,2}(?:\p{L}{0,2})?(?:\*\*)?[.):、：]/u
 
 /** The code blocks of a Markdown text, and the document, plan or table that the text itself is. */
-export function shapesIn(text: string, tokensPerCharacter: number): Shape[] {
+export function shapesIn(text: string, tokensPerCharacter: number, isAskedFor: () => boolean): Shape[] {
   const tokensOf = ({ from, to }: Range): number => (to - from) * tokensPerCharacter
   if (tokensOf({ from: 0, to: text.length }) < LEAST.formed) return []
   const blocks = fencedIn(text)
@@ -37,7 +37,9 @@ export function shapesIn(text: string, tokensPerCharacter: number): Shape[] {
   if (fencedShare > (prose.name ? 0.6 : 0.2)) return fenced
   const isFormed = prose.name !== undefined || prose.kind !== 'document'
   const least = isFormed ? LEAST.formed : lines.length > 2 ? LEAST.prose : LEAST.oneParagraph
-  return tokensOf(body) >= least ? [prose, ...fenced] : fenced
+  return tokensOf(body) >= least || (tokensOf(body) >= LEAST.formed && isAskedFor())
+    ? [prose, ...fenced]
+    : fenced
 }
 
 function linesOf(text: string, { from, to }: Range): string[] {

@@ -1,5 +1,6 @@
 import type { Version, Work, WorkSign } from '../../history/passage.ts'
 import { substanceOf } from '../../history/search/vocabulary.ts'
+import { termsOf } from '../../text/terms.ts'
 import { describeWork } from './describe-work.ts'
 import { type Draft, newestWhole, versionOf } from './draft.ts'
 import { draftAt, type Reader, requestFor } from './drafts.ts'
@@ -54,7 +55,7 @@ export class WorkSet {
     const follows = ({ work }: Entry): boolean => work.versions.at(-1)!.seq >= revised.from
     let best: (Relation & { entry: Entry }) | undefined
     for (const entry of new Set([...this.#alike(profile), ...this.#latest.filter(follows)])) {
-      const relation = relate(entry.newest, profile, follows(entry))
+      const relation = relate(entry.newest, profile, follows(entry) ? revised.terms : undefined)
       if (relation && relation.likeness >= (best?.likeness ?? 0)) best = { entry, ...relation }
     }
     const alone = describeWork(this.#history, draft)
@@ -90,13 +91,17 @@ export class WorkSet {
   }
 
   /** If a reply answers a short request, the position from which the turn before that request starts. */
-  #revisedBy(draft: Draft): { from: number; isOrder: boolean } {
+  #revisedBy(draft: Draft): { from: number; isOrder: boolean; terms?: Set<string> } {
     const request = draft.isReply ? requestFor(this.#history, draft) : undefined
     if (!request || substanceOf(request.text.slice(0, 1000)) > LONGEST_CHANGE)
       return { from: Infinity, isOrder: false }
     const from = Math.max(0, request.seq - 4)
     const before = this.#history.read(from, request.seq).findLast((item) => item.role === 'user')
-    return { from: before?.seq ?? from, isOrder: isOrder(request.text) || substanceOf(request.text) <= 4 }
+    return {
+      from: before?.seq ?? from,
+      terms: termsOf(request.text.slice(0, 1000)),
+      isOrder: isOrder(request.text) || substanceOf(request.text) <= 4,
+    }
   }
 }
 
