@@ -32,9 +32,8 @@ export function stageSettings(id: string, archived: ArchivedConversation, stagin
 }
 
 function isNewer(archived: ArchivedConversation, here: StoredConversation): boolean {
-  if (here.changedAt === undefined)
-    return archived.changedAt !== undefined || archived.updatedAt >= here.updatedAt
-  return (archived.changedAt ?? '') > here.changedAt
+  const [theirs = '', ours = ''] = [archived.changedAt, here.changedAt]
+  return theirs === ours ? archived.updatedAt >= here.updatedAt : theirs > ours
 }
 
 /** Takes the archive's draft, unless that would replace the user's own or bring back one that has since been sent. */

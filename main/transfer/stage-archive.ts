@@ -185,10 +185,11 @@ class Restoration {
     return marks.length > 0
   }
 
-  #show(id: string, { shownBranch, updatedAt }: ArchivedConversation, isHere: boolean): void {
+  #show(id: string, { shownBranch, updatedAt, heldLocally }: ArchivedConversation, isHere: boolean): void {
     const { branches, conversations } = this.#staging.store
     const branchId = this.#written.has(shownBranch) ? this.#homes[shownBranch]!.branchId : undefined
     if (isHere) {
+      if (heldLocally) this.#staging.onPublish(id, () => conversations.update(id, { heldLocally }))
       const itemIds = new Set(this.#archive.branches.flatMap((branch) => branch.items.map((item) => item.id)))
       return this.#staging.endWith(id, { branchId, updatedAt, isFromFile: (item) => itemIds.has(item.id) })
     }

@@ -97,7 +97,11 @@ const pins = z.array(
     speaker: text.check(z.regex(/^[a-z]+$/)),
     text,
     createdAt: z.optional(date),
-    later: z.optional(z.array(z.object({ itemId: id, seq: count, text, createdAt: z.optional(date) }))),
+    later: z.optional(
+      z.array(
+        z.object({ itemId: id, seq: count, text, createdAt: z.optional(date), bearing: z.optional(amount) }),
+      ),
+    ),
     work: z.optional(range),
   }),
 )
