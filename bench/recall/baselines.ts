@@ -28,9 +28,7 @@ export function baselinesFor({ messages }: Annotated, count: TokenCounter): Reco
     textOf([...thatFit(ranked, PROMPT_TOKENS * share), ...tail])
   return {
     'Newest messages that fit': (question) => textOf(newest(sized, PROMPT_TOKENS - count(question))),
-    'Control: shortest user messages in 40%': () => beside(shortest, 0.4),
     'Control: shortest user messages in 60%': () => beside(shortest, 0.6),
-    'FTS5 BM25 in 40%': (question) => beside(search(question), 0.4),
     'FTS5 BM25 in 60%': (question) => beside(search(question), 0.6),
   }
 }

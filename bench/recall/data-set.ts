@@ -65,3 +65,24 @@ export function turnsOf(messages: readonly Recorded[]): { text: string; reply: s
   }
   return turns.map((turn) => ({ ...turn, text: turn.text || 'Hello.', reply: turn.reply || 'Noted.' }))
 }
+
+/** LoCoMo's questions name the two speakers, as real users do not. This has the first ask about "me" and "you". */
+export function withoutNames(conversation: Annotated): Annotated {
+  const [user, assistant] = ['user', 'assistant'].map(
+    (role) =>
+      /^(\p{Lu}\p{L}+): /u.exec(conversation.messages.find((message) => message.role === role)!.content)?.[1],
+  )
+  if (!user || !assistant) return conversation
+  const reword = (question: string): string =>
+    question
+      .replace(new RegExp(`${user} and ${assistant}|${assistant} and ${user}`, 'g'), 'we')
+      .replace(new RegExp(`${user}['’]s?`, 'g'), 'my')
+      .replace(new RegExp(`${assistant}['’]s?`, 'g'), 'your')
+      .replaceAll(user, 'I')
+      .replaceAll(assistant, 'you')
+      .replace(/\b(does|has) (I|you|we)\b/i, (_, verb, who) => `${/^d/i.test(verb) ? 'do' : 'have'} ${who}`)
+  return {
+    ...conversation,
+    questions: conversation.questions.map((one) => ({ ...one, question: reword(one.question) })),
+  }
+}

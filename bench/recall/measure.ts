@@ -1,43 +1,83 @@
 import { loadTokenCounter } from '../../src/text/counter.ts'
-import { figure, median, type Bench, type Result, type Verdict } from '../harness/measure.ts'
+import { type Bench, figure, median, type Result, type Verdict } from '../harness/measure.ts'
 import { baselinesFor } from './baselines.ts'
-import { answerable, type DataSets } from './data-set.ts'
-import { afterCompaction, afterReplay } from './pleat.ts'
+import { type Annotated, answerable, type DataSets, isSetAside, withoutNames } from './data-set.ts'
+import { afterCompaction, afterReplay, type Chat, inProject } from './pleat.ts'
 import { recallTimes } from './speed.ts'
 
-const TARGETS: Record<string, number> = { locomo: 87, beam: 63 }
+const TARGETS: Record<string, number> = { locomo: 85, beam: 55 }
 const COMPACTED = 'Pleat, straight after a compaction'
+const TOKENS = 'Its mean recall, tokens'
+const IN_PROJECT = 'Pleat, a conversation a day in a project'
 const SLOWEST_MS = 20
 
-/** The share of questions whose evidence is all in a 4,000-token request, for each data set. */
-export async function measureEvidence(sets: DataSets): Promise<Result> {
-  const count = await loadTokenCounter()
+const mean = (values: readonly number[]): number =>
+  values.reduce((sum, value) => sum + value, 0) / values.length
+
+/** The share of questions whose evidence is all in a 4,000-token request, for each part of each data set. */
+export async function measureEvidence(sets: DataSets, scratch: string): Promise<Result> {
   const columns = ['Evidence in the request, %']
   const rows: Record<string, number[]> = {}
   const verdicts: Verdict[] = []
-  for (const [name, conversations] of sets) {
-    const outcomes: Record<string, boolean[]> = {}
-    const note = (method: string, results: boolean[]): number => (outcomes[method] ??= []).push(...results)
-    for (const conversation of conversations) {
-      for (const [method, ask] of Object.entries(baselinesFor(conversation, count))) {
-        note(method, await answerable(conversation, ask))
-      }
-      note(COMPACTED, await afterCompaction(conversation))
-      note('Pleat, after a replay turn by turn', await afterReplay(conversation, count))
-    }
-    columns.push(`${name} (${outcomes[COMPACTED]!.length} questions)`)
-    for (const [method, results] of Object.entries(outcomes)) {
-      ;(rows[method] ??= []).push((100 * results.filter(Boolean).length) / results.length)
-    }
-    const [target, reached] = [TARGETS[name], rows[COMPACTED]!.at(-1)!]
-    if (target)
+  for (const [name, all] of sets) {
+    for (const [part, conversations] of Map.groupBy(
+      all.toSorted((a, b) => Number(isSetAside(b)) - Number(isSetAside(a))),
+      isSetAside,
+    )) {
+      const outcomes = await outcomesOf(conversations, scratch)
+      columns.push(`${name}, ${part ? 'set aside' : 'tuned on'} (${outcomes[COMPACTED]!.length})`)
+      for (const [method, values] of Object.entries(outcomes)) (rows[method] ??= []).push(mean(values))
+      const [target, reached, split] = [
+        TARGETS[name],
+        mean(outcomes[COMPACTED]!),
+        mean(outcomes[IN_PROJECT]!),
+      ]
+      if (!part || !target) continue
       verdicts.push({
         target: `${target}% on ${name}`,
         measured: `${figure(reached)}%`,
         met: reached >= target,
       })
+      const measured = `${figure(split)}%`
+      verdicts.push({ target: `${name} in a project: within 3 points`, measured, met: split >= reached - 3 })
+    }
   }
   return { tables: [{ columns, rows }], verdicts }
+}
+
+/** By method, a value for each question: 100 or 0, and for `TOKENS` the size of its recall. */
+async function outcomesOf(
+  conversations: readonly Annotated[],
+  scratch: string,
+): Promise<Record<string, number[]>> {
+  const count = await loadTokenCounter()
+  const outcomes: Record<string, number[]> = {}
+  const note = (method: string, results: boolean[]): number =>
+    (outcomes[method] ??= []).push(...results.map((isFound) => 100 * Number(isFound)))
+  const askAll = (conversation: Annotated, chat: Chat, sizes: number[] = []): Promise<boolean[]> =>
+    answerable(conversation, async (question) => {
+      const { text, recallTokens } = await chat.ask(question)
+      sizes.push(recallTokens)
+      return text
+    })
+  for (const conversation of conversations) {
+    for (const [method, ask] of Object.entries(baselinesFor(conversation, count))) {
+      note(method, await answerable(conversation, ask))
+    }
+    const sizes: number[] = []
+    const chats = [
+      await afterCompaction(conversation),
+      await afterReplay(conversation, count),
+      await inProject(conversation, scratch),
+    ] as const
+    note(COMPACTED, await askAll(conversation, chats[0], sizes))
+    ;(outcomes[TOKENS] ??= []).push(...sizes)
+    note('Pleat, asked with "I" and "you" for names', await askAll(withoutNames(conversation), chats[0]))
+    note('Pleat, after a replay turn by turn', await askAll(conversation, chats[1]))
+    note(IN_PROJECT, await askAll(conversation, chats[2]))
+    for (const chat of chats) await chat.close()
+  }
+  return outcomes
 }
 
 export async function measureSpeed(

@@ -6,11 +6,12 @@ import type { Result } from '../harness/measure.ts'
 import { describeMachine, toMarkdown } from '../harness/report.ts'
 import { dataSetsIn } from './data-set.ts'
 import { measureEvidence, measureSpeed } from './measure.ts'
+import { measureOrdinary } from './ordinary.ts'
 
 const program = new Command('node bench/recall/run.ts')
-  .description('Measures recall beside simple baselines. docs/memory.md has the method.')
+  .description('Measures recall beside simple baselines. docs/recall.md has the method.')
   .argument('<data>', 'a folder of folders of conversations with questions')
-  .addOption(new Option('--only <part>', 'run only this').choices(['evidence', 'speed']))
+  .addOption(new Option('--only <part>', 'run only this').choices(['evidence', 'ordinary', 'speed']))
   .option('--json', 'print the figures as JSON')
   .parse()
 const { only, json } = program.opts<{ only?: string; json?: boolean }>()
@@ -22,8 +23,10 @@ const scratch = mkdtempSync(join(tmpdir(), 'pleat-recall-'))
 process.on('exit', () => rmSync(scratch, { recursive: true, force: true }))
 
 const results: Record<string, Result> = {}
-if (only !== 'speed') results.evidence = await measureEvidence(sets)
-if (only !== 'evidence') results.speed = await measureSpeed(sets, { data, scratch })
+const runs = (part: string): boolean => (only ?? part) === part
+if (runs('evidence')) results.evidence = await measureEvidence(sets, scratch)
+if (runs('ordinary')) results.ordinary = await measureOrdinary(sets)
+if (runs('speed')) results.speed = await measureSpeed(sets, { data, scratch })
 console.log(
   json
     ? JSON.stringify({ machine: describeMachine(), results }, null, 2)

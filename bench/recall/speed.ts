@@ -4,7 +4,6 @@ import { createService } from '../../main/index.ts'
 import { Corpus } from '../harness/corpus.ts'
 import { timed, type Bench } from '../harness/measure.ts'
 
-/** Large enough for recall's full 4,000 tokens. */
 const limits = { window: 16_000, maxOutput: 1000 }
 
 /** CPU time holds on a busy machine, where elapsed time does not. */

@@ -1,5 +1,9 @@
+import * as fc from 'fast-check'
 import { expect, test } from 'vitest'
-import { startChat } from '../service/chat.ts'
+import { ArrayHistory } from '../../src/history/array-history.ts'
+import { Reach } from '../../src/memory/recall/reach.ts'
+import { fitRecall, renderRecall } from '../../src/memory/recall/render-recall.ts'
+import { quickCount, startChat } from '../service/chat.ts'
 import { exchanges, folded, otherTalk, recallIn } from './folded.ts'
 
 const FACTS = [
@@ -120,4 +124,25 @@ test('P3: a history tool gives a rule with its withdrawal, though that is still 
     expect(text).toMatch(/(Always answer in French|Entendu)[^]*Stop answering in French/)
     expect(sources.map(({ itemId }) => itemId)).toContain(chat.items().at(-2)!.id)
   }
+})
+
+test('R1: whatever the passages, a recall is cut to its room in a few steps', async () => {
+  const texts = ['', ' ', 'word '.repeat(500), '😀'.repeat(400)]
+  const branch = new ArrayHistory()
+  for (const [at, text] of texts.entries()) branch.append({ id: `${at}`, role: 'user', text, tokens: 1 })
+  const input = { history: new Reach(branch), count: quickCount }
+  const passage = fc
+    .record({ seq: fc.nat(3), note: fc.constantFrom(undefined, 'newest' as const, 'correction' as const) })
+    .map(({ seq, note }) => ({ itemId: `${seq}`, seq, from: 0, to: texts[seq]!.length, note }))
+  await fc.assert(
+    fc.property(
+      fc.array(fc.array(passage, { maxLength: 2 })),
+      fc.integer({ min: -20, max: 900 }),
+      (groups, room) => {
+        const text = renderRecall(input.history, fitRecall({ ...input, room }, groups))
+        expect([quickCount(text) <= Math.max(0, room), text.isWellFormed()]).toEqual([true, true])
+      },
+    ),
+    { seed: 5, numRuns: 300 },
+  )
 })

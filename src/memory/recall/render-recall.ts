@@ -84,7 +84,7 @@ export function fitRecall(
     const tokens =
       lengthOf(passages) > 16 * room ? lengthOf(passages) / 16 + room : count(renderRecall(history, passages))
     if (tokens <= room) return passages
-    let excess = (lengthOf(passages) * (tokens - Math.max(0, room))) / tokens
+    let excess = Math.max(1, (lengthOf(passages) * (tokens - Math.max(0, room))) / tokens)
     while (excess > 0 && kept.length > 0) {
       const group = kept.pop()!
       const [first] = group
