@@ -24,25 +24,20 @@ test('F1, F4, H2: 200 turns in a 4,096-token window, through manual compactions 
   onTestFinished(() => rm(dataDir, { recursive: true }))
   const pleat = pleatIn(dataDir)
 
-  /** The messages that each summary stands for: those of the summary before it, then those that it was shown. */
+  /** The messages that each record stands for: those that its writer was shown, or those of the records that it replaces. */
   const folded = new Map<string, string[]>()
-  const foldedIn = (text: string) =>
-    summariesIn(text)
-      .slice(-1)
-      .flatMap((summary) => folded.get(summary)!)
+  const foldedIn = (text: string) => summariesIn(text).flatMap((summary) => folded.get(summary)!)
   await using server = await startModelServer({
     window: 4096,
     reply(request) {
       if (!isSummaryCall(request)) return answer(turnOf(request))
-      if (isCompression(request))
-        return request.text
-          .match(/^- 2026.*$/gm)!
-          .slice(-2)
-          .join('\n')
       const summary = `[S${folded.size}]`
-      folded.set(summary, [...foldedIn(request.text), ...marksIn(request.text)])
-      const words = request.text.match(/(?<=\] What about )(?:item\d+ ){8}/g)!.at(-1)
-      return `- 2026-01-01: The user asked about ${words}${summary}.`
+      folded.set(summary, isCompression(request) ? foldedIn(request.text) : marksIn(request.text))
+      const openings = request.text.match(/(?<=about )(?:item\d+ ){6}/g)!
+      const words = isCompression(request)
+        ? openings.filter((_, index) => index % 3 === 0)
+        : openings.slice(-1)
+      return `- 2026-01-01: The user asked about ${words.join('')}${summary}.`
     },
   })
   const flags = [
@@ -79,13 +74,16 @@ test('F1, F4, H2: 200 turns in a 4,096-token window, through manual compactions 
     expect([...foldedIn(text), ...marksIn(withoutRecall(text))]).toEqual(allMarks.slice(0, 2 * index + 1))
   }
 
-  // F1, for summaries that were never used too: whole turns from the start, and never the newest.
+  // F1, for summaries that were never used too: whole turns in a row, and never the newest.
   let newest = 0
   for (const request of server.requests) {
     if (!isSummaryCall(request)) newest = turnOf(request)
     else if (!isCompression(request)) {
-      const seen = [...foldedIn(request.text), ...marksIn(request.text)]
-      expect(seen).toEqual(allMarks.slice(0, 2 * Math.min(turnOf(request), newest - 1)))
+      const seen = marksIn(request.text)
+      expect(seen[0]).toMatch(/^\[U/)
+      expect(seen).toEqual(
+        allMarks.slice(allMarks.indexOf(seen[0]!), 2 * Math.min(turnOf(request), newest - 1)),
+      )
     }
   }
 

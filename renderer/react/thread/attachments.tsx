@@ -46,6 +46,7 @@ function Chip({ attachment }: { attachment: AttachmentView }): ReactNode {
   )
 }
 
+/** The files of a message or draft. A click opens one. With `onRemove`, each also has a button that takes it off. */
 export function Attachments({
   attachments,
   onRemove,
