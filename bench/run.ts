@@ -12,6 +12,7 @@ const MEASURES = [
   'memory',
   'waiting',
   'cost',
+  'works',
   'faults',
   'streaming',
   'page',

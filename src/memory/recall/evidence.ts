@@ -23,6 +23,9 @@ export interface Evidence {
   namesSpeaker: boolean
 }
 
+/** Pairs of characters overlap, and single ones are clues too. */
+const WORDS_PER_PAIR = 0.6
+
 export function evidenceOf(
   { scope }: RecallInput,
   query: Query,
@@ -52,7 +55,11 @@ export function evidenceOf(
     typed: bestWhere((key) => isFolded(key) && traitsOf(key).isTyped),
     runnerUp: bestWhere((key) => isFolded(key) && Math.abs(seqOf(key) - seqOf(leader)) > 1),
     tail: bestWhere((key) => !isFolded(key)),
-    wordsMatched: asked.reduce((sum, { clue, keys }) => sum + (keys.has(leader) ? clue.weight : 0), 0),
+    wordsMatched: asked.reduce(
+      (sum, { clue, keys }) =>
+        sum + (keys.has(leader) ? clue.weight * (isUnspaced(clue.terms[0]!) ? WORDS_PER_PAIR : 1) : 0),
+      0,
+    ),
     isInPassing: traitsOf(leader).isOfLongReply,
     statesValue: values.some((value) => !query.asking.includes(value)),
   }

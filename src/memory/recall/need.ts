@@ -35,7 +35,9 @@ export function needOf(query: Query, evidence: Evidence): Need {
   const asksOfUs = query.looksBack || namesSpeaker
   if (best === 0 || (tail >= SERVED && tail >= best && !asksOfUs)) return NEEDS.nothing
 
-  const odds = oddsOfAskingAboutThePast(query, evidence)
+  // "When was he born?" is about whoever the tail has just named.
+  const isAboutTail = query.pointsBack && !asksOfUs && !query.isPersonal
+  const odds = (isAboutTail ? -2.5 : 0) + oddsOfAskingAboutThePast(query, evidence)
   // A question about the world shares a word or two with any long conversation.
   const isAboutUs =
     asksOfUs || query.isPersonal || (evidence.known >= 0.6 && best >= 0.45 && wordsMatched >= 2)
@@ -50,7 +52,8 @@ export function needOf(query: Query, evidence: Evidence): Need {
     return { ...NEEDS.all, tokens, isSure: odds > ODDS.sure }
   }
   const returnsToSubject = wordsMatched >= 3 && best >= 0.38 && best >= tail + 0.12
-  if (returnsToSubject) return query.isQuestion ? NEEDS.subject : NEEDS.lines
+  if (returnsToSubject)
+    return query.isQuestion && !(isAboutTail && query.words <= 6) ? NEEDS.subject : NEEDS.lines
   if (best <= tail) return NEEDS.nothing
   const hasAll = best >= 0.95 && wordsMatched >= 2
   const hasHalf =

@@ -27,7 +27,7 @@ const LOOKS_BACK = anyOf(
   remind me|remember|i forg[eo]t|recall|earlier|so far|everything (?:i|we|about)|again(?=\W*\?)|last time|recap|(?:our|my|this|the) (?:conversation|chat|discussion|session|message)s?
   (?:ha(?:b|be|ben|st|tte|tten)|war) (?:ich|wir|du)|noch ?mal|erinner\p{L}*|vorhin|bisher|dij(?:e|iste|imos)|mencioné|recu[eé]rda\p{L}*
   rappell?e\p{L}*|ai-je|avons-nous|avais|lembr\p{L}+|ricord\p{L}+|напомни\p{L}*|говорила?|раньше`,
-  '之前|以前|刚才|记得|[说提聊]过|提到|来着|上次|っけ|以前|前に|였죠|였지',
+  '之前|以前|刚才|记得我|(?<!听)[说提聊]过|提到|上次|っけ|前に|였죠|였지',
 )
 const PERSONAL = anyOf(
   'i|my|we|our|your|(?:do|have) you|ich|mein\\p{L}*|wir|unser\\p{L}*|mis?|nuestr\\p{L}+|je|mon|ma|mes|notre|meu|minha|mi[oa]|mijn|я|мо[йяеи]\\p{L}*|меня',
@@ -52,7 +52,8 @@ const CONTINUES = anyOf(String.raw`^\P{L}*(?:and|but|also|what about|how about|u
 export function wordingOf(text: string): Wording {
   const sentences = Array.from(sentencesOf(text))
     .filter(({ kind }) => kind !== 'code' && kind !== 'quoted')
-    .map((sentence) => sentence.text)
+    // Chinese joins with a comma what English would make two sentences.
+    .flatMap((sentence) => sentence.text.split(/(?<=，)/))
   const questions = sentences.filter(
     (sentence) => QUESTION.test(sentence) || (INTERROGATIVE.test(sentence) && !sentence.endsWith('!')),
   )

@@ -33,7 +33,8 @@ export function worksAskedAbout(input: RecallInput): Mention[] {
 
   const followUps = [question]
   for (const { items } of unitsBackward(history, [{ from: history.start, to: end }]).take(MOST_FOLLOW_UPS)) {
-    if (!staysOn(followUps.at(-1)!)) break
+    // A model that went on to use tools has read what it needs.
+    if (!staysOn(followUps.at(-1)!) || items.some(({ role }) => role === 'tool')) break
     const asked = items[0]!.role === 'user' ? items[0]!.text : ''
     // A reply too large for the tail is folded at once, and "it" still means that reply.
     const made = items.filter(({ seq }) => includes(scope, seq)).flatMap((item) => draftsIn(history, item))
@@ -113,6 +114,8 @@ function staysOn(message: string, workTerms?: ReadonlySet<string>): boolean {
 export function passagesOfWork(input: RecallInput, { work, place }: Mention): Passage[] {
   const whole = work.versions.filter(({ partial }) => !partial)
   const newest = newestWhole(work)
+  // Edits alone, of a file that was never seen whole, say little.
+  if (newest.partial) return []
   const asked = place === undefined ? undefined : whole.at(place)
   const changes = work.versions.slice(work.versions.indexOf(newest) + 1)
   const passageOf = (version: Version, note: Passage['note']): Passage => ({
@@ -121,7 +124,7 @@ export function passagesOfWork(input: RecallInput, { work, place }: Mention): Pa
   })
   return [
     ...(asked && asked !== newest ? [passageOf(asked, 'superseded')] : []),
-    passageOf(newest, newest.partial ? 'change' : 'newest'),
+    passageOf(newest, 'newest'),
     ...changes.map((change) => passageOf(change, 'change')),
     ...remarksOn(input, work),
   ].filter(({ seq }) => includes(input.scope, seq))

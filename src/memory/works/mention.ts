@@ -64,10 +64,12 @@ function mentionOf(reference: Reference, work: Work): Mention | undefined {
 
   const isBrief =
     words <= (isOrder ? LONGEST.order + 8 * Math.min(2, sum(said)) : LONGEST.other + 2 * Math.min(2, own))
+  // An agent touches many files on one subject, and can read any of them again.
+  const isToolFile = work.kind === 'file' && !work.signs.includes('attached')
   let strength: number
   if (isNamed && (isSpelledOut(reference, work) || (isBrief && hasName(reference, work, said.some(isKind)))))
     strength = STRENGTH.name
-  else if (!isBrief) return undefined
+  else if (!isBrief || (isToolFile && !(isOrder && work.changed && said.length > 0))) return undefined
   else if (said.some((term) => isNoun(term) && !isKind(term))) strength = STRENGTH.noun
   else if (bySubject) strength = STRENGTH.subject
   else if (said.length > 0 && !asksOfSomethingElse(reference, (term) => shareOf(term) > 0))
