@@ -27,7 +27,7 @@ const service = createHostService({
       messages: load(parentId).messages.slice(0, inherited),
       side: { parentId, inherited },
     }),
-  async summarizer({ instructions, prompt, signal }) {
+  async summaryModel({ instructions, prompt, signal }) {
     const messages = [{ role: 'user' as const, content: `${instructions}\n\n${prompt}` }]
     return (await completions.create({ model, messages }, { signal })).choices[0]!.message.content ?? ''
   },

@@ -30,7 +30,7 @@ const service = createHostService({
   countTokens: estimateTokens,
   load: () => ({ messages, state: localStorage.state && JSON.parse(localStorage.state) }),
   onState: (_id, state) => (localStorage.state = JSON.stringify(state)),
-  summarizer: ({ instructions, prompt, maxOutputTokens, signal }) =>
+  summaryModel: ({ instructions, prompt, maxOutputTokens, signal }) =>
     complete([{ role: 'user', content: `${instructions}\n\n${prompt}` }], maxOutputTokens, signal),
   async onSend(id, text, { signal }) {
     const compactor = await service.compactor(id)

@@ -6,9 +6,11 @@ import { ModelLimits } from '../context/model-limits.ts'
 import type { ModelProfile } from '../context/model-profile.ts'
 import type { Policy } from '../context/options.ts'
 import type { RequestInputs } from '../context/request-context.ts'
+import { PleatError } from '../failures/failure.ts'
 import { HISTORY_TOOLS, historyToolsFooter } from '../memory/recall/history-tools.ts'
 import { type Fields, fieldsOf, paragraphs } from '../messages/fields.ts'
 import type { MessageFormat } from '../messages/format.ts'
+import { quoted } from '../messages/malformed.ts'
 import { unlessAborted } from '../pace.ts'
 import { loadTokenCounter, rememberCounts, type TokenCounter } from '../text/counter.ts'
 import { FollowedHistory } from './followed-history.ts'
@@ -77,7 +79,8 @@ export class HostConversation {
         : new Transcript({ format, count: rememberCounts(count), timeZone })
     this.followed = new FollowedHistory(transcript, state ?? undefined, setup.identify ?? defaultIdentity)
 
-    const writer = policy.summarizer ?? fieldsOf(options.summaryModel ?? chat).languageModel
+    const writer =
+      policy.summarizer ?? fieldsOf(options.summaryModel ?? chat).languageModel ?? options.summaryModel
     this.#shared =
       setup.shared ?? recent?.shared ?? (writer ? sharedWorkOf(writer as object) : new SharedWork())
     this.compactor = new Compactor({
@@ -92,13 +95,11 @@ export class HostConversation {
   }
 
   inputs(): RequestInputs {
-    const { options, policy, chat, shown } = this.setup
+    const { policy, chat, shown } = this.setup
     const { history, transcript, system } = this.followed
     const { systemText, toolTokens, toolNames, maxOutputTokens } = this.#extras
     // A request mentions the history tools only if the host really offers them.
     const hasHistoryTools = HISTORY_TOOLS.every(({ name }) => toolNames.includes(name))
-    const summary = options.summaryModel && withProfile(options.summaryModel)
-    const compression = options.compressionModel && withProfile(options.compressionModel)
     const providerSummary = transcript.providerSummaries.findLast((seq) => seq < history.length)
     const modelLimits = new ModelLimits(chat, this.learned)
     return {
@@ -108,7 +109,7 @@ export class HostConversation {
         : policy,
       count: transcript.reading.count,
       modelLimits,
-      ...chooseWriters({ chat, summary, compression, summarizer: policy.summarizer }, this.learned),
+      ...writersOf(this.setup, this.learned),
       systemPrompt: paragraphs([systemText, system.text]),
       toolTokens:
         toolTokens + ADDED_TOKENS + (transcript.origins[providerSummary ?? -1]?.providerSummaryTokens ?? 0),
@@ -155,8 +156,10 @@ export class HostConversation {
     return work
   }
 
-  /** `input` is an object, or the JSON text of one. A fault is the answer, since the model is the one to mend it. */
+  /** `input` is an object, or the JSON text of one. A fault in it is the answer, since the model is the one to mend it. */
   runHistoryTool(name: string, input: unknown): string {
+    if (!HISTORY_TOOLS.some((tool) => tool.name === name))
+      throw new PleatError('invalid-input', `There is no history tool ${quoted(name)}.`)
     try {
       const fields = fieldsOf(typeof input === 'string' ? JSON.parse(input) : input)
       return this.compactor.answerHistoryTool(name, fields).text
@@ -211,4 +214,19 @@ export class HostConversation {
     if (isRow || event.type === 'changed') this.save()
     onEvent?.(event)
   }
+}
+
+function writersOf(
+  { options: { summaryModel, compressionModel }, policy, chat }: ConversationSetup,
+  learned: LearnedLimits,
+): Pick<RequestInputs, 'writer' | 'compressor'> {
+  const compression = compressionModel && withProfile(compressionModel)
+  const choice = { chat, compression, summarizer: policy.summarizer }
+  if (typeof summaryModel !== 'function')
+    return chooseWriters({ ...choice, summary: summaryModel && withProfile(summaryModel) }, learned)
+  const { writer, compressor } = chooseWriters(
+    { ...choice, summarizer: policy.summarizer ?? summaryModel },
+    learned,
+  )
+  return { writer: { ...writer!, trusted: Boolean(policy.summarizer) }, compressor }
 }

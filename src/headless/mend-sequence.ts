@@ -1,4 +1,4 @@
-// A turn that failed or was stopped leaves gaps in a host's messages. These fill them, and change no message (R2).
+// A turn that failed or was stopped leaves gaps in a host's messages. These fill them (R2).
 import type { ModelMessage, ToolCallPart } from 'ai'
 
 /** Gives a result to each call that the conversation went on without. The SDK refuses to send one that has none. */
@@ -22,8 +22,29 @@ export function answerOpenCalls(messages: readonly ModelMessage[]): ModelMessage
   })
 }
 
-/** For a server that has refused the request: leaves out empty messages, and puts a word between two of one side. */
-export function alternate(messages: readonly ModelMessage[]): ModelMessage[] {
+/** For a server that has refused the request. A message that needs no mending stays the same object. */
+export function mendForStrictServer(messages: readonly ModelMessage[]): ModelMessage[] {
+  return alternate(withDistinctCallIds(messages))
+}
+
+function withDistinctCallIds(messages: readonly ModelMessage[]): ModelMessage[] {
+  const uses = new Map<string, number>()
+  return messages.map((message) => {
+    if (typeof message.content === 'string') return message
+    let isChanged = false
+    const content = message.content.map((part) => {
+      if (!('toolCallId' in part)) return part
+      const use = (uses.get(part.toolCallId) ?? 0) + (part.type === 'tool-call' ? 1 : 0)
+      uses.set(part.toolCallId, use)
+      isChanged ||= use > 1
+      return use > 1 ? { ...part, toolCallId: `${part.toolCallId}_${use}` } : part
+    })
+    return isChanged ? ({ ...message, content } as ModelMessage) : message
+  })
+}
+
+/** Leaves out empty messages, and puts a word between two of one side. */
+function alternate(messages: readonly ModelMessage[]): ModelMessage[] {
   let previous: ModelMessage['role'] | undefined
   return messages.flatMap((message): ModelMessage[] => {
     const { role, content } = message

@@ -15,7 +15,7 @@ import { modelMessages } from '../messages/model-messages.ts'
 import { HostConversation } from './host-conversation.ts'
 import { HostRequest } from './host-request.ts'
 import { historyToolSet } from './history-tool-set.ts'
-import { alternate, answerOpenCalls } from './mend-sequence.ts'
+import { answerOpenCalls, mendForStrictServer } from './mend-sequence.ts'
 import { type ConversationOptions, conversationOptions, type HostOptions, hostOptions } from './options.ts'
 import { checkState } from './state.ts'
 
@@ -94,10 +94,10 @@ export function createPrepareStep(options: PrepareStepOptions): PrepareStep {
     const signal = step.abortSignal ?? options.abortSignal
     const hostRequest = new HostRequest(conversation, historyOf(step), { system, tools, signal })
     let request = await hostRequest.prepare()
-    let mustAlternate = false
+    let isStrict = false
     const messages = (): ModelMessage[] => {
       const answered = answerOpenCalls(request.messages)
-      return mustAlternate ? alternate(answered) : answered
+      return isStrict ? mendForStrictServer(answered) : answered
     }
 
     const watched = watchModel(model, {
@@ -112,9 +112,12 @@ export function createPrepareStep(options: PrepareStepOptions): PrepareStep {
       // Too late to send again, but the next request will be smaller.
       onStreamError: (error) => void request.retry(error).catch(() => {}),
       async onRefusal(error, call) {
-        const mayBeOrder = !mustAlternate && classifyError(error).failure.code === 'request-refused'
-        if (mayBeOrder && alternate(request.messages).some((message, at) => message !== request.messages[at]))
-          mustAlternate = true
+        const mayBeOrder = !isStrict && classifyError(error).failure.code === 'request-refused'
+        if (
+          mayBeOrder &&
+          mendForStrictServer(request.messages).some((message, at) => message !== request.messages[at])
+        )
+          isStrict = true
         else request = await request.retry(error)
         const prompt = await toPrompt(instructions, messages(), model, call).catch(() => undefined)
         if (!prompt) throw error

@@ -39,7 +39,9 @@ test('A3: after any edits, kept alive or rebuilt, a request stands for exactly t
 
       const asked = messages.slice(0, -1)
       const request = await compactor.prepare(host === 'same' ? asked : viaJson(asked))
-      expect(sentText(request).match(/\[[qe]\d+\]/g)).toEqual(JSON.stringify(asked).match(/\[[qe]\d+\]/g))
+      // The list of works may name a message a second time.
+      const sent = sentText(request).replace(/Works and changed files:.*/, '')
+      expect(sent.match(/\[[qe]\d+\]/g)).toEqual(JSON.stringify(asked).match(/\[[qe]\d+\]/g))
       expect(request.messages.at(-1)).toEqual(asked.at(-1))
       if (step % 2) await compactor.settled()
     }
@@ -209,6 +211,13 @@ test.each(['plain', 'afterSystem'])('the state that 0.1 saved opens whole (%s)',
 
   const edited = given.map((message) => (message.content === 'Seen.' ? reply('Edited.') : message))
   expect(sentText(await (await open()).prepare(edited))).not.toContain('The released summary')
+})
+
+test('F8: the reply of a function that stands for the summary model is checked', async () => {
+  const summaryModel = async () => 'I am sorry, but I cannot help with that request.'
+  const compactor = await compactorFor(FORMAT, { summarizer: undefined, summaryModel })
+  await compactor.update(longChat(12))
+  await expect(compactor.compact()).rejects.toMatchObject({ failure: { code: 'not-a-summary' } })
 })
 
 test('a bad option or state is named', async () => {

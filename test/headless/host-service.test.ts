@@ -161,3 +161,19 @@ test('an unknown conversation, a bad message and a command that is not served ar
   await expect(app.store.call('open', { conversationId: 'bad' })).rejects.toThrow('messages[0]: its content')
   await expect(app.store.send('good', 'Hello')).rejects.toThrow('no command "send"')
 })
+
+test('a released conversation is loaded anew, and a side conversation starts after the message that was chosen', async () => {
+  const database: Record<string, StoredChat> = { main: { messages: withIds(2) } }
+  const app = start(database, {
+    onStartSide(parentId, inherited) {
+      database.side = { messages: database.main.messages.slice(0, inherited), side: { parentId, inherited } }
+      return 'side'
+    },
+  })
+  await app.open('main')
+  database.main = { messages: [{ role: 'system', content: 'Be brief.' }, ...withIds(3)] }
+  await app.service.release('main')
+  await soon(() => expect(app.thread('main').length).toBe(6))
+  const side = await app.store.call('startSide', { conversationId: 'main', seq: 3 })
+  expect([side.side, database.side.messages.length]).toEqual([{ parentId: 'main', inherited: 4 }, 5])
+})

@@ -258,6 +258,8 @@ test('R2: what a failed or stopped turn left behind is mended for a strict serve
     { role: 'user', content: 'One.' },
     stopped,
     { role: 'user', content: 'Two.' },
+    stopped,
+    { role: 'user', content: 'Again.' },
     { role: 'assistant', content: '' },
   ]
   expect(await host({}, {}, left as ModelMessage[]).say('Three.')).toContain('reply')
