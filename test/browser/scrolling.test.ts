@@ -98,15 +98,17 @@ test('after the keyboard has moved to a message, a growing reply does not pull t
   })
   await main.send('Go on')
   await expect.poll(() => main.area.getByText('Line').count()).toBeGreaterThan(40)
-  await main.scroller.press('ArrowUp')
-  await page.keyboard.press('ArrowUp')
+  await main.scroller.press('Home')
+  await main.area.locator('article:focus', { hasText: 'Question 0' }).waitFor()
+  for (let step = 0; step < 20; step++) await page.keyboard.press('ArrowDown')
   await main.area.locator('article:focus', { hasText: 'Go on' }).waitFor()
+  const top = async () => (await main.row('Go on').boundingBox())!.y
+  const before = await top()
   await main.scroller.hover()
   await page.mouse.wheel(0, 300)
   const lines = await main.area.getByText('Line').count()
   await expect.poll(() => main.area.getByText('Line').count()).toBeGreaterThan(lines + 40)
-  const [row, view] = await Promise.all([main.row('Go on').boundingBox(), main.scroller.boundingBox()])
-  expect(row!.y - view!.y).toBeCloseTo(-300, -1)
+  expect((await top()) - before).toBeCloseTo(-300, -1)
 })
 
 test('scrolling up through pages that are not loaded moves the text by exactly the scroll', async () => {

@@ -3,7 +3,7 @@ import type { Passage } from '../../../src/history/passage.ts'
 import { useReveal } from '../hooks.ts'
 import { useChat } from '../provider.tsx'
 import { useQuery } from '../use-query.ts'
-import { titleOf } from '../wording.ts'
+import { formatDate, titleOf } from '../wording.ts'
 import { MessageLink } from './message-link.tsx'
 
 const FIRST_SHOWN = 3
@@ -40,7 +40,7 @@ function OtherSource({ conversationId, passage }: PassageProps): ReactNode {
 }
 
 function PassageView({ conversationId: askerId, passage }: PassageProps): ReactNode {
-  const { conversationId = askerId, seq, itemId, from, to, note } = passage
+  const { conversationId = askerId, seq, itemId, from, to, note, createdAt } = passage
   const { result, failure } = useQuery('readItem', { conversationId, seq, itemId })
   return (
     <li>
@@ -50,7 +50,7 @@ function PassageView({ conversationId: askerId, passage }: PassageProps): ReactN
         ) : (
           <OtherSource conversationId={conversationId} passage={passage} />
         )}
-        {note && ` · ${NOTES[note]}`}
+        {[formatDate(createdAt), note && NOTES[note]].map((fact) => fact && ` · ${fact}`)}
       </span>
       <p className="pleat-excerpt" dir="auto">
         {result?.slice(from, to) ??
