@@ -47,6 +47,26 @@ const SRC = [
   'ai-sdk',
   'headless',
 ]
+const MEMORY = ['cards', 'works', 'pins', 'loss', 'summary', 'recall']
+const MAIN = [
+  'storage',
+  'models',
+  'providers',
+  'tools',
+  'attachments',
+  'search',
+  'compaction',
+  'conversation',
+  'projects',
+  'transfer',
+  'backup',
+  'proxy',
+  'service',
+  'hosts',
+  'electron',
+  'testing',
+]
+const COMPONENTS = ['controls', 'markdown', 'quotes', 'compaction', 'thread', 'composer', 'inspector']
 const SRC_BANS = [
   { group: layers('main', 'renderer', 'app'), message: 'src/ imports from no other layer.' },
   { group: [...REACT, ...ELECTRON], message: 'src/ is portable: no React or Electron.' },
@@ -94,6 +114,10 @@ export default defineConfig({
       },
     },
     ...inOrder('src', SRC, SRC_BANS),
+    ...inOrder('src/memory', MEMORY, [
+      ...SRC_BANS,
+      ...laterThan('memory', SRC.slice(SRC.indexOf('memory') + 1)),
+    ]),
     {
       files: ['main/**'],
       rules: {
@@ -101,6 +125,7 @@ export default defineConfig({
         ...banned(MAIN_BANS),
       },
     },
+    ...inOrder('main', MAIN, MAIN_BANS),
     {
       files: ['renderer/**'],
       rules: {
@@ -109,6 +134,7 @@ export default defineConfig({
         ...banned(RENDERER_BANS),
       },
     },
+    ...inOrder('renderer/react', COMPONENTS, RENDERER_BANS),
     {
       files: ['renderer/store/**'],
       rules: banned([
