@@ -25,7 +25,7 @@ const CORRECTION = anyOf(
 /** It says that something is no longer as it was. */
 const CHANGE = anyOf(
   String.raw`actually|sorry|oops|wait|instead|after all|turns out|no longer|make (?:it|that)|now|moved?|changed|rescheduled|postponed
-  pushed|brought forward|switched|cancell?ed|raised|lowered|went (?:up|down)|doch|jetzt|nun|statt|stattdessen|verschoben|verlegt|geändert
+  pushed|brought forward|switched|cancell?ed|raised|lowered|went (?:up|down)|(?:up|down) to|dropped|doch|jetzt|nun|statt|stattdessen|verschoben|verlegt|geändert
   perdón|ahora|al final|cambi\p{L}+|movi\p{L}+|aplaz\p{L}+|finalement|maintenant|déplacée?|reportée?|changée?|перенес\p{L}*|теперь`,
   '改[到成为在了]|推迟|提前|取消|其实|不对|换[到成]|変更|延期|やっぱり|변경',
 )

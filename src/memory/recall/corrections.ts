@@ -5,17 +5,19 @@ import { MARKERS } from '../../history/search/markers.ts'
 import { partOf, type PassageKey, seqOf, traitsOf } from '../../history/search/passage-key.ts'
 import { subjectTerms } from '../../history/search/vocabulary.ts'
 import type { RecallInput } from './recall-input.ts'
-import { valueKindsOf } from './value-kinds.ts'
+import { haveLikeNumbers, valueKindsOf } from './value-kinds.ts'
 
 /** What each sign adds to a link. A correction often shares no word with what it corrects, so no one sign is needed. */
 const SIGNS = {
   /** It says that something was wrong, or that something has changed. */
   correction: 3,
   change: 1.5,
-  /** Both give a date, say. Or both give a plain number, or no value, or they give values of different kinds. */
-  sameKind: 2,
-  bothNumbers: 1.5,
+  /** Both give a date, say. Or both give numbers of a size, or no value, or they give values of different kinds. */
+  sameKind: 2.5,
+  likeNumbers: 2,
   noValues: 0.5,
+  unitLeftOut: 1,
+  unclear: 0,
   otherKind: -2,
   rareWord: 1.5,
   next: 1.5,
@@ -26,7 +28,7 @@ const SIGNS = {
   longStatement: -1,
 }
 const LINKED = 3.5
-const MOST_LINKED = 3
+const MOST_LINKED = 4
 /** In items after the statement. */
 const DISTANCE = { next: 4, near: 16, soon: 160 }
 const MOST_SCANNED = 60
@@ -40,7 +42,6 @@ export function correctionsOf(input: RecallInput, statement: Item, text: string)
   const candidates = candidatesAfter(input, statement.seq)
   if (candidates.length === 0) return []
   const { history, end } = input
-  const kinds = valueKindsOf(text)
   const rare = [...new Set(subjectTerms(text).filter((term) => !/\d/.test(term)))]
     .slice(0, 12)
     .map((term) => history.index.find([term], { from: statement.seq + 1, to: end }, 8 * RARE))
@@ -53,9 +54,12 @@ export function correctionsOf(input: RecallInput, statement: Item, text: string)
       .filter((item) => item.text.length <= 8 * TOKENS.longest)
       .map((item) => {
         const distance = item.seq - statement.seq
+        const agreement = agreementOf(text, item.text)
         const strength =
           cue +
-          agreementOf(kinds, valueKindsOf(item.text)) +
+          SIGNS[agreement] +
+          // With no cue, a number alone is no sign.
+          (cue === 0 && agreement !== 'sameKind' ? SIGNS.otherKind : 0) +
           (cue > 0 && rare.some((keys) => keys.includes(key)) ? SIGNS.rareWord : 0) +
           (distance <= DISTANCE.next ? SIGNS.next : distance <= DISTANCE.near ? SIGNS.near : 0) +
           (item.tokens > TOKENS.short ? SIGNS.long : 0) +
@@ -97,10 +101,12 @@ function candidatesAfter({ history, scope, end }: RecallInput, seq: number): [Pa
   })
 }
 
-function agreementOf(stated: readonly string[], later: readonly string[]): number {
-  const shared = later.filter((kind) => stated.includes(kind))
-  if (shared.length > 0) return shared.some((kind) => kind !== 'number') ? SIGNS.sameKind : SIGNS.bothNumbers
+function agreementOf(statement: string, later: string): keyof typeof SIGNS {
+  const [stated, given] = [valueKindsOf(statement), valueKindsOf(later)]
+  if (given.some((kind) => kind !== 'number' && stated.includes(kind))) return 'sameKind'
   // A unit goes without saying the second time.
-  if (stated.length > 0 && later.includes('number')) return SIGNS.noValues
-  return later.length > 0 ? SIGNS.otherKind : stated.length === 0 ? SIGNS.noValues : 0
+  if (given.includes('number') && haveLikeNumbers(statement, later))
+    return stated.includes('number') ? 'likeNumbers' : 'unitLeftOut'
+  if (given.length === 0) return stated.length === 0 ? 'noValues' : 'unclear'
+  return given.includes('number') && stated.length > 0 ? 'unclear' : 'otherKind'
 }

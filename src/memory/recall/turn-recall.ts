@@ -20,7 +20,9 @@ export function chooseTurnRecall(
   if (!context.policy.recall) return undefined
   const sources = recallSourcesOf(context, state)
   if (sources.scope.length === 0) return undefined
-  const newest = newestFirst(context.history, unfolded(context, state.head)).find(isMessage)
+  // A host's note, or the start of a reply, may follow the question.
+  const tail = newestFirst(context.history, unfolded(context, state.head))
+  const newest = tail.find(({ role }) => role === 'user' || role === 'tool')
   if (newest?.role !== 'user' || context.history.recall()?.userItemId === newest.id) return undefined
   const { history } = sources
   const end = history.start + newest.seq

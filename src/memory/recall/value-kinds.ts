@@ -20,7 +20,7 @@ function datePattern(): RegExp {
   return anyOf(
     String.raw`\d\d?(?:st|nd|rd|th|\.)? (?:of |de )?(?:${months})(?: \d{4})?|(?:${months})\.? \d\d?(?:st|nd|rd|th)?(?:, \d{4})?
     the \d\d?(?:st|nd|rd|th)|${names('weekday', 7).join('|')}|\d{4}-\d\d-\d\d|\d\d?[./]\d\d?[./](?:\d{2,4})?`,
-    String.raw`(?:[\d一二三四五六七八九十]+ ?月 ?)?[\d一二三四五六七八九十]+ ?[日号]|(?:周|星期)[一二三四五六日天]|.曜日`,
+    String.raw`(?:[\d一二三四五六七八九十]+ ?月 ?)?(?<!\d)[\d一二三四五六七八九十]{1,2} ?[日号]|(?:周|星期)[一二三四五六日天]|.曜日`,
   )
 }
 
@@ -37,7 +37,7 @@ export function valueKindsOf(text: string): string[] {
         String.raw`[\d一二两三四五六七八九十]+[点時]`,
       ),
     ],
-    ['money', /\p{Sc} ?\d[\d.,]*|\d[\d.,]* ?(?:\p{Sc}|euros?|dollars?|pounds?|万?[元块円])/u],
+    ['money', /\p{Sc} ?\d[\d.,]*|\d[\d.,]* ?(?:\p{Sc}|euros?|dollars?|pounds?|万?[元块円])/iu],
     ['address', /\S+@\S+|https?:\/\/\S+/u],
     ['number', /\d+/u],
   ]
@@ -48,4 +48,14 @@ export function valueKindsOf(text: string): string[] {
     rest = pieces.join(' ')
     return pieces.length > 1 ? kind : []
   })
+}
+
+/** Whether two texts have numbers of about the same size, as a figure and its correction mostly do. */
+export function haveLikeNumbers(a: string, b: string): boolean {
+  const numbersOf = (text: string): number[] =>
+    (text.slice(0, 1000).match(/\d+(?:[.,]\d{3})*/g) ?? []).map(
+      (digits) => Number(digits.replace(/\D/g, '')) + 1,
+    )
+  const others = numbersOf(b)
+  return numbersOf(a).some((one) => others.some((other) => Math.max(one / other, other / one) <= 4))
 }
