@@ -30,6 +30,16 @@ export function createFiller(
   works: readonly Work[],
 ): Filler {
   const successorOf = createSuccessorFinder(input, works)
+
+  /** A question is of little use without the short reply to it. */
+  function answerTo({ seq }: Passage, text: string): Passage[] {
+    const next =
+      /[?？]\s*$/.test(text) && includes(input.scope, seq + 1) ? selection.read(seq + 1) : undefined
+    return next && next.item.tokens <= SHORT_TOKENS / 2
+      ? [{ itemId: next.item.id, seq: seq + 1, from: 0, to: next.body.length }]
+      : []
+  }
+
   return (ranked, limit) => {
     let [taken, misses, hasWhole] = [0, 0, false]
     for (const { key, match } of ranked) {
@@ -72,7 +82,13 @@ export function createFiller(
       }
       const text = body.slice(passage.from, passage.to)
       const isStatement = taken < LEADERS * 2 && match >= 0.6 && item.role !== 'tool'
-      if (selection.take(passage, isStatement ? correctionsOf(input, item, text) : [])) taken++
+      if (
+        selection.take(
+          passage,
+          isStatement ? [...answerTo(passage, text), ...correctionsOf(input, item, text)] : [],
+        )
+      )
+        taken++
       else misses++
     }
   }

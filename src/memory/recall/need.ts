@@ -59,7 +59,9 @@ export function needOf(query: Query, evidence: Evidence): Need {
   const hasHalf =
     2 * wordsMatched >= query.words - query.wordsTold && (wordsMatched >= 2 || !evidence.isInPassing)
   const isAsked = query.isQuestion && odds > ODDS.lines
-  return hasAll || (isAsked && (hasHalf || query.looksBack)) ? NEEDS.lines : NEEDS.nothing
+  return hasAll || (isAsked && (hasHalf || (best >= 0.7 && !evidence.isInPassing) || query.looksBack))
+    ? NEEDS.lines
+    : NEEDS.nothing
 }
 
 /** From a logistic regression of questions about the past against ordinary turns. docs/recall.md has the method. */
