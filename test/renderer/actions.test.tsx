@@ -115,9 +115,9 @@ test('P1, P3: a closed compaction row shows its new pins with the later words, a
   await setContext({ pins: [pin('old', 'Be brief.'), pin('new', 'Never use emoji.', { later })] })
   await emit('main', completed({ newPinIds: ['new', 'removed'] }))
   const list = screen.getByRole('list', { name: 'New pins' })
-  expect(list.textContent).toMatch(/Never use emoji\..*Message 6: Emoji are fine\./)
-  expect(list.textContent).toContain('1 later remark')
-  expect(list.textContent).not.toMatch(/Be brief|Just Sam/)
+  expect(list.textContent).not.toContain('Be brief.')
+  await userEvent.click(screen.getByText(/2 later remarks/))
+  await waitFor(() => expect(list.textContent).toMatch(/Never use emoji\..*Message 6: Emoji are fine\./))
   await userEvent.dblClick(button('Remove pin'))
   expect(inputs(remote, 'unpin')).toEqual([{ conversationId: 'main', pinId: 'new' }])
 })
@@ -130,7 +130,7 @@ test('H5: deleting a message names every other conversation that loses it', asyn
   ]
   await press('Delete')
   const dialog = await screen.findByRole('dialog')
-  expect(dialog.textContent).toContain('also erased in 2 other conversations:RoofNew conversation')
+  expect(dialog.textContent).toContain('also erased in 2 other conversations:RoofOne with no title yet')
   await userEvent.click(dialog.querySelector('[data-kind=danger]')!)
   expect(inputs(remote, 'deleteItem')).toEqual([
     { conversationId: 'main', seq: 0, itemId: 'm0', alsoIn: ['a', 'b'] },

@@ -11,7 +11,7 @@ export function NewPins({ conversationId, pinIds }: { conversationId: string; pi
   return (
     <ul className="pleat-quotes" data-part="pins" aria-label="New pins">
       {pins.map((pin) => (
-        <PinView key={pin.id} conversationId={conversationId} pin={pin} />
+        <PinView key={pin.id} conversationId={conversationId} pin={pin} brief />
       ))}
     </ul>
   )

@@ -18,7 +18,15 @@ const SOURCES: Record<Pin['source'], string> = {
   automatic: 'Pinned as a standing instruction',
 }
 
-const isGuess = ({ bearing = 1 }: LaterWords): boolean => bearing < 0.8
+/** Under this bearing, later words are only guessed to be about the pin. */
+const SURE = 0.8
+
+interface PinViewProps {
+  conversationId: string
+  pin: Pin
+  /** All later words wait behind a click, and not only the guesses. */
+  brief?: boolean
+}
 
 function LaterSentences({
   conversationId,
@@ -30,7 +38,7 @@ function LaterSentences({
   return sentences.map(({ seq, text }, index) => (
     <p key={index} dir="auto">
       <span className="pleat-quiet">
-        Sent with what you said in <MessageLink conversationId={conversationId} seq={seq} />:
+        Later, in <MessageLink conversationId={conversationId} seq={seq} />:
       </span>{' '}
       {text}
     </p>
@@ -38,12 +46,12 @@ function LaterSentences({
 }
 
 /** A pin, with the later words that are sent with it (P3). */
-export function PinView({ conversationId, pin }: { conversationId: string; pin: Pin }): ReactNode {
+export function PinView({ conversationId, pin, brief }: PinViewProps): ReactNode {
   const store = useChatStore()
   const folded = useThread(conversationId, (thread) => includes(thread.context.folded, pin.seq))
   const { run, failure } = useAttempt()
   const { later = [] } = pin
-  const guesses = later.filter(isGuess)
+  const hidden = later.filter(({ bearing = 1 }) => brief || bearing < SURE)
   return (
     <li>
       <div className="pleat-spread">
@@ -64,10 +72,13 @@ export function PinView({ conversationId, pin }: { conversationId: string; pin: 
       ) : (
         <LongText text={pin.text} />
       )}
-      <LaterSentences conversationId={conversationId} sentences={later.filter((words) => !isGuess(words))} />
-      {guesses.length > 0 && (
-        <Disclosure summary={`Sent with ${countOf(guesses.length, 'later remark')} that may bear on it`}>
-          <LaterSentences conversationId={conversationId} sentences={guesses} />
+      <LaterSentences
+        conversationId={conversationId}
+        sentences={later.filter((words) => !hidden.includes(words))}
+      />
+      {hidden.length > 0 && (
+        <Disclosure summary={`Sent with ${countOf(hidden.length, 'later remark')} that may bear on it`}>
+          <LaterSentences conversationId={conversationId} sentences={hidden} />
         </Disclosure>
       )}
       {pin.suspended && (

@@ -2,7 +2,7 @@ import type { ReactNode } from 'react'
 import { ConfirmDialog } from '../controls/dialog.tsx'
 import { useChatStore } from '../hooks.ts'
 import { useQuery } from '../use-query.ts'
-import { countOf, titleOf } from '../wording.ts'
+import { countOf } from '../wording.ts'
 
 /** Asks before a message is erased, and names every other conversation that would lose it (H5). */
 export function DeleteMessageDialog({
@@ -33,7 +33,7 @@ export function DeleteMessageDialog({
           <strong>It is also erased in {countOf(others.length, 'other conversation')}:</strong>
           <ul>
             {others.map((other) => (
-              <li key={other.id}>{titleOf(other)}</li>
+              <li key={other.id}>{other.title || 'One with no title yet'}</li>
             ))}
           </ul>
         </>
