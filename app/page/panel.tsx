@@ -11,10 +11,16 @@ import {
   useThread,
 } from 'pleat-chat/react'
 import { itemAt, type OpenThread } from 'pleat-chat/store'
-import { type ReactNode, useState } from 'react'
+import { type MouseEvent, type ReactNode, useState } from 'react'
 import { MeteredComposer } from './conversations/metered-composer.tsx'
 import { ConversationModel } from './conversations/conversation-model.tsx'
-import { closePanel, showConversation, useFind, useView } from './view.ts'
+import { closePanel, isNarrow, showConversation, useFind, useView } from './view.ts'
+
+/** A link to a message would otherwise scroll a thread that the panel covers. */
+function uncoverThread({ target }: MouseEvent): void {
+  if (isNarrow() && target instanceof Element && target.closest('[data-reveals]'))
+    useView.setState({ panel: undefined })
+}
 
 export function Panel({ conversationId }: { conversationId: string }): ReactNode {
   const panel = useView((view) => view.panel)
@@ -22,7 +28,7 @@ export function Panel({ conversationId }: { conversationId: string }): ReactNode
   if (panel.name === 'side')
     return <SidePanel key={panel.sideId} sideId={panel.sideId} parentId={conversationId} />
   return (
-    <aside className="panel" aria-label="Inspector">
+    <aside className="panel" aria-label="Inspector" onClick={uncoverThread}>
       <div className="bar">
         <h2>What the model sees</h2>
         <IconButton icon={X} label="Close the inspector" onClick={closePanel} />

@@ -75,9 +75,14 @@ export function toggleInspector(): void {
   else useView.setState({ panel: { name: 'inspector' } })
 }
 
-/** The widths are the stylesheet's: it gives the sidebar's room to the panel, and below that makes it a drawer. */
+/** Below this width the stylesheet makes the sidebar a drawer, and lays the panel over the thread. */
+export function isNarrow(): boolean {
+  return matchMedia('(width < 760px)').matches
+}
+
+/** In a window of middling width the stylesheet gives the sidebar's room to the panel. */
 export function toggleSidebar(): void {
-  if (matchMedia('(width < 760px)').matches) {
+  if (isNarrow()) {
     useView.setState(({ drawer }) => ({ drawer: !drawer }))
     return
   }

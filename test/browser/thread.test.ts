@@ -94,7 +94,10 @@ test('another version is shown from its start, and the arrow keys scroll within 
 })
 
 test('a narrow window keeps the list in a drawer and the top bar on the screen, and marks an archived chat', async () => {
-  const { page, main } = await startApp({ messages: transcript(2), viewport: { width: 360, height: 640 } })
+  const { page, main, inspector } = await startApp({
+    messages: transcript(2),
+    viewport: { width: 360, height: 640 },
+  })
   expect((await main.area.boundingBox())!.width).toBe(360)
   const menu = button(page, 'Conversation menu')
   const { x, width } = (await menu.boundingBox())!
@@ -102,6 +105,12 @@ test('a narrow window keeps the list in a drawer and the top bar on the screen, 
   await button(page, 'Show or hide the conversation list').click()
   await button(page.getByRole('navigation'), 'Lockers').click()
   await page.getByRole('navigation').waitFor({ state: 'hidden' })
+
+  await main.act('Answer 1.', 'Pin message or selection')
+  await button(page, 'Inspector').click()
+  await inspector.getByRole('tab', { name: /^Pins/ }).click()
+  await button(inspector, 'Message 4').click()
+  await inspector.waitFor({ state: 'hidden' })
 
   await menu.click()
   await page.getByRole('menuitem', { name: 'Archive' }).click()

@@ -49,6 +49,7 @@ test.each([
   ['- **优点：**速度快', 'strong', '优点：'],
   ['これは**「重要」**です', 'strong', '「重要」'],
   ['**스크립트(script)**는', 'strong', '스크립트(script)'],
+  ['www.example.com, not setup.py', 'a', 'www.example.com'],
   ['~~old~~ new', 'del', 'old'],
   ['见 https://a.example/x，然后', 'a', 'https://a.example/x'],
   ['[the guide][1]\n\n[1]: https://a.example', 'a', 'the guide'],

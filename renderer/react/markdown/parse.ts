@@ -21,8 +21,7 @@ const markdown = new MarkdownIt({ html: true, linkify: true, maxNesting: MAX_NES
   .use(math)
   .use(keepText)
 markdown.core.ruler.before('inline', 'tasks', markTasks)
-// "README.md" is no address.
-markdown.linkify.set({ fuzzyLink: false })
+markdown.linkify.set({ fuzzyLink: true })
 // Which links work is decided when they are rendered.
 markdown.validateLink = () => true
 markdown.normalizeLinkText = (text) => text

@@ -59,6 +59,9 @@ export function renderNode(node: MarkdownNode, open = false): ReactNode {
     case 'display_math':
       return <Formula source={token.content} display={token.type === 'display_math'} />
     case 'link_open':
+      // "README.md" would pass for an address in Moldova.
+      if (token.markup === 'linkify' && !/^www\.|:\/\/|@/i.test(children[0]!.token.content))
+        return renderAll(children)
       return renderLink(token.attrGet('href'), renderAll(children))
     case 'image':
       return renderLink(token.attrGet('src'), `[Image${token.content && `: ${token.content}`}]`)

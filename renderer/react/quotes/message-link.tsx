@@ -13,6 +13,7 @@ export function MessageLink({ conversationId, seq }: MessageLinkProps): ReactNod
     <button
       type="button"
       className="pleat-link"
+      data-reveals
       title="Go to this message"
       onClick={() => reveal(conversationId, seq)}
     >

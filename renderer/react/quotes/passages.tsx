@@ -33,7 +33,7 @@ function OtherSource({ conversationId, passage }: PassageProps): ReactNode {
     reveal(conversationId, passage.seq)
   }
   return (
-    <button type="button" className="pleat-link" title="Go to this message" onClick={open}>
+    <button type="button" className="pleat-link" data-reveals title="Go to this message" onClick={open}>
       {title}
     </button>
   )

@@ -9,7 +9,7 @@ import {
 } from 'react'
 import { useStore } from 'zustand'
 import { PAGE_SIZE } from '../../../src/limits.ts'
-import { pageOf } from '../../store/state.ts'
+import { type OpenThread, pageOf } from '../../store/state.ts'
 import { FailureNotice } from '../controls/notice.tsx'
 import { patternOf, type Sought } from '../controls/sought.ts'
 import { useChatState, useThread } from '../hooks.ts'
@@ -75,7 +75,7 @@ function Rows({
   const { store, wanted } = useChat()
   const [viewport] = useState(() => new Viewport())
   const { from, to, following, atEnd } = useStore(viewport.state)
-  /** The row that was last focused stays mounted, so that scrolling away loses no edit. */
+  /** The row that was last focused stays mounted, so that scrolling away keeps the keyboard's place. */
   const [current, setCurrent] = useState<number>()
   const [focusRequest, setFocusRequest] = useState<{ seq: number; revealed: boolean }>()
   const [sought, setSought] = useState<Sought>()
@@ -83,15 +83,18 @@ function Rows({
 
   useLayoutEffect(() => viewport.setCount(count), [viewport, count])
 
+  const onChange = useEffectEvent((before?: OpenThread, now?: OpenThread) => {
+    if (!before || !now) return
+    const fork = changedFork(before, now)
+    if (startsTurn(before, now)) {
+      viewport.follow()
+      if (!find) setSought(undefined)
+    } else if (fork) viewport.keepStart(Math.min(fork.seq, now.length - 1) - first, REVEAL_MARGIN)
+  })
   useEffect(
     () =>
-      store.subscribe(({ threads: { [conversationId]: now } }, { threads: { [conversationId]: before } }) => {
-        if (!before || !now) return
-        const fork = changedFork(before, now)
-        if (startsTurn(before, now)) viewport.follow()
-        else if (fork) viewport.keepStart(Math.min(fork.seq, now.length - 1) - first, REVEAL_MARGIN)
-      }),
-    [store, conversationId, viewport, first],
+      store.subscribe((now, before) => onChange(before.threads[conversationId], now.threads[conversationId])),
+    [store, conversationId],
   )
 
   // Loads the page before the one on show ahead of time, so that scrolling up meets no blank rows.
