@@ -71,7 +71,7 @@ async function timeActions(page: Page, url: string): Promise<Timings> {
   )
   await page.keyboard.press('ControlOrMeta+i')
   await composer.fill('/compact the main points')
-  await press('Compact', 'Enter', '.pleat-row[data-last] details.pleat-compaction')
+  await press('Compact', 'Enter', '.pleat-row[data-last] .pleat-compaction details')
   await composer.fill('/side And in short?')
   await press('Side conversation, until its reply', 'Enter', `aside ${NEWEST_REPLY}`)
   await page.getByLabel('Close the side conversation').click()
