@@ -22,9 +22,14 @@ export interface Pin {
 }
 
 /** A sentence that the user typed. */
-export interface LaterWords extends Pick<Pin, 'itemId' | 'seq' | 'text' | 'createdAt'> {
-  /** How surely it is about the pin: under 0.8 it is only a guess. A pin keeps the surest. */
+export interface LaterWords extends Pick<Pin, 'itemId' | 'seq' | 'text' | 'createdAt' | 'suspended'> {
+  /** How surely it is about the pin: a pin keeps the surest. */
   bearing?: number
+}
+
+/** A guess is sent only in the room that all pins leave. */
+export function isGuess({ bearing = 1 }: LaterWords): boolean {
+  return bearing < 0.8
 }
 
 /** Quotations that a summary model took for instructions, given and withdrawn. Nothing in them is trusted. */

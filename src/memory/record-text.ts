@@ -41,7 +41,7 @@ export function pinsText(pins: readonly Pin[], introduction = PINS_INTRODUCTION)
   const active = pins.filter((pin) => !pin.suspended)
   if (active.length === 0) return ''
   const later = active
-    .flatMap((pin) => pin.later ?? [])
+    .flatMap((pin) => pin.later?.filter((words) => !words.suspended) ?? [])
     .map((words) => ({ ...words, speaker: 'user' as const }))
   const quotes = new Map([...active, ...later].map((quote) => [`${quote.seq} ${quote.text}`, quote]))
   return frameQuotes(

@@ -179,6 +179,14 @@ test('rules on lines of their own are each pinned', () => {
   expect(pinned([user(rules.join('\n'))])).toEqual(rules)
 })
 
+test('words that end a rule are not a rule of their own', () => {
+  const said = [
+    'End every reply with a next step.',
+    'And you can stop ending every reply with a next step, I keep a list.',
+  ]
+  expect(pinned(said.map((text) => user(text)))).toEqual([said[0]])
+})
+
 test('a rule that is given again is pinned once, without what was said in between', () => {
   const items = itemsOf(['Never use emoji.', 'Emoji are fine.', 'Never use emoji!'].map((text) => user(text)))
   expect(trackInstructions([], items).map(({ text, later }) => [text, later])).toEqual([

@@ -107,3 +107,41 @@ test('P3: a rule that changed another is not sent without its own later words, n
   await service.call('unpin', { conversationId, pinId: pins[1]!.id })
   expect(await say('Thanks!')).not.toContain(said[1])
 })
+
+test('B3: guessed later words give way before any pin is suspended', async () => {
+  const { service, conversationId, say, compact } = await startChat()
+  const topics = [
+    'wasps',
+    'moths',
+    'slugs',
+    'newts',
+    'voles',
+    'toads',
+    'crows',
+    'hares',
+    'trout',
+    'geese',
+    'doves',
+    'swans',
+    'ducks',
+    'foxes',
+  ]
+  for (const topic of topics)
+    await say(`Never mention ${topic}, whatever the season and however much the visitors beg.`)
+  for (const remark of [
+    'The hall is fine.',
+    'The porch is fine.',
+    'The roof is fine.',
+    'The cellar is fine.',
+  ])
+    await say(remark)
+  await compact(2)
+  const { pins } = (await service.call('open', { conversationId })).state.context
+  const unsent = pins[0]!.later!.filter((words) => words.suspended)
+  expect([pins.length, pins.some((pin) => pin.suspended), unsent.length > 0]).toEqual([
+    topics.length,
+    false,
+    true,
+  ])
+  expect(await say('Thanks!')).not.toContain(unsent[0]!.text)
+})

@@ -17,8 +17,8 @@ const SWITCHES = words(
   "again|instead|back to|switch(?:ed)?|changed my mind|prefer|rather|no need|(?:don't|do not) (?:need|have to)|skip|actually|after all",
   'wieder|nicht mehr|doch|ya no|de nuevo|plus besoin|à nouveau|de novo|di nuovo|снова|можно|больше не|不用|不必|可以|改|还是|もう|やめ|다시|그만',
 )
-const STOP_DOING =
-  /^(?:\w+, )?(?:please |you can )?stop \w+ing|^(?:you|no need) .*\b(?:no longer|any ?more)\b/i
+export const STOP_DOING =
+  /^(?:\w+, |and )?(?:please |you can )?stop \w+ing|^(?:you|no need) .*\b(?:no longer|any ?more)\b/i
 const NEGATED = words("never|don't|do not|not|no|avoid|can't|cannot")
 
 /** Words that any instruction may have, and that so say nothing of its subject. */
@@ -76,7 +76,7 @@ export interface Remark extends Reading {
 const SHORT = 100
 /** The bearing at which later words are linked, and what each sign adds to it. */
 export const LINKED = 0.33
-const SIGN = { sharedWord: 0.3, changeWord: 0.3, onTheReplies: 0.1 }
+const SIGN = { changeWord: 0.25, onTheReplies: 0.1 }
 const CHANGE_WORD = new RegExp(
   [CANCELS, STOPS, ALLOWS, SWITCHES, FROM_NOW_ON, RULE].map((cue) => cue.source).join('|'),
   'i',
@@ -116,7 +116,7 @@ export function sharedBy(later: Reading, rule: Reading): number {
   )
 }
 
-/** How likely later words are to change a rule: the share of their subject that is the rule's, and more for each sign. */
+/** How likely later words are to change a rule: how far their subjects overlap, and more for each sign. */
 export function bearingOf(later: Remark, rule: Reading): number {
   const { said, subject, hasChangeWord, ofRule } = later
   const shared = sharedBy(later, rule)
@@ -126,12 +126,8 @@ export function bearingOf(later: Remark, rule: Reading): number {
   const isPointed =
     said.length <= SHORT && (hasChangeWord || later.setting !== undefined || shared === rule.subject.length)
   if (!later.standsAlone && (shared === 0 || (!isPointed && share + change < LINKED))) return 0
-  return (
-    LINKED +
-    (shared > 0 ? SIGN.sharedWord + share : 0) +
-    change +
-    (ON_THE_REPLIES.test(said) ? SIGN.onTheReplies : 0)
-  )
+  const overlap = Math.sqrt((share * shared) / Math.max(1, rule.subject.length))
+  return LINKED + overlap + change + (ON_THE_REPLIES.test(said) ? SIGN.onTheReplies : 0)
 }
 
 /** Whether later words withdraw all of a rule for good, and say nothing else. `isProposed`: a summary model thinks so. */

@@ -1,7 +1,7 @@
 import { dayOf } from '../../history/item.ts'
 import { includes } from '../../history/ranges.ts'
 import type { Checkpoint } from '../../history/records.ts'
-import type { Pin } from '../../history/pin.ts'
+import { isGuess, type LaterWords, type Pin } from '../../history/pin.ts'
 import { recordTokens, type RequestContext } from '../../context/request-context.ts'
 import { pinsText } from '../record-text.ts'
 import { followWork } from '../works/work-pins.ts'
@@ -36,30 +36,38 @@ export function pinsFor(context: RequestContext, head: Checkpoint | undefined): 
   return [...placed, ...found].map(withLaterWords).toSorted((a, b) => a.seq - b.seq)
 }
 
-/** Suspends what does not fit: automatic pins first, and long ones before short, so that the most are kept (B3). */
+/** Suspends what does not fit: guessed later words first, then automatic pins, and long ones before short (B3). */
 export function fitPins(context: RequestContext, pins: readonly Pin[], budgetTokens: number): Pin[] {
   const first = pins[0]
   if (!first) return []
-  const sized = pins.map((pin) => ({ pin, tokens: context.count(pin.text) }))
+  const blank = { ...first, text: '', createdAt: undefined, suspended: false }
+  const note = pins.some((pin) => pin.later) ? [{ ...blank, seq: -1 }] : []
+  let room = budgetTokens - recordTokens(context, pinsText([{ ...blank, later: note }]))
   // A date, or later words that several pins share, is sent once.
   const paid = new Set<string>()
-  const kept = new Set<Pin>()
-  const blank = { ...first, text: '', createdAt: undefined, suspended: false }
-  const later = pins.some((pin) => pin.later) ? [{ ...blank, seq: -1 }] : []
-  let room = budgetTokens - recordTokens(context, pinsText([{ ...blank, later }]))
-  for (const { pin } of sized.toSorted(
-    (a, b) => PRIORITY[a.pin.source] - PRIORITY[b.pin.source] || a.tokens - b.tokens,
-  )) {
+
+  function take(quotes: readonly LaterWords[]): boolean {
     const costs = new Map<string, number>()
-    for (const quote of [pin, ...(pin.later ?? [])]) {
+    for (const quote of quotes) {
       costs.set(`${quote.seq} ${quote.text}`, context.count(quote.text) + LABEL_TOKENS)
       if (quote.createdAt) costs.set(dayOf(quote)!, DATE_TOKENS)
     }
     const cost = [...costs].reduce((sum, [key, tokens]) => sum + (paid.has(key) ? 0 : tokens), 0)
-    if (cost > room) continue
+    if (cost > room) return false
     room -= cost
     for (const key of costs.keys()) paid.add(key)
-    kept.add(pin)
+    return true
   }
-  return pins.map((pin) => (kept.has(pin) ? pin : { ...pin, suspended: true }))
+
+  const kept = pins
+    .map((pin) => ({ pin, tokens: context.count(pin.text) }))
+    .toSorted((a, b) => PRIORITY[a.pin.source] - PRIORITY[b.pin.source] || a.tokens - b.tokens)
+    .flatMap(({ pin }) => (take([pin, ...(pin.later ?? []).filter((words) => !isGuess(words))]) ? pin : []))
+  const guesses = kept.flatMap((pin) => pin.later ?? []).filter(isGuess)
+  const unsent = guesses.toSorted((a, b) => b.bearing! - a.bearing!).filter((words) => !take([words]))
+  return pins.map((pin) => {
+    if (!kept.includes(pin)) return { ...pin, suspended: true }
+    const later = pin.later?.map((words) => (unsent.includes(words) ? { ...words, suspended: true } : words))
+    return later ? { ...pin, later } : pin
+  })
 }

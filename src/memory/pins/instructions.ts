@@ -8,6 +8,7 @@ import {
   readingOf,
   type Remark,
   remarkOf,
+  STOP_DOING,
   sharedBy,
   withdraws,
 } from './changes.ts'
@@ -20,7 +21,8 @@ const GROUND_RULES = 16
 const MOST_LATER = 4
 /** The bearing of words that the summary model named as a rule's withdrawal. */
 const CONFIRMED = 3
-const SURE = 1.5
+/** What it takes to link words to a rule that is revoked, or that stands in the same message. */
+const PLAIN = 1.3
 
 /** The standing instructions once `items` are folded, oldest first, each with the later words that bear on it. */
 export function trackInstructions(
@@ -36,22 +38,23 @@ export function trackInstructions(
     )
   let pins = [...current]
 
-  /** Links a sentence to the pins that it bears on, and says whether it withdrew one. */
+  /** Links a sentence to the pins that it bears on, and says whether it only ends one, and so is no new rule. */
   function link(words: LaterWords, remark: Remark, isRule: boolean): boolean {
     const about = pins.filter((pin) => sharedBy(remark, read(pin)) > 0)
-    let hasWithdrawn = false
+    let endsRule = false
     // Words that name no rule may mean any of them, unless they are a new rule, which is sent anyway.
     for (const pin of about.length > 0 || isRule ? about : pins) {
       const bearing = Math.round(100 * bearingOf(remark, read(pin))) / 100
       // Within its own message, a rule is followed by remarks on it more often than by its withdrawal.
-      if (pin.seq > words.seq || bearing < (pin.revoked || pin.seq === words.seq ? SURE : LINKED)) continue
-      hasWithdrawn = about.length === 1 && withdraws(remark, read(pin), isProposed(pin))
+      if (pin.seq > words.seq || bearing < (pin.revoked || pin.seq === words.seq ? PLAIN : LINKED)) continue
+      const hasWithdrawn = about.length === 1 && withdraws(remark, read(pin), isProposed(pin))
+      endsRule ||= hasWithdrawn || (bearing >= 1 && STOP_DOING.test(remark.said))
       const linked = { ...words, bearing }
       pins[pins.indexOf(pin)] = hasWithdrawn
         ? { ...pin, later: [linked], revoked: true }
         : withLater(pin, linked)
     }
-    return hasWithdrawn
+    return endsRule
   }
 
   for (const item of items) {
