@@ -78,6 +78,20 @@ test('W2: no question brings a piece of an old version unmarked', async () => {
   expect(marked).toBeGreaterThan(25)
 })
 
+test('W2: a recalled request does not bring the old version that answered it', async () => {
+  const note = (day: string) =>
+    `Hi Dara,\n\nInvoice 2291 was due on ${day} and we have not seen the payment yet. Could you look into it today?\n\nBest wishes,\nSam`
+  const chat = await folded([
+    'Can you write Dara an email about invoice 2291?',
+    note('Monday'),
+    'It was Friday.',
+    note('Friday'),
+  ])
+  const recalled = recallIn(await chat.next('What did we write to Dara about invoice 2291?'))
+  expect(recalled).toContain(note('Friday'))
+  expect(recalled).not.toContain('Monday')
+})
+
 test('a work stays for the follow-ups, until the talk moves on or a reply holds a newer version', async () => {
   const replies = ['Abschnitt eins.', 'Abschnitt zwei.', 'Kürzer.', 'Lima.', 'Yes.', proposal(4), 'Fine.']
   const chat = await folded(drafts.messages, { model: { reply: () => replies.shift()! } })

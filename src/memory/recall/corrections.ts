@@ -1,9 +1,10 @@
 import type { Item } from '../../history/item.ts'
 import type { Passage } from '../../history/passage.ts'
 import { includes } from '../../history/ranges.ts'
-import { MARKERS } from '../../history/search/markers.ts'
+import { MARKERS, markersOf } from '../../history/search/markers.ts'
 import { partOf, type PassageKey, seqOf, traitsOf } from '../../history/search/passage-key.ts'
 import { subjectTerms } from '../../history/search/vocabulary.ts'
+import { sentencesOf } from '../../text/sentences.ts'
 import type { RecallInput } from './recall-input.ts'
 import { haveLikeNumbers, valueKindsOf } from './value-kinds.ts'
 
@@ -23,7 +24,7 @@ const SIGNS = {
   next: 1.5,
   near: 1,
   /** A correction is short and asks nothing, and a long statement has too much in it to say what is meant. */
-  long: -1.5,
+  long: -2,
   asks: -2.5,
   longStatement: -1,
 }
@@ -34,6 +35,7 @@ const DISTANCE = { next: 4, near: 16, soon: 160 }
 const MOST_SCANNED = 60
 const TOKENS = { uncued: 28, short: 45, longest: 130 }
 const LONG_STATEMENT = 300
+const CUE_REACH = 140
 /** A word is rare if no more of the user's messages than this have it after the statement. */
 const RARE = 4
 
@@ -54,7 +56,7 @@ export function correctionsOf(input: RecallInput, statement: Item, text: string)
       .filter((item) => item.text.length <= 8 * TOKENS.longest)
       .map((item) => {
         const distance = item.seq - statement.seq
-        const agreement = agreementOf(text, item.text)
+        const agreement = agreementOf(text, fromCue(item.text))
         const strength =
           cue +
           SIGNS[agreement] +
@@ -64,7 +66,7 @@ export function correctionsOf(input: RecallInput, statement: Item, text: string)
           (distance <= DISTANCE.next ? SIGNS.next : distance <= DISTANCE.near ? SIGNS.near : 0) +
           (item.tokens > TOKENS.short ? SIGNS.long : 0) +
           (/[?？]\s*$/.test(item.text) && cue < SIGNS.correction ? SIGNS.asks : 0) +
-          (text.length > LONG_STATEMENT ? SIGNS.longStatement : 0)
+          (statement.text.length > LONG_STATEMENT ? SIGNS.longStatement : 0)
         return { item, strength }
       }),
   )
@@ -99,6 +101,12 @@ function candidatesAfter({ history, scope, end }: RecallInput, seq: number): [Pa
     const { isTyped, tokens } = traitsOf(key)
     return isTyped && partOf(key) === 0 && tokens <= TOKENS.longest && includes(scope, seqOf(key))
   })
+}
+
+/** The stretch of a message from the sentence with its cue on: where the new value is. */
+function fromCue(message: string): string {
+  const at = sentencesOf(message).find(({ text }) => markersOf(text).length > 0)?.at ?? 0
+  return message.slice(at, at + CUE_REACH)
 }
 
 function agreementOf(statement: string, later: string): keyof typeof SIGNS {

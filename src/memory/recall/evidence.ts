@@ -1,7 +1,9 @@
 import { includes } from '../../history/ranges.ts'
 import { type PassageKey, seqOf, traitsOf } from '../../history/search/passage-key.ts'
+import { subjectTerms } from '../../history/search/vocabulary.ts'
 import { isUnspaced } from '../../text/terms.ts'
 import { type Match, scoresOf } from './match.ts'
+import { bestSentenceOf } from './narrow.ts'
 import type { Query } from './query.ts'
 import type { RecallInput } from './recall-input.ts'
 
@@ -15,9 +17,12 @@ export interface Evidence {
   runnerUp: number
   /** The best passage that the request holds anyway. */
   tail: number
-  /** How many of the words the best folded passage has, and whether it adds a figure or a name. */
+  /** How many of the words the best folded passage has, and whether it has them together, as they were asked. */
   wordsMatched: number
+  hasPhrase: boolean
+  /** Whether its best sentence adds a figure or a name, and whether that of the tail does. */
   statesValue: boolean
+  tailStatesValue: boolean
   /** That passage is part of a long reply, where any word may turn up. */
   isInPassing: boolean
   namesSpeaker: boolean
@@ -25,6 +30,7 @@ export interface Evidence {
 
 /** Pairs of characters overlap, and single ones are clues too. */
 const WORDS_PER_PAIR = 0.6
+const VALUE = /\d+|(?<=\p{Ll} )\p{Lu}\p{L}+/gu
 
 export function evidenceOf(
   { scope }: RecallInput,
@@ -48,7 +54,13 @@ export function evidenceOf(
   const bestWhere = (test: (key: PassageKey) => boolean): number =>
     (scores.find(([key]) => test(key))?.[1] ?? 0) / total
   const [leader = -1] = scores.find(([key]) => isFolded(key)) ?? []
-  const values = leader < 0 ? [] : (textOf(leader).match(/\d+|(?<=\p{Ll} )\p{Lu}\p{L}+/gu) ?? [])
+  const [tailLeader = -1] = scores.find(([key]) => !isFolded(key)) ?? []
+  const sentenceOf = (key: PassageKey): string =>
+    key < 0 ? '' : (bestSentenceOf(textOf(key), query)?.text ?? '')
+  const statesValue = (sentence: string): boolean =>
+    !/[?？]$/.test(sentence) && (sentence.match(VALUE) ?? []).some((value) => !query.asking.includes(value))
+  const sentence = sentenceOf(leader)
+  const phrase = subjectTerms(query.asking)
   return {
     known: worthOf(asked.filter(({ keys }) => keys.values().some(isFolded))) / total,
     best: bestWhere(isFolded),
@@ -61,6 +73,8 @@ export function evidenceOf(
       0,
     ),
     isInPassing: traitsOf(leader).isOfLongReply,
-    statesValue: values.some((value) => !query.asking.includes(value)),
+    statesValue: statesValue(sentence),
+    tailStatesValue: statesValue(sentenceOf(tailLeader)),
+    hasPhrase: phrase.length > 1 && subjectTerms(sentence).join(' ').includes(phrase.join(' ')),
   }
 }

@@ -3,7 +3,7 @@ import { includes } from '../../history/ranges.ts'
 import { partOf, seqOf } from '../../history/search/passage-key.ts'
 import { hasVersion } from '../works/draft.ts'
 import { correctionsOf } from './corrections.ts'
-import { narrow } from './narrow.ts'
+import { bestSentenceOf, narrow } from './narrow.ts'
 import type { Query } from './query.ts'
 import type { Ranked } from './rank.ts'
 import type { RecallInput } from './recall-input.ts'
@@ -35,9 +35,15 @@ export function createFiller(
   function answerTo({ seq }: Passage, text: string): Passage[] {
     const next =
       /[?？]\s*$/.test(text) && includes(input.scope, seq + 1) ? selection.read(seq + 1) : undefined
-    return next && next.item.tokens <= SHORT_TOKENS / 2
-      ? [{ itemId: next.item.id, seq: seq + 1, from: 0, to: next.body.length }]
-      : []
+    if (!next || next.item.tokens > SHORT_TOKENS / 2) return []
+    const reply = { itemId: next.item.id, seq: seq + 1, from: 0, to: next.body.length }
+    return successorOf(next.item, reply) ? [] : [reply]
+  }
+
+  /** The sentence that matches. One that seems to end in "am 5." goes on with its month. */
+  function statementIn(text: string): string {
+    const { at = 0, text: sentence = text } = bestSentenceOf(text, query) ?? {}
+    return text.slice(at, at + sentence.length + (/\d\.$/.test(sentence) ? 12 : 0))
   }
 
   return (ranked, limit) => {
@@ -85,7 +91,7 @@ export function createFiller(
       if (
         selection.take(
           passage,
-          isStatement ? [...answerTo(passage, text), ...correctionsOf(input, item, text)] : [],
+          isStatement ? [...answerTo(passage, text), ...correctionsOf(input, item, statementIn(text))] : [],
         )
       )
         taken++

@@ -16,7 +16,7 @@ export const NEEDS = {
   /** It touches on something that was folded. */
   lines: { tokens: 190, floor: 0.75 },
   /** One exchange has all its words, and states a figure or a name. */
-  answer: { tokens: 500, floor: 0.45 },
+  answer: { tokens: 500, floor: 0.6 },
   /** It goes back to a subject that the tail has left. */
   subject: { tokens: 700, floor: 0.3 },
   /** One exchange has all its words, and the answer is somewhere near. */
@@ -33,7 +33,12 @@ const SERVED = 0.75
 export function needOf(query: Query, evidence: Evidence): Need {
   const { best, runnerUp, tail, wordsMatched, namesSpeaker } = evidence
   const asksOfUs = query.looksBack || namesSpeaker
-  if (best === 0 || (tail >= SERVED && tail >= best && !asksOfUs)) return NEEDS.nothing
+  if (best === 0) return NEEDS.nothing
+  if (tail >= SERVED && tail >= best && !asksOfUs) {
+    // The tail may only mention what a short question asks for.
+    const isOpen = query.isQuestion && !query.pointsBack && query.wordsTold === 0 && !evidence.tailStatesValue
+    return isOpen && evidence.typed >= 0.95 && wordsMatched >= query.words ? NEEDS.lines : NEEDS.nothing
+  }
 
   // "When was he born?" is about whoever the tail has just named.
   const isAboutTail = query.pointsBack && !asksOfUs && !query.isPersonal
@@ -43,7 +48,8 @@ export function needOf(query: Query, evidence: Evidence): Need {
     asksOfUs || query.isPersonal || (evidence.known >= 0.6 && best >= 0.45 && wordsMatched >= 2)
   if (odds > ODDS.some && isAboutUs) {
     const standsOut =
-      best >= (wordsMatched >= 2 ? Math.max(0.6, 0.95 * evidence.known) : 0.95) && runnerUp <= 0.6 * best
+      best >= (wordsMatched >= 2 ? Math.max(0.6, 0.95 * evidence.known) : 0.95) &&
+      runnerUp <= (evidence.hasPhrase && evidence.statesValue ? 0.9 : 0.6) * best
     // What the assistant said is long, and is wanted whole.
     if (standsOut && query.asksAssistant) return { ...NEEDS.answer, tokens: NEEDS.all.tokens }
     if (standsOut) return evidence.statesValue ? NEEDS.answer : NEEDS.around

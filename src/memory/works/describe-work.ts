@@ -36,8 +36,7 @@ export function describeWork(history: Reader, draft: Draft): Work {
       : []
   const lead = draft.isReply ? item!.text.slice(0, Math.min(draft.from, 300)) : ''
   const isProse = draft.kind !== 'code' && draft.kind !== 'file'
-  const isInTitle = ordered.some((noun) => termsOf(draft.name ?? '').has(noun))
-  const nouns = [...new Set([...(isProse && !isInTitle ? nounOfTitle(draft.name ?? '') : []), ...ordered])]
+  const nouns = ordered.length === 0 && isProse ? nounOfTitle(draft.name ?? '') : ordered
   const kind =
     draft.kind === 'document' &&
     [...nouns, ...nounOfRequest(lead), ...termsOf(draft.name ?? '')].some((noun) => KIND_WORDS.plan.has(noun))

@@ -4,7 +4,7 @@ import type { Shape } from './draft.ts'
 import { nameTermsOf } from './likeness.ts'
 
 /** In tokens. Prose with no form of its own has to be longer, unless it was asked for, or every remark would be a work. */
-const LEAST = { formed: 30, prose: 60, oneParagraph: 110 }
+const LEAST = { formed: 30, prose: 35, oneParagraph: 110 }
 const LEAST_STEPS = 4
 const LONGEST_REMARK = 300
 const LONGEST_NAME = 100
@@ -46,6 +46,7 @@ function linesOf(text: string, { from, to }: Range): string[] {
   return text
     .slice(from, to)
     .split(/\r?\n/)
+    .map((line) => line.replace(/^> ?/, ''))
     .filter((line) => line.trim())
 }
 
@@ -67,7 +68,7 @@ function withoutRemarks(text: string): Range {
   const rules = Array.from(text.matchAll(RULE))
   const [first, last] = [rules[0], rules.at(-1)]
   const start = text.slice(0, LONGEST_REMARK)
-  const lead = /^[^#*|\n][^\n]*(?:[:：]\s*\n|\n\s*(?=#{1,6} |\*\*[^*\n]+\*\*\r?\n))/.exec(start)
+  const lead = /^[^#*|>\n][^\n]*(?:[:：]\s*\n|\n\s*(?=#{1,6} |\*\*[^*\n]+\*\*\r?\n))/.exec(start)
   const opens = first !== undefined && first.index < LONGEST_REMARK && !HEADING.test(start.split('\n')[0]!)
   const from = opens ? first.index + first[0].length : (lead?.[0].length ?? 0)
   const to = opens && last !== first && last!.index > text.length / 2 ? last!.index : text.length
