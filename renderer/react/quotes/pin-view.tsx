@@ -1,7 +1,7 @@
 import { PinOff } from 'lucide-react'
 import type { ReactNode } from 'react'
 import { includes } from '../../../src/history/ranges.ts'
-import type { LaterWords, Pin } from '../../../src/history/pin.ts'
+import { isGuess, type LaterWords, type Pin } from '../../../src/history/pin.ts'
 import { singleClick } from '../controls/clicks.ts'
 import { Disclosure } from '../controls/disclosure.tsx'
 import { IconButton } from '../controls/icon-button.tsx'
@@ -17,9 +17,6 @@ const SOURCES: Record<Pin['source'], string> = {
   host: 'Pinned by the app',
   automatic: 'Pinned as a standing instruction',
 }
-
-/** Under this bearing, later words are only guessed to be about the pin. */
-const SURE = 0.8
 
 interface PinViewProps {
   conversationId: string
@@ -50,8 +47,8 @@ export function PinView({ conversationId, pin, brief }: PinViewProps): ReactNode
   const store = useChatStore()
   const folded = useThread(conversationId, (thread) => includes(thread.context.folded, pin.seq))
   const { run, failure } = useAttempt()
-  const { later = [] } = pin
-  const hidden = later.filter(({ bearing = 1 }) => brief || bearing < SURE)
+  const later = pin.later?.filter(({ suspended }) => !suspended) ?? []
+  const hidden = later.filter((words) => brief || isGuess(words))
   return (
     <li>
       <div className="pleat-spread">
