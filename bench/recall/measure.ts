@@ -1,8 +1,9 @@
 import { loadTokenCounter } from '../../src/text/counter.ts'
 import { type Bench, figure, median, type Result, type Verdict } from '../harness/measure.ts'
 import { baselinesFor } from './baselines.ts'
-import { type Annotated, answerable, type DataSets, isSetAside, withoutNames } from './data-set.ts'
+import { type Annotated, answerable, type DataSets, isSetAside, turnsOf, withoutNames } from './data-set.ts'
 import { afterCompaction, afterReplay, type Chat, inProject } from './pleat.ts'
+import { WORKS } from './scenarios.ts'
 import { recallTimes } from './speed.ts'
 
 const TARGETS: Record<string, number> = { locomo: 85, beam: 55 }
@@ -84,22 +85,32 @@ export async function measureSpeed(
   sets: DataSets,
   folders: Pick<Bench, 'data' | 'scratch'>,
 ): Promise<Result> {
-  const conversations = [...sets.values()].flat()
-  const questions = conversations.flatMap((one) => one.questions.map(({ question }) => question))
+  const conversations = [...sets.values()].flat().filter(isSetAside)
+  const messages = {
+    'Question about the past': conversations.flatMap((one) => one.questions.map(({ question }) => question)),
+    'Ordinary turn': conversations.flatMap((one) =>
+      turnsOf(one.messages)
+        .map(({ text }) => text)
+        .slice(0, 40),
+    ),
+    'Message about a work': WORKS.flatMap(({ asks }) => asks),
+  }
   const sizes = [1000, 100_000]
   const rows: Record<string, number[]> = {}
   for (const items of sizes) {
-    for (const [clock, times] of Object.entries(await recallTimes(folders, items, questions))) {
+    for (const [kind, times] of Object.entries(await recallTimes(folders, items, messages))) {
       const slow = times.toSorted((a, b) => a - b)[Math.floor(times.length * 0.95)]!
-      ;(rows[`Median, ${clock}`] ??= []).push(median(times))
-      ;(rows[`95th percentile, ${clock}`] ??= []).push(slow)
+      ;(rows[kind] ??= []).push(median(times), slow)
     }
   }
-  const columns = ['Request with recall, ms', ...sizes.map((items) => `${figure(items)} items`)]
-  const target = `Under ${SLOWEST_MS} ms at the 95th percentile with ${columns.at(-1)}`
-  const largest = rows['95th percentile, elapsed']!.at(-1)!
+  const columns = [
+    'Request with recall, CPU ms',
+    ...sizes.flatMap((items) => [`${figure(items)} items, median`, '95th percentile']),
+  ]
+  const slowest = Math.max(...Object.values(rows).map((row) => row.at(-1)!))
+  const target = `Under ${SLOWEST_MS} ms at the 95th percentile with ${figure(sizes.at(-1)!)} items`
   return {
     tables: [{ columns, rows }],
-    verdicts: [{ target, measured: `${figure(largest)} ms`, met: largest < SLOWEST_MS }],
+    verdicts: [{ target, measured: `${figure(slowest)} ms`, met: slowest < SLOWEST_MS }],
   }
 }

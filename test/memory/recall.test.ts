@@ -52,7 +52,7 @@ describe.each([
       user('I bought a kayak in Bergen.', '2025-03-01T10:00:00Z'),
       assistant('Rinse the kayak.'),
     )
-    expect(recall('What did we say about kayaks?')).toContain(
+    expect(recall('Kayaks?')).toContain(
       '<date 2025-03-01>\n<user> I bought a kayak in Bergen. (item-40)\n<assistant> Rinse the kayak.',
     )
   })

@@ -1,6 +1,7 @@
 import * as fc from 'fast-check'
-import { describe, expect, test } from 'vitest'
+import { describe, expect, test, vi } from 'vitest'
 import type { MessageDraft } from '../../src/history/item.ts'
+import { foldedWorks } from '../../src/memory/works/gather-works.ts'
 import { withFile } from '../memory/items.ts'
 import { startChat } from '../service/chat.ts'
 import { EXAMPLES, limiter, proposal } from './examples.ts'
@@ -193,4 +194,23 @@ test('a pin on a work follows its newest version through later folds, and recall
   expect(await chat.call('listWorks')).toMatchObject([{ pinned: true }])
   await chat.call('pinWork', { workId: work!.id, pinned: false })
   expect(await chat.next('Hello')).not.toContain('R3-')
+})
+
+test('W4: a checkpoint that was stored without its list of works gets it from the items', async () => {
+  const chat = await folded(drafts.messages)
+  const { foldedWorks: stored, ...older } = chat.force().head!
+  expect(stored).toHaveLength(1)
+  expect(foldedWorks(chat.thread().history, older)).toEqual(stored)
+})
+
+test('bringing a work back reads no more of a long history than of a short one', async () => {
+  const itemsRead = async (turns: number) => {
+    const chat = await folded([...drafts.messages, ...otherTalk(turns)], { model: { window: 200_000 } })
+    const read = vi.spyOn(chat.store.items, 'read')
+    expect(await chat.next('Translate the final version into German')).toContain(proposal(3))
+    return read.mock.results.reduce((sum, { value }) => sum + value.length, 0)
+  }
+  const few = await itemsRead(100)
+  expect(few).toBeGreaterThan(0)
+  expect(await itemsRead(1200)).toBeLessThanOrEqual(few)
 })

@@ -30,13 +30,14 @@ const CHANGE = anyOf(
   '改[到成为在了]|推迟|提前|取消|其实|不对|换[到成]|変更|延期|やっぱり|변경',
 )
 
-/** A short message that gives a figure for "it" revises something, whatever its verb. */
+/** A short message that gives a figure for "it", or opens with "he", may revise something, whatever its verb. */
 const PRONOUN = anyOf('it|that|they|he|she|es|er|sie|lo|это', '[它他她]')
 const LONGEST_REVISION = 100
 
 export function markersOf(typed: string): string[] {
   const isRevised =
-    CHANGE.test(typed) || (typed.length <= LONGEST_REVISION && /\d/.test(typed) && PRONOUN.test(typed))
+    CHANGE.test(typed) ||
+    (typed.length <= LONGEST_REVISION && PRONOUN.test(/\d/.test(typed) ? typed : typed.slice(0, 5)))
   const revision = CORRECTION.test(typed) ? [MARKERS.correction] : isRevised ? [MARKERS.change] : []
   return PREFERENCE.test(typed) ? [MARKERS.preference, ...revision] : revision
 }

@@ -33,7 +33,7 @@ const MOST_LINKED = 4
 /** In items after the statement. */
 const DISTANCE = { next: 4, near: 16, soon: 160 }
 const MOST_SCANNED = 60
-const TOKENS = { uncued: 28, short: 45, longest: 130 }
+const TOKENS = { uncued: 36, short: 45, longest: 130 }
 const LONG_STATEMENT = 300
 const CUE_REACH = 140
 /** A word is rare if no more of the user's messages than this have it after the statement. */
@@ -41,7 +41,8 @@ const RARE = 4
 
 /** The user's later messages that correct `text`, which is from `statement`, oldest first (W3). In doubt, it links. */
 export function correctionsOf(input: RecallInput, statement: Item, text: string): Passage[] {
-  const candidates = candidatesAfter(input, statement.seq)
+  const statesKind = valueKindsOf(text).some((kind) => kind !== 'number')
+  const candidates = candidatesAfter(input, statement.seq, statesKind ? DISTANCE.near : 0)
   if (candidates.length === 0) return []
   const { history, end } = input
   const rare = [...new Set(subjectTerms(text).filter((term) => !/\d/.test(term)))]
@@ -84,10 +85,14 @@ export function correctionsOf(input: RecallInput, statement: Item, text: string)
     .toSorted((a, b) => a.seq - b.seq)
 }
 
-/** The user's messages that are worded as corrections, each with its cue. In any language, so is a short one straight after. */
-function candidatesAfter({ history, scope, end }: RecallInput, seq: number): [PassageKey, number][] {
+/** The user's messages that are worded as corrections, each with its cue. So is a short one within `reach`, in any language. */
+function candidatesAfter(
+  { history, scope, end }: RecallInput,
+  seq: number,
+  reach: number,
+): [PassageKey, number][] {
   const cues = new Map<PassageKey, number>()
-  for (let next = seq + 1; next < Math.min(end, seq + 1 + DISTANCE.next); next++) {
+  for (let next = seq + 1; next < Math.min(end, seq + 1 + reach); next++) {
     const key = history.index.opening(next)
     if (key !== undefined && traitsOf(key).tokens <= TOKENS.uncued) cues.set(key, 0)
   }

@@ -1,3 +1,4 @@
+import { subjectTerms } from '../../history/search/vocabulary.ts'
 import type { Shape } from './draft.ts'
 
 /** In the order in which they name a program: a type says more than a function, and that more than a variable. */
@@ -10,14 +11,34 @@ const DEFINITIONS = [
 const FILE_COMMENT = /^\s{0,4}(?:#|\/\/|--|\/\*|<!--) ?(?:\w+: )?([\w./-]{1,100}\.[a-z]{1,5})\W{0,5}\r?\n/
 /** A line of dots, alone or in a comment, stands for code that was left out. */
 const OMISSION = /^[ \t]*(?:(?:#|\/\/|\/\*|<!--|--) ?[^\n]{0,60}?)?(?<![\w.])(?:\.\.\.|…)(?![\w[({])/m
+/** Where a fence's short name for a language is not what people call it. */
+const LANGUAGES = new Map(
+  Object.entries({
+    tsx: 'react',
+    jsx: 'react',
+    ts: 'typescript',
+    js: 'javascript',
+    py: 'python',
+    sh: 'bash',
+    yml: 'yaml',
+  }),
+)
 const CODE_LINE = /^(?: {2,}|\t)(?![-*+>] |\d+[.)] )\S|[{};]\s*$/
 
-export function codeShapeOf(code: string, language: string): Pick<Shape, 'kind' | 'name' | 'partial'> {
+export function codeShapeOf(
+  code: string,
+  language: string,
+): Pick<Shape, 'kind' | 'name' | 'nouns' | 'partial'> {
   const defined = DEFINITIONS.values()
     .map((pattern) => pattern.exec(code)?.[1])
     .find(Boolean)
   const partial = /^(?:diff|patch)$/.test(language) || OMISSION.test(code)
-  return { kind: 'code', name: defined ?? FILE_COMMENT.exec(code)?.[1], partial }
+  return {
+    kind: 'code',
+    name: defined ?? FILE_COMMENT.exec(code)?.[1],
+    nouns: subjectTerms(LANGUAGES.get(language) ?? language),
+    partial,
+  }
 }
 
 /** People paste code without a fence. */

@@ -60,7 +60,7 @@ export function describeWork(history: Reader, draft: Draft): Work {
     kind,
     title: draft.name ?? shortened(ordered.length > 0 ? order! : request || draft.text),
     versions: [versionOf({ ...draft, partial: draft.partial && kind === 'file' })],
-    nouns,
+    nouns: [...nouns, ...(draft.nouns ?? [])],
     signs: isReport ? [] : (Object.keys(shown) as WorkSign[]).filter((sign) => shown[sign]),
     ...(draft.changed && { changed: true }),
   }

@@ -6,6 +6,8 @@ export interface Shape extends Range {
   kind: WorkKind
   /** Its own heading, main definition or path. */
   name?: string
+  /** What people may call a piece of code for its language. */
+  nouns?: string[]
   /** It says that it is only a part: an edit, a diff, or code with the rest left out. */
   partial?: boolean
   /** A tool wrote it. */

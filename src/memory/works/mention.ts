@@ -58,7 +58,7 @@ function mentionOf(reference: Reference, work: Work): Mention | undefined {
   const isDefinite = (phrase: Phrase): boolean => phrase.isDefinite && sum(phrase.terms) > 0
   const bySubject =
     isOwn(own) &&
-    own >= words / 8 &&
+    own >= words / 10 &&
     phrases.some(isDefinite) &&
     (isOrder || phrases.some(({ terms }) => terms.some(isWorkWord)))
 

@@ -38,18 +38,21 @@ export function phrasesOf(text: string): Phrase[] {
           phrases.push((open = { terms: [], after, isIndefinite: ARTICLE.test(after ?? ''), isDefinite }))
         open.terms.push(stemOf(word))
       } else open = undefined
+      // "Ingrid's tale" is as definite as "the tale".
+      if (word === 's' && phrases.length > 0 && !/^(?:it|that|what|let|here|there)$/.test(after ?? ''))
+        phrases.at(-1)!.isDefinite = true
       after = word
     }
     return phrases
   })
 }
 
-const INTERJECTION = /^\W*(?:(?:\p{L}+(?: \p{L}+)?[,:]|so|and|but|ok|now)\s+)*/iu
+const INTERJECTION = /^\P{L}*(?:(?:\p{L}+(?: \p{L}+)?[,:]|so|and|but|ok|now)\s+)*/iu
 const POLITE =
   /^(?:(?:can|could|would|will) you|(?:i|we)(?: need| want|['’]d like| would like)(?! to| help| that)|kannst du|ich brauche|puedes|necesito|peux-tu)|[请帮把]/iu
 /** It opens with its subject, or soon has a verb that only a statement has. */
 const STATEMENT =
-  /^(?:\w{3,}ing|an?|one|your?|i|my|we|our|the|that|this|it|he|she|they|when|if|always|never|thanks|ich|mein\p{L}*|wir|d(?:as|er|ie)|yo|mi|je|mon)\b|^我|^(?:\S+ ){0,2}(?:is|are|was|has|had|sounds|makes|\w{3,}ed)\b/iu
+  /^(?:\w{3,}ing|an?|one|your?|i|my|we|our|the|that|this|it|he|she|they|when|if|always|never|thanks|ich|mein\p{L}*|wir|d(?:as|er|ie)|yo|mi|je|mon|я|мо[йя])(?!\p{L})|^我|^(?:\S+ ){0,2}(?:is|are|was|has|had|sounds|makes|\w{3,}ed)\b/iu
 
 /** Whether a sentence tells the assistant to do something, as opposed to asking or stating. */
 export function isOrder(sentence: string): boolean {

@@ -59,7 +59,7 @@ export function referenceOf(index: PassageIndex, span: Range, message: string): 
       const isLabel = inside.includes(versions[0]!.seq - 1) || termsOf(title).has(term)
       // A word of an unspaced script is several pairs. A word that is used elsewhere too still counts, by less.
       return (
-        Math.sqrt(inside.length / seqs.length) * (isLabel ? 1 : IN_TEXT_ONLY) * (isUnspaced(term) ? 0.5 : 1)
+        Math.sqrt(inside.length / seqs.length) * (isLabel ? 1 : IN_TEXT_ONLY) * (isUnspaced(term) ? 0.7 : 1)
       )
     },
   }

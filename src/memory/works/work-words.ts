@@ -12,7 +12,7 @@ export const KIND_WORDS: Record<WorkKind, ReadonlySet<string>> = {
     `document doc text letter email essay article report speech story poem recipe resume cv contract dokument brief bericht documento texto carta
     informe texte lettre testo документ текст письмо 文档 文章 文本 文書 문서`,
   ),
-  code: termsOfList(`code class function script module program implementation query sql klasse funktion skript código clase función
+  code: termsOfList(`code class function script module program implementation component snippet query klasse funktion skript código clase función
     classe fonction codice код класс функция 代码 函数 脚本 程序 类 関数 코드`),
   plan: termsOfList('plan steps checklist itinerary schedule plano piano план 计划 方案 計画 계획'),
   table: termsOfList('table spreadsheet tabelle tabla tableau tabela tabella таблица 表格 표'),
