@@ -127,7 +127,7 @@ test('P3: a history tool gives a rule with its withdrawal, though that is still 
 })
 
 test('R1: whatever the passages, a recall is cut to its room in a few steps', async () => {
-  const texts = ['', ' ', 'word '.repeat(500), '😀'.repeat(400)]
+  const texts = ['', 'x'.repeat(32), 'word '.repeat(500), '😀'.repeat(400)]
   const branch = new ArrayHistory()
   for (const [at, text] of texts.entries()) branch.append({ id: `${at}`, role: 'user', text, tokens: 1 })
   const input = { history: new Reach(branch), count: quickCount }
@@ -143,6 +143,10 @@ test('R1: whatever the passages, a recall is cut to its room in a few steps', as
         expect([quickCount(text) <= Math.max(0, room), text.isWellFormed()]).toEqual([true, true])
       },
     ),
-    { seed: 5, numRuns: 300 },
+    {
+      seed: 5,
+      numRuns: 300,
+      examples: [[[[{ itemId: '1', seq: 1, from: 0, to: 32, note: undefined }]], -2]],
+    },
   )
 })

@@ -30,12 +30,7 @@ export function chooseRecall(input: RecallInput): Passage[] {
   const need = needOf(query, search.evidence)
   const ranges = query.looksBack && query.isQuestion && query.words > LONGEST_ABOUT_WORK
   const mentions = ranges ? [] : worksAskedAbout(input)
-  const fill = createFiller(
-    input,
-    selection,
-    query,
-    mentions.map(({ work }) => work),
-  )
+  const fill = createFiller(input, selection, query, mentions)
 
   if (mentions.length > 0) {
     // A question may only seem to be about the work, so its best matches go first.
@@ -44,20 +39,7 @@ export function chooseRecall(input: RecallInput): Passage[] {
     takeWorks(input, selection, mentions)
     if (!isAsking && !query.asksAdvice) return fitRecall(input, selection.groups)
   }
-  if (query.asksAdvice) {
-    fill(
-      search.preferences(),
-      need.tokens > 0 || search.evidence.known >= 0.9 ? PREFERENCE_TOKENS : NEEDS.lines.tokens,
-    )
-  } else if (need.tokens >= NEEDS.subject.tokens && !query.looksBack) {
-    fill(
-      search
-        .preferences()
-        .filter(({ match }) => match >= APPLIES)
-        .slice(0, 2),
-      PREFERENCE_TOKENS,
-    )
-  }
+  takePreferences(need, search, fill)
   const followUp = need.tokens < NEEDS.answer.tokens ? followUpSearch(input, selection, search) : undefined
   if (followUp) fill(followUp.ranked(NEEDS.answer.floor), NEEDS.answer.tokens)
   else if (need === NEEDS.nothing) fill(search.introductions(), NEEDS.lines.tokens)
@@ -71,27 +53,26 @@ export function searchRecall(input: RecallInput): Passage[] {
   const search = new Search(input, selection, queryOf(input.question))
   const mentions = worksMentioned(input, input.question)
   takeWorks(input, selection, mentions)
-  meet(
-    { ...NEEDS.all, isSure: true },
-    search,
-    createFiller(
-      input,
-      selection,
-      search.query,
-      mentions.map(({ work }) => work),
-    ),
-  )
+  meet({ ...NEEDS.all, isSure: true }, search, createFiller(input, selection, search.query, mentions))
   return fitRecall(input, selection.groups)
+}
+
+function takePreferences({ tokens }: Need, search: Search, fill: Filler): void {
+  const { query, evidence } = search
+  if (query.asksAdvice) {
+    const isOnKnownSubject = tokens > 0 || evidence.known >= 0.9
+    fill(search.preferences(), isOnKnownSubject ? PREFERENCE_TOKENS : NEEDS.lines.tokens)
+  } else if (tokens >= NEEDS.subject.tokens && !query.looksBack) {
+    const applying = search.preferences().filter(({ match }) => match >= APPLIES)
+    fill(applying.slice(0, 2), PREFERENCE_TOKENS)
+  }
 }
 
 function meet({ tokens, floor, isSure }: Need, search: Search, fill: Filler): void {
   const ranked = tokens > NEEDS.around.tokens ? search.widened(floor) : search.ranked(floor)
   fill(ranked, tokens)
-  if (isSure)
-    fill(
-      ranked.filter(({ match }) => match >= FULL_ENOUGH),
-      Infinity,
-    )
+  const full = ranked.filter(({ match }) => match >= FULL_ENOUGH)
+  if (isSure) fill(full, Infinity)
 }
 
 /** "And the second one?" is read with the turn before it, if that turn drew on the past. */

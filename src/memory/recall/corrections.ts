@@ -13,7 +13,7 @@ const SIGNS = {
   /** It says that something was wrong, or that something has changed. */
   correction: 3,
   change: 1.5,
-  /** Both give a date, say. Or both give numbers of a size, or no value, or they give values of different kinds. */
+  /** How the values that the two give agree: both are dates, say. */
   sameKind: 2.5,
   likeNumbers: 2,
   noValues: 0.5,

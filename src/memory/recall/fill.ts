@@ -1,7 +1,8 @@
-import type { Passage, Work } from '../../history/passage.ts'
+import type { Passage } from '../../history/passage.ts'
 import { includes } from '../../history/ranges.ts'
 import { partOf, seqOf } from '../../history/search/passage-key.ts'
 import { hasVersion } from '../works/draft.ts'
+import type { Mention } from '../works/mention.ts'
 import { correctionsOf } from './corrections.ts'
 import { bestSentenceOf, narrow } from './narrow.ts'
 import type { Query } from './query.ts'
@@ -22,13 +23,14 @@ const MOST_MISSES = 12
 /** Adds passages to a selection, in order, until it has spent `limit` tokens. */
 export type Filler = (ranked: readonly Ranked[], limit: number) => void
 
-/** `works` are sent whole, so passages of their older versions are left out. */
+/** The works of `mentions` are sent whole, so passages of their older versions are left out. */
 export function createFiller(
   input: RecallInput,
   selection: Selection,
   query: Query,
-  works: readonly Work[],
+  mentions: readonly Mention[],
 ): Filler {
+  const works = mentions.map(({ work }) => work)
   const successorOf = createSuccessorFinder(input, works)
 
   /** A question is of little use without the short reply to it. */

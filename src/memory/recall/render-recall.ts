@@ -75,7 +75,7 @@ export function fitRecall(
   { history, count, room }: { history: Reach; count: TokenCounter; room: number },
   groups: readonly Passage[][],
 ): Passage[] {
-  const kept = [...groups]
+  const kept = room > 0 ? [...groups] : []
   const lengthOf = (some: readonly Passage[]): number =>
     some.reduce((sum, { from, to }) => sum + to - from, 0)
   while (kept.length > 0) {
@@ -84,7 +84,7 @@ export function fitRecall(
     const tokens =
       lengthOf(passages) > 16 * room ? lengthOf(passages) / 16 + room : count(renderRecall(history, passages))
     if (tokens <= room) return passages
-    let excess = Math.max(1, (lengthOf(passages) * (tokens - Math.max(0, room))) / tokens)
+    let excess = Math.max(1, (lengthOf(passages) * (tokens - room)) / tokens)
     while (excess > 0 && kept.length > 0) {
       const group = kept.pop()!
       const [first] = group

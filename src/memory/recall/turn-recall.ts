@@ -27,7 +27,9 @@ export function chooseTurnRecall(
   const { history } = sources
   const end = history.start + newest.seq
   const passages = chooseRecall({ ...sources, question: newest.text, end, room: roomAfter(context, used) })
-  return { userItemId: newest.id, passages: passages.map((passage) => history.toStored(passage)) }
+  // A title may be the words of a message that is deleted later, so it is looked up each time (H5).
+  const stored = passages.map((passage) => history.toStored(passage)).map(({ title: _, ...rest }) => rest)
+  return { userItemId: newest.id, passages: stored }
 }
 
 /** The newest turn's recall, less what has since been unfolded, erased or moved away, or no longer has room. */

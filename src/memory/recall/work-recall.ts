@@ -94,6 +94,7 @@ function termsOfWork({ history }: RecallInput, work: Work): Set<string> {
 
 /** Whether a message goes on with a work that has these terms or, without them, may do so. */
 function staysOn(message: string, workTerms?: ReadonlySet<string>): boolean {
+  if (message.length > 1000) return false
   if (isCourtesy(message)) return true
   const { words, pointsBack, isQuestion } = queryOf(message)
   if (words > LONGEST_FOLLOW_UP) return false
