@@ -1,6 +1,7 @@
 import { inForce } from '../../src/context/request-context.ts'
 import { countMessage } from '../../src/history/count-message.ts'
 import type { Item, ToolItem } from '../../src/history/item.ts'
+import { newestUserItem } from '../../src/history/turns.ts'
 import type { TokenCounter } from '../../src/text/counter.ts'
 import type { Branch } from '../storage/branches.ts'
 import type { Placed } from '../storage/item-key.ts'
@@ -32,7 +33,16 @@ export class Erasure {
     alongside?: () => void,
   ): void {
     const store = this.#store
-    const allCopies = this.#withCopies(items, copies)
+    const losingTitle = this.holdersOf(items).filter((id) =>
+      items.some(({ item }) => item.id === store.conversations.get(id).titleItemId),
+    )
+    // A result that quotes another conversation names it by its title, which was once made from its first message.
+    const openings = items.filter(
+      ({ branchId, item }) =>
+        item.role === 'user' && !newestUserItem(store.branches.history(branchId), item.seq),
+    )
+    const named = store.items.copiesOf({ conversationIds: [...losingTitle, ...this.holdersOf(openings)] })
+    const allCopies = this.#withCopies(items, [...copies, ...named])
     const erased = [...items, ...allCopies].map(({ item }) => item)
     const branches = this.#branchesHolding([...items, ...allCopies])
     const branchIds = new Set(branches.map(({ id }) => id))
@@ -46,10 +56,7 @@ export class Erasure {
         store.eraser.eraseItems(store.branches.history(branchId), [item])
       for (const { branchId, item } of allCopies)
         store.eraser.replaceItem(branchId, this.#emptied(item as ToolItem))
-      for (const { transcript } of affected) {
-        if (erased.some(({ id }) => id === transcript.conversation.titleItemId))
-          transcript.update({ title: '', titleItemId: undefined })
-      }
+      for (const id of losingTitle) this.#conversations.update(id, { title: '', titleItemId: undefined })
       alongside?.()
     })
     for (const { conversation, head } of showing) {

@@ -16,7 +16,7 @@ import { Turns, type TurnServices } from './turns.ts'
 export interface ConversationServices extends TurnServices {
   events: Events
   compaction: CompactionService
-  /** Told when a conversation's record or items change, since others may draw on it. */
+  /** Told when a conversation's record, items or pins change, since others may draw on it. */
   onTouched(conversation: StoredConversation): void
 }
 
@@ -66,15 +66,16 @@ export class OpenConversation {
     const { store, events } = services
     const { lane } = this
     const changed = (): void => this.changed()
+    const touched = (): void => this.#touched()
     const emit = (event: ThreadEvent): void => this.#emit(event)
     this.id = id
     this.#services = services
     const transcript = (this.transcript = new Transcript(store, id, {
       emit,
-      onUpdate: () => this.#touched(),
+      onUpdate: touched,
     }))
     const draft = (this.draft = new Draft(store, id, emit))
-    const compaction = (this.compaction = services.compaction.open({ transcript, lane, changed }))
+    const compaction = (this.compaction = services.compaction.open({ transcript, lane, changed: touched }))
     this.turns = new Turns(services, { transcript, compaction, changed, onFailure: () => this.outbox.hold() })
     this.outbox = new Outbox({ queue: store.outbox, transcript, draft, lane, turns: this.turns, changed })
     this.#state = new StatePublisher(

@@ -91,7 +91,8 @@ async function stream(
   signal: AbortSignal,
 ): Promise<AssistantItem | ProviderFault> {
   const { transcript, store, count } = parts
-  const { request, recalled, prefix } = assembled
+  const { request, prefix } = assembled
+  const recalled = assembled.recalled.map(({ title: _title, ...passage }) => passage)
   const { definitions } = parts.toolbox.offer(modelLimits, transcript.conversation.window)
   const call = {
     prompt: toPrompt(request, (image) => store.attachments.original(image.id)),

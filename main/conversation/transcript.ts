@@ -54,7 +54,7 @@ export class Transcript {
     const live = this.streaming?.()
     const items = this.#history.read(from, to)
     if (live && from <= live.seq && live.seq < to) items[live.seq - from] = live
-    return items.map(itemView)
+    return items.map((item) => this.#view(item))
   }
 
   checkOwn(seq: number): void {
@@ -102,7 +102,7 @@ export class Transcript {
   }
 
   show(item: Item): void {
-    this.emit({ type: 'item', item: itemView(item) })
+    this.emit({ type: 'item', item: this.#view(item) })
   }
 
   /** Goes on from an earlier item on a new branch. The old one stays. */
@@ -135,5 +135,16 @@ export class Transcript {
     this.#conversation = this.#store.conversations.get(this.id)
     this.#history = this.#store.branches.history(this.#conversation.branchId)
     this.emit({ type: 'reset' })
+  }
+
+  /** A title can be made of words that are deleted later, so a passage from elsewhere gets it only now (H5). */
+  #view(item: Item): ItemView {
+    if (item.role !== 'assistant' || !item.recalled) return itemView(item)
+    const recalled = item.recalled.flatMap((passage) => {
+      if (passage.conversationId === undefined) return passage
+      const source = this.#store.conversations.find(passage.conversationId)
+      return source ? { ...passage, title: source.title } : []
+    })
+    return itemView({ ...item, recalled })
   }
 }

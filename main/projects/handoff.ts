@@ -40,8 +40,10 @@ export function handoffText(
     const head = summaryOf(store, history, link)
     const day = dayOf(history.read(link.end - 1, link.end)[0] ?? {})
     const name = `the conversation ${JSON.stringify(source.title)}${day ? ` (${day})` : ''}, which this one continues`
-    const works = listWorks(history, head)
-      .filter(({ versions }) => versions[0]!.seq < link.end)
+    const works = listWorks(
+      { length: link.end, read: (from, to) => history.read(from, Math.min(to, link.end)) },
+      head,
+    )
       .slice(-MOST_WORKS)
       .map(({ title, kind }) => `- ${title} (${kind})`)
     const record = [head?.summary, works.length > 0 && `Works:\n${works.join('\n')}`]

@@ -18,7 +18,11 @@ interface Member extends Source {
   heldLocally?: boolean
 }
 
-type Added = Pick<RequestInputs, 'project' | 'carried'> & { instructions: string[] }
+type Added = Pick<RequestInputs, 'project' | 'carried'> & {
+  instructions: string[]
+  /** The ids of the project and of the conversations that it continues. */
+  drawsOn: string[]
+}
 
 /** What a conversation's requests get from beyond it: instructions, a project's pins, and other conversations. */
 export class Surroundings {
@@ -28,7 +32,7 @@ export class Surroundings {
   /** Each project's conversations. One that has changed is undefined until it is needed again. */
   readonly #members = new Map<string, Map<string, Member | undefined>>()
   /** By the conversation that asks. */
-  readonly #added = new LRUCache<string, { key: string; projectId?: string; added: Added }>({ max: 64 })
+  readonly #added = new LRUCache<string, { key: string; added: Added }>({ max: 64 })
 
   constructor(store: Store, projects: Projects, borders: Borders) {
     this.#store = store
@@ -56,21 +60,19 @@ export class Surroundings {
     ].join()
     let known = this.#added.get(asker.id)
     if (known?.key !== key)
-      this.#added.set(
-        asker.id,
-        (known = { key, projectId: asker.projectId, added: this.#gather(inputs, asker, window) }),
-      )
-    const { instructions, ...added } = known.added
+      this.#added.set(asker.id, (known = { key, added: this.#gather(inputs, asker, window) }))
+    const { instructions, project, carried } = known.added
     const prompts = [inputs.systemPrompt, ...instructions, asker.systemPrompt]
-    return { ...inputs, ...added, systemPrompt: prompts.filter(Boolean).join('\n\n') }
+    return { ...inputs, project, carried, systemPrompt: prompts.filter(Boolean).join('\n\n') }
   }
 
-  /** Call when a conversation's record or items have changed. A handoff, which ends at a fixed place, stays. */
+  /** Call when a conversation's record, items or pins have changed. */
   touched({ id, projectId, side }: StoredConversation): void {
-    if (projectId === undefined || side) return
-    this.#members.get(projectId)?.set(id, undefined)
-    for (const [askerId, known] of Array.from(this.#added.entries()))
-      if (askerId !== id && known.projectId === projectId) this.#added.delete(askerId)
+    const joinedId = side ? undefined : projectId
+    if (joinedId !== undefined) this.#members.get(joinedId)?.set(id, undefined)
+    for (const [askerId, { added }] of Array.from(this.#added.entries()))
+      if (askerId !== id && added.drawsOn.some((source) => source === id || source === joinedId))
+        this.#added.delete(askerId)
   }
 
   /** Call when projects, their members or the settings have changed, or something was deleted. */
@@ -87,7 +89,7 @@ export class Surroundings {
     const project = this.#projects.find(asker.projectId)
     const predecessors = this.#borders.predecessors(asker)
     const instructions = [this.instructions, project?.instructions ?? '']
-    if (!project && predecessors.length === 0) return { instructions }
+    if (!project && predecessors.length === 0) return { instructions, drawsOn: [] }
 
     const withholdsLocal = this.#borders.withholdsLocal(asker)
     const sources = [
@@ -102,6 +104,7 @@ export class Surroundings {
     ]
     return {
       instructions,
+      drawsOn: [...(project ? [project.id] : []), ...predecessors.map(({ source }) => source.id)],
       project: new JoinedConversations(this.#store, sources, inputs.history.segments),
       carried: carried.filter(Boolean).join('\n\n') || undefined,
     }

@@ -94,6 +94,23 @@ test.each(['move source', 'move asker', 'delete message', 'delete conversation',
   },
 )
 
+test('H5: a title that was made from a deleted message leaves the conversations that quoted its source', async () => {
+  const script = ['Noted.', 'Noted.', { toolCalls: [{ name: 'search_history', input: { query: 'roof' } }] }]
+  const dataDir = temporaryFolder()
+  const model = { toolCalling: true, reply: () => script.shift() ?? 'Found.' }
+  const { chat, service, asker } = await house({ dataDir, history: [], model })
+  await chat.call('updateConversation', { title: '' })
+  await chat.say('Xylophone matters')
+  await chat.say(DECISION)
+  await asker.say(QUESTION)
+  expect((await asker.call('open')).items[1]).toMatchObject({
+    recalled: expect.arrayContaining([expect.objectContaining({ title: 'Xylophone matters' })]),
+  })
+  await chat.call('deleteItem', { seq: 0 })
+  await service.close()
+  expect(readFileSync(join(dataDir, 'pleat.db')).includes('Xylophone')).toBe(false)
+})
+
 test('J1: what was said to a local model reaches a hosted chat or summary model only if the project allows it', async () => {
   const dataDir = temporaryFolder()
   const { chat, service, projectId, asker } = await house({ dataDir, model: { local: true } })

@@ -31,7 +31,7 @@ export class Referee {
   readonly excused = new Set<string>()
   /** Marks that must have left the files once the service has closed. */
   readonly erased = new Set<string>()
-  /** A redo asks for the same summary again, on purpose. */
+  /** After a redo or an undo, the same sources are summarized again on purpose. */
   askedForRedo = false
   #models: ({ requests: ScriptedRequest[]; name: string } | undefined)[] = []
   #unsubscribe = () => {}

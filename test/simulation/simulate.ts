@@ -52,7 +52,14 @@ const moves: [name: string, weight: number, move: Move][] = [
     (world, id) =>
       world.call('edit', { conversationId: id, seq: anySeq(world, id, 'user'), text: message(world) }),
   ],
-  ['undo', 2, (world, conversationId) => world.call('undoCompaction', { conversationId })],
+  [
+    'undo',
+    2,
+    (world, conversationId) => {
+      world.referee.askedForRedo = true
+      world.call('undoCompaction', { conversationId })
+    },
+  ],
   [
     'redo',
     1,
