@@ -28,7 +28,8 @@ export function chooseTurnRecall(
   const end = history.start + newest.seq
   const passages = chooseRecall({ ...sources, question: newest.text, end, room: roomAfter(context, used) })
   // A title may be the words of a message that is deleted later, so it is looked up each time (H5).
-  const stored = passages.map((passage) => history.toStored(passage)).map(({ title: _, ...rest }) => rest)
+  const stored = passages.map((passage) => history.toStored(passage))
+  for (const passage of stored) delete passage.title
   return { userItemId: newest.id, passages: stored }
 }
 
