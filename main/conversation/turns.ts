@@ -133,13 +133,13 @@ export class Turns {
     const services = this.#services
     const { transcript, compaction } = this.#parts
     const { compactor } = compaction
+    const heldLocally = Boolean(this.#model().chat.local || transcript.conversation.heldLocally)
+    if (heldLocally !== transcript.conversation.heldLocally) transcript.update({ heldLocally })
     const refreshing = [
       services.models.refresh(transcript.conversation.model),
       services.toolbox.refresh(true),
     ]
     await unlessAborted(Promise.all(refreshing), signal)
-    const heldLocally = Boolean(this.#model().chat.local || transcript.conversation.heldLocally)
-    if (heldLocally !== transcript.conversation.heldLocally) transcript.update({ heldLocally })
     compactor.startTurn()
     const turn = {
       ...services,
