@@ -99,7 +99,13 @@ const pins = z.array(
     createdAt: z.optional(date),
     later: z.optional(
       z.array(
-        z.object({ itemId: id, seq: count, text, createdAt: z.optional(date), bearing: z.optional(amount) }),
+        z.looseObject({
+          itemId: id,
+          seq: count,
+          text,
+          createdAt: z.optional(date),
+          bearing: z.optional(amount),
+        }),
       ),
     ),
     work: z.optional(range),
