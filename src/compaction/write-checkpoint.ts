@@ -69,12 +69,13 @@ export async function writeCheckpoint(
         })
       : undefined
 
-  let instructions = head?.instructions ?? []
+  let instructions = plan.knownPins ?? head?.instructions ?? []
   let messageCount = 0
   for (const batch of batchesOf(history, step.sources)) {
     quick?.add(batch)
     messageCount += batch.filter(isMessage).length
-    instructions = carryPins(instructions, batch, policy, reply?.proposed ?? plan.proposed, context.memo)
+    if (!plan.knownPins)
+      instructions = carryPins(instructions, batch, policy, reply?.proposed ?? plan.proposed, context.memo)
     await pace()
   }
 

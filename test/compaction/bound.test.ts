@@ -160,3 +160,20 @@ test('H4: a change of pins between two cuts costs no extra undo', async () => {
   await chat.call('undoCompaction')
   expect(chat.force().head).toBeUndefined()
 })
+
+test('H5, P3: a deletion keeps the pins, and deleting a withdrawal brings its rule back', async () => {
+  const said = ['Always cite your sources.', 'Always answer in French.', 'Remove the rule about French.']
+  const history = said.flatMap((text) => [
+    { role: 'user' as const, text },
+    { role: 'assistant' as const, text: 'Understood.' },
+  ])
+  const chat = await startChat({ history: [...history, ...turns(20)] })
+  await chat.call('compact')
+  const pinsAfterDeleting = async (seq: number) => {
+    await chat.call('deleteItem', { seq }).then(chat.settled)
+    return chat.force().pins.map(({ text }) => text)
+  }
+  expect(await pinsAfterDeleting(1)).toEqual([said[0]])
+  expect(await pinsAfterDeleting(4)).toEqual([said[0], said[1]])
+  expect(await pinsAfterDeleting(0)).toEqual([said[1]])
+})

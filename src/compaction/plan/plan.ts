@@ -1,7 +1,7 @@
 import { inForce, type RequestContext, tokensIn } from '../../context/request-context.ts'
 import { PleatError } from '../../failures/failure.ts'
-import type { Item } from '../../history/item.ts'
-import type { ProposedPins } from '../../history/pin.ts'
+import { isMessage, type Item } from '../../history/item.ts'
+import type { Pin, ProposedPins } from '../../history/pin.ts'
 import { endOf, type Range, subtract, union } from '../../history/ranges.ts'
 import type { Checkpoint, QuickReason, Trigger } from '../../history/records.ts'
 import { newestUserItem } from '../../history/turns.ts'
@@ -26,7 +26,8 @@ export interface Plan extends Fold {
   focus?: string
   /** The user's own records, where they are not those of `base`. */
   userRecords?: readonly string[]
-  /** Pins that a model proposed in summaries that a deletion took away. */
+  /** After a deletion: the pins as they were, if it cannot have changed them, or else what a model had proposed. */
+  knownPins?: Pin[]
   proposed?: ProposedPins
   /** A checkpoint that another branch or request wrote will do if its sources lie in here (M6). */
   reusable: Range[]
@@ -174,13 +175,20 @@ export function planErasure(context: RequestContext, before: Erasure): Plan | un
   const base = inForce(context.history).head
   const pending = subtract(before.head?.folded ?? [], base?.folded ?? [])
   if (!before.head || pending.length === 0) return undefined
+  const { instructions } = before.head
+  const quoted = new Set(
+    instructions.flatMap((pin) => [pin, ...(pin.later ?? [])]).map(({ itemId }) => itemId),
+  )
+  const bearsOnPins = before.erased.some(
+    (item) => quoted.has(item.id) || (isMessage(item) && context.policy.pins?.(item)),
+  )
   const userRecords = recordsThatSurvive(context, before.head.userRecords, before.erased)
   return planOf(context, {
     trigger: 'erase',
     base,
     pending,
     userRecords,
-    proposed: proposalsOf(before.head.instructions),
+    ...(bearsOnPins ? { proposed: proposalsOf(instructions) } : { knownPins: instructions }),
     quick: 'erased',
   })
 }

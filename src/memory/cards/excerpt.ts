@@ -3,10 +3,6 @@ import { isUnspaced, pairsOf } from '../../text/terms.ts'
 
 /** A longer line is taken in pieces, so that minified text can be cut too. */
 const LONGEST_LINE = 400
-const LINE = new RegExp(
-  String.raw`[^\n]{0,${LONGEST_LINE}}(?:\n|$)|[^\n]{${LONGEST_LINE / 2},${LONGEST_LINE}} |[^\n]{1,${LONGEST_LINE}}`,
-  'gu',
-)
 /** Counters, times and ids, which differ between lines that say the same. */
 const VARYING = /\b[a-f]{0,8}\d[\da-f]*|\d+/gi
 /** How much of a line shows what kind it is. */
@@ -21,8 +17,8 @@ const SHARE = { start: 0.08, end: 0.08, named: 0.4, unusual: 0.25 }
 const SAMPLES = { most: 12, leastLength: 600 }
 /** A line is unusual when its words are this many times rarer than those of the typical line. */
 const UNUSUAL = 1.5
-/** A word that this share of the lines has does not point to any of them. */
-const COMMON = 0.2
+/** A word that is in this share of the lines, or this many, does not point to any of them. */
+const COMMON = { share: 0.2, lines: 1500 }
 /** What marking one more gap costs, in characters. */
 const GAP_LENGTH = 60
 
@@ -31,10 +27,7 @@ const GAP_LENGTH = 60
  * names the lines unlike the rest (C5), and samples of all else.
  */
 export function createExcerpter(text: string, question: string): (length: number) => Range[] {
-  const lines = Array.from(text.matchAll(LINE), ({ 0: line, index: from }) => ({
-    from,
-    to: from + line.length,
-  }))
+  const lines = linesOf(text)
   const unusual = text.length <= LONGEST_COMPARED || isLogLike(text, lines) ? unusualLines(text, lines) : []
   const named = namedLines(text, lines, question)
   const forward = lines.map((_, index) => index)
@@ -84,6 +77,21 @@ export function createExcerpter(text: string, question: string): (length: number
       [],
     )
   }
+}
+
+function linesOf(text: string): Range[] {
+  const lines: Range[] = []
+  for (let from = 0, lineEnd = 0; from < text.length; from = lines.at(-1)!.to) {
+    if (lineEnd <= from) lineEnd = text.indexOf('\n', from) + 1 || text.length
+    let to = lineEnd
+    if (to - from > LONGEST_LINE) {
+      const piece = text.slice(from, from + LONGEST_LINE)
+      const afterSpace = piece.lastIndexOf(' ') + 1
+      to = from + (afterSpace > LONGEST_LINE / 2 ? afterSpace : piece.replace(/[\uD800-\uDBFF]$/, '').length)
+    }
+    lines.push({ from, to })
+  }
+  return lines
 }
 
 function openingOf(text: string, { from, to }: Range): string {
@@ -141,12 +149,13 @@ function linesWithWord(lower: string, lines: readonly Range[], word: string): nu
   const isNumber = /\d/.test(word)
   const stem = isNumber ? word : word.slice(0, Math.max(5, word.length - 2))
   const isInsideWord = (at: number): boolean => !isUnspaced(word) && /[a-z\d]/.test(lower[at] ?? '')
+  const most = Math.min(COMMON.lines, Math.max(1, COMMON.share * lines.length))
   const found: number[] = []
   let line = 0
   for (let at = lower.indexOf(stem); at >= 0; at = lower.indexOf(stem, at + 1)) {
     if (isInsideWord(at - 1) || ((isNumber || word.length < 4) && isInsideWord(at + stem.length))) continue
     while (line < lines.length - 1 && lines[line]!.to <= at) line++
-    if (found.at(-1) !== line && found.push(line) > Math.max(1, COMMON * lines.length)) return []
+    if (found.at(-1) !== line && found.push(line) > most) return []
   }
   return found
 }
