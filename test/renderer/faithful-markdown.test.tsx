@@ -37,6 +37,11 @@ test.each([
   'Prices are $$ here',
   '2*x*y and 2**8 + 3**2',
   'See README.md',
+  'Rated $$$ or $$, $$ to $$$$',
+  '$100 (or €90), i.e. 100$',
+  'Run $ cd my_dir and $ ls, for 5 $ or 6 $',
+  'src/**/*.ts, lib/**/*.js and __init__.py',
+  '好的~~~谢谢~~~',
   '[1]: https://a.example/source',
   '[注]: 内容',
 ])('no character is lost or taken for markup: %s', (text) => {
@@ -50,6 +55,8 @@ test.each([
   ['これは**「重要」**です', 'strong', '「重要」'],
   ['**스크립트(script)**는', 'strong', '스크립트(script)'],
   ['www.example.com, not setup.py', 'a', 'www.example.com'],
+  ['**Note:**text', 'strong', 'Note:'],
+  ['Note:**text**', 'strong', 'text'],
   ['~~old~~ new', 'del', 'old'],
   ['见 https://a.example/x，然后', 'a', 'https://a.example/x'],
   ['[the guide][1]\n\n[1]: https://a.example', 'a', 'the guide'],
@@ -86,6 +93,7 @@ test.each([
   ['the $n$th of $2xy$ and $2 + abc$', ['n', '2xy', '2 + abc']],
   ['当$x=1$时，costs $5 and $y$', ['x=1', 'y']],
   ['$a_1 * b_1 * c$ or \\[ x \\], see \\[1\\]', ['a_1 * b_1 * c', 'x']],
+  ['$ x $, $ y = 2 $ and $ \\pi r^2 $', ['x', 'y = 2', '\\pi r^2']],
   ['`$$` and\n- `$$`', []],
 ])('inline formulas are found: %s', (source, formulas) => {
   expect(formulasIn(source).formulas).toEqual(formulas)

@@ -1,7 +1,7 @@
-import { ConfirmDialog, useChatStore } from 'pleat-chat/react'
+import { ConfirmDialog, titleOf, useChatStore } from 'pleat-chat/react'
 import type { Conversation } from 'pleat-chat/store'
 import type { ReactNode } from 'react'
-import { closeDialog, titleOf } from '../view.ts'
+import { closeDialog } from '../view.ts'
 
 export function DeleteDialog({ conversation }: { conversation: Conversation }): ReactNode {
   const store = useChatStore()

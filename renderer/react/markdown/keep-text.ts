@@ -56,15 +56,16 @@ function restore(state: StateCore): void {
   }
 }
 
-const TIMES_OR_POWER = /(?<=[a-z\d)])\*(?=[a-z\d(])|(?<=\d)\*\*(?=\d)/iy
+/** What CommonMark would pair as emphasis: the stars in `2*x*y`, `2**8` and file patterns, `__init__`, and a row of tildes. */
+const NOT_MARKUP =
+  /(?<=[a-zA-Z\d)])\*(?=[a-zA-Z\d(])|(?<=\d)\*\*(?=\d)|(?<=\/)\*\*?(?=\/|\.\w)|__[a-z]+__|~{3,}/y
 
-/** The stars in `2*x*y` and `2**8` are arithmetic, though CommonMark would pair them as emphasis. */
-function arithmeticStar(state: StateInline, silent: boolean): boolean {
-  TIMES_OR_POWER.lastIndex = state.pos
-  const stars = TIMES_OR_POWER.exec(state.src)?.[0]
-  if (!stars) return false
-  if (!silent) state.pending += stars
-  state.pos += stars.length
+function notMarkup(state: StateInline, silent: boolean): boolean {
+  NOT_MARKUP.lastIndex = state.pos
+  const text = NOT_MARKUP.exec(state.src)?.[0]
+  if (!text) return false
+  if (!silent) state.pending += text
+  state.pos += text.length
   return true
 }
 
@@ -73,5 +74,12 @@ export function keepText(markdown: MarkdownIt): void {
   markdown.core.ruler.before('block', 'hide_inner_bars', hideInnerBars)
   markdown.core.ruler.after('block', 'restore_text', restore)
   markdown.core.ruler.disable('strip_references')
-  markdown.inline.ruler.before('emphasis', 'arithmetic_star', arithmeticStar)
+  markdown.inline.ruler.before('strikethrough', 'not_markup', notMarkup)
+  markdown.inline.State = class extends markdown.inline.State {
+    /** Bold also ends between punctuation and a letter, as in `**Note:**text`. */
+    override scanDelims(start: number, canSplitWord: boolean): ReturnType<StateInline['scanDelims']> {
+      const run = super.scanDelims(start, canSplitWord)
+      return /^\S[:.!?")]\*\*/.test(this.src.slice(start - 2, start + 2)) ? { ...run, can_close: true } : run
+    }
+  }
 }

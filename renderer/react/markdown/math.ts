@@ -10,6 +10,10 @@ const MAX_LINES = 40
 const DISPLAY =
   /(?:\$\$(?: *\n([^]*?)(?:\$\$|$)|([^$]{1,4000})\$\$)|\\\[(?: *\n([^]*?)(?:\\\]|$)|([^]{1,4000}?)\\\])) *\n?/y
 const INLINE = /\$(?!\s)((?:[^$\n`\\]|\\.){1,500})(?<!\s)\$|\\\((.{1,500}?)\\\)/y
+/** With spaces inside the dollar signs, only what can be nothing else. */
+const PADDED = /\$ ([a-z]|[a-z] ?=[^$\n`]{1,200}|(?=[^$\n]{0,200}(?:\\[a-z]|\^|_[{\d]))[^$\n`]{1,500}) \$/iy
+/** What stands between two ratings, as in "$$ or $$$". */
+const PLAIN_WORDS = /^[ ,/–-]+(?:\p{L}{2,}[ ,]+)*$/u
 const TEX = /[\\^_=<>{+]/
 
 /** The delimiter that display maths still waits for after `line`. */
@@ -50,21 +54,22 @@ function isTex(before: string, text: string, after: string): boolean {
   if (/\\|^[\^_]/.test(text)) return true
   if (/\w/.test(before)) return false
   if (/\w/.test(after)) return text.length === 1
-  const hasWords = /\p{L}{3}|\s\p{L}{2}\s|\p{Lo}/u.test(text)
+  const hasWords = /\p{L}{3}|\s\p{L}{2}\s|\p{Lo}|\p{Sc}/u.test(text)
   return !(/^\d/.test(text) && hasWords && !TEX.test(text))
 }
 
 function formula(state: StateInline, silent: boolean): boolean {
   const { src, pos } = state
   if (src[pos] !== '$' && src[pos] !== '\\') return false
-  DISPLAY.lastIndex = INLINE.lastIndex = pos
+  DISPLAY.lastIndex = INLINE.lastIndex = PADDED.lastIndex = pos
   const display = DISPLAY.exec(src)
-  const match = display ?? INLINE.exec(src)
+  const match = display ?? INLINE.exec(src) ?? PADDED.exec(src)
   if (!match) return false
   const end = pos + match[0].length
   const tex = match.slice(1).find((group) => group !== undefined) ?? ''
   if (end > state.posMax) return false
   if (!display && src[pos] === '$' && !isTex(src[pos - 1] ?? '', tex, src[end] ?? '')) return false
+  if (display && PLAIN_WORDS.test(tex)) return false
   // Markdown's own escaped brackets, as in "see \[1\]".
   if (src.startsWith('\\[', pos) && /^[\p{L}\d][\p{L}\d\s,.–]*$/u.test(tex)) return false
 
