@@ -125,5 +125,3 @@ export function closeDialog(): void {
 export function focusComposer(): void {
   requestAnimationFrame(() => document.querySelector<HTMLElement>('main .pleat-composer textarea')?.focus())
 }
-
-export { titleOf } from 'pleat-chat/react'

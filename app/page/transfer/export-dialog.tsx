@@ -1,7 +1,7 @@
-import { Dialog, FailureNotice, saveFile, useAttempt, useChatStore } from 'pleat-chat/react'
+import { Dialog, FailureNotice, saveFile, titleOf, useAttempt, useChatStore } from 'pleat-chat/react'
 import type { Conversation, ExportFormat } from 'pleat-chat/store'
 import type { ReactNode } from 'react'
-import { closeDialog, titleOf } from '../view.ts'
+import { closeDialog } from '../view.ts'
 
 const FORMATS: { format: ExportFormat; ending: string; name: string; use: string }[] = [
   { format: 'markdown', ending: '.md', name: 'Markdown', use: 'The whole transcript, for reading.' },
