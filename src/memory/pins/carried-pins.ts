@@ -35,11 +35,6 @@ export function carryPins(
   return [...fromHost, ...trackInstructions(automatic, items, proposed, memo)]
 }
 
-/** Whether an item can set, replace or take back a pin. */
-export function bearsOnPins(item: Item, policy: Policy): boolean {
-  return item.role === 'user' || (isMessage(item) && Boolean(policy.pins?.(item)))
-}
-
 /** What a summary model would have to propose for these pins to be found again, after a deletion. */
 export function proposalsOf(pins: readonly Pin[]): ProposedPins {
   const automatic = pins.filter((pin) => pin.source === 'automatic')
