@@ -213,6 +213,17 @@ test.each(['plain', 'afterSystem'])('the state that 0.1 saved opens whole (%s)',
   expect(sentText(await (await open()).prepare(edited))).not.toContain('The released summary')
 })
 
+test.each([reply('It was'), { role: 'system', content: 'Stay in character.' }])(
+  'a question that a $role message follows still gets its recall',
+  async (last) => {
+    const chat = [user('The locker code is 8841.'), reply('Ok.'), ...chatOf(FORMAT, 40)]
+    const { messages } = await (
+      await compactorFor(FORMAT)
+    ).prepare([...chat, user('What was the locker code?'), last])
+    expect([messages.at(-2).content.includes('8841'), messages.at(-1)]).toEqual([true, last])
+  },
+)
+
 test('F8: the reply of a function that stands for the summary model is checked', async () => {
   const summaryModel = async () => 'I am sorry, but I cannot help with that request.'
   const compactor = await compactorFor(FORMAT, { summarizer: undefined, summaryModel })
