@@ -84,7 +84,9 @@ export function recallSourcesOf(context: RequestContext, { head, cards, pins }: 
     laterWords: (passage) =>
       passage.seq < start
         ? laterWordsElsewhere(project!, passage)
-        : laterWordsFor(context, head, [history.toStored(passage)]).map((words) => history.fromBranch(words)),
+        : laterWordsFor(context, head, [history.toStored(passage)], pins).map((words) =>
+            history.fromBranch(words),
+          ),
   }
 }
 

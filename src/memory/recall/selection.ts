@@ -51,7 +51,8 @@ export class Selection {
     const length = sizeOf(subtract([passage], this.#taken.get(passage.seq) ?? []))
     const isInRun = [-1, 0, 1].some((step) => this.#taken.has(passage.seq + step))
     return (
-      Math.ceil(length * tokensPerCharacter) +
+      // A count has the overhead of a message in it, which is more than a speaker's tag.
+      Math.max(1, Math.floor(length * tokensPerCharacter) - 1) +
       (passage.to - passage.from < body.length ? TOKENS.excerpt : 0) +
       (this.#days.has(dayOf(item)) ? 0 : TOKENS.date) +
       (isInRun ? 0 : TOKENS.handle) +
