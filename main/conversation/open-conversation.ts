@@ -94,6 +94,11 @@ export class OpenConversation {
     this.#listing.changed()
   }
 
+  /** Another conversation was renamed or deleted. */
+  othersChanged(): void {
+    if (this.transcript.takeStaleTitles()) this.#services.events.emit(this.id, { type: 'reset' })
+  }
+
   view(): Conversation {
     return conversationView(this.transcript.conversation, this.lane.busy)
   }

@@ -80,6 +80,7 @@ export class OpenConversations {
     if (this.peek(conversation.id)?.transcript.conversation.hidden) return
     this.#services.events.toApp({ type: 'conversation', conversation })
     this.peek(conversation.side?.parentId)?.changed()
+    for (const other of this.all()) if (other.id !== conversation.id) other.othersChanged()
   }
 
   #load(id: string): OpenConversation {

@@ -21,6 +21,8 @@ export class Transcript {
   readonly emit: (event: ThreadEvent) => void
   readonly #store: Store
   readonly #onUpdate: () => void
+  /** The titles of other conversations, as clients were last given them. */
+  readonly #titlesShown = new Map<string, string | undefined>()
   #conversation: StoredConversation
   #history: SqliteHistory
 
@@ -137,12 +139,22 @@ export class Transcript {
     this.emit({ type: 'reset' })
   }
 
+  /** Says, once, that a conversation which a passage names has been renamed or deleted since clients were told. */
+  takeStaleTitles(): boolean {
+    const isStale = this.#titlesShown
+      .entries()
+      .some(([id, title]) => this.#store.conversations.find(id)?.title !== title)
+    if (isStale) this.#titlesShown.clear()
+    return isStale
+  }
+
   /** A title can be made of words that are deleted later, so a passage from elsewhere gets it only now (H5). */
   #view(item: Item): ItemView {
     if (item.role !== 'assistant' || !item.recalled) return itemView(item)
     const recalled = item.recalled.flatMap((passage) => {
       if (passage.conversationId === undefined) return passage
       const source = this.#store.conversations.find(passage.conversationId)
+      this.#titlesShown.set(passage.conversationId, source?.title)
       return source ? { ...passage, title: source.title } : []
     })
     return itemView({ ...item, recalled })

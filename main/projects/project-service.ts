@@ -62,7 +62,10 @@ export class ProjectService {
       this.#eraseForbiddenCopies()
       this.#dropOrphanedPins()
     }
-    for (const conversation of conversations.all()) conversation.changed()
+    for (const conversation of conversations.all()) {
+      conversation.othersChanged()
+      conversation.changed()
+    }
   }
 
   /** Takes from a backup what is not here, before its conversations show. A backup is not trusted to let local text out. */
