@@ -44,6 +44,12 @@ test('titles are found in any letter case, also in the archive', async () => {
   ])
 })
 
+test('the title that was typed comes before newer ones that only have its words', async () => {
+  const { service } = await startChat()
+  for (let at = 0; at < 600; at += 10) await service.call('createConversation', { title: `Chat ${at}` })
+  expect((await service.call('searchTitles', { query: 'chat 0' }))[0]!.title).toBe('Chat 0')
+})
+
 test('find takes a literal text, and only in the branch on show', async () => {
   const history = [said('Call foo(3.5), then FOO(4)'), said('food'), said('foo(old)')]
   const chat = await startChat({ dataDir: temporaryFolder(), history })
