@@ -143,7 +143,7 @@ export class Attachments {
 }
 
 /** Whether it is stored in pieces. Half of a surrogate pair would not survive that. */
-export function isLongText(file: Attachment): file is Attachment & { kind: 'text' } {
+function isLongText(file: Attachment): file is Attachment & { kind: 'text' } {
   return file.kind === 'text' && file.text.length > LONGEST_INLINE && file.text.isWellFormed()
 }
 
