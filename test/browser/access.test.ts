@@ -27,7 +27,7 @@ test.each([
     await check()
     await button(page, /^Try the sample/).click()
     await button(page, 'Compact').click()
-    await main.row('Compacted').locator('summary').click()
+    await main.row('Compacted').locator('summary').first().click()
     await see(page, 'Left out')
     await check()
     await main.send('What was the booking reference?')
