@@ -174,7 +174,7 @@ describe('files', () => {
     const { remote, store } = await openStore()
     const before = remote.commands.length
     const file = new File([new Uint8Array(LIMITS.attachmentBytes + 1)], 'huge.pdf')
-    await expect(store.attach('main', file)).rejects.toThrow('huge.pdf is over 32 MB')
+    await expect(store.attach('main', file)).rejects.toThrow('huge.pdf is over the limit of 32 MB')
     await expect(store.call('search', { query: 'x'.repeat(LIMITS.frameLength) })).rejects.toThrow(
       'size limit',
     )
