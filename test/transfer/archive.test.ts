@@ -9,6 +9,8 @@ import { workbench } from './workbench.ts'
 const options = () => ({
   model: scriptedModel({ reply: () => 'A reply about parcels.' }),
   limits: { window: 4096 },
+  // A cut that landed in the background would make two exports differ.
+  turnMaintenanceMode: 'foreground' as const,
 })
 
 /** A conversation with a pin, two compactions, an image, a second branch, a side conversation and a draft. */
