@@ -156,8 +156,10 @@ export class Referee {
     this.#faults.push(...faultsOfRequest(this.#world, id, request))
     const newest = newestUserItem(history, history.length)!
     const [mark] = marksIn(newest.text)
+    // Another conversation may have its title from a message that the two share.
+    const withoutTitles = texts.join().replace(/conversation "[^"]*"/g, '')
     if (
-      marksIn(texts.join()).filter((found) => found === mark).length !== 1 ||
+      marksIn(withoutTitles).filter((found) => found === mark).length !== 1 ||
       !texts.join().includes(newest.text)
     ) {
       this.blame('F4: the newest user message is not sent once, word for word')
