@@ -1,6 +1,6 @@
 import { PleatError } from '../../src/failures/failure.ts'
 import type { ToolCall } from '../../src/history/item.ts'
-import { unlessAborted } from '../../src/pace.ts'
+import { unlessAborted } from '../../src/unless-aborted.ts'
 import type { CommandInput } from '../../src/protocol/commands.ts'
 import type { ThreadState } from '../../src/protocol/views.ts'
 

@@ -1,6 +1,6 @@
 import { PleatError } from '../failures/failure.ts'
 import type { Usage } from '../history/item.ts'
-import { unlessAborted } from '../pace.ts'
+import { unlessAborted } from '../unless-aborted.ts'
 import { type CallOptions, currentModel, type ModelObject, type StreamPart } from './model.ts'
 
 /** No token averages this many characters, so a stream that passes it is ignoring its output limit. */

@@ -3,7 +3,7 @@ import { Attempts } from '../failures/attempts.ts'
 import type { SummaryReply, SummaryTask } from '../context/summarizer.ts'
 import { classifyError } from '../failures/classify.ts'
 import { PleatError } from '../failures/failure.ts'
-import { unlessAborted } from '../pace.ts'
+import { unlessAborted } from '../unless-aborted.ts'
 import type { TokenCounter } from '../text/counter.ts'
 import { callRoom, ENVELOPE_TOKENS } from './plan/stage-room.ts'
 

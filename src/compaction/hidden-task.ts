@@ -1,5 +1,5 @@
 import type { Failure } from '../failures/failure.ts'
-import { unlessAborted } from '../pace.ts'
+import { unlessAborted } from '../unless-aborted.ts'
 import type { ThreadState } from '../protocol/views.ts'
 import { Backoff } from './backoff.ts'
 import { failureOf } from './failure-of.ts'

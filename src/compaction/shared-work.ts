@@ -1,4 +1,4 @@
-import { unlessAborted } from '../pace.ts'
+import { unlessAborted } from '../unless-aborted.ts'
 import type { Outline } from './plan/reuse.ts'
 import type { Written } from './write-checkpoint.ts'
 

@@ -1,4 +1,4 @@
-import { unlessAborted } from '../pace.ts'
+import { unlessAborted } from '../unless-aborted.ts'
 import type { ProviderFault } from './classify.ts'
 import { type Failure, failure, PleatError } from './failure.ts'
 

@@ -11,7 +11,7 @@ import { HISTORY_TOOLS, historyToolsFooter } from '../memory/recall/history-tool
 import { type Fields, fieldsOf, paragraphs } from '../messages/fields.ts'
 import type { MessageFormat } from '../messages/format.ts'
 import { quoted } from '../messages/malformed.ts'
-import { unlessAborted } from '../pace.ts'
+import { unlessAborted } from '../unless-aborted.ts'
 import { loadTokenCounter, rememberCounts, type TokenCounter } from '../text/counter.ts'
 import { FollowedHistory } from './followed-history.ts'
 import { LearnedLimits } from './learned-limits.ts'

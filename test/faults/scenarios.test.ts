@@ -9,7 +9,6 @@ import {
   startChat,
   temporaryFolder,
   turns,
-  until,
 } from '../service/chat.ts'
 
 test('fault 1a: when what must stay is itself past the threshold, "hi" five times causes no loop', async () => {
@@ -51,7 +50,7 @@ test('F6, fault 5: a parallel batch moves as one, and no row lands inside a roun
   expect(chat.force().head!.folded).toEqual([{ from: 0, to: 22 }])
 
   await chat.call('send', { text: 'Go' })
-  await until(() => chat.thread().status.activity === 'running-tools')
+  await expect.poll(async () => (await chat.state()).activity).toBe('running-tools')
   const compacting = chat.call('compact')
   release.resolve('ok')
   await compacting
@@ -147,7 +146,7 @@ test('fault 16: a compaction after the model has asked a question starts no turn
 
 test('fault 19: images have their own budget of bytes, and a summarizer gets none of them', async () => {
   const chat = await startChat({ model: { window: 200_000 } })
-  const { attachments } = chat.thread().service.store
+  const { attachments } = chat.store
   for (let shot = 0; shot < 40; shot++) {
     const id = `shot${shot}`
     attachments.save(

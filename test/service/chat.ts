@@ -100,17 +100,8 @@ export async function startChat(
 
   function on(conversationId: string) {
     function thread() {
-      const { transcript, compaction, lane, turns } = conversations.get(conversationId)
-      const { history, conversation } = transcript
-      const status = { activity: turns.runningTools ? 'running-tools' : undefined }
-      return {
-        history,
-        conversation,
-        compactor: compaction.compactor,
-        lane,
-        status,
-        service: { store, count },
-      }
+      const { transcript, compaction, lane } = conversations.get(conversationId)
+      return { history: transcript.history, compactor: compaction.compactor, lane }
     }
     const call = <Name extends CommandName>(
       name: Name,
