@@ -75,6 +75,8 @@ async function timeActions(page: Page, url: string): Promise<Timings> {
   await composer.fill('/side And in short?')
   await press('Side conversation, until its reply', 'Enter', `aside ${NEWEST_REPLY}`)
   await page.getByLabel('Close the side conversation').click()
+  // Closing it hands the focus to the message box, a frame later.
+  await shown(page, 'main .pleat-composer textarea:focus')
   await page.locator('.pleat-scroller').focus()
   await press('Jump to the first message', 'Home', '.pleat-row[data-seq="0"][data-role=user]')
   await page.keyboard.press('ControlOrMeta+k')
