@@ -74,7 +74,7 @@ test('a large import shows its progress, first of the upload and then of the rea
     return Math.ceil(text.length / 4)
   }
   const { page, dialog } = await startApp({ messages: false, options: { countTokens } })
-  const conversations = Array.from({ length: 300 }, (_, index) =>
+  const conversations = Array.from({ length: 1200 }, (_, index) =>
     claude([['q', null, 'user', `Parcel ${index} travels by train. `.repeat(150)]], { uuid: `c${index}` }),
   )
   await button(page, 'Import').click()
@@ -87,7 +87,7 @@ test('a large import shows its progress, first of the upload and then of the rea
     return seen
   })
   await pick(page, 'large.json', JSON.stringify(conversations))
-  await see(dialog, 'Imported 300 conversations')
+  await see(dialog, 'Imported 1,200 conversations')
   expect(await dialog.getByRole('progressbar').count()).toBe(0)
 
   const steps = await shown.jsonValue()
