@@ -1,3 +1,4 @@
+import type { Continuation } from '../../main/storage/conversations.ts'
 import { readdirSync, readFileSync } from 'node:fs'
 import { join } from 'node:path'
 import { isDeepStrictEqual } from 'node:util'
@@ -148,6 +149,18 @@ export class Referee {
     this.#rows.set(id, { status: compaction.status, createdAt, seq })
   }
 
+  /** A continued conversation opens with the pins of those before it, which the user may still change. */
+  #carriedPins(link: Continuation | undefined): string {
+    const { branches, conversations } = this.#world.storage
+    const source = link && conversations.find(link.conversationId)
+    if (!source) return ''
+    const ids = branches
+      .history(link.branchId)
+      .pinMarks()
+      .map(({ id, dismissed }) => [id, dismissed])
+    return `${ids.join()} ${this.#carriedPins(source.continuedFrom)}`
+  }
+
   #sawRequest(request: ScriptedRequest) {
     const { texts, prompt } = request
     const id = texts[0]!
@@ -170,6 +183,7 @@ export class Referee {
       history.cut()?.id,
       conversation.window,
       Boolean(conversation.side),
+      this.#carriedPins(conversation.continuedFrom),
     ].join()
     const messages = prompt.map((message) => JSON.stringify(message))
     const last = this.#lastRequest.get(id)
