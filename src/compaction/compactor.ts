@@ -15,6 +15,7 @@ import { pinOf, pinWork } from '../memory/works/work-pins.ts'
 import type { CompactionDetail, CompactionPreview } from '../protocol/context-views.ts'
 import { assemble, type Assembled } from '../request/assemble.ts'
 import { CutWriter } from './cut-writer.ts'
+import { deadlineForTurn, deadlineOfHost } from './deadline.ts'
 import { describeContext, describeCut, describePreview } from './describe.ts'
 import { execute } from './execute.ts'
 import { failureOf } from './failure-of.ts'
@@ -35,15 +36,12 @@ import {
   planThreshold,
 } from './plan/plan.ts'
 import { foldCut, pinsCut, restoringCut, thresholdCut, undoCut } from './plan/ready-cut.ts'
-import { MAX_STAGES } from './plan/stage-room.ts'
 import { SharedWork } from './shared-work.ts'
 
 export { failureOf, type ManualFold }
 
 /** A host's footers or a deletion can undo a compaction's work. After this many tries, something else is wrong. */
 const MOST_TRIES = 3
-/** How long a turn waits for the summary model, unless the host says otherwise (S4). */
-const LONGEST_WAIT_MS = 5 * 60 * 1000
 
 /** Where a host keeps the rows that show compactions. */
 export interface Journal {
@@ -133,7 +131,7 @@ export class Compactor {
         return assemble(context, now, now.size)
       }
       if (!context.autoCompact) throw new PleatError('context-full')
-      const deadline = timeout(context.policy.compactionTimeoutMs ?? LONGEST_WAIT_MS)
+      const deadline = deadlineForTurn(context.policy)
       const run = (plan: Plan) => this.#execute(plan, signal, deadline)
       await this.#cuts
         .after({ trigger: 'overflow' }, signal, () =>
@@ -363,7 +361,7 @@ export class Compactor {
       isOfUse: () =>
         history.revision === unapplied.revision && lastSource(history) === lastSource(this.#history),
       run: async (signal) => {
-        const deadline = deferred ? undefined : timeout(policy.compactionTimeoutMs ?? LONGEST_WAIT_MS)
+        const deadline = deferred ? undefined : deadlineForTurn(policy)
         const { head } = await this.#execute(plan, signal, deadline, deferred)
         if (plan.trigger === 'redo' && this.#history === history) this.#redone = { ...unapplied, head }
       },
@@ -395,14 +393,9 @@ export class Compactor {
     const context = this.context()
     const history = this.#history
     const { revision } = history
-    const { compactionTimeoutMs } = context.policy
     const result = await execute(context, plan, {
       signal,
-      deadline:
-        deadline ??
-        (compactionTimeoutMs
-          ? timeout(compactionTimeoutMs * Math.ceil(plan.maxStages / MAX_STAGES))
-          : undefined),
+      deadline: deadline ?? deadlineOfHost(context.policy, plan.maxStages),
       deferred,
       shared: this.#shared,
       store: (checkpoint) => this.#store(history, checkpoint, revision, plan.resumable),
@@ -446,8 +439,4 @@ export class Compactor {
   #emit(event: CompactorEvent): void {
     this.#host.onEvent?.(event)
   }
-}
-
-function timeout(ms: number): AbortSignal {
-  return AbortSignal.timeout(Math.min(ms, 2 ** 31 - 1))
 }

@@ -19,7 +19,7 @@ import { clipToTokens } from '../text/counter.ts'
 import { type CallTerms, callWriter, type NotCalled } from './call-writer.ts'
 import { checkpointAfter } from './plan/checkpoint.ts'
 import type { Plan } from './plan/plan.ts'
-import { outlineOf } from './plan/reuse.ts'
+import type { Outline } from './plan/reuse.ts'
 import { backgroundRoom, callRoom } from './plan/stage-room.ts'
 import type { Step } from './plan/step.ts'
 
@@ -34,12 +34,10 @@ type ModelStep = Extract<Step, { kind: 'model' }>
 export async function writeCheckpoint(
   context: RequestContext,
   plan: Plan,
-  head: Checkpoint | undefined,
-  step: Step,
+  { head, step, outline }: { head: Checkpoint | undefined; step: Step; outline: Outline },
   terms: CallTerms,
 ): Promise<Written> {
   const { history, count, budget, policy } = context
-  const outline = outlineOf(context, plan, head, step)
   const reply =
     step.kind === 'model' ? await askModel(context, sourceOf(context, plan, head, step), terms) : undefined
   if (reply && reply.kind !== 'accepted') return reply

@@ -43,20 +43,24 @@ export interface ManualFold {
   quick?: boolean
 }
 
+/** Whether it only makes room, so that exactly where its fold ends is nobody's choice. */
+export function isAutomatic({ trigger }: Pick<Plan, 'trigger'>): boolean {
+  return trigger === 'threshold' || trigger === 'overflow'
+}
+
 /** A plan with what is usual for its trigger. */
 function planOf(
   context: RequestContext,
   given: Pick<Plan, 'trigger' | 'base' | keyof Fold> & Partial<Plan>,
 ): Plan {
   const { history, start, writer } = context
-  const isAutomatic = given.trigger === 'threshold' || given.trigger === 'overflow'
   // Another branch's tail starts a little sooner or later, which matters only if the user chose the place.
-  const olderTurns = isAutomatic
+  const olderTurns = isAutomatic(given)
     ? [{ from: start, to: newestUserItem(history, history.length)?.seq ?? 0 }]
     : []
   const plan = {
     reusable: union(given.pending, olderTurns),
-    resumable: isAutomatic,
+    resumable: isAutomatic(given),
     maxStages: MAX_STAGES,
     ...given,
   }
