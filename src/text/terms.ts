@@ -11,8 +11,18 @@ const BEYOND_ASCII_LETTERS =
 const CYRILLIC_ENDING = /(?<=[а-я]{3})(?:[ая]ми|[ое]го|[ое]му|[аяоеыи][мх]|[ое]в|[аеиоуыьэюя]{1,2})$/
 
 const LONGEST_TERM = 32
-const STEMS_CACHED = 50_000
-const stems = new Map<string, string>()
+
+/** Stemming is slow and words repeat, so each word is kept with its stem in the slot that its hash picks. */
+const SLOTS = 2 ** 16
+const known = Array.from<Stemmed | undefined>({ length: SLOTS })
+
+interface Stemmed {
+  word: string
+  stem: string
+  /** The number of the last text that listed it. */
+  listedIn: number
+}
+let textsListed = 0
 
 /** The words of a text, without case or accents. A run of an unspaced script counts as one word. */
 export function wordsOf(text: string): string[] {
@@ -29,16 +39,22 @@ export function isUnspaced(word: string): boolean {
 }
 
 export function stemOf(word: string): string {
-  if (word.length > LONGEST_TERM) return word.slice(0, LONGEST_TERM).toWellFormed()
-  let stem = stems.get(word)
-  if (stem === undefined) {
-    if (stems.size >= STEMS_CACHED) stems.clear()
-    // Copied, because a slice would keep the whole text that it came from alive.
-    const own = word.split('').join('')
-    stem = stemmer(own).replace(CYRILLIC_ENDING, '')
-    stems.set(own, stem)
-  }
-  return stem
+  return stemmedAt(word, 0, word.length).stem
+}
+
+/** The word at a place in a text. One that is known is not even cut out. */
+function stemmedAt(text: string, from: number, to: number): Stemmed {
+  let slot = 0
+  for (let at = from; at < to; at++) slot = (slot * 31 + text.charCodeAt(at)) & (SLOTS - 1)
+  const found = known[slot]
+  if (found?.word.length === to - from && text.startsWith(found.word, from)) return found
+  // Copied, because a slice would keep the whole text alive.
+  const word = text
+    .slice(from, Math.min(to, from + LONGEST_TERM))
+    .split('')
+    .join('')
+  const stem = to - from > LONGEST_TERM ? word.toWellFormed() : stemmer(word).replace(CYRILLIC_ENDING, '')
+  return (known[slot] = { word, stem, listedIn: 0 })
 }
 
 /** Overlapping pairs of characters find any word inside an unspaced run, with no dictionary. */
@@ -54,10 +70,30 @@ export function ideographsOf(run: string): string[] {
 
 /** What a text is found by. Changing this, or what it calls, makes stored indexes stale. */
 export function termsOf(text: string): Set<string> {
-  const terms = new Set<string>()
-  for (const word of wordsOf(text)) {
-    if (!isUnspaced(word)) terms.add(stemOf(word))
-    else for (const term of [...pairsOf(word), ...ideographsOf(word)]) terms.add(term)
+  return new Set(listTerms(text))
+}
+
+/** The same as a list, in which a term may come twice. An import spends much of its time here. */
+export function listTerms(text: string): string[] {
+  const terms: string[] = []
+  const number = ++textsListed
+  const list = (stemmed: Stemmed): void => {
+    if (stemmed.listedIn !== number) terms.push(stemmed.stem)
+    stemmed.listedIn = number
+  }
+  if (BEYOND_ASCII_LETTERS.test(text)) {
+    for (const word of wordsOf(text)) {
+      if (!isUnspaced(word)) list(stemmedAt(word, 0, word.length))
+      else for (const term of [...pairsOf(word), ...ideographsOf(word)]) terms.push(term)
+    }
+    return terms
+  }
+  const lower = text.toLowerCase()
+  for (let from = 0, at = 0; at <= lower.length; at++) {
+    const code = at < lower.length ? lower.charCodeAt(at) : 0
+    if ((code >= 0x61 && code <= 0x7a) || (code >= 0x30 && code <= 0x39)) continue
+    if (at > from) list(stemmedAt(lower, from, at))
+    from = at + 1
   }
   return terms
 }

@@ -20,8 +20,8 @@ export function createMemoryIndex(history: Pick<History, 'length' | 'read'>): Me
         if (!openings.has(item.seq)) openings.set(item.seq, key)
         for (const term of terms) {
           const keys = postings.get(term)
-          if (keys) keys.push(key)
-          else postings.set(term, [key])
+          if (!keys) postings.set(term, [key])
+          else if (keys.at(-1) !== key) keys.push(key)
         }
       }
     }

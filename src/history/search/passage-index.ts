@@ -4,7 +4,7 @@ import { dateTermsOf } from './dates.ts'
 import { keyOf, type PassageKey } from './passage-key.ts'
 import { passagesOf } from './passages.ts'
 import { markersOf } from './markers.ts'
-import { termsOf, wordsOf } from '../../text/terms.ts'
+import { listTerms, wordsOf } from '../../text/terms.ts'
 
 /** Finds candidates and nothing more. Ranking is done once, above it, so every index recalls the same. */
 export interface PassageIndex {
@@ -18,7 +18,7 @@ export interface PassageIndex {
 export const speakerTerm = (name: string): string => `_by${name}`
 const SPEAKER_LABEL = /^\p{Lu}\p{L}{1,20}(?=: )/u
 
-/** What an index stores for an item, in order. */
+/** What an index stores for an item, in order. A term may come twice. */
 export function* entriesOf(item: Item): Generator<{ key: PassageKey; terms: string[] }> {
   // What a history tool copied is found where it came from.
   if (!isMessage(item) || (item.role === 'tool' && item.sources)) return
@@ -34,6 +34,6 @@ export function* entriesOf(item: Item): Generator<{ key: PassageKey; terms: stri
       isTyped,
       isOfLongReply: item.role === 'assistant' && passages.count > 1,
     })
-    yield { key, terms: [...termsOf(text), ...circumstances, ...(isTyped ? markersOf(text) : [])] }
+    yield { key, terms: listTerms(text).concat(circumstances, isTyped ? markersOf(text) : []) }
   }
 }
