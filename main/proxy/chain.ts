@@ -1,31 +1,46 @@
-import { createHash } from 'node:crypto'
+import { hash } from 'node:crypto'
+import { isDeepStrictEqual } from 'node:util'
 import { bodyOf } from '../../src/history/item.ts'
 import { chatCompletions } from '../../src/messages/chat-completions.ts'
-import { fieldsOf } from '../../src/messages/fields.ts'
-import { naming } from '../../src/headless/followed-history.ts'
+import { type Fields, fieldsOf } from '../../src/messages/fields.ts'
+import type { ReadItem } from '../../src/messages/format.ts'
+import { countSystemMessages } from '../../src/messages/formats.ts'
+import { naming } from '../../src/messages/malformed.ts'
 
-/**
- * For each message, a hash of the client and of all that was said up to it. System messages add nothing, since clients
- * change them from turn to turn.
- */
-export function chainOf(client: string, messages: readonly unknown[]): string[] {
-  const hash = createHash('sha256').update(client)
-  return messages.map((message, index) => {
-    for (const { draft } of naming(index, () => chatCompletions.read(message))) {
-      if (draft.role === 'system') continue
-      const body = bodyOf(draft)
-      hash.update(`\n${draft.role} ${body.length} ${body}`)
-    }
-    return hash.copy().digest('base64').slice(0, 22)
-  })
+/** What a request is recognised by. System messages add nothing to it, since clients change them from turn to turn. */
+export interface Chain {
+  client: string
+  /** The request's messages, less the leading system messages. */
+  messages: readonly Fields[]
+  /** For each of those, a hash of the client and of all that was said up to it. */
+  hashes: string[]
+  /**
+   * The hash that the conversation's next request will hold too. That ends before the newest user message, which some
+   * clients send with search results that they then take out again.
+   */
+  tip: string
 }
 
-/**
- * The hash that the conversation's next request will hold too. That ends before the newest user message, which some
- * clients send with search results that they then take out again.
- */
-export function tipOf(chain: readonly string[], messages: readonly unknown[]): string {
-  const roles = messages.map((message) => fieldsOf(message).role)
-  const newest = roles.lastIndexOf('user')
-  return newest > roles.indexOf('user') ? chain[newest - 1]! : chain.at(-1)!
+/** What one of the `earlier` chains starts with too is not hashed again, since comparing is several times faster. */
+export function chainOf(client: string, given: readonly Fields[], earlier: readonly Chain[]): Chain {
+  const offset = countSystemMessages(given)
+  const messages = given.slice(offset)
+  let hashes: string[] = []
+  for (const other of earlier) {
+    if (other.client !== client || other.hashes.length <= hashes.length) continue
+    const same = messages.findIndex((message, at) => !isDeepStrictEqual(message, other.messages[at]))
+    if (same < 0 || same > hashes.length) hashes = other.hashes.slice(0, same < 0 ? messages.length : same)
+  }
+  for (let at = hashes.length; at < messages.length; at++) {
+    const [{ draft }] = naming(offset + at, () => chatCompletions.read(messages[at])) as [ReadItem]
+    const before = hashes.at(-1) ?? client
+    hashes.push(
+      draft.role === 'system' ? before : hash('sha256', `${before} ${draft.role} ${bodyOf(draft)}`, 'base64'),
+    )
+  }
+
+  const isUsers = (message: Fields): boolean => fieldsOf(message).role === 'user'
+  const newest = messages.findLastIndex(isUsers)
+  const tip = newest > messages.findIndex(isUsers) ? hashes[newest - 1] : hashes.at(-1)
+  return { client, messages, hashes, tip: tip ?? '' }
 }

@@ -13,6 +13,8 @@ export interface ChatBody {
   messages: Fields[]
   tools: Fields[]
   maxOutputTokens?: number
+  /** In bytes. */
+  size: number
   /** The same request with these messages: the very same bytes, if they are the client's. */
   withMessages(messages: readonly Fields[]): Buffer<ArrayBuffer>
 }
@@ -29,6 +31,7 @@ export async function readChatBody(request: IncomingMessage): Promise<ChatBody> 
     messages: given,
     tools: listOf(fields.tools ?? fields.functions) as Fields[],
     maxOutputTokens: typeof limit === 'number' && limit > 0 ? limit : undefined,
+    size: bytes.length,
     withMessages: (messages) =>
       messages.length === given.length && messages.every((message, at) => message === given[at])
         ? bytes

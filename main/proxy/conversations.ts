@@ -8,17 +8,20 @@ import type { CompactorState } from '../../src/headless/state.ts'
 import { endOf } from '../../src/history/ranges.ts'
 import { chatCompletions } from '../../src/messages/chat-completions.ts'
 import type { TokenCounter } from '../../src/text/counter.ts'
-import { chainOf, tipOf } from './chain.ts'
+import { type Chain, chainOf } from './chain.ts'
+import type { ChatBody } from './chat-body.ts'
 import type { ClientModels } from './client-models.ts'
 import type { SavedStates } from './saved-states.ts'
 
 const IDLE = { ttl: 30 * 60_000, ttlAutopurge: true, updateAgeOnGet: true }
 
+/** The requests that are held in memory, together. It is more than the largest one. */
+const MOST_LIVE_BYTES = 300 * 2 ** 20
+
 interface Live {
   conversation: HostConversation
-  /** The hashes of its last request's messages. */
-  chain: string[]
-  tip: string
+  /** That of its last request. */
+  chain: Chain
 }
 
 /** Recognises each request's conversation, by the client's key and the chain of its messages. */
@@ -26,7 +29,7 @@ export class Conversations {
   readonly #saved: SavedStates
   readonly #count: TokenCounter
   readonly #log: (line: string) => void
-  readonly #live = new LRUCache<string, Live>({ ...IDLE, max: 50 })
+  readonly #live = new LRUCache<string, Live>({ ...IDLE, max: 50, maxSize: MOST_LIVE_BYTES })
   readonly #workByClient = new LRUCache<string, SharedWork>({ ...IDLE, max: 200 })
   #closed = false
   #cannotSave = false
@@ -38,18 +41,19 @@ export class Conversations {
   }
 
   /** A request that does not go on from where a conversation stood is a branch, and starts from that one's summaries. */
-  find(client: string, messages: readonly unknown[], models: ClientModels): HostConversation {
-    const chain = chainOf(client, messages)
-    const found = this.#saved.find(chain)
+  find(client: string, { messages, size }: ChatBody, models: ClientModels): HostConversation {
+    const earlier = Array.from(this.#live.values(), (live) => live.chain)
+    const chain = chainOf(client, messages, earlier)
+    const found = this.#saved.find(chain.hashes)
     const known = found && this.#live.get(found.id)
-    const goesOn = found && chain.includes(known?.tip ?? found.tip)
+    const goesOn = found && chain.hashes.includes(known?.chain.tip ?? found.tip)
     const id = goesOn ? found.id : randomUUID()
     const start = (): CompactorState | undefined =>
       known?.conversation.state() ?? (found && this.#saved.read(found.id))
     const conversation =
       goesOn && known ? known.conversation : this.#open(id, client, models, start(), !goesOn)
     Object.assign(conversation.setup, setupFor(models))
-    this.#live.set(id, { conversation, chain, tip: tipOf(chain, messages) })
+    this.#live.set(id, { conversation, chain }, { size })
     return conversation
   }
 
@@ -84,13 +88,14 @@ export class Conversations {
   #save(id: string, state: CompactorState): void {
     const live = this.#live.peek(id)
     if (!live || this.#closed || state.version !== 2) return
-    const { chain, tip, conversation } = live
+    const { chain, conversation } = live
+    const { origins } = conversation.followed.transcript
     // After an edit, the conversation is found by the last message that a summary stands for.
     const ends = state.checkpoints.flatMap(
-      ({ folded }) => chain[conversation.followed.messageAt(endOf(folded) - 1) ?? -1] ?? [],
+      ({ folded }) => chain.hashes[origins[endOf(folded) - 1]?.source?.message ?? -1] ?? [],
     )
     try {
-      this.#saved.save({ id, tip, state }, ends)
+      this.#saved.save({ id, tip: chain.tip, state }, ends)
       this.#cannotSave = false
     } catch (error) {
       if (!this.#cannotSave)

@@ -32,10 +32,11 @@ export async function serve(options: ProxyOptions): Promise<Proxy> {
     url: string,
     signal: AbortSignal,
   ) {
-    const { model, messages, tools, maxOutputTokens, ...body } = await readChatBody(request)
+    const body = await readChatBody(request)
+    const { model, messages, tools, maxOutputTokens } = body
     const { authorization } = request.headers
     const client = saved.clientOf(authorization)
-    const conversation = conversations.find(client, messages, await findModels(client, authorization, model))
+    const conversation = conversations.find(client, body, await findModels(client, authorization, model))
     let prepared = await new HostRequest(conversation, messages, { tools, maxOutputTokens, signal }).prepare()
     for (;;) {
       const reply = await callUpstream(fetch, url, request, body.withMessages(prepared.messages), signal)
@@ -61,19 +62,16 @@ export async function serve(options: ProxyOptions): Promise<Proxy> {
     const { pathname = '', search = '' } = URL.parse(`http://localhost${request.url}`) ?? {}
     const route = `${request.method} ${pathname.replace(/\/+/g, '/').replace(/\/$/, '')}`
     if (route === 'POST /v1/chat/completions')
-      await complete(request, response, `${baseUrl}/chat/completions${search}`, left.signal)
-    else if (route === 'GET /v1/models')
-      await (
-        await callUpstream(fetch, `${baseUrl}/models${search}`, request, undefined, left.signal)
-      ).relay(response)
-    else
+      return complete(request, response, `${baseUrl}/chat/completions${search}`, left.signal)
+    if (route !== 'GET /v1/models')
       return sendError(
         response,
         404,
         'not_found',
         'The proxy serves POST /v1/chat/completions and GET /v1/models.',
       )
-    response.end()
+    const reply = await callUpstream(fetch, `${baseUrl}/models${search}`, request, undefined, left.signal)
+    await reply.relay(response)
   }
 
   const server = createServer((request, response) => {

@@ -17,7 +17,7 @@ const MOST_ERROR_BYTES = 1024 * 1024
 export interface UpstreamReply {
   /** Set if the server refused, in the shape that `classifyError` reads. */
   refusal?: { statusCode: number; responseBody: string; responseHeaders: Record<string, string> }
-  /** Sends it on unchanged, all but its end. Resolves to the count of input tokens, if it had one. */
+  /** Sends it on unchanged. Resolves to the count of input tokens, if it had one. */
   relay(response: ServerResponse): Promise<number | undefined>
   discard(): void
 }
@@ -60,6 +60,8 @@ async function readStart({ status, headers, body }: Response): Promise<UpstreamR
       }
     }
     await pipeline(watched, response.writeHead(status, passed([...headers])), { end: false })
+    // Not left to the pipeline, which would fail if the client hung up before the end was written.
+    response.end()
     return inputTokens
   }
 

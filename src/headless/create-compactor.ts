@@ -9,13 +9,13 @@ import { HISTORY_TOOLS } from '../memory/recall/history-tools.ts'
 import { type FormatName, FORMATS } from '../messages/formats.ts'
 import { quoted } from '../messages/malformed.ts'
 import type { CompactionDetail, CompactionResult, Meter } from '../protocol/context-views.ts'
-import { type ConversationSetup, HostConversation } from './host-conversation.ts'
+import { type ConversationSetup, copyOf, HostConversation } from './host-conversation.ts'
 import type { RequestExtras } from './request-extras.ts'
 import { HostRequest, type PreparedRequest, type PrepareOptions } from './host-request.ts'
 import { historyToolSet } from './history-tool-set.ts'
 import { type ConversationOptions, conversationOptions, type HostOptions, hostOptions } from './options.ts'
 import { checkState, type CompactorState } from './state.ts'
-import type { Identity } from './transcript.ts'
+import type { Identity } from './read-message.ts'
 
 /** How a host's messages are read, and for which model. */
 export interface MessageOptions<Format extends FormatName = FormatName> extends HostOptions {
@@ -121,13 +121,15 @@ export function compactorOf<Format extends FormatName>(
   const { format } = setup
 
   return {
-    prepare: (messages, options = {}) => new HostRequest(conversation, messages, options).prepare(),
-    update: (messages, extras) =>
-      conversation.run(async () => {
+    prepare: async (messages, options = {}) => new HostRequest(conversation, messages, options).prepare(),
+    async update(given, extras) {
+      const messages = copyOf(given)
+      await conversation.run(async () => {
         await conversation.follow(messages, extras)
         conversation.save()
         void conversation.maintain()
-      }),
+      })
+    },
     status: () => statusOf(conversation),
     compact: ({ focus, quick, signal = new AbortController().signal } = {}) =>
       cut(() => compactor.compact({ focus, quick }, signal), signal),

@@ -1,13 +1,18 @@
 import type { ModelMessage } from 'ai'
-import { PleatError } from '../failures/failure.ts'
 import { ArrayHistory } from '../history/array-history.ts'
 import type { CompactionItem, CompactionProgress } from '../history/item.ts'
-import { type Fields, fieldsOf, paragraphs } from '../messages/fields.ts'
-import { at, Malformed, quoted } from '../messages/malformed.ts'
+import { type Fields, paragraphs } from '../messages/fields.ts'
+import { countSystemMessages } from '../messages/formats.ts'
+import { naming } from '../messages/malformed.ts'
+import { createPacer } from '../pace.ts'
+import { type Identity, type ReadMessage, readMessage } from './read-message.ts'
 import { restoreCheckpoints, restoreRecords, saveRecords } from './records.ts'
 import { migrateRecords } from './released-state.ts'
 import type { CompactorState, Records } from './state.ts'
-import type { Identity, Transcript } from './transcript.ts'
+import type { Transcript } from './transcript.ts'
+
+/** A host's list of messages, and how it differs from the transcript: the first `same` stay, and `added` follow. */
+type Change = Pick<FollowedHistory, 'system' | 'messages'> & { same: number; added: ReadMessage[] }
 
 /** A history that follows a host's list of messages, whatever the host does to it. */
 export class FollowedHistory {
@@ -32,27 +37,39 @@ export class FollowedHistory {
     this.#identify = identify
   }
 
-  /** Says whether `history` is now another one, as it is after anything but an append. */
-  follow(given: readonly Fields[]): boolean {
-    if (!Array.isArray(given))
-      throw new PleatError('invalid-input', `The messages must be a list, but are ${quoted(given)}.`)
+  /** Reads and counts the messages that are new, letting other work run meanwhile. It changes nothing. */
+  async read(given: readonly Fields[]): Promise<Change> {
+    const { reading } = this.transcript
     const system = this.#readSystem(given)
-    const messages = given.slice(system.messages.length)
+    const offset = system.messages.length
+    const messages = given.slice(offset)
     const same = this.transcript.matching(messages)
+    const added: ReadMessage[] = []
+    const pace = createPacer()
+    for (let index = offset + same; index < given.length; index++) {
+      const { id, createdAt } = this.#identify(given[index] as never, index)
+      // The newest message is being sent now, and that is the date which the model most needs.
+      const now = reading.timeZone && index === given.length - 1 ? Date.now() : undefined
+      added.push(naming(index, () => readMessage(given[index], { id, createdAt: createdAt ?? now }, reading)))
+      await pace()
+    }
+    return { system, messages, same, added }
+  }
+
+  /** Says whether `history` is now another one, as it is after anything but an append. */
+  apply({ system, messages, same, added }: Change): boolean {
     const saved = this.#unopened ?? (same < this.messages.length ? this.records() : undefined)
     const transcript = same < this.transcript.messageCount ? this.transcript.fork(same) : this.transcript
-    const known = saved && 'rows' in saved ? saved : undefined
-    this.#extend(transcript, messages, system.messages.length, known)
+    extend(transcript, added, saved && 'rows' in saved ? saved : undefined)
 
     Object.assign(this, { transcript, system, messages })
     if (saved) this.history = this.#newHistory()
     for (const item of transcript.items.slice(this.history.length)) this.history.appendPlaced(item)
     if (!saved) return false
 
+    const given = [...system.messages, ...messages] as ModelMessage[]
     const records =
-      'rows' in saved
-        ? saved
-        : migrateRecords(saved, given as ModelMessage[], transcript.origins, system.messages.length)
+      'rows' in saved ? saved : migrateRecords(saved, given, transcript.origins, system.messages.length)
     restoreRecords(this.history, transcript.origins, records)
     const rows = records.rows.filter(({ id, seq }) => transcript.items[seq]?.id === id)
     this.#rows = new Map(rows.map((row) => [row.id, row]))
@@ -94,42 +111,20 @@ export class FollowedHistory {
   }
 
   #readSystem(given: readonly Fields[]): FollowedHistory['system'] {
-    const end = given.findIndex(
-      (message) => !/^(?:system|developer)$/.test(`${fieldsOf(message).role as string}`),
-    )
-    const messages = end < 0 ? [...given] : given.slice(0, end)
+    const messages = given.slice(0, countSystemMessages(given))
     const { format } = this.transcript.reading
     const items = messages.flatMap((message, index) => naming(index, () => format.read(message)))
     return { messages, text: paragraphs(items.map(({ draft }) => draft.text)) }
   }
-
-  #extend(transcript: Transcript, messages: readonly Fields[], offset: number, saved?: Records): void {
-    const rows = new Map(saved?.rows.map((row) => [row.seq, row]))
-    const addRows = (): void => {
-      for (let row; (row = rows.get(transcript.items.length));) {
-        if (saved?.digests[row.seq] !== (transcript.origins.at(-1)?.digest ?? '')) return
-        transcript.addRow(row)
-      }
-    }
-    for (let index = transcript.messageCount; index < messages.length; index++) {
-      const message = messages[index]
-      const identity = this.#identify(message as never, offset + index)
-      // The newest message is being sent now, and that is the date which the model most needs.
-      const now = transcript.reading.timeZone && index === messages.length - 1 ? Date.now() : undefined
-      const dated = { ...identity, createdAt: identity.createdAt ?? now }
-      naming(offset + index, () => transcript.add(message, dated, addRows))
-    }
-    addRows()
-  }
 }
 
-/** Turns a fault in a message into a failure that names the message. */
-export function naming<Result>(index: number, read: () => Result): Result {
-  try {
-    return read()
-  } catch (error) {
-    if (!(error instanceof Malformed)) throw error
-    at(`messages[${index}]`, error)
-    throw new PleatError('invalid-input', `In ${error.describe()}`)
+/** Adds messages, and among them each saved row whose predecessors are unchanged. */
+function extend(transcript: Transcript, messages: readonly ReadMessage[], saved: Records | undefined): void {
+  const rows = new Map(saved?.rows.map((row) => [row.seq, row]))
+  const addRows = (): void => {
+    for (let row; (row = rows.get(transcript.items.length)) && saved?.digests[row.seq] === transcript.digest;)
+      transcript.addRow(row)
   }
+  for (const message of messages) transcript.add(message, addRows)
+  addRows()
 }

@@ -11,16 +11,18 @@ import { HISTORY_TOOLS, historyToolsFooter } from '../memory/recall/history-tool
 import { type Fields, fieldsOf, paragraphs } from '../messages/fields.ts'
 import type { MessageFormat } from '../messages/format.ts'
 import { quoted } from '../messages/malformed.ts'
+import { createPacer } from '../pace.ts'
 import { unlessAborted } from '../unless-aborted.ts'
 import { loadTokenCounter, rememberCounts, type TokenCounter } from '../text/counter.ts'
 import { FollowedHistory } from './followed-history.ts'
 import { LearnedLimits } from './learned-limits.ts'
 import type { ConversationOptions, HostOptions } from './options.ts'
+import { defaultIdentity, type Identity } from './read-message.ts'
 import { recentConversations, sharedWorkOf } from './recent-conversations.ts'
 import { saveRecords } from './records.ts'
 import { type RequestExtras, type WeighedExtras, weighExtras, windowLeaving } from './request-extras.ts'
 import type { CompactorState, CurrentState, Records } from './state.ts'
-import { defaultIdentity, type Identity, Transcript } from './transcript.ts'
+import { Transcript } from './transcript.ts'
 import { ADDED_TOKENS } from './write-request.ts'
 
 export interface ConversationSetup extends ConversationOptions {
@@ -50,7 +52,7 @@ export class HostConversation {
   readonly #shared: SharedWork
   #extras: WeighedExtras = { systemText: '', toolTokens: 0, toolNames: [], maxOutputTokens: 0 }
   #queue: Promise<unknown> = Promise.resolve()
-  #background: Promise<void> = Promise.resolve()
+  #background: Promise<unknown> = Promise.resolve()
   #isOpen = false
   /** The records of histories that an edit replaced while the hidden task was writing to one of them. */
   #replaced: (() => Records)[] = []
@@ -134,10 +136,11 @@ export class HostConversation {
   }
 
   /** Takes up the host's messages. Without `extras`, the last ones hold. Call it from a job. */
-  async follow(messages: readonly object[], extras?: RequestExtras): Promise<void> {
+  async follow(messages: readonly Fields[], extras?: RequestExtras): Promise<void> {
+    const change = await this.followed.read(messages)
     if (extras) this.#extras = await weighExtras(extras, this.followed.transcript.reading.count)
     const { history, transcript } = this.followed
-    const isReplaced = this.followed.follow(messages as readonly Fields[])
+    const isReplaced = this.followed.apply(change)
     if (!this.compactor.task) this.#replaced = []
     else if (isReplaced) this.#replaced.push(() => saveRecords(history, transcript.origins, []))
     const recent = recentConversations.peek(this.#key)
@@ -145,12 +148,16 @@ export class HostConversation {
     if (isReplaced && this.#isOpen) this.compactor.reset()
     this.#isOpen = true
     this.setup.shown?.onChange()
+    const isSearched = this.setup.policy.recall || this.inputs().historyTools
+    for (const pace = createPacer(); isSearched && this.followed.transcript.indexNext();) await pace()
   }
 
   /** Starts the next summary, if one is due. */
   maintain(): Promise<void> {
     const work = this.compactor.maintain()
-    this.#background = Promise.all([this.#background.catch(() => {}), work]).then(() => this.save())
+    // A run that stores nothing may still have learned a limit.
+    const saved = this.compactor.task ? work.then(() => this.save()) : work
+    this.#background = Promise.all([this.#background.catch(() => {}), saved])
     // A failure is for `settled` to report.
     this.#background.catch(() => {})
     return work
@@ -214,6 +221,12 @@ export class HostConversation {
     if (isRow || event.type === 'changed') this.save()
     onEvent?.(event)
   }
+}
+
+/** The host may go on changing its list while a job waits. */
+export function copyOf(messages: readonly object[]): Fields[] {
+  if (Array.isArray(messages)) return messages.slice() as Fields[]
+  throw new PleatError('invalid-input', `The messages must be a list, but are ${quoted(messages)}.`)
 }
 
 function writersOf(

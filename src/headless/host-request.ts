@@ -1,8 +1,9 @@
 import { Attempts } from '../failures/attempts.ts'
 import { classifyError } from '../failures/classify.ts'
 import { newestFirst } from '../history/turns.ts'
+import type { Fields } from '../messages/fields.ts'
 import type { Assembled } from '../request/assemble.ts'
-import type { HostConversation } from './host-conversation.ts'
+import { copyOf, type HostConversation } from './host-conversation.ts'
 import type { RequestExtras } from './request-extras.ts'
 import { writeRequest } from './write-request.ts'
 
@@ -28,7 +29,7 @@ export interface PreparedRequest<Message> {
 /** One call of the host's, from its messages to its reply, through any refusals. */
 export class HostRequest<Message extends object> {
   readonly #conversation: HostConversation
-  readonly #messages: readonly Message[]
+  readonly #messages: readonly Fields[]
   readonly #options: PrepareOptions
   readonly #stop = new AbortController()
   readonly #signal = this.#stop.signal
@@ -40,8 +41,7 @@ export class HostRequest<Message extends object> {
 
   constructor(conversation: HostConversation, messages: readonly Message[], options: PrepareOptions) {
     this.#conversation = conversation
-    // The host may go on adding to its list while this waits.
-    this.#messages = Array.isArray(messages) ? messages.slice() : messages
+    this.#messages = copyOf(messages)
     this.#options = options
     if (options.signal) this.stopOn(options.signal)
   }

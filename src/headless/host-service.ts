@@ -21,6 +21,7 @@ import {
   messageOptions,
   setupOf,
 } from './create-compactor.ts'
+import { copyOf } from './host-conversation.ts'
 import type { RequestExtras } from './request-extras.ts'
 import { type HostTurn, ShownThread } from './shown-thread.ts'
 import { checkState, type CompactorState } from './state.ts'
@@ -92,7 +93,7 @@ export function createHostService<Format extends FormatName>(
       policy.countTokens ?? (await loadTokenCounter()),
       events,
     )
-    await thread.conversation.follow(messages, chat)
+    await thread.conversation.follow(copyOf(messages), chat)
     if (!own && state) thread.conversation.save()
     threads.set(id, thread)
     return thread

@@ -6,8 +6,13 @@ import { Malformed } from '../messages/malformed.ts'
 const START = Symbol('start')
 const END = Symbol('end')
 
-/** Adds what `value` holds to `snapshot`. */
-export function record(value: unknown, snapshot: unknown[], depth = 0): void {
+export function snapshotOf(value: unknown): unknown[] {
+  const snapshot: unknown[] = []
+  record(value, snapshot, 0)
+  return snapshot
+}
+
+function record(value: unknown, snapshot: unknown[], depth: number): void {
   if (typeof value !== 'object' || value === null || isBinary(value)) return void snapshot.push(value)
   if (depth > LIMITS.nesting) throw new Malformed(`it nests more than ${LIMITS.nesting} levels.`)
   snapshot.push(START)

@@ -1,27 +1,8 @@
-import { readDate } from '../formats/dates.ts'
-import { bodyOf, type CompactionItem, type Item, type MessageDraft } from '../history/item.ts'
+import type { CompactionItem, Item } from '../history/item.ts'
 import { createMemoryIndex, type MemoryIndex } from '../history/search/memory-index.ts'
-import { fieldsOf } from '../messages/fields.ts'
-import type { MessageFormat } from '../messages/format.ts'
-import { at } from '../messages/malformed.ts'
-import type { TokenCounter } from '../text/counter.ts'
 import { fingerprint } from '../text/fingerprint.ts'
-import { type HostTraits, toHostItem } from './host-item.ts'
-import { match, record, sizeOf } from './snapshot.ts'
-
-/** A message's own id and date. */
-export interface Identity {
-  id?: string | number
-  createdAt?: string | number | Date
-}
-
-/** All that decides which items a message becomes. */
-export interface Reading {
-  format: MessageFormat
-  count: TokenCounter
-  /** With it, a user's item has the date on which it was sent. */
-  timeZone?: string
-}
+import type { HostTraits, Reading, ReadMessage } from './read-message.ts'
+import { match, sizeOf } from './snapshot.ts'
 
 /** Where an item came from. A compaction row has only a digest. */
 export interface Origin extends Partial<HostTraits> {
@@ -45,6 +26,7 @@ export class Transcript {
   #starts: { item: number; snapshot: number; size: number; isItemless: boolean }[] = []
   #ids = new Set<string>()
   #index: { index: MemoryIndex; reader: { items: Item[] } } | undefined
+  #indexed = 0
 
   constructor(reading: Reading) {
     this.reading = reading
@@ -52,6 +34,11 @@ export class Transcript {
 
   get messageCount(): number {
     return this.#starts.length
+  }
+
+  /** Stands for the content of all its items. */
+  get digest(): string {
+    return this.origins.at(-1)?.digest ?? ''
   }
 
   get index(): MemoryIndex {
@@ -64,6 +51,13 @@ export class Transcript {
       read: (from: number, to: number): Item[] => reader.items.slice(from, to),
     }
     return (this.#index = { index: createMemoryIndex(reader), reader }).index
+  }
+
+  /** Indexes one more item, and says whether there was one. The first search would otherwise index all in one block. */
+  indexNext(): boolean {
+    if (this.#indexed === this.items.length) return false
+    this.index.opening(this.#indexed++)
+    return true
   }
 
   /** The position of the first item of this message or a later one. */
@@ -98,21 +92,16 @@ export class Transcript {
     fork.#starts = this.#starts.slice(0, messageCount)
     fork.#ids = new Set(fork.items.map(({ id }) => id))
     fork.#index = this.#index
+    fork.#indexed = Math.min(this.#indexed, item)
     this.#index = undefined
+    this.#indexed = 0
     if (fork.#index) fork.#index.reader.items = fork.items
     fork.#index?.index.truncate(item)
     return fork
   }
 
-  /** Throws `Malformed`, and then adds nothing. `beforeItem` may add the rows that belong before each item. */
-  add(message: unknown, identity: Identity, beforeItem: () => void): void {
-    const { format, count, timeZone } = this.reading
-    const snapshot: unknown[] = []
-    record(message, snapshot)
-    const items = format.read(message).map((item) => toHostItem(item, format, count))
-    const createdAt = dateOf(identity)
-    const externalId = identity.id === undefined ? undefined : String(identity.id)
-
+  /** `beforeItem` may add the rows that belong before each item. */
+  add({ snapshot, items }: ReadMessage, beforeItem: () => void): void {
     beforeItem()
     const start = { item: this.items.length, snapshot: this.#snapshot.length, size: this.size }
     const index = this.#starts.push({ ...start, isItemless: items.length === 0 }) - 1
@@ -120,15 +109,14 @@ export class Transcript {
       this.#snapshot.push(entry)
       this.size += sizeOf(entry)
     }
-    for (const [place, { draft, tokens, traits }] of items.entries()) {
+    for (const [place, { draft, tokens, traits, digest: own }] of items.entries()) {
       beforeItem()
       const seq = this.items.length
-      const digest = fingerprint(`${this.origins.at(-1)?.digest ?? ''} ${contentOf(draft)}`)
-      const own = externalId && (place === 0 ? externalId : `${externalId}#${place}`)
-      const id = own && !this.#ids.has(own) ? own : `${seq}:${digest}`
-      const item: Item = { ...draft, id, seq, tokens, createdAt, externalId }
+      const digest = fingerprint(`${this.digest} ${own}`)
+      const hostId = draft.externalId && (place === 0 ? draft.externalId : `${draft.externalId}#${place}`)
+      const id = hostId && !this.#ids.has(hostId) ? hostId : `${seq}:${digest}`
+      const item: Item = { ...draft, id, seq, tokens }
       if (item.role === 'tool') item.toolName ||= this.#toolNameOf(item.callId)
-      if (item.role === 'user' && timeZone && createdAt) item.today = dayIn(timeZone, createdAt)
       if (traits.providerSummaryTokens > 0) this.providerSummaries.push(seq)
       this.#ids.add(id)
       this.items.push(item)
@@ -138,35 +126,11 @@ export class Transcript {
 
   addRow(row: CompactionItem): void {
     this.items.push(row)
-    this.origins.push({ digest: this.origins.at(-1)?.digest ?? '' })
+    this.origins.push({ digest: this.digest })
   }
 
   #toolNameOf(callId: string): string {
     const round = this.items.findLast(({ role }) => role === 'assistant' || role === 'user')
     return (round?.role === 'assistant' && round.toolCalls?.find(({ id }) => id === callId)?.name) || 'tool'
   }
-}
-
-export function defaultIdentity(message: unknown): Identity {
-  const { id, createdAt, metadata } = fieldsOf(message)
-  return { id, createdAt: createdAt ?? fieldsOf(metadata).createdAt } as Identity
-}
-
-function dateOf({ createdAt }: Identity): string | undefined {
-  try {
-    return readDate(createdAt instanceof Date ? createdAt.getTime() : createdAt)
-  } catch (error) {
-    throw at('createdAt', error)
-  }
-}
-
-/** What a summary can depend on. Reasoning and cache marks are left out, since clients drop and move them. */
-function contentOf(draft: MessageDraft): string {
-  const sizes = draft.role === 'user' ? draft.attachments?.map((file) => file.bytes).join() : undefined
-  return `${draft.role} ${sizes ?? ''} ${bodyOf(draft)}`
-}
-
-function dayIn(timeZone: string, instant: string): string {
-  // Swedish spells a date as ISO does.
-  return new Date(instant).toLocaleDateString('sv', { timeZone })
 }

@@ -15,6 +15,14 @@ export const FORMATS = {
 /** The shape of a host's messages: chat completions, the AI SDK's model or UI messages, or Anthropic's. */
 export type FormatName = keyof typeof FORMATS
 
+/** How many system messages lead the list. Every shape spells their role alike. */
+export function countSystemMessages(messages: readonly unknown[]): number {
+  const end = messages.findIndex(
+    (message) => !['system', 'developer'].includes(textOf(fieldsOf(message).role)),
+  )
+  return end < 0 ? messages.length : end
+}
+
 /** The shape that a message gives away. Nothing, for a plain role and text, which all but UI messages spell alike. */
 export function formatOf(given: unknown): FormatName | undefined {
   const message = fieldsOf(given)

@@ -1,7 +1,7 @@
 import { readFileSync } from 'node:fs'
 import * as fc from 'fast-check'
 import { createCompactor, estimateTokens } from 'pleat-chat'
-import { expect, test } from 'vitest'
+import { expect, onTestFinished, test, vi } from 'vitest'
 import { loadTokenCounter } from '../../src/text/counter.ts'
 import { httpError, quickCount, sized, until } from '../service/chat.ts'
 import { afterRestart, chatOf, compactorFor, SHAPES, viaJson } from './shapes.ts'
@@ -67,6 +67,22 @@ test('A3: editing the newest folded message costs one call at most, and the stat
   for (let more = 1; more < 4; more++)
     await second.prepare([...messages, reply('Ok.'), ...chatOf(FORMAT, 60 * more, 50, 200), user('Go.')])
   expect(second.state()!.checkpoints).toHaveLength(8)
+})
+
+test('a long history is read in slices, between which other work runs and the list may change', async () => {
+  // Each count takes a millisecond of this clock.
+  let now = 0
+  const clock = vi.spyOn(performance, 'now').mockImplementation(() => now)
+  onTestFinished(() => clock.mockRestore())
+  const countTokens = (text: string) => (now++, quickCount(text))
+  const compactor = await compactorFor(FORMAT, { window: 100_000, countTokens })
+  const messages = chatOf(FORMAT, 300)
+  const updating = compactor.update(messages)
+  await new Promise((resolve) => setTimeout(resolve))
+  expect(now).toBeLessThan(200)
+  messages.length = 0
+  await updating
+  expect(compactor.status().meter.used).toBeGreaterThan(600 * 50)
 })
 
 test('a changed system message or a changed id keeps the summaries', async () => {

@@ -162,6 +162,18 @@ test('an unknown conversation, a bad message and a command that is not served ar
   await expect(app.store.send('good', 'Hello')).rejects.toThrow('no command "send"')
 })
 
+test('a list with a bad message changes nothing, and the next row is in its place', async () => {
+  const messages = withIds(16)
+  const app = start({ main: { messages } })
+  await app.open('main')
+  const compactor = await app.service.compactor('main')
+  const bad = [...messages, { role: 'user', content: 'Good.' }, { role: 'robot' }]
+  await expect(compactor.update(bad)).rejects.toThrow('messages[33]')
+  await compactor.compact()
+  await soon(() => expect(app.rows('main')).toMatchObject([{ compaction: { status: 'completed' } }]))
+  expect(app.items('main').map(({ seq }) => seq)).toEqual([...Array(33).keys()])
+})
+
 test('a released conversation is loaded anew, and a side conversation starts after the message that was chosen', async () => {
   const database: Record<string, StoredChat> = { main: { messages: withIds(2) } }
   const app = start(database, {
