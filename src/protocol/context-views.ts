@@ -75,8 +75,14 @@ export interface CompactionPreview extends CompactionDetail {
 /** The exact next request. */
 export interface Inspection {
   messages: ChatCompletionsMessage[]
+  /** For each message, the items that it carries word for word or as cards. */
+  itemIds?: string[][]
+  /** The cut that it would be sent under, which may be one that is due, and what that folds. */
+  cutId?: string
+  folded?: Range[]
   tokens: number
   parts: RequestParts
+  maxOutputTokens?: number
   toolNames: string[]
   recalled: Passage[]
   /** It would not fit, so it was folded in memory by the quick summary. A model's summary will differ. */
