@@ -106,10 +106,23 @@ export function compactionCommands(
     async inspect({ conversationId, next }) {
       const target = find(conversationId)
       const message = next?.trim() ? target.compose(next) : undefined
-      const { request, recalled, provisional } = await target.compactor.inspect(message)
+      const { request, recalled, provisional, folded, cutId } = await target.compactor.inspect(message)
       const messages = toChatCompletions(request, (image) => target.imageUrl(image))
-      const { tokens, parts } = request
-      return { messages, tokens, parts, toolNames: target.toolNames(), recalled, provisional }
+      const itemIds = [...(request.system ? [[]] : []), ...request.messages.map((sent) => sent.itemIds)]
+      const { tokens, parts, maxOutputTokens } = request
+      const toolNames = target.toolNames()
+      return {
+        messages,
+        itemIds,
+        cutId,
+        folded,
+        tokens,
+        parts,
+        maxOutputTokens,
+        toolNames,
+        recalled,
+        provisional,
+      }
     },
   }
 }

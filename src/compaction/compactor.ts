@@ -298,7 +298,7 @@ export class Compactor {
   /** The request that would be sent. It stores nothing and calls no model, so a fold that it needs is `provisional`. */
   async inspect(
     next?: Omit<UserItem, 'seq'>,
-  ): Promise<Assembled & { provisional: boolean; folded: Range[] }> {
+  ): Promise<Assembled & { provisional: boolean; folded: Range[]; cutId?: string }> {
     const { history, autoCompact } = this.#host.inputs()
     let sketch = this.#sketch()
     if (next) sketch.checkFits(next)
@@ -308,7 +308,7 @@ export class Compactor {
     const assembled = await sketch.prepareRequest(new AbortController().signal)
     const { head } = inForce(sketch.#history)
     const provisional = isFull || (head !== undefined && !history.checkpoint(head.id))
-    return { ...assembled, provisional, folded: head?.folded ?? [] }
+    return { ...assembled, provisional, folded: head?.folded ?? [], cutId: sketch.#history.cut()?.id }
   }
 
   get #history(): History {

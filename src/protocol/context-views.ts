@@ -76,13 +76,13 @@ export interface CompactionPreview extends CompactionDetail {
 export interface Inspection {
   messages: ChatCompletionsMessage[]
   /** For each message, the items that it carries word for word or as cards. */
-  itemIds?: string[][]
+  itemIds: string[][]
   /** The cut that it would be sent under, which may be one that is due, and what that folds. */
   cutId?: string
-  folded?: Range[]
+  folded: Range[]
   tokens: number
   parts: RequestParts
-  maxOutputTokens?: number
+  maxOutputTokens: number
   toolNames: string[]
   recalled: Passage[]
   /** It would not fit, so it was folded in memory by the quick summary. A model's summary will differ. */
