@@ -39,6 +39,13 @@ export interface NewConversation extends Partial<Omit<StoredConversation, 'branc
   source?: { from: SqliteHistory; at: number }
 }
 
+/** A change to a message or a summary that the user has begun to type. `id` is that of the item or the cut. */
+export interface UnsentEdit {
+  kind: 'message' | 'summary'
+  id: string
+  text: string
+}
+
 const LIST_PAGE = 200
 
 export class Conversations {
@@ -152,6 +159,21 @@ export class Conversations {
   saveDraft(id: string, text: string): void {
     if (text) this.#db.run('REPLACE INTO drafts VALUES (?, ?)', id, text)
     else this.#db.run('DELETE FROM drafts WHERE conversation_id = ?', id)
+  }
+
+  edits(conversationId: string): UnsentEdit[] {
+    const sql = `SELECT json_object('kind', kind, 'id', id, 'text', text) FROM unsent_edits WHERE conversation_id = ?`
+    return this.#db.records(sql, conversationId)
+  }
+
+  /** A `text` of null drops the edit. */
+  saveEdit(
+    conversationId: string,
+    { kind, id, text }: Omit<UnsentEdit, 'text'> & { text: string | null },
+  ): void {
+    if (text !== null)
+      this.#db.run('REPLACE INTO unsent_edits VALUES (?, ?, ?, ?)', conversationId, id, kind, text)
+    else this.#db.run('DELETE FROM unsent_edits WHERE conversation_id = ? AND id = ?', conversationId, id)
   }
 }
 

@@ -52,10 +52,10 @@ export function openForReading(path: string): DatabaseSync {
       sqlite.exec(BUSY_TIMEOUT)
       if (parameters) sqlite.prepare('ATTACH ? AS file').run(`${pathToFileURL(path).href}?${parameters}`)
       sqlite.exec('BEGIN')
-      const missing = MIGRATIONS.slice(parameters ? versionOf(sqlite, 'file') : 0)
-      for (const { adds } of missing) sqlite.exec(adds)
+      for (const { adds } of MIGRATIONS.slice(parameters ? versionOf(sqlite, 'file') : 0)) sqlite.exec(adds)
       // It cannot finish the file's index, so it makes its own of what it is asked about.
-      if (missing.length === 0 && sqlite.prepare('SELECT 1 FROM unindexed').get()) sqlite.exec(EMPTY_INDEX)
+      const hasOwnIndex = sqlite.prepare(`SELECT 1 FROM main.sqlite_schema WHERE name = 'unindexed'`).get()
+      if (!hasOwnIndex && sqlite.prepare('SELECT 1 FROM unindexed').get()) sqlite.exec(EMPTY_INDEX)
     })
 
   if (!statOf(path)) return open()

@@ -28,9 +28,9 @@ export class Eraser {
     })
   }
 
-  /** Erases the item at the replacement's position, with its pins, its cards and every summary that could have seen it. */
+  /** Erases the item at the replacement's position, with its pins, cards and unsent edits, and every summary that could have seen it. */
   replaceItem(ownerId: number, replacement: Item): void {
-    const { items, folds } = this.#tables
+    const { db, items, folds } = this.#tables
     const { id, seq } = replacement
     this.#deleting(() => {
       items.remove({ branchId: ownerId, from: seq, to: seq + 1 })
@@ -38,6 +38,8 @@ export class Eraser {
       for (const holder of this.#branches.holding(ownerId, seq)) {
         folds.erase(holder.id, seq, (card) => card.itemId === id)
         folds.voidWork(holder.id)
+        const edits = `DELETE FROM unsent_edits WHERE conversation_id = ? AND (id = ? OR kind = 'summary')`
+        db.run(edits, holder.conversationId, id)
       }
     })
   }
@@ -96,6 +98,7 @@ export class Eraser {
     run('UPDATE branches SET conversation_id = NULL, recall = NULL, prepared_id = NULL WHERE conversation_id')
     run('DELETE FROM conversations WHERE id')
     run('DELETE FROM drafts WHERE conversation_id')
+    run('DELETE FROM unsent_edits WHERE conversation_id')
     run(`DELETE FROM pins WHERE scope > '' AND scope`)
     run(`DELETE FROM receipts WHERE result ->> '$.result.id'`)
     const waiting = `SELECT attachment_id FROM draft_attachments WHERE conversation_id IN ${LISTED}

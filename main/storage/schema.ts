@@ -148,5 +148,11 @@ const VERSION_2 = {
   CREATE INDEX conversations_by_project ON conversations (data ->> 'projectId', archived, updated_at, id)`,
 }
 
+const VERSION_3 = {
+  adds: `
+  -- Edits of a message or a summary that the user has begun and not sent. The id is the item's or the cut's.
+  CREATE TABLE unsent_edits (conversation_id TEXT NOT NULL, id TEXT NOT NULL, kind TEXT NOT NULL, text TEXT NOT NULL, UNIQUE (conversation_id, id))`,
+}
+
 /** Each entry takes the database one version further. Released entries never change. */
-export const MIGRATIONS: readonly Migration[] = [{ adds: VERSION_1 }, VERSION_2]
+export const MIGRATIONS: readonly Migration[] = [{ adds: VERSION_1 }, VERSION_2, VERSION_3]
