@@ -108,7 +108,8 @@ export function compactionCommands(
       const message = next?.trim() ? target.compose(next) : undefined
       const { request, recalled, provisional, folded, cutId } = await target.compactor.inspect(message)
       const messages = toChatCompletions(request, (image) => target.imageUrl(image))
-      const itemIds = [...(request.system ? [[]] : []), ...request.messages.map((sent) => sent.itemIds)]
+      const carried = request.messages.map((sent) => sent.itemIds.filter((id) => id !== message?.id))
+      const itemIds = request.system ? [[], ...carried] : carried
       const { tokens, parts, maxOutputTokens } = request
       const toolNames = target.toolNames()
       return {

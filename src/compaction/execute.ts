@@ -6,7 +6,7 @@ import { subtract } from '../history/ranges.ts'
 import type { Checkpoint } from '../history/records.ts'
 import type { CallTerms } from './call-writer.ts'
 import { candidateFor, squeezed } from './plan/candidate.ts'
-import { isAutomatic, type Plan } from './plan/plan.ts'
+import type { Plan } from './plan/plan.ts'
 import { digestOf, outlineOf, suits } from './plan/reuse.ts'
 import { stageRoom } from './plan/stage-room.ts'
 import { BOUND_STEP, endOfUnreachable, planStage, quickStep, type Step } from './plan/step.ts'
@@ -89,8 +89,8 @@ export async function execute(
     answered ||= step.kind === 'model' && !written.reused
     effects.store((head = written.checkpoint))
     // A few turns more than another branch folded are not worth a call of their own.
-    if (written.reused && isAutomatic(plan) && candidateFor(context, head).least < context.budget.prepareAt)
-      break
+    const isAutomatic = plan.trigger === 'threshold' || plan.trigger === 'overflow'
+    if (written.reused && isAutomatic && candidateFor(context, head).least < context.budget.prepareAt) break
   }
   return { head, stages, answered }
 }

@@ -16,7 +16,13 @@ export interface Budget {
   cutAt: number
   /** A cut that gets down to this has freed enough. */
   enoughAt: number
+  /** A cut that frees less is not worth the prompt cache that it costs. */
+  leastGain: number
+  /** Nor is a smaller fold worth a summary call. */
+  leastFold: number
   tail: number
+  /** The tail that a summary prepared ahead leaves, since all that is said until its cut joins it. */
+  earlyTail: number
   summary: number
   pins: number
 }
@@ -30,10 +36,11 @@ export function planBudget(limits: Limits, fixedTokens: number, summaryLimits: L
   const usable = inputRoom(limits) - fixed
   const share = (part: number, most = Infinity): number =>
     Math.max(0, Math.floor(Math.min(most, usable * part)))
-  const tail = share(0.25, 20_000)
+  const earlyTail = share(0.15, 8000)
   const summary = share(0.15, Math.min(8000, inputRoom(summaryLimits) * 0.15))
   // A stage holds about 60% of the summary model's input. Four of them should be enough for one fold.
-  const prepareAt = share(0.7, tail + summary + 4 * 0.6 * inputRoom(summaryLimits))
+  const stage = 0.6 * inputRoom(summaryLimits)
+  const prepareAt = share(0.7, earlyTail + summary + 4 * stage)
   return {
     limits,
     fixed,
@@ -42,7 +49,10 @@ export function planBudget(limits: Limits, fixedTokens: number, summaryLimits: L
     prepareSource: prepareAt < share(0.7) ? 'summary-model' : 'default',
     cutAt: share(0.8),
     enoughAt: share(0.5),
-    tail,
+    leastGain: share(0.1),
+    leastFold: share(0.1, stage),
+    tail: share(0.25, 20_000),
+    earlyTail,
     summary,
     pins: share(0.1),
   }

@@ -12,7 +12,6 @@ import { candidateFor, crowdsOutNewest, current } from './candidate.ts'
 import { chainBackTo, headBefore, parentOf } from './chain.ts'
 import { checkFixedParts } from './check-fit.ts'
 import { recordsThatSurvive } from './erased-records.ts'
-import { LEAST_GAIN } from './ready-cut.ts'
 import { estimateCalls, MAX_STAGES } from './stage-room.ts'
 import { type Fold, planFold } from './tail.ts'
 
@@ -43,28 +42,18 @@ export interface ManualFold {
   quick?: boolean
 }
 
-/** Whether it only makes room, so that exactly where its fold ends is nobody's choice. */
-export function isAutomatic({ trigger }: Pick<Plan, 'trigger'>): boolean {
-  return trigger === 'threshold' || trigger === 'overflow'
-}
-
-/** A plan with what is usual for its trigger. */
+/** A plan with what is usual. */
 function planOf(
-  context: RequestContext,
+  { writer }: RequestContext,
   given: Pick<Plan, 'trigger' | 'base' | keyof Fold> & Partial<Plan>,
 ): Plan {
-  const { history, start, writer } = context
-  // Another branch's tail starts a little sooner or later, which matters only if the user chose the place.
-  const olderTurns = isAutomatic(given)
-    ? [{ from: start, to: newestUserItem(history, history.length)?.seq ?? 0 }]
-    : []
-  const plan = {
-    reusable: union(given.pending, olderTurns),
-    resumable: isAutomatic(given),
-    maxStages: MAX_STAGES,
-    ...given,
-  }
+  const plan = { reusable: given.pending, resumable: false, maxStages: MAX_STAGES, ...given }
   return writer ? plan : { ...plan, quick: 'no-model' }
+}
+
+/** For a fold that only makes room, another's tail will do, though it starts a little sooner or later. */
+function anyOlderTurns({ history, start }: RequestContext, { pending }: Fold): Range[] {
+  return union(pending, [{ from: start, to: newestUserItem(history, history.length)?.seq ?? 0 }])
 }
 
 /** The summary to prepare, if the context is past its threshold, cards will not do, and the gain is worth a call. */
@@ -76,10 +65,16 @@ export function planThreshold(context: RequestContext): Plan | undefined {
   const base = prepared ?? now.head
   const enough = prepared ? budget.prepareAt : Math.min(budget.prepareAt, budget.enoughAt)
   if (candidateFor(context, base).least < enough) return undefined
-  const fold = planFold(context, base)
+  const fold = planFold(context, base, now.size.used < budget.cutAt ? { tailTokens: budget.earlyTail } : {})
   const summaryGrowth = Math.max(0, budget.summary - count(base?.summary ?? '')) / 2
-  if (tokensIn(history, fold.pending) < LEAST_GAIN * budget.usable + summaryGrowth) return undefined
-  return planOf(context, { trigger: 'threshold', base, ...fold })
+  if (tokensIn(history, fold.pending) < budget.leastFold + summaryGrowth) return undefined
+  return planOf(context, {
+    trigger: 'threshold',
+    base,
+    ...fold,
+    resumable: true,
+    reusable: anyOlderTurns(context, fold),
+  })
 }
 
 /** Room for a request that does not fit. `slack` is kept free besides, after a plan that came out too large. */
@@ -87,10 +82,13 @@ export function planOverflow(context: RequestContext, slack: number): Plan {
   const { history, budget } = context
   const base = history.prepared() ?? inForce(history).head
   const forNewest = crowdsOutNewest(context, candidateFor(context, base)) ? budget.cutAt - budget.enoughAt : 0
+  const fold = planFold(context, base, { forced: true, slack: slack + forNewest })
   return planOf(context, {
     trigger: 'overflow',
     base,
-    ...planFold(context, base, { forced: true, slack: slack + forNewest }),
+    ...fold,
+    resumable: true,
+    reusable: anyOlderTurns(context, fold),
   })
 }
 
@@ -120,6 +118,7 @@ export function planManual(context: RequestContext, { focus, upToSeq, quick }: M
     focus,
     resumable: true,
     ...(quick && { quick: 'asked' }),
+    ...(upToSeq === undefined && !quick && { reusable: anyOlderTurns(context, fold) }),
     // The user has just undone a summary, and does not want the same one back.
     ...(history.cut()?.held && { reusable: [] }),
   })

@@ -8,8 +8,6 @@ import { beforePinCuts, cutBefore, undoableCut } from './chain.ts'
 import type { CutPlan } from './cut.ts'
 import { pinsFor } from '../../memory/pins/choose-pins.ts'
 
-/** A cut that frees less than this share is not worth the prompt cache that it costs. */
-export const LEAST_GAIN = 0.1
 /** Originals come back when the window has grown by this factor since they were folded. */
 export const RESTORE_GROWTH = 1.5
 const CHOSEN_BY_USER: ReadonlySet<Trigger> = new Set(['manual', 'edit', 'undo', 'erase'])
@@ -94,9 +92,7 @@ export function thresholdCut(
 
   const trigger = fits ? 'threshold' : 'overflow'
   const helps = (next: Candidate): boolean =>
-    next.size.fits &&
-    !crowdsOutNewest(context, next) &&
-    (!fits || next.size.used <= used - LEAST_GAIN * budget.usable)
+    next.size.fits && !crowdsOutNewest(context, next) && (!fits || next.size.used <= used - budget.leastGain)
   const carded = candidateFor(context, now.head)
   if (helps(carded) && carded.least <= budget.enoughAt) return { next: carded, trigger }
 

@@ -1,0 +1,32 @@
+import { expect, test } from 'vitest'
+import { scriptedModel } from 'pleat-chat/testing'
+import { quickCount, recordingSummarizer, sized, startChat } from '../service/chat.ts'
+
+test('a summary that was prepared ahead leaves a quarter of the room word for word at its cut', async () => {
+  const shares: number[] = []
+  const chat = await startChat({
+    summarizer: recordingSummarizer().summarizer,
+    model: { window: 8192 },
+    onMetrics: ({ retainedTokens, thresholds }) => shares.push(retainedTokens / (thresholds.cut / 0.8)),
+  })
+  for (let turn = 0; shares.length < 2; turn++) {
+    await chat.say(sized(`[q${turn}]`, 80))
+    await chat.rest()
+  }
+  for (const share of shares) expect(share).toBeCloseTo(0.25, 1)
+})
+
+test('S5: a summary model far smaller than the chat model still reads every folded message', async () => {
+  const authors: string[] = []
+  const chat = await startChat({
+    model: { window: 200_000 },
+    summaryModel: scriptedModel({ name: 'small', window: 2048, countTokens: quickCount }),
+    onMetrics: ({ foldedByQuick, foldedByModel }) => authors.push(`${foldedByQuick} ${foldedByModel > 0}`),
+  })
+  for (let turn = 0; turn < 30; turn++) {
+    await chat.say(sized(`[q${turn}]`, 600))
+    await chat.rest()
+  }
+  await chat.call('compact')
+  expect(authors).toEqual(['0 true'])
+})
