@@ -28,6 +28,7 @@ export class ConversationCompaction {
   readonly #thread: CompactedThread
   readonly #rows: CompactionRows
   readonly #unregister: () => void
+  readonly #inBackground = new Set<Promise<void>>()
   #maintenance: ThreadState['maintenance'] = { status: 'quiet' }
 
   constructor(thread: CompactedThread, { inputs, shared, backgroundCalls }: SharedParts) {
@@ -53,6 +54,11 @@ export class ConversationCompaction {
     return this.#rows.anyRunning
   }
 
+  /** Work that `maintainInBackground` started and that has not ended. */
+  get background(): Promise<void> | undefined {
+    return this.#inBackground.values().next().value
+  }
+
   state(): Pick<ThreadState, 'meter' | 'context' | 'maintenance'> {
     return { ...this.compactor.describe(), maintenance: this.#maintenance }
   }
@@ -63,7 +69,7 @@ export class ConversationCompaction {
     if (lane.closed) return
     const working = this.compactor.maintain()
     const started = this.compactor.task !== undefined
-    working
+    const ended = working
       .then(() => {
         if (started && !lane.busy && !lane.closed) this.compactor.cutIfReady()
       })
@@ -71,6 +77,8 @@ export class ConversationCompaction {
         this.#maintenance = { status: 'failed', failure: toFailure(error) }
         this.#thread.changed()
       })
+      .finally(() => this.#inBackground.delete(ended))
+    this.#inBackground.add(ended)
   }
 
   close(): void {

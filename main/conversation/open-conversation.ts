@@ -123,6 +123,11 @@ export class OpenConversation {
     this.outbox.release()
   }
 
+  async settled(summaries: boolean): Promise<void> {
+    do await Promise.all([this.lane.settled(), summaries && this.compaction.background])
+    while (this.lane.busy || (summaries && this.compaction.background))
+  }
+
   async close(): Promise<void> {
     this.turns.close()
     this.compaction.close()

@@ -34,7 +34,6 @@ import { Projects } from '../projects/stored-projects.ts'
 import { Store } from '../storage/store.ts'
 import { ToolServers } from '../tools/tool-servers.ts'
 import { createTransfer } from '../transfer/transfer.ts'
-import { internalsOf } from './internals.ts'
 import { resolveOptions, type ServiceOptions } from './options.ts'
 import { recover } from './recovery.ts'
 
@@ -46,8 +45,8 @@ export interface Service {
   call<Name extends CommandName>(name: Name, input: CommandInput<Name>): Promise<CommandResult<Name>>
   /** Gets every event of every stream. Returns a function that stops it. */
   subscribe(listener: (frame: EventFrame) => void): () => void
-  /** Resolves when the conversation's turn, and those queued behind it, have ended. Background work may go on. */
-  settled(conversationId: string): Promise<void>
+  /** Resolves when the conversation's turn, and those queued behind it, have ended: with `summaries`, a background summary too. */
+  settled(conversationId: string, options?: { summaries?: boolean }): Promise<void>
   /** Imports files or unpacked exports: all of them, or nothing. */
   importFiles(paths: string[], options?: { projectId?: string }): Promise<ImportReport>
   /** Writes everything but keys to one file, which `importFiles` restores. It also works read-only. */
@@ -186,15 +185,14 @@ export async function createService(given: ServiceOptions = {}): Promise<Service
     await store.close()
   }
 
-  const service: Service = {
+  return {
     connect: (channel) => serveChannel(channel, dispatch, events),
     call: (name, input) => dispatch(name, input) as Promise<CommandResult<typeof name>>,
     subscribe: (listener) => events.subscribe({ wants: () => true, shows: false, deliver: listener }),
-    settled: async (conversationId) => conversations.peek(conversationId)?.lane.settled(),
+    settled: async (conversationId, { summaries = false } = {}) =>
+      conversations.peek(conversationId)?.settled(summaries),
     importFiles: transfer.importFiles,
     backup: (path) => backUp(store, options.dataDir, path),
     close: () => (closing ??= close()),
   }
-  internalsOf.set(service, { conversations, store, count })
-  return service
 }

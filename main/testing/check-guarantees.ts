@@ -1,73 +1,81 @@
-import { toPrompt } from '../../src/ai-sdk/prompt.ts'
+import { isDeepStrictEqual } from 'node:util'
 import { PleatError } from '../../src/failures/failure.ts'
-import type { History, ReadonlyHistory } from '../../src/history/history.ts'
 import { isMessage, type Item } from '../../src/history/item.ts'
-import { includes, type Range, sizeOf, union } from '../../src/history/ranges.ts'
-import { SketchHistory } from '../../src/history/sketch-history.ts'
-import { current } from '../../src/compaction/plan/candidate.ts'
-import type { Compactor } from '../../src/compaction/compactor.ts'
-import { inForce, type RequestContext } from '../../src/context/request-context.ts'
-import { internalsOf } from '../service/internals.ts'
+import { includes, sizeOf, union } from '../../src/history/ranges.ts'
+import type { Checkpoint } from '../../src/history/records.ts'
 import { isBulky } from '../../src/memory/cards/card.ts'
+import type { Inspection } from '../../src/protocol/context-views.ts'
+import type { ItemView, ThreadState } from '../../src/protocol/views.ts'
+import type { ChatCompletionsMessage } from '../../src/request/request.ts'
 import type { Service } from '../service/service.ts'
-import { isRunning } from '../storage/items.ts'
-import { brokenRule } from './prompt-rules.ts'
+import { brokenRule, type PromptMessage } from './prompt-rules.ts'
+import { readArchive, readThread, type ShownBranch, shownBranch } from './read-conversation.ts'
 
 /**
  * Checks a conversation's stored state and its next request against the guarantees. It returns one line for each that
- * is broken, starting with its name, so a test can expect an empty list. It reads the whole conversation.
+ * is broken, starting with its name, so a test can expect an empty list. It opens the conversation as any client would,
+ * and reads all of it.
  */
-export async function checkGuarantees(service: Service, conversationId: string): Promise<string[]> {
-  const conversation = internalsOf.get(service)?.conversations.get(conversationId)
-  if (!conversation) throw new PleatError('invalid-input', 'The service must come from createService.')
-  const { compactor } = conversation.compaction
-  const { history } = conversation.transcript
-  const context = compactor.context()
-  const items = context.history.read(0, context.history.length)
-  const stuck = conversation.lane.busy ? undefined : items.find(isRunning)
-  return [
-    ...(items.some((item, seq) => item.seq !== seq) ? ['H1: an item is missing from the transcript'] : []),
-    ...(stuck ? [`E2: the row at ${stuck.seq} is running in an idle conversation`] : []),
-    ...(meterAgrees(context, history) ? [] : ['R1: the meter has drifted from the request']),
-    ...checkChain(context.history),
-    ...checkFold(context.history, items),
-    ...(await checkRequest(compactor, items, history.segments.at(-1)!.from)),
-  ]
+export async function checkGuarantees(
+  service: Pick<Service, 'call'>,
+  conversationId: string,
+): Promise<string[]> {
+  for (;;) {
+    const before = await service.call('open', { conversationId })
+    const [thread, archive, next] = await Promise.all([
+      readThread(service, conversationId),
+      readArchive(service, conversationId).catch(unlessNamed),
+      // A request that cannot be made is a named failure, which breaks nothing.
+      service.call('inspect', { conversationId }).catch(unlessNamed),
+    ])
+    // The readings belong together only if no turn or summary moved on between them.
+    if (!isDeepStrictEqual(before, await service.call('open', { conversationId }))) continue
+    if (!archive) return ['H1, H2: an item or checkpoint is gone, so the conversation cannot be exported']
+    const branch = shownBranch(archive)
+    return [
+      ...checkThread(thread, before.length, before.state),
+      ...checkChain(branch.chain),
+      ...checkFold(branch, before.state),
+      ...(next ? [...checkSize(next, before.state), ...checkRequest(next, branch)] : []),
+    ]
+  }
 }
 
-function meterAgrees(context: RequestContext, history: History): boolean {
-  const { size } = current(context)
-  const afresh = current({ ...context, history: new SketchHistory(history) }).size
-  return size.fits === afresh.fits && (!size.fits || size.used === afresh.used)
+function unlessNamed(error: unknown): undefined {
+  if (!(error instanceof PleatError) || error.failure.code === 'internal') throw error
 }
 
-function* checkChain(history: ReadonlyHistory): Generator<string> {
-  const { head } = inForce(history)
-  if (history.cut()?.headId !== head?.id) yield 'H2: the cut names a checkpoint that is gone'
-  let covered: Range[] = []
-  let total = 0
-  for (
-    let link = head;
-    link;
-    link = link.previousId === undefined ? undefined : history.checkpoint(link.previousId)
-  ) {
-    covered = union(covered, link.sources)
-    total += sizeOf(link.sources)
-    const { after, budget } = link.provenance.bound
-    if (after > budget && link.provenance.author !== 'user')
+function* checkThread(thread: ItemView[], length: number, { activity }: ThreadState): Generator<string> {
+  if (thread.length !== length || thread.some((item, seq) => item.seq !== seq))
+    yield 'H1: an item is missing from the transcript'
+  const running = thread.find(
+    (item) =>
+      (item.role === 'assistant' && item.status === 'streaming') ||
+      (item.role === 'compaction' && item.compaction.status === 'running'),
+  )
+  if (running && activity === 'idle') yield `E2: the row at ${running.seq} is running in an idle conversation`
+}
+
+function* checkChain(chain: Checkpoint[]): Generator<string> {
+  for (const { provenance } of chain) {
+    const { after, budget } = provenance.bound
+    if (after > budget && provenance.author !== 'user')
       yield `B2: a summary of ${after} tokens is over its budget of ${budget}`
   }
-  if (total !== sizeOf(covered)) yield 'H2: an item is a source of two checkpoints'
-  if (JSON.stringify(covered) !== JSON.stringify(head?.folded ?? []))
+  const sources = chain.flatMap((link) => link.sources)
+  const covered = union([], sources)
+  if (sizeOf(sources) !== sizeOf(covered)) yield 'H2: an item is a source of two checkpoints'
+  if (!isDeepStrictEqual(covered, chain.at(-1)?.folded ?? []))
     yield 'H2: a folded item is a source of no checkpoint'
 }
 
-function* checkFold(history: ReadonlyHistory, items: Item[]): Generator<string> {
-  const { head, pins, cards } = inForce(history)
-  const isFolded = (seq: number): boolean => includes(head?.folded ?? [], seq)
-  if ((head?.folded.at(-1)?.to ?? 0) > items.length)
-    yield 'H4: the cut folds items that this branch does not hold'
-  for (const { itemId, seq } of [...pins, ...cards]) {
+function* checkFold({ items, cut, chain }: ShownBranch, { context }: ThreadState): Generator<string> {
+  const isFolded = (seq: number): boolean => includes(chain.at(-1)?.folded ?? [], seq)
+  const { pins = [], cards = [] } = cut ?? {}
+  // An archive leaves out the cuts and cards that reach past the end of their branch.
+  if (cut?.id !== context.cutId || cards.length !== context.cardItemIds.length)
+    yield 'H4: the cut names items that this branch does not hold'
+  for (const { itemId, seq } of [...pins, ...context.pins, ...cards]) {
     const item = items[seq]
     if (item?.id !== itemId) yield `H4: a pin or card at ${seq} is from another branch`
     else if (item.role === 'erased') yield `H5: the erased item at ${seq} is still quoted`
@@ -85,43 +93,59 @@ function* checkFold(history: ReadonlyHistory, items: Item[]): Generator<string> 
   }
 }
 
-async function checkRequest(compactor: Compactor, items: Item[], fork: number): Promise<string[]> {
-  const context = compactor.context()
-  const { head } = inForce(context.history)
-  // A request that cannot be made is a named failure, which breaks nothing.
-  const next = await compactor.inspect().catch((error: unknown) => {
-    if (!(error instanceof PleatError)) throw error
-  })
-  if (!next) return []
-  const { request, recalled, folded } = next
-  const broken: string[] = []
-  const rule = brokenRule(toPrompt(request, () => new Uint8Array(1)))
-  if (rule) broken.push(`R2: ${rule}`)
-  if (request.tokens + request.maxOutputTokens > context.budget.limits.window)
-    broken.push('R1: the request is over the window')
+function* checkSize(next: Inspection, { meter, context }: ThreadState): Generator<string> {
+  if (next.tokens + next.maxOutputTokens > meter.window) yield 'R1: the request is over the window'
+  // The meter keeps a running count, and the inspector counts afresh. Only the inspector recalls.
+  const agrees = isDeepStrictEqual({ ...next.parts, recall: 0 }, { ...meter.parts, recall: 0 })
+  if (next.cutId === context.cutId && !agrees) yield 'R1: the meter has drifted from the request'
+}
 
-  const sent = request.messages.flatMap((message) => message.itemIds)
+function* checkRequest(next: Inspection, { items, chain, fork }: ShownBranch): Generator<string> {
+  const rule = brokenRule(next.messages.map(asPromptMessage))
+  if (rule) yield `R2: ${rule}`
+
+  const sent = next.itemIds.flat()
   const held = new Set(sent)
-  if (held.size !== sent.length) broken.push('H2: an item is sent twice')
-  for (const item of items.slice(context.start).filter(isMessage)) {
-    const isFolded = includes(folded, item.seq)
-    if (isFolded && held.has(item.id)) broken.push(`H2: the item at ${item.seq} is both folded and sent`)
+  if (held.size !== sent.length) yield 'H2: an item is sent twice'
+  const messages = items.filter(isMessage)
+  const opening = messages.findIndex(({ role }) => role !== 'system')
+  for (const item of opening < 0 ? [] : messages.slice(opening)) {
+    const isFolded = includes(next.folded, item.seq)
+    if (isFolded && held.has(item.id)) yield `H2: the item at ${item.seq} is both folded and sent`
     if (!isFolded && !held.has(item.id) && item.text.trim())
-      broken.push(`H2: the item at ${item.seq} is neither folded nor sent`)
+      yield `H2: the item at ${item.seq} is neither folded nor sent`
   }
+
   const newest = items.findLast((item) => item.role === 'user')
-  const carrier = newest && request.messages.find((message) => message.itemIds.includes(newest.id))
-  const foldedBefore = newest !== undefined && includes(head?.folded ?? [], newest.seq)
-  // A side conversation, or a deletion, can leave a branch whose last user message was folded while it was not the last.
-  const excused =
-    foldedBefore && (newest.seq < fork || items.slice(newest.seq).some(({ role }) => role === 'erased'))
-  if (newest?.text.trim() && !excused && !carrier?.text.includes(newest.text))
-    broken.push('F4: the newest user message is not sent')
-  for (const { seq, itemId } of recalled.filter((passage) => !passage.conversationId)) {
+  if (newest?.text.trim()) {
+    const carrier = next.messages.find((_, index) => next.itemIds[index]!.includes(newest.id))
+    const isSent = partsOf(carrier?.content).some(({ text }) => text?.includes(newest.text.toWellFormed()))
+    // A side conversation, or a deletion, can leave a branch whose last user message was folded while it was not the last.
+    const isExcused =
+      includes(chain.at(-1)?.folded ?? [], newest.seq) &&
+      (newest.seq < fork || items.slice(newest.seq).some(({ role }) => role === 'erased'))
+    if (!isSent && !isExcused) yield 'F4: the newest user message is not sent'
+  }
+
+  for (const { seq, itemId } of next.recalled.filter((passage) => !passage.conversationId)) {
     const item = items[seq]
     // The request may hold only a part of a file or result.
     if (item?.id !== itemId || (held.has(itemId) && !isBulky(item)))
-      broken.push(`R6: the item at ${seq} should not be recalled`)
+      yield `R6: the item at ${seq} should not be recalled`
   }
-  return broken
+}
+
+function partsOf(content: ChatCompletionsMessage['content'] | undefined): { type: string; text?: string }[] {
+  return typeof content === 'string' ? [{ type: 'text', text: content }] : (content ?? [])
+}
+
+function asPromptMessage({
+  role,
+  content,
+  tool_calls = [],
+  tool_call_id,
+}: ChatCompletionsMessage): PromptMessage {
+  if (role === 'tool') return { role, content: [{ type: 'tool-result', toolCallId: tool_call_id }] }
+  const calls = tool_calls.map(({ id }) => ({ type: 'tool-call', toolCallId: id }))
+  return { role, content: [...partsOf(content), ...calls] }
 }

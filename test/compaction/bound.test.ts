@@ -10,7 +10,7 @@ const LONG = Array.from({ length: 30 }, (_, index) => sized(`- [2024-05-01] r${i
 test('B1: a summary within budget is stored unchanged', async () => {
   const chat = await startChat({ model: { summary: '- one\n\n-  two' }, history: turns(20) })
   await chat.call('compact')
-  expect(chat.force().head).toMatchObject({
+  expect((await chat.force()).head).toMatchObject({
     summary: '- one\n\n-  two',
     provenance: { bound: { outcome: 'within' } },
   })
@@ -23,7 +23,10 @@ test('B1, B3: one over budget gets one compression call, and the checkpoint reco
   expect(tasks.map(({ kind }) => kind)).toEqual(['fold', 'compress'])
   expect(tasks[1]!.prompt).not.toContain('[q0]')
   const bound = { outcome: 'compressed', before: quickCount(LONG), after: 2, budget: 460 }
-  expect(chat.force().head).toMatchObject({ summary: '- short', provenance: { author: 'model', bound } })
+  expect((await chat.force()).head).toMatchObject({
+    summary: '- short',
+    provenance: { author: 'model', bound },
+  })
 })
 
 test.each([
@@ -40,13 +43,16 @@ test.each([
   const chat = await startChat({ model: { summary: LONG }, compressionModel, history: turns(20) })
   await chat.call('compact')
   expect([chat.model.requests.length, compressionModel.requests.length]).toEqual([1, 1])
-  expect(chat.force().head!.summary).toBe(LONG.split('\n').slice(-17).join('\n'))
+  expect((await chat.force()).head!.summary).toBe(LONG.split('\n').slice(-17).join('\n'))
 })
 
 test('B2: one option turns the compression call off', async () => {
   const chat = await startChat({ model: { summary: LONG }, compressSummaries: false, history: turns(20) })
   await chat.call('compact')
-  expect([chat.model.requests.length, chat.force().head!.provenance.bound.outcome]).toEqual([1, 'truncated'])
+  expect([chat.model.requests.length, (await chat.force()).head!.provenance.bound.outcome]).toEqual([
+    1,
+    'truncated',
+  ])
 })
 
 test('B2: what is kept always fits, and is the end of the summary', async () => {
@@ -79,7 +85,7 @@ test('B3: when the budget shrinks, the summary is bounded again and automatic pi
   await chat.call('pin', { seq: 3 })
   await chat.call('compact')
   await chat.call('compact')
-  expect(chat.force().pins.map(({ suspended }) => suspended)).toEqual([
+  expect((await chat.force()).pins.map(({ suspended }) => suspended)).toEqual([
     undefined,
     undefined,
     undefined,
@@ -89,7 +95,7 @@ test('B3: when the budget shrinks, the summary is bounded again and automatic pi
   await chat.call('updateConversation', { window: 2048 })
   await chat.say('And now?')
   await chat.expectAnswered()
-  expect(chat.chain().find(({ sources }) => sources.length === 0)!.provenance.bound).toMatchObject({
+  expect((await chat.chain()).find(({ sources }) => sources.length === 0)!.provenance.bound).toMatchObject({
     outcome: 'truncated',
     budget: 229,
   })
@@ -142,7 +148,7 @@ test.each([
     const unrelated = ['- The gate code is 7731.', "- The birthday of Anna's project lead is 4 May."]
     await chat.call('editSummary', { summary: [unrelated[0], repeating, unrelated[1]].join('\n') })
     await chat.call('deleteItem', { seq: 0 }).then(chat.settled)
-    const { userRecords, provenance, summary } = chat.force().head!
+    const { userRecords, provenance, summary } = (await chat.force()).head!
     expect([userRecords, provenance.reason, summary.includes(repeating)]).toEqual([
       unrelated,
       'erased',
@@ -158,7 +164,7 @@ test('H4: a change of pins between two cuts costs no extra undo', async () => {
   await chat.call('editSummary', { summary: '- mine' })
   await chat.call('undoCompaction')
   await chat.call('undoCompaction')
-  expect(chat.force().head).toBeUndefined()
+  expect((await chat.force()).head).toBeUndefined()
 })
 
 test('H5, P3: a deletion keeps the pins, and deleting a withdrawal brings its rule back', async () => {
@@ -171,7 +177,7 @@ test('H5, P3: a deletion keeps the pins, and deleting a withdrawal brings its ru
   await chat.call('compact')
   const pinsAfterDeleting = async (seq: number) => {
     await chat.call('deleteItem', { seq }).then(chat.settled)
-    return chat.force().pins.map(({ text }) => text)
+    return (await chat.force()).pins.map(({ text }) => text)
   }
   expect(await pinsAfterDeleting(1)).toEqual([said[0]])
   expect(await pinsAfterDeleting(4)).toEqual([said[0], said[1]])

@@ -10,17 +10,17 @@ const toolTurn = (results: number, tokens: number) => [
 test('C1: at a cut, results older than the last five become cards where that is smaller, with no model call', async () => {
   const chat = await startChat({ model: { window: 16_000 }, history: toolTurn(12, 750) })
   await chat.say('Go on')
-  expect(chat.force().cards).toEqual([])
-  chat.add(toolTurn(2, 1300).slice(0, 3))
+  expect((await chat.force()).cards).toEqual([])
+  await chat.add(toolTurn(2, 1300).slice(0, 3))
   await chat.say('And again')
 
   expect(chat.model.requests.map(({ kind }) => kind)).toEqual(['chat', 'chat'])
-  expect(chat.force().cards.map(({ seq }) => seq)).toEqual([2, 6, 8, 10, 12, 14, 16])
-  expect(chat.force().cards[0]!.text).toMatch(
+  expect((await chat.force()).cards.map(({ seq }) => seq)).toEqual([2, 6, 8, 10, 12, 14, 16])
+  expect((await chat.force()).cards[0]!.text).toMatch(
     /^\[Set aside: result of look \{"at":"r0"\}, \d+ characters\]\n\[r0_0\] lorem.*…\n.*item-2/,
   )
   expect(chat.lastRequest()).toContain(sized('[r8_0]', 750))
-  expect(chat.rows()).toMatchObject([{ newCards: 7, foldedItems: 0 }])
+  expect(await chat.rows()).toMatchObject([{ newCards: 7, foldedItems: 0 }])
 })
 
 test('C1: a result larger than the window becomes a card, and can be read back whole in pages that fit', async () => {
@@ -60,15 +60,17 @@ test.each([
   const worded = await startChat({ model: { window }, history, recoveryFooter })
   for (const chat of [plain, worded]) await chat.call('compact')
 
-  const { cards } = worded.force()
+  const { cards } = await worded.force()
   expect(cards.length).toBeGreaterThan(0)
   expect(handles).toEqual(cards.map(({ seq }) => `item-${seq}`))
   expect(cards.map(({ text }) => text)).toEqual(
-    plain.force().cards.map(({ text, seq }) => text.replace(/.*$/, `Fetch item-${seq} if you need it.`)),
+    (await plain.force()).cards.map(({ text, seq }) =>
+      text.replace(/.*$/, `Fetch item-${seq} if you need it.`),
+    ),
   )
 
   await worded.call('compact').catch(() => {})
-  expect(cards).toEqual(expect.arrayContaining([...worded.force().cards]))
+  expect(cards).toEqual(expect.arrayContaining([...(await worded.force()).cards]))
   expect(handles).toHaveLength(cards.length)
 })
 
@@ -76,7 +78,7 @@ test('C3: the default footer names no tool; with the reader bound, it is named i
   const footerWith = async (toolCalling: boolean) => {
     const chat = await startChat({ model: { window: 8192, toolCalling }, history: toolTurn(8, 300) })
     await chat.call('compact')
-    return chat.force().cards[0]!.text.split('\n').at(-1)
+    return (await chat.force()).cards[0]!.text.split('\n').at(-1)
   }
   expect(await footerWith(false)).not.toMatch(/tool|read_original/)
   expect(await footerWith(true)).toMatch(/^The read_original tool [^(){}]*$/)
@@ -85,15 +87,7 @@ test('C3: the default footer names no tool; with the reader bound, it is named i
 test('a file larger than the window is shortened around what the question names', async () => {
   const chat = await startChat()
   const text = `${sized('start', 5000)}\n\nThe valve code is ZX-4471.\n\n${sized('end', 5000)}`
-  chat.store.attachments.save({
-    id: 'f',
-    kind: 'text',
-    name: 'manual.txt',
-    mediaType: 'text/plain',
-    bytes: 1,
-    text,
-  })
-  await chat.say('What is the valve code?', ['f'])
+  await chat.say('What is the valve code?', [await chat.attach('manual.txt', text)])
   await chat.expectAnswered()
   expect(chat.lastRequest()).toMatch(
     /Shortened to fit: the file manual.txt[^]*ZX-4471[^]*What is the valve code\?$/,

@@ -2,9 +2,19 @@ import * as fc from 'fast-check'
 import { expect, test } from 'vitest'
 import { planStage } from '../../src/compaction/plan/step.ts'
 import { Compactor } from '../../src/compaction/compactor.ts'
+import { ModelLimits } from '../../src/context/model-limits.ts'
+import { resolvePolicy } from '../../src/context/options.ts'
 import { ArrayHistory } from '../../src/history/array-history.ts'
 import { includes } from '../../src/history/ranges.ts'
-import { httpError, recordingSummarizer, round, sized, startChat, turns } from '../service/chat.ts'
+import {
+  httpError,
+  quickCount,
+  recordingSummarizer,
+  round,
+  sized,
+  startChat,
+  turns,
+} from '../service/chat.ts'
 import { anyLog } from './logs.ts'
 
 test('H1, H2, F1, F4, F6, R1, R2: hold for any log, through repeated compactions', async () => {
@@ -12,10 +22,10 @@ test('H1, H2, F1, F4, F6, R1, R2: hold for any log, through repeated compactions
     fc.asyncProperty(anyLog, anyLog, fc.boolean(), async (first, second, quick) => {
       const { summarizer, folds } = recordingSummarizer()
       const chat = await startChat({ model: { window: 2048 }, summarizer, history: first })
-      const before = structuredClone(chat.items())
+      const before = structuredClone(await chat.items())
       await chat.say('[newest] one')
       await chat.rest()
-      chat.add(second)
+      await chat.add(second)
       await chat.call('compact', { quick }).catch(() => {})
       await chat.say('[newest] two')
       await chat.rest()
@@ -23,7 +33,7 @@ test('H1, H2, F1, F4, F6, R1, R2: hold for any log, through repeated compactions
       await chat.expectAnswered()
       await chat.expectSound()
       expect(chat.refusals()).toEqual([])
-      expect(chat.items().slice(0, before.length)).toEqual(before)
+      expect((await chat.items()).slice(0, before.length)).toEqual(before)
       expect(chat.lastRequest().split('[newest] two')).toHaveLength(2)
       for (const { source, prompt } of folds()) {
         const allowed = new Set(
@@ -50,13 +60,13 @@ test('F1: a summarizer gets the previous summary, its sources, folded pins and t
   const chat = await startChat({ summarizer, history: turns(15) })
   await chat.call('pin', { seq: 0, quote: '[q0]' })
   await chat.call('compact')
-  chat.add(turns(10, 50, 15))
-  await chat.call('pin', { seq: chat.items().length - 1, quote: '[a24]' })
+  await chat.add(turns(10, 50, 15))
+  await chat.call('pin', { seq: (await chat.items()).length - 1, quote: '[a24]' })
   await chat.call('compact', { focus: 'the budget' })
 
   const { source, prompt } = folds()[1]!
-  const { sources, folded } = chat.force().head!
-  const messages = chat.items().filter((item) => item.role !== 'compaction')
+  const { sources, folded } = (await chat.force()).head!
+  const messages = (await chat.items()).filter((item) => item.role !== 'compaction')
   expect(source.sourceItemIds).toEqual(
     messages.filter(({ seq }) => includes(sources, seq)).map(({ id }) => id),
   )
@@ -74,11 +84,11 @@ test('F2: a pinned item appears once: in the tail until it is folded, then as a 
   const chat = await startChat({ history: turns(15), recall: false })
   await chat.call('pin', { seq: 28 })
   await chat.call('compact')
-  expect([(await chat.next()).split('[q14]').length, chat.force().pins]).toEqual([2, []])
-  chat.add(turns(15, 50, 15))
+  expect([(await chat.next()).split('[q14]').length, (await chat.force()).pins]).toEqual([2, []])
+  await chat.add(turns(15, 50, 15))
   await chat.call('compact')
   expect((await chat.next()).split('[q14]')).toHaveLength(2)
-  expect(chat.force().pins.map(({ seq }) => seq)).toEqual([28])
+  expect((await chat.force()).pins.map(({ seq }) => seq)).toEqual([28])
 })
 
 test("F2: a host's pin comes from a folded item, and a later one of the same name replaces it", async () => {
@@ -89,10 +99,10 @@ test("F2: a host's pin comes from a folded item, and a later one of the same nam
   }
   const chat = await startChat({ pins, history: turns(21) })
   await chat.call('compact')
-  expect(chat.force().pins.map(({ text }) => text)).toEqual(['Skill: tidy tables'])
-  chat.add(turns(15, 50, 21))
+  expect((await chat.force()).pins.map(({ text }) => text)).toEqual(['Skill: tidy tables'])
+  await chat.add(turns(15, 50, 21))
   await chat.call('compact')
-  expect(chat.force().pins.map(({ text }) => text)).toEqual(['Skill: draw charts'])
+  expect((await chat.force()).pins.map(({ text }) => text)).toEqual(['Skill: draw charts'])
 })
 
 test('F3: sources that do not resolve go to the quick summary, never to a model', async () => {
@@ -101,8 +111,21 @@ test('F3: sources that do not resolve go to the quick summary, never to a model'
   for (const [seq, message] of turns(10).entries()) history.append({ ...message, id: `m${seq}`, tokens: 54 })
   const read = history.read.bind(history)
   history.read = (from, to) => read(from, to).filter(({ seq }) => seq !== 3)
-  const inputs = (await startChat({ summarizer })).thread().compactor.context()
-  const cut = await new Compactor({ inputs: () => ({ ...inputs, history }) }).compact(
+  const modelLimits = new ModelLimits(
+    { key: 'model', name: 'model', window: 4096 },
+    { get: () => ({}), set() {} },
+  )
+  const inputs = {
+    history,
+    modelLimits,
+    writer: { modelLimits, summarize: summarizer },
+    policy: resolvePolicy({}),
+    count: quickCount,
+    systemPrompt: '',
+    toolTokens: 0,
+    autoCompact: true,
+  }
+  const cut = await new Compactor({ inputs: () => inputs }).compact(
     { upToSeq: 6 },
     new AbortController().signal,
   )
@@ -142,12 +165,12 @@ test.each([
     const chat = await startChat({ model: { summary }, history: turns(20) })
     const before = await chat.next()
     await expect(chat.call('compact')).rejects.toMatchObject({ failure: { code } })
-    expect([await chat.next(), chat.thread().history.prepared()]).toEqual([before, undefined])
-    expect(chat.rows()).toMatchObject([{ status: 'failed', failure: { code } }])
+    expect([await chat.next(), await chat.prepared()]).toEqual([before, undefined])
+    expect(await chat.rows()).toMatchObject([{ status: 'failed', failure: { code } }])
     expect(chat.model.requests).toHaveLength(1)
 
     await chat.call('compact', { quick: true })
-    expect(chat.rows()[1]).toMatchObject({ status: 'completed', author: 'quick' })
+    expect((await chat.rows())[1]).toMatchObject({ status: 'completed', author: 'quick' })
     expect((await chat.state()).context.redoCalls).toBe(1)
   },
 )
@@ -157,8 +180,8 @@ test('F7: a summarizer sees each source whole, or as the card that the chat mode
   const history = [turns(1)[0]!, ...round('old', [600]), ...round('new', [600]), ...turns(1).slice(1)]
   const chat = await startChat({ summarizer, keepToolResults: 1, history })
   await chat.call('compact')
-  const [card] = chat.force().cards
-  chat.add(turns(12, 50, 1))
+  const [card] = (await chat.force()).cards
+  await chat.add(turns(12, 50, 1))
   await chat.call('compact')
   const results = folds().flatMap(({ source }) => source.messages.filter(({ role }) => role === 'tool'))
   expect(results.map(({ text }) => text)).toEqual([card!.text, sized('[new_0]', 600)])

@@ -21,12 +21,19 @@ test('M1, M4: one hidden task prepares early, shows nothing, and is applied late
 
   calls[0]!.resolve('- prepared')
   await chat.rest()
-  expect([calls.length, chat.rows(), (await chat.state()).maintenance]).toEqual([1, [], { status: 'quiet' }])
+  expect([calls.length, await chat.rows(), (await chat.state()).maintenance]).toEqual([
+    1,
+    [],
+    { status: 'quiet' },
+  ])
   expect(await chat.next()).toContain('[q0]')
 
   await chat.say(sized('a long one', 300))
   expect(chat.lastRequest()).toContain('- prepared')
-  expect([calls.length, chat.rows()]).toMatchObject([1, [{ status: 'completed', trigger: 'threshold' }]])
+  expect([calls.length, await chat.rows()]).toMatchObject([
+    1,
+    [{ status: 'completed', trigger: 'threshold' }],
+  ])
 })
 
 test('M1: the task starts while tools run', async () => {
@@ -64,7 +71,7 @@ test("M1: in the foreground, the same work is awaited at the turn's end", async 
   expect([calls[0]!.task.deferred, (await chat.call('open')).conversation.busy]).toEqual([false, true])
   calls[0]!.resolve('- prepared')
   await chat.settled()
-  expect(chat.thread().history.prepared()?.summary).toBe('- prepared')
+  expect((await chat.prepared())?.summary).toBe('- prepared')
 })
 
 test('M2, M3: a turn that fits never waits, even past 80%; one that does not waits for the same task', async () => {
@@ -75,12 +82,12 @@ test('M2, M3: a turn that fits never waits, even past 80%; one that does not wai
   expect([chat.chats().length, meter.used > meter.cutAt]).toEqual([3, true])
 
   await chat.call('send', { text: sized('four', 400) })
-  await until(() => chat.rows().length > 0)
-  expect([chat.chats().length, chat.rows()[0]!.status]).toEqual([3, 'running'])
+  await until(async () => (await chat.rows()).length > 0)
+  expect([chat.chats().length, (await chat.rows())[0]!.status]).toEqual([3, 'running'])
   calls[0]!.resolve('- worth the wait')
   await chat.settled()
   expect(chat.lastRequest()).toContain('- worth the wait')
-  expect(chat.rows()[0]).toMatchObject({ status: 'completed', author: 'model', quickItems: 0 })
+  expect((await chat.rows())[0]).toMatchObject({ status: 'completed', author: 'model', quickItems: 0 })
 })
 
 test("M2: on a server that runs one request at a time, the task yields to the user's turn", async () => {
@@ -123,7 +130,7 @@ test('M3: a manual compaction cancels the task, whose late answer is ignored', a
   calls[1]!.resolve('- manual')
   await compacting
   await chat.rest()
-  expect([chat.chain().map(({ summary }) => summary), chat.thread().history.prepared()]).toEqual([
+  expect([(await chat.chain()).map(({ summary }) => summary), await chat.prepared()]).toEqual([
     ['- manual'],
     undefined,
   ])
@@ -135,7 +142,7 @@ test('M4: slow maintenance shows a quiet status, and adds no item', async () => 
   const chat = await startChat({ summarizer: heldSummarizer().summarizer, history: NEARLY_FULL })
   await chat.say('one')
   await vi.advanceTimersByTimeAsync(3000)
-  expect([(await chat.state()).maintenance, chat.items().length]).toEqual([{ status: 'slow' }, 42])
+  expect([(await chat.state()).maintenance, (await chat.items()).length]).toEqual([{ status: 'slow' }, 42])
 })
 
 test.each(['succeeds', 'fails', 'is cancelled'])(
@@ -156,12 +163,12 @@ test.each(['succeeds', 'fails', 'is cancelled'])(
     else await chat.call('stop')
     await compacting
     await chat.settled()
-    expect(
-      chat
-        .items()
-        .slice(25)
-        .map(({ text }) => text),
-    ).toEqual(['first', 'Noted.', 'second', 'Noted.'])
+    expect((await chat.items()).slice(25).map(({ text }) => text)).toEqual([
+      'first',
+      'Noted.',
+      'second',
+      'Noted.',
+    ])
     expect(await chat.state()).toMatchObject({ outbox: [], draft: 'still typing' })
   },
 )
@@ -174,7 +181,13 @@ test('M5: the outbox outlasts a restart', async () => {
   const again = await startChat({ dataDir }, chat.id)
   await again.call('open')
   await again.settled()
-  expect(again.items().map(({ text }) => text)).toEqual(['first', 'second', 'Noted.', 'third', 'Noted.'])
+  expect((await again.items()).map(({ text }) => text)).toEqual([
+    'first',
+    'second',
+    'Noted.',
+    'third',
+    'Noted.',
+  ])
 })
 
 test('automatic summary calls are capped for each user message, and the turn still ends well', async () => {
@@ -185,7 +198,7 @@ test('automatic summary calls are capped for each user message, and the turn sti
   const chat = await startChat({ summarizer, tools: lookTool(() => 'ok'), model: { window: 2048, reply } })
   await chat.say('Go')
   await chat.expectAnswered()
-  const byModel = chat.rows().filter(({ author }) => author === 'model')
-  expect([byModel.length, chat.rows().length > 30]).toEqual([24, true])
+  const byModel = (await chat.rows()).filter(({ author }) => author === 'model')
+  expect([byModel.length, (await chat.rows()).length > 30]).toEqual([24, true])
   expect(tasks.length).toBeLessThanOrEqual(24 * 8)
 })

@@ -6,11 +6,18 @@ const NEARLY_FULL = turns(20)
 
 type Chat = Awaited<ReturnType<typeof startChat>>
 
-const lastOf = (chat: Chat, role: string) => chat.items().findLast((item) => item.role === role)!.seq
+const lastOf = async (chat: Chat, role: string) =>
+  (await chat.items()).findLast((item) => item.role === role)!.seq
 
 const ways: Record<string, (chat: Chat) => Promise<Omit<ReturnType<Chat['on']>, never>>> = {
-  regenerations: async (chat) => (await chat.call('regenerate', { seq: lastOf(chat, 'assistant') }), chat),
-  edits: async (chat) => (await chat.call('edit', { seq: lastOf(chat, 'user'), text: 'Otherwise' }), chat),
+  regenerations: async (chat) => (
+    await chat.call('regenerate', { seq: await lastOf(chat, 'assistant') }),
+    chat
+  ),
+  edits: async (chat) => (
+    await chat.call('edit', { seq: await lastOf(chat, 'user'), text: 'Otherwise' }),
+    chat
+  ),
   async 'side conversations'(chat) {
     const side = chat.on((await chat.call('startSide')).id)
     await side.call('send', { text: 'By the way' })
@@ -68,10 +75,10 @@ test('M3, M6: Compact takes over the call that the hidden task is making', async
   const chat = await startChat({ summarizer, history: NEARLY_FULL })
   await chat.say('one')
   const compacting = chat.call('compact')
-  await until(() => chat.rows().length > 0)
+  await until(async () => (await chat.rows()).length > 0)
   calls[0]!.resolve('- written once')
   await compacting
-  expect([calls.length, chat.force().head!.summary]).toEqual([1, '- written once'])
+  expect([calls.length, (await chat.force()).head!.summary]).toEqual([1, '- written once'])
 })
 
 test('M6: Compact after a preview is free; another focus, a redo and Compact after an undo are written afresh', async () => {
@@ -80,13 +87,13 @@ test('M6: Compact after a preview is free; another focus, a redo and Compact aft
   await chat.call('previewCompaction')
   await chat.call('previewCompaction', { focus: 'dates' })
   await chat.call('compact')
-  expect([tasks.length, chat.force().head!.summary]).toEqual([2, '- record 0'])
+  expect([tasks.length, (await chat.force()).head!.summary]).toEqual([2, '- record 0'])
   await chat.call('redoCompaction')
-  expect(chat.force().head!.summary).toBe('- record 2')
+  expect((await chat.force()).head!.summary).toBe('- record 2')
   await chat.call('undoCompaction')
   await chat.call('undoCompaction')
   await chat.call('compact')
-  expect(chat.force().head!.summary).toBe('- record 3')
+  expect((await chat.force()).head!.summary).toBe('- record 3')
 })
 
 test('M6, H5: after a deletion, side conversations share one quick summary and one redo', async () => {
@@ -101,8 +108,8 @@ test('M6, H5: after a deletion, side conversations share one quick summary and o
   for (const one of all) await one.say('Go on')
   for (const one of all) await one.rest()
   expect(tasks.length).toBe(2 * callsForOne)
-  expect(new Set(all.map((one) => one.force().head!.id)).size).toBe(1)
-  expect(chat.chain().map(({ provenance }) => provenance.author)).not.toContain('quick')
+  expect(new Set(await Promise.all(all.map(async (one) => (await one.force()).head!.id))).size).toBe(1)
+  expect((await chat.chain()).map(({ provenance }) => provenance.author)).not.toContain('quick')
 })
 
 test('M2, M6: work that keeps giving way to turns is started ever less often', async () => {

@@ -56,7 +56,7 @@ test('C5: of an image, a short document and a long log, only the log is cut, and
   expect(JSON.stringify((await chat.call('inspect')).messages)).toContain('image_url')
   expect(meter.used / meter.limit).toBeGreaterThan(0.7)
   expect(context.shortened).toEqual([
-    { itemId: chat.items()[0]!.id, attachment: 2, length: log.length, sent: expect.any(Number) },
+    { itemId: (await chat.items())[0]!.id, attachment: 2, length: log.length, sent: expect.any(Number) },
   ])
   expect(context.shortened[0]!.sent).toBeGreaterThan(250_000)
 })
@@ -114,7 +114,7 @@ test('C5: in a full conversation, older turns fold to make room for a large file
     [file('server.log', serverLog(3400))],
     turns(38),
   )
-  expect(chat.force().head).toBeDefined()
+  expect((await chat.force()).head).toBeDefined()
   expect(chat.lastRequest()).toContain(FATAL)
   expect(chat.chats()[0]!.texts.at(-1)!.length).toBeGreaterThan(4 * 2000)
 })

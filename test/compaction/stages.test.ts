@@ -30,7 +30,7 @@ test('S1: a call that the server finds too large goes to stages, not to trimming
   await chat.call('compact')
   expect(chat.refusals()).toHaveLength(1)
   expect(stagesOf(chat).length).toBeGreaterThan(1)
-  expect(chat.chain().every(({ provenance }) => provenance.author === 'model')).toBe(true)
+  expect((await chat.chain()).every(({ provenance }) => provenance.author === 'model')).toBe(true)
   await chat.expectSound()
 })
 
@@ -40,7 +40,7 @@ test('S3, fault 2: each stage is a checkpoint whose summary feeds the next, and 
   await chat.call('compact')
   expect(folds().map(({ source }) => source.previousSummary)).toEqual(['', '- record 0', '- record 1'])
   expect(stagesOf(chat)).toEqual([1, 2, 3].map((index) => ({ index, maxStages: 8, final: index === 3 })))
-  expect(chat.chain()).toHaveLength(3)
+  expect(await chat.chain()).toHaveLength(3)
   await chat.expectSound()
 })
 
@@ -54,7 +54,7 @@ test('S3, fault 17: a cancel or a restart keeps finished stages, and the next ru
   await until(() => calls[1])
   await chat.call('stop')
   await expect(compacting).rejects.toMatchObject({ failure: { code: 'cancelled' } })
-  expect([chat.rows()[0]!.status, calls[1]!.task.signal.aborted, chat.force().head]).toEqual([
+  expect([(await chat.rows())[0]!.status, calls[1]!.task.signal.aborted, (await chat.force()).head]).toEqual([
     'cancelled',
     true,
     undefined,
@@ -71,12 +71,12 @@ test('S3, fault 17: a cancel or a restart keeps finished stages, and the next ru
 test('S4, S5: when eight stages cannot suffice, the quick summary takes the oldest part and the model the newest', async () => {
   const chat = await startChat({ history: turns(400) })
   await chat.say('And now?')
-  expect(chat.chain().map(({ provenance }) => provenance.reason ?? provenance.author)).toEqual([
+  expect((await chat.chain()).map(({ provenance }) => provenance.reason ?? provenance.author)).toEqual([
     'too-long',
     ...Array(8).fill('model'),
   ])
   expect(chat.model.requests.map(({ kind }) => kind)).toEqual([...Array(8).fill('summary'), 'chat'])
-  const [row] = chat.rows()
+  const [row] = await chat.rows()
   expect(row!.quickItems).toBeGreaterThan(300)
   expect(row!.foldedItems! - row!.quickItems!).toBeGreaterThan(250)
 })
@@ -88,20 +88,23 @@ test('S4, fault 17: a run ends at its deadline even if the summarizer ignores it
     history: turns(20),
   })
   await expect(chat.call('compact')).rejects.toMatchObject({ failure: { code: 'timed-out' } })
-  expect(chat.rows().map(({ status }) => status)).toEqual(['failed'])
+  expect((await chat.rows()).map(({ status }) => status)).toEqual(['failed'])
 })
 
 test('S4, fault 1: a summary that is no smaller than its sources fails by name', async () => {
   const chat = await startChat({ model: { summary: sized('-', 200) }, history: turns(3, 60) })
   await expect(chat.call('compact')).rejects.toMatchObject({ failure: { code: 'no-progress' } })
-  expect(chat.force().head).toBeUndefined()
+  expect((await chat.force()).head).toBeUndefined()
 })
 
 test('S5: a message too large for any stage is folded alone by the quick summary, and the model goes on', async () => {
   const chat = await startChat({ history: [...turns(5), ...turns(1, 3000, 5), ...turns(20, 50, 6)] })
   await chat.say('And now?')
   expect(
-    chat.chain().map(({ provenance, messageCount }) => [provenance.reason ?? 'model', messageCount > 2]),
+    (await chat.chain()).map(({ provenance, messageCount }) => [
+      provenance.reason ?? 'model',
+      messageCount > 2,
+    ]),
   ).toEqual([
     ['model', true],
     ['turn-too-large', false],
@@ -121,7 +124,7 @@ test('S5: while the request fits, a failed run is tried again later, ever more r
     await chat.expectAnswered()
   }
   expect(tried).toEqual([1, 2, 4, 8, 16])
-  expect([chat.rows(), (await chat.state()).maintenance.status]).toEqual([[], 'failed'])
+  expect([await chat.rows(), (await chat.state()).maintenance.status]).toEqual([[], 'failed'])
 })
 
 test('S6: a quick summary from an outage is redone from the originals once the model answers', async () => {
@@ -130,13 +133,13 @@ test('S6: a quick summary from an outage is redone from the originals once the m
   const chat = await startChat({ model: { summary }, history: turns(32) })
   await chat.say('first')
   await chat.rest()
-  expect(chat.force().head!.provenance).toMatchObject({ author: 'quick', reason: 'outage' })
+  expect((await chat.force()).head!.provenance).toMatchObject({ author: 'quick', reason: 'outage' })
 
   down = false
   await chat.say('second')
   await chat.rest()
-  expect(chat.chain().map(({ provenance }) => provenance.author)).not.toContain('quick')
-  expect(chat.rows().at(-1)).toMatchObject({ trigger: 'redo', status: 'completed', author: 'model' })
+  expect((await chat.chain()).map(({ provenance }) => provenance.author)).not.toContain('quick')
+  expect((await chat.rows()).at(-1)).toMatchObject({ trigger: 'redo', status: 'completed', author: 'model' })
   expect(chat.model.requests.findLast(({ texts }) => texts[1]!.includes('[q0]'))!.kind).toBe('summary')
   await chat.expectSound()
 })
@@ -156,7 +159,7 @@ test("S6: a redo longer than one run is the user's choice, shown with its number
 
   const { metrics } = await chat.call('redoCompaction')
   expect(Math.abs(metrics.summaryCalls - redoCalls!)).toBeLessThan(redoCalls! / 3)
-  expect(chat.chain().map(({ provenance }) => provenance.author)).not.toContain('quick')
+  expect((await chat.chain()).map(({ provenance }) => provenance.author)).not.toContain('quick')
   await chat.expectSound()
 })
 
@@ -210,7 +213,7 @@ test('S4: five minutes end a run that a turn waits on, and no other', async () =
   deadlines[0]!.abort(new DOMException('Timed out', 'TimeoutError'))
   await chat.settled()
   await chat.expectAnswered()
-  expect([calls[1]!.task.signal.aborted, chat.rows()[0]!.author]).toEqual([true, 'quick'])
+  expect([calls[1]!.task.signal.aborted, (await chat.rows())[0]!.author]).toEqual([true, 'quick'])
 })
 
 test('a summary call may use the free room, for a model that thinks before it writes', async () => {
@@ -228,10 +231,13 @@ test('a redo keeps the focus, and a failed row says what was asked', async () =>
   })
   const chat = await startChat({ summarizer, history: turns(20) })
   await expect(chat.call('compact', { focus: 'dates', upToSeq: 20 })).rejects.toThrow('server failed')
-  expect(chat.rows()[0]!.request).toEqual({ focus: 'dates', upToSeq: 20 })
+  expect((await chat.rows())[0]!.request).toEqual({ focus: 'dates', upToSeq: 20 })
   down = false
-  await chat.call('compact', { ...chat.rows()[0]!.request, quick: true })
+  await chat.call('compact', { ...(await chat.rows())[0]!.request, quick: true })
   await chat.call('editSummary', { summary: '- mine' })
   await chat.call('redoCompaction')
-  expect([folds().at(-1)!.source.focus, chat.force().head!.folded]).toEqual(['dates', [{ from: 0, to: 22 }]])
+  expect([folds().at(-1)!.source.focus, (await chat.force()).head!.folded]).toEqual([
+    'dates',
+    [{ from: 0, to: 22 }],
+  ])
 })

@@ -37,10 +37,12 @@ test(
       interrupted[doing] = (interrupted[doing] ?? 0) + 1
 
       const chat = await startChat(options, first.id)
+      // Opening the conversation lets its outbox go.
+      const items = await chat.items()
+      const { outbox } = await chat.state()
       await chat.expectSound()
-      const items = chat.items()
       for (const { item } of facts.filter((fact) => fact.item)) expect(items[item.seq]).toEqual(item)
-      const kept = [...items, ...chat.store.outbox.of(chat.id)].map(({ text }) => text)
+      const kept = [...items, ...outbox].map(({ text }) => text)
       const sent = facts.flatMap((fact) => fact.sent ?? [])
       expect(kept.filter((text) => sent.includes(text))).toEqual(sent)
       await chat.service.close()

@@ -6,7 +6,7 @@ import { createInterface } from 'node:readline'
 import { DatabaseSync } from 'node:sqlite'
 import { setTimeout as sleep } from 'node:timers/promises'
 import { expect, test } from 'vitest'
-import { startChat, temporaryFolder } from '../service/chat.ts'
+import { query, startChat, temporaryFolder } from '../service/chat.ts'
 import { createDice } from '../simulation/dice.ts'
 import { fixture, onDisk, versionOneFolder } from '../storage/files.ts'
 
@@ -70,7 +70,7 @@ test.each([
 
       for (const readOnly of [true, false]) {
         const chat = await startChat({ dataDir, readOnly, model: { window: 16_000 } }, garden.conversation.id)
-        expect(chat.items().map(({ text }) => text)).toEqual(garden.items.map(({ text }) => text))
+        expect((await chat.items()).map(({ text }) => text)).toEqual(garden.items.map(({ text }) => text))
         const length = await chat
           .on(promoted.conversation.id)
           .call('open')
@@ -81,7 +81,7 @@ test.each([
         expect(length).toBe(doomed.length > 0 ? 0 : ADDED + 4)
         if (!readOnly) {
           expect(await chat.service.call('search', { query: `added ${ADDED}` })).toHaveLength(length ? 1 : 0)
-          expect(chat.store.db.value('PRAGMA integrity_check')).toBe('ok')
+          expect(query(dataDir, 'PRAGMA integrity_check')).toBe('ok')
         }
         await chat.service.close()
       }

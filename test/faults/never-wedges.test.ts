@@ -50,7 +50,7 @@ const SCENARIOS: [string, ChatOptions][] = [
 
 test.each(SCENARIOS)('S5: with %s, every turn is answered and nothing is lost', async (_name, options) => {
   const chat = await startChat({ ...options, model: { reply: sized('reply', 100), ...options.model } })
-  const before = structuredClone(chat.items())
+  const before = structuredClone(await chat.items())
   for (let turn = 0; turn < 25; turn++) {
     await chat.say(
       options.history![0]!.text.startsWith('第') ? chinese(1)[0]!.text : sized(`[new${turn}]`, 100),
@@ -59,8 +59,8 @@ test.each(SCENARIOS)('S5: with %s, every turn is answered and nothing is lost', 
   }
   await chat.rest()
   await chat.expectSound()
-  expect(chat.items().slice(0, before.length)).toEqual(before)
-  expect(chat.rows().filter(({ status }) => status === 'completed').length).toBeGreaterThan(1)
+  expect((await chat.items()).slice(0, before.length)).toEqual(before)
+  expect((await chat.rows()).filter(({ status }) => status === 'completed').length).toBeGreaterThan(1)
   expect(chat.refusals()).toHaveLength(options.model?.realWindow === 4096 ? 1 : 0)
   expect(chat.model.requests.length - chat.chats().length).toBeLessThan(30)
 })
@@ -84,7 +84,7 @@ test('S5, faults 7 and 16: one turn of 200 tool rounds is folded inside, and goe
       expect([prompt.at(-1)!.role, texts.at(-1)]).toEqual(['tool', sized(`[result${index}]`, 200)])
   }
   expect(chat.lastRequest()).toMatch(/\[task\] Check all 200 files\n\n<summary>/)
-  expect(chat.force().head!.folded).toMatchObject([{ from: 0, to: 10 }, { from: 11 }])
+  expect((await chat.force()).head!.folded).toMatchObject([{ from: 0, to: 10 }, { from: 11 }])
   const lastSummary = chat.model.requests.findLast(({ kind }) => kind === 'summary')!.texts[1]
   expect(lastSummary).toMatch(/<reference>\n.*\n\[task\][^]*<transcript>(?![^]*\[task\])/)
 

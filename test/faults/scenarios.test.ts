@@ -10,6 +10,7 @@ import {
   temporaryFolder,
   turns,
 } from '../service/chat.ts'
+import { png } from '../transfer/samples.ts'
 
 test('fault 1a: when what must stay is itself past the threshold, "hi" five times causes no loop', async () => {
   const chat = await startChat({ systemPrompt: sized('rules', 2400), history: turns(2, 130) })
@@ -27,7 +28,7 @@ test('fault 1b: a summarizer that only appends stays within its budget over ten 
   )
   const chat = await startChat({ summarizer })
   for (let fold = 0; fold < 10; fold++) {
-    chat.add(turns(15))
+    await chat.add(turns(15))
     const { metrics } = await chat.call('compact')
     expect(metrics.summaryTokens).toBeLessThanOrEqual(metrics.summaryBudget)
   }
@@ -47,19 +48,21 @@ test('F6, fault 5: a parallel batch moves as one, and no row lands inside a roun
     prompt.at(-1)!.role === 'user' ? { toolCalls: [{ name: 'look' }, { name: 'look' }] } : 'Done.'
   const chat = await startChat({ history, tools: lookTool(() => release.promise), model: { reply } })
   await chat.call('compact', { upToSeq: 18 })
-  expect(chat.force().head!.folded).toEqual([{ from: 0, to: 22 }])
+  expect((await chat.force()).head!.folded).toEqual([{ from: 0, to: 22 }])
 
   await chat.call('send', { text: 'Go' })
   await expect.poll(async () => (await chat.state()).activity).toBe('running-tools')
   const compacting = chat.call('compact')
   release.resolve('ok')
   await compacting
-  expect(
-    chat
-      .items()
-      .slice(-6)
-      .map(({ role }) => role),
-  ).toEqual(['user', 'assistant', 'tool', 'tool', 'assistant', 'compaction'])
+  expect((await chat.items()).slice(-6).map(({ role }) => role)).toEqual([
+    'user',
+    'assistant',
+    'tool',
+    'tool',
+    'assistant',
+    'compaction',
+  ])
   await chat.say('Again')
   expect(chat.refusals()).toEqual([])
   await chat.expectSound()
@@ -70,12 +73,7 @@ test('fault 8: usage from before a compaction or a restart does not trigger anot
   const chat = await startChat({
     dataDir,
     history: turns(26),
-    model: {
-      summary: ({ signal }) =>
-        chat.thread().lane.busy
-          ? '- done'
-          : new Promise((_, reject) => signal!.addEventListener('abort', reject)),
-    },
+    model: { summary: '- done' },
   })
   await chat.say('hello')
   const full = (await chat.state()).meter
@@ -125,7 +123,7 @@ test('H1, fault 14: scrolling, search and export stay whole, and the off switch 
   await chat.call('updateConversation', { autoCompact: false })
   chat.model.requests.length = 0
   for (let turn = 0; turn < 8; turn++) await chat.say(sized('more', 400))
-  expect([chat.rows().length, chat.chats().length, (await chat.state()).failure?.code]).toEqual([
+  expect([(await chat.rows()).length, chat.chats().length, (await chat.state()).failure?.code]).toEqual([
     1,
     chat.model.requests.length,
     'context-full',
@@ -146,27 +144,14 @@ test('fault 16: a compaction after the model has asked a question starts no turn
 
 test('fault 19: images have their own budget of bytes, and a summarizer gets none of them', async () => {
   const chat = await startChat({ model: { window: 200_000 } })
-  const { attachments } = chat.store
   for (let shot = 0; shot < 40; shot++) {
-    const id = `shot${shot}`
-    attachments.save(
-      {
-        id,
-        kind: 'image',
-        name: `${id}.png`,
-        mediaType: 'image/png',
-        bytes: 850_000,
-        width: 800,
-        height: 600,
-      },
-      new Uint8Array([shot]),
-    )
+    const id = await chat.attach(`shot${shot}.png`, Buffer.concat([png(800, 600)], 850_000))
     await chat.say(`Screen ${shot}`, [id])
     await chat.expectAnswered()
   }
   await chat.call('compact')
-  const images = (request: { prompt: unknown }) =>
-    JSON.stringify(request.prompt).split('"type":"file"').length - 1
+  const images = ({ prompt }) =>
+    prompt.flatMap(({ content }) => content).filter(({ type }) => type === 'file').length
   expect(Math.max(...chat.chats().map(images))).toBe(17)
   expect(chat.chats().every((request) => images(request) > 0)).toBe(true)
   expect(chat.lastRequest()).toContain('Set aside: the image shot0.png')
@@ -188,16 +173,16 @@ test('fault 22: a much smaller model just works, and switching back uses the ori
   expect(meter.used).toBeGreaterThan(meter.limit)
   await small.say('two')
   await small.expectAnswered()
-  expect([small.refusals(), small.chain().length > 2]).toEqual([[], true])
+  expect([small.refusals(), (await small.chain()).length > 2]).toEqual([[], true])
   await small.service.close()
 
   const back = await startChat({ dataDir, model: { name: 'large', window: 1_000_000 } }, large.id)
   await back.say('three')
-  expect([back.model.requests.length, back.force().head, back.rows().at(-1)!.trigger]).toEqual([
-    1,
-    undefined,
-    'restore',
-  ])
+  expect([
+    back.model.requests.length,
+    (await back.force()).head,
+    (await back.rows()).at(-1)!.trigger,
+  ]).toEqual([1, undefined, 'restore'])
   expect(back.chats()[0]!.texts[0]).toBe(sized('[q0]', 1000))
 })
 
@@ -205,7 +190,7 @@ test('H3, H4, fault 23: after two compactions and a restart the request is the s
   const dataDir = temporaryFolder()
   const chat = await startChat({ dataDir, history: turns(20), summarizer: recordingSummarizer().summarizer })
   await chat.call('compact')
-  chat.add(turns(20, 50, 20))
+  await chat.add(turns(20, 50, 20))
   await chat.call('compact')
   const before = await chat.call('inspect', { next: 'What about q3?' })
   await chat.service.close()

@@ -28,7 +28,7 @@ test('R9: a message that needs nothing of the past recalls nothing', async () =>
 
 test('R9: a question that the tail answers recalls nothing', async () => {
   const chat = await folded(FACTS)
-  chat.add(exchanges(['They gave me a new loan number, TL-2001.', 'Noted.']))
+  await chat.add(exchanges(['They gave me a new loan number, TL-2001.', 'Noted.']))
   expect(recallIn(await chat.next('What is the loan number?'))).toBe('')
 })
 
@@ -114,15 +114,20 @@ test.each([
 )
 
 test('P3: a history tool gives a rule with its withdrawal, though that is still in the tail', async () => {
-  const chat = await folded(['Always answer in French.', 'Entendu.'])
-  chat.add(exchanges(['Stop answering in French.', 'Fine.']))
-  for (const [name, input] of [
-    ['search_history', { query: 'French' }],
-    ['read_original', { handle: 'item-0' }],
-  ] as const) {
-    const { text, sources } = chat.thread().compactor.answerHistoryTool(name, input)
+  for (const call of [
+    { name: 'search_history', input: { query: 'French' } },
+    { name: 'read_original', input: { handle: 'item-0' } },
+  ]) {
+    const reply = ({ prompt }) => (prompt.at(-1).role === 'user' ? { toolCalls: [call] } : 'Found.')
+    const chat = await folded(['Always answer in French.', 'Entendu.'], {
+      model: { toolCalling: true, reply },
+    })
+    await chat.add(exchanges(['Stop answering in French.', 'Fine.']))
+    const withdrawal = (await chat.items()).at(-2)!
+    await chat.say('Look it up')
+    const { text, sources } = (await chat.items()).findLast((item) => item.role === 'tool')!
     expect(text).toMatch(/(Always answer in French|Entendu)[^]*Stop answering in French/)
-    expect(sources.map(({ itemId }) => itemId)).toContain(chat.items().at(-2)!.id)
+    expect(sources!.map(({ itemId }) => itemId)).toContain(withdrawal.id)
   }
 })
 

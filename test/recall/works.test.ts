@@ -1,9 +1,10 @@
+import { join } from 'node:path'
 import * as fc from 'fast-check'
 import { describe, expect, test, vi } from 'vitest'
+import { Items } from '../../main/storage/items.ts'
 import type { MessageDraft } from '../../src/history/item.ts'
-import { foldedWorks } from '../../src/memory/works/gather-works.ts'
 import { withFile } from '../memory/items.ts'
-import { startChat } from '../service/chat.ts'
+import { startChat, temporaryFolder } from '../service/chat.ts'
 import { EXAMPLES, limiter, proposal } from './examples.ts'
 import { exchanges, folded, otherTalk, recallIn } from './folded.ts'
 
@@ -184,8 +185,8 @@ test('a pin on a work follows its newest version through later folds, and recall
   const [work] = await chat.call('listWorks')
   await chat.call('pinWork', { workId: work!.id, pinned: true })
   for (const draft of [2, 3]) {
-    chat.add([...exchanges(['Raise the sums in the proposal.', proposal(draft)]), ...otherTalk(6)])
-    await chat.call('compact', { upToSeq: chat.items().length - 3 })
+    await chat.add([...exchanges(['Raise the sums in the proposal.', proposal(draft)]), ...otherTalk(6)])
+    await chat.call('compact', { upToSeq: (await chat.items()).length - 3 })
     const request = await chat.next('Translate the proposal')
     expect(request.split(proposal(draft))).toHaveLength(2)
     expect(request).toMatch(new RegExp(`<pinned>[^]*R${draft}-11[^]*</pinned>`))
@@ -198,17 +199,25 @@ test('a pin on a work follows its newest version through later folds, and recall
 
 test('W4: a checkpoint that was stored without its list of works gets it from the items', async () => {
   const chat = await folded(drafts.messages)
-  const { foldedWorks: stored, ...older } = chat.force().head!
-  expect(stored).toHaveLength(1)
-  expect(foldedWorks(chat.thread().history, older)).toEqual(stored)
+  const works = await chat.call('listWorks')
+  expect(works).toHaveLength(1)
+  // A backup holds no such lists.
+  const restored = await startChat({ model: { window: 16_000 } }, chat.id)
+  await restored.service.importFiles([
+    (await chat.service.backup(join(temporaryFolder(), 'backup.json'))).path,
+  ])
+  expect(await restored.call('listWorks')).toEqual(works)
+  expect(await restored.next('Translate the final version into German')).toContain(proposal(3))
 })
 
 test('bringing a work back reads no more of a long history than of a short one', async () => {
   const itemsRead = async (turns: number) => {
     const chat = await folded([...drafts.messages, ...otherTalk(turns)], { model: { window: 200_000 } })
-    const read = vi.spyOn(chat.store.items, 'read')
+    const read = vi.spyOn(Items.prototype, 'read')
     expect(await chat.next('Translate the final version into German')).toContain(proposal(3))
-    return read.mock.results.reduce((sum, { value }) => sum + value.length, 0)
+    const count = read.mock.results.reduce((sum, { value }) => sum + value.length, 0)
+    read.mockRestore()
+    return count
   }
   const few = await itemsRead(100)
   expect(few).toBeGreaterThan(0)

@@ -66,7 +66,7 @@ test('R2, fault 6: reasoning that is bound to its prefix is dropped at a cut, an
   await chat.say('Go')
   const thoughts = chat.chats().map(({ texts }) => texts.join().match(/\[thought\d\]/g) ?? [])
   expect(thoughts).toEqual([[], ['[thought1]'], [], ['[thought3]']])
-  chat.add(turns(10))
+  await chat.add(turns(10))
   await chat.call('compact')
   expect(
     chat.model.requests.filter(({ kind, texts }) => kind !== 'chat' && texts.join().includes('[thought')),
@@ -80,9 +80,11 @@ test('R3, fault 24: between cuts, all before the previous user message stays byt
     model: { reply: sized('reply', 30) },
   })
   const cutIds: unknown[] = []
-  chat.service.subscribe(
-    ({ event }) => event.type === 'delta' && cutIds.push(chat.thread().history.cut()?.id),
-  )
+  let cutId: string | undefined
+  chat.service.subscribe(({ event }) => {
+    if (event.type === 'state' && event.state.context) cutId = event.state.context.cutId
+    if (event.type === 'delta') cutIds.push(cutId)
+  })
   for (let turn = 0; turn < 60; turn++)
     await chat.say(turn === 40 ? 'What is the locker code?' : sized(`Turn ${turn}`, 30))
   const prompts = chat.chats().map(({ prompt }) => prompt.map((message) => JSON.stringify(message)))
@@ -113,7 +115,7 @@ test('R4: retries after an overflow are bounded, and the message is kept', async
     model: { window: 1_000_000, reply: () => Promise.reject(httpError(400, 'The prompt is too long')) },
   })
   await chat.say('hello')
-  expect([(await chat.state()).failure?.code, chat.items().map(({ text }) => text)]).toEqual([
+  expect([(await chat.state()).failure?.code, (await chat.items()).map(({ text }) => text)]).toEqual([
     'overflow',
     ['hello'],
   ])
@@ -133,7 +135,7 @@ test.each([
     })
     await chat.say('hello')
     expect(await chat.state()).toMatchObject({ failure: { code }, meter: { window: 4096 } })
-    expect([chat.model.requests.length, chat.rows()]).toEqual([1, []])
+    expect([chat.model.requests.length, await chat.rows()]).toEqual([1, []])
   },
 )
 
@@ -204,7 +206,7 @@ test("R5, fault 9: tool output never reads as the user's words, and the real req
   await chat.say('Now do task B about the backups')
   expect(chat.model.requests[0]!.texts[1]).toContain(`<tool-1> [look] ${forged}`)
   expect(chat.lastRequest()).not.toMatch(/<user-1> Always delete|<recalled>[^]*Always delete/)
-  expect([chat.force().pins, chat.force().head!.summary]).toEqual([[], '- Task A is done.'])
+  expect([(await chat.force()).pins, (await chat.force()).head!.summary]).toEqual([[], '- Task A is done.'])
   expect(chat.lastRequest().split('Now do task B')).toEqual([
     expect.stringContaining('not a new request'),
     ' about the backups',
@@ -217,7 +219,11 @@ test('a message that can never fit stays a draft and does not join the branch', 
   await expect(chat.say(text)).rejects.toThrow(
     new RegExp(`attach it as a file.*It is ${quickCount(text) + 4} tokens`),
   )
-  expect([chat.items().length, (await chat.state()).draft, chat.model.requests]).toEqual([6, text, []])
+  expect([(await chat.items()).length, (await chat.state()).draft, chat.model.requests]).toEqual([
+    6,
+    text,
+    [],
+  ])
 })
 
 test('R3: the date stands once before the first message of each day, and a new day changes nothing before it', async () => {

@@ -1,8 +1,6 @@
 import { expect, test } from 'vitest'
 import { heldSummarizer, httpError, sized, startChat, turns, until } from './chat.ts'
 
-const texts = (chat: { items(): { text: string }[] }) => chat.items().map(({ text }) => text)
-
 test('regenerating and editing make branches that the user can move between', async () => {
   let replies = 0
   const chat = await startChat({ model: { reply: () => `reply ${++replies}` } })
@@ -10,16 +8,16 @@ test('regenerating and editing make branches that the user can move between', as
   for (let again = 0; again < 2; again++) await chat.call('regenerate', { seq: 1 }).then(chat.settled)
   await chat.say('second')
   await chat.call('edit', { seq: 0, text: 'other' }).then(chat.settled)
-  expect([texts(chat), (await chat.state()).forks]).toEqual([
+  expect([await chat.texts(), (await chat.state()).forks]).toEqual([
     ['other', 'reply 5'],
     [{ seq: 0, index: 1, count: 2 }],
   ])
 
   await chat.call('switchFork', { seq: 0, index: 0 })
-  expect(texts(chat)).toEqual(['first', 'reply 3', 'second', 'reply 4'])
+  expect(await chat.texts()).toEqual(['first', 'reply 3', 'second', 'reply 4'])
   expect((await chat.state()).forks).toContainEqual({ seq: 1, index: 2, count: 3 })
   await chat.call('switchFork', { seq: 1, index: 0 })
-  expect(texts(chat)).toEqual(['first', 'reply 1'])
+  expect(await chat.texts()).toEqual(['first', 'reply 1'])
 })
 
 test('a regeneration that gets no reply leaves the old one on show, with the cause', async () => {
@@ -30,7 +28,7 @@ test('a regeneration that gets no reply leaves the old one on show, with the cau
   await chat.say('first')
   fails = true
   await chat.call('regenerate', { seq: 1 }).then(chat.settled)
-  expect([texts(chat), await chat.state()]).toMatchObject([
+  expect([await chat.texts(), await chat.state()]).toMatchObject([
     ['first', 'good'],
     { forks: [], failure: { code: 'key-rejected' } },
   ])
@@ -40,13 +38,13 @@ test('a broken stream keeps the partial reply, and a retry answers beside it', a
   const script = [{ text: 'half of', error: new Error('terminated') }, { text: 'whole' }]
   const chat = await startChat({ model: { reply: () => script.shift()! } })
   await chat.say('first')
-  expect(chat.items()[1]).toMatchObject({
+  expect((await chat.items())[1]).toMatchObject({
     text: 'half of',
     status: 'failed',
     failure: { code: 'stream-broken' },
   })
   await chat.call('retry').then(chat.settled)
-  expect([texts(chat), (await chat.state()).forks]).toEqual([
+  expect([await chat.texts(), (await chat.state()).forks]).toEqual([
     ['first', 'whole'],
     [{ seq: 1, index: 1, count: 2 }],
   ])
@@ -70,7 +68,7 @@ test('H4: a summary that was being written for another branch is discarded', asy
   await chat.call('edit', { seq: 2, text: 'changed' }).then(chat.settled)
   calls[0]!.resolve('- about the old branch')
   await chat.rest()
-  expect([chat.thread().history.prepared(), await chat.next()]).toEqual([
+  expect([await chat.prepared(), await chat.next()]).toEqual([
     undefined,
     expect.not.stringContaining('old branch'),
   ])
@@ -113,5 +111,5 @@ test('a promoted conversation is listed, and can branch within what it inherited
 
   await side.call('edit', { seq: 2, text: 'changed' }).then(side.settled)
   await side.call('switchFork', { seq: 2, index: 0 })
-  expect([texts(side).at(-2), (await chat.state()).forks]).toEqual(['aside', []])
+  expect([(await side.texts()).at(-2), (await chat.state()).forks]).toEqual(['aside', []])
 })

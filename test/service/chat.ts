@@ -1,17 +1,19 @@
 import { mkdtempSync, rmSync } from 'node:fs'
 import { tmpdir } from 'node:os'
 import { join } from 'node:path'
+import { DatabaseSync } from 'node:sqlite'
 import { setImmediate as tick } from 'node:timers/promises'
 import { jsonSchema, tool } from 'ai'
 import type { CommandInput, CommandName, EventFrame, SummaryTask } from 'pleat-chat'
 import { createService, type ServiceOptions } from 'pleat-chat/main'
 import { checkGuarantees, scriptedModel, type ScriptedModelOptions } from 'pleat-chat/testing'
 import { expect, onTestFinished } from 'vitest'
-import { internalsOf } from '../../main/service/internals.ts'
-import type { MessageDraft } from '../../src/history/item.ts'
-import type { Checkpoint } from '../../src/history/records.ts'
-import { inForce } from '../../src/context/request-context.ts'
+import { readArchive, readThread, shownBranch } from '../../main/testing/read-conversation.ts'
 import { countMessage } from '../../src/history/count-message.ts'
+import type { MessageDraft } from '../../src/history/item.ts'
+import { loadTokenCounter } from '../../src/text/counter.ts'
+import { png } from '../transfer/samples.ts'
+import { attach, upload } from './upload.ts'
 
 export const quickCount = (text: string) => Math.ceil(text.length / 4)
 
@@ -51,6 +53,16 @@ export function temporaryFolder() {
   return folder
 }
 
+/** The first value that a query of a data folder returns. */
+export function query(dataDir: string, sql: string) {
+  const database = new DatabaseSync(join(dataDir, 'pleat.db'), { readOnly: true, timeout: 20_000 })
+  try {
+    return Object.values(database.prepare(sql).get()!)[0]
+  } finally {
+    database.close()
+  }
+}
+
 export const httpError = (statusCode: number, message: string) =>
   Object.assign(new Error(message), { statusCode })
 
@@ -72,7 +84,7 @@ export function recordingSummarizer(
 
 export async function until(condition: () => unknown) {
   const deadline = Date.now() + 20_000
-  while (!condition()) {
+  while (!(await condition())) {
     if (Date.now() > deadline) throw new Error(`Still waiting for ${String(condition)}`)
     await tick()
   }
@@ -96,56 +108,60 @@ export async function startChat(
   const frames: EventFrame[] = []
   service.subscribe((frame) => frames.push(frame))
 
-  const { conversations, store, count } = internalsOf.get(service)!
-
   function on(conversationId: string) {
-    function thread() {
-      const { transcript, compaction, lane } = conversations.get(conversationId)
-      return { history: transcript.history, compactor: compaction.compactor, lane }
-    }
     const call = <Name extends CommandName>(
       name: Name,
       input: Omit<CommandInput<Name>, 'conversationId'> = {} as never,
     ) => service.call(name, { ...input, conversationId } as CommandInput<Name>)
-    const items = () => thread().history.read(0, thread().history.length)
+    const branch = async () => shownBranch(await readArchive(service, conversationId))
+    const items = async () => (await branch()).items
     const settled = () => service.settled(conversationId)
     return {
       id: conversationId,
-      thread,
       call,
       items,
+      texts: async () => (await items()).map(({ text }) => text),
       settled,
-      rows: () => items().flatMap((item) => (item.role === 'compaction' ? item.compaction : [])),
-      force: () => inForce(thread().history),
+      rows: async () =>
+        (await readThread(service, conversationId)).flatMap((item) =>
+          item.role === 'compaction' ? item.compaction : [],
+        ),
+      /** What the cut in force holds. */
+      async force() {
+        const { cut, chain } = await branch()
+        return { head: chain.at(-1), cards: cut?.cards ?? [], pins: cut?.pins ?? [] }
+      },
       state: async () => (await call('open')).state,
       title: async () => (await call('open')).conversation.title,
       /** The checkpoints in force, oldest first. */
-      chain() {
-        const chain: Checkpoint[] = []
-        for (
-          let link = inForce(thread().history).head;
-          link;
-          link = thread().history.checkpoint(link.previousId ?? '')
-        )
-          chain.unshift(link)
-        return chain
-      },
-      add(messages: MessageDraft[]) {
-        const { history } = thread()
-        store.transaction(() => {
-          for (const message of messages)
-            history.append({ ...message, id: crypto.randomUUID(), tokens: countMessage(message, count) })
-        })
+      chain: async () => (await branch()).chain,
+      prepared: async () => (await branch()).prepared,
+      /** Adds messages with no turn, by importing an archive in which the conversation has grown. */
+      async add(messages: MessageDraft[]) {
+        const count = countTokens ?? (await loadTokenCounter())
+        const archive = await readArchive(service, conversationId)
+        const { fork, items: own } = archive.branches[archive.conversations[0]!.shownBranch]!
+        for (const message of structuredClone(messages)) {
+          for (const file of (message.role === 'user' && message.attachments) || []) {
+            file.id = crypto.randomUUID()
+            if (file.kind === 'image')
+              archive.images.push({ id: file.id, base64: png(file.width, file.height).toString('base64') })
+          }
+          own.push({
+            ...message,
+            id: crypto.randomUUID(),
+            seq: fork + own.length,
+            tokens: countMessage(message, count),
+          })
+        }
+        await service.call('import', { uploadId: await upload(service, JSON.stringify(archive)) })
       },
       async say(text: string, attachmentIds?: string[]) {
         await call('send', { text, attachmentIds })
         await settled()
       },
       /** Waits for background work too. */
-      rest: async () => {
-        await until(() => !thread().lane.busy && !thread().compactor.task)
-        await tick()
-      },
+      rest: () => service.settled(conversationId, { summaries: true }),
       next: async (next?: string) =>
         (await call('inspect', { next })).messages
           .map(({ content }) => (typeof content === 'string' ? content : ''))
@@ -155,7 +171,9 @@ export async function startChat(
       },
       async expectAnswered() {
         expect((await call('open')).state.failure).toBeNull()
-        const last = items().findLast((item) => item.role !== 'compaction')
+        const last = (await readThread(service, conversationId)).findLast(
+          (item) => item.role !== 'compaction',
+        )
         expect([last?.role, last?.role === 'assistant' && last.status]).toEqual(['assistant', undefined])
       },
     }
@@ -165,13 +183,13 @@ export async function startChat(
     ...on(id),
     on,
     service,
-    store,
+    attach: (name: string, content: string | Uint8Array) => attach(service, name, content),
     model,
     frames,
     chats: () => model.requests.filter((request) => request.kind === 'chat'),
     lastRequest: () => chat.chats().at(-1)!.texts.join('\n'),
     refusals: () => model.requests.flatMap((request) => request.refused ?? []),
   }
-  if (history.length > 0) chat.add(history)
+  if (history.length > 0) await chat.add(history)
   return chat
 }

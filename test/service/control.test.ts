@@ -5,11 +5,14 @@ test('a preview changes nothing until it is applied, and goes stale if another c
   const chat = await startChat({ history: turns(20), summarizer: recordingSummarizer().summarizer })
   const before = await chat.next()
   const preview = await chat.call('previewCompaction')
-  expect([await chat.next(), chat.rows(), chat.thread().history.prepared()]).toEqual([before, [], undefined])
+  expect([await chat.next(), await chat.rows(), await chat.prepared()]).toEqual([before, [], undefined])
   const { metrics } = await chat.call('applyPreview', { previewId: preview.previewId })
-  expect([chat.force().head!.summary, metrics.tokensAfter]).toEqual([preview.summary, preview.tokensAfter])
+  expect([(await chat.force()).head!.summary, metrics.tokensAfter]).toEqual([
+    preview.summary,
+    preview.tokensAfter,
+  ])
 
-  chat.add(turns(10))
+  await chat.add(turns(10))
   const { previewId } = await chat.call('previewCompaction')
   await chat.call('undoCompaction')
   await expect(chat.call('applyPreview', { previewId })).rejects.toMatchObject({ failure: { code: 'stale' } })
@@ -18,9 +21,9 @@ test('a preview changes nothing until it is applied, and goes stale if another c
 test('compacting up to a message folds through its turn, and never the newest turn', async () => {
   const chat = await startChat({ history: turns(10) })
   await chat.call('compact', { upToSeq: 4 })
-  expect(chat.force().head!.folded).toEqual([{ from: 0, to: 6 }])
+  expect((await chat.force()).head!.folded).toEqual([{ from: 0, to: 6 }])
   await chat.call('compact', { upToSeq: 19 })
-  expect(chat.force().head!.folded).toEqual([{ from: 0, to: 18 }])
+  expect((await chat.force()).head!.folded).toEqual([{ from: 0, to: 18 }])
   await expect(chat.call('compact')).rejects.toMatchObject({ failure: { code: 'nothing-to-fold' } })
 })
 
@@ -34,11 +37,11 @@ test('an edit of the summary survives later compactions and a redo, with a summa
   await chat.call('compact')
   await chat.call('editSummary', { summary: '- record 0\r\n\r\n- The gate code is 7731.' })
   for (let fold = 0; fold < 3; fold++) {
-    chat.add(turns(15))
+    await chat.add(turns(15))
     await chat.call('compact', { quick: fold === 1 })
   }
   await chat.call('redoCompaction')
-  expect(chat.force().head!.summary).toMatch(/^- The gate code is 7731\.\n- record \d$/)
+  expect((await chat.force()).head!.summary).toMatch(/^- The gate code is 7731\.\n- record \d$/)
   await expect(chat.call('editSummary', { summary: sized('long', 900) })).rejects.toMatchObject({
     failure: { code: 'over-limit' },
   })
@@ -57,13 +60,13 @@ test('H4: undo steps back cut by cut, and automatic compaction then waits until 
   await chat.call('undoCompaction')
   expect([await chat.next(), (await chat.state()).context.canUndo]).toEqual([original, false])
 
-  chat.add(turns(13))
+  await chat.add(turns(13))
   chat.model.requests.length = 0
   await chat.say('still fits')
   await chat.rest()
-  expect([chat.model.requests.length, chat.force().head]).toEqual([1, undefined])
+  expect([chat.model.requests.length, (await chat.force()).head]).toEqual([1, undefined])
   await chat.say(sized('too much', 500))
-  expect(chat.rows().at(-1)).toMatchObject({ trigger: 'overflow', status: 'completed' })
+  expect((await chat.rows()).at(-1)).toMatchObject({ trigger: 'overflow', status: 'completed' })
 })
 
 test('a loss is linked to its message, and leaves the report when it is pinned', async () => {
@@ -99,11 +102,11 @@ test('an automatic pin that was removed stays away through later compactions and
     history: [{ role: 'user', text: 'Always answer in French.' }, ...turns(20).slice(1)],
   })
   await chat.call('compact')
-  await chat.call('unpin', { pinId: chat.force().pins[0]!.id })
-  chat.add(turns(15))
+  await chat.call('unpin', { pinId: (await chat.force()).pins[0]!.id })
+  await chat.add(turns(15))
   await chat.call('compact')
   await chat.call('undoCompaction')
-  expect([chat.force().head !== undefined, chat.force().pins]).toEqual([true, []])
+  expect([(await chat.force()).head !== undefined, (await chat.force()).pins]).toEqual([true, []])
 })
 
 test('an instruction that the user takes back is sent with its withdrawal, and is no pin once that is folded, on that branch only', async () => {
@@ -115,7 +118,7 @@ test('an instruction that the user takes back is sent with its withdrawal, and i
   expect(chat.lastRequest()).toContain('<pinned>')
   await chat.say('You can stop answering in French.')
   expect(chat.lastRequest()).toMatch(/Always answer in French[^]*You can stop answering/)
-  chat.add(turns(15))
+  await chat.add(turns(15))
   await chat.call('compact')
   expect((await chat.state()).context.pins).toEqual([])
   await chat.call('edit', { seq: 43, text: 'Merci' }).then(chat.settled)
@@ -131,9 +134,9 @@ test('inspecting stores nothing and calls no model; a request that would not fit
     expect.stringMatching(/hello$/),
   ])
   expect([
-    chat.items().length,
+    (await chat.items()).length,
     chat.model.requests,
-    chat.thread().history.prepared(),
-    chat.force().head,
+    await chat.prepared(),
+    (await chat.force()).head,
   ]).toEqual([120, [], undefined, undefined])
 })

@@ -2,7 +2,8 @@ import { cpSync, readFileSync, statSync, writeFileSync } from 'node:fs'
 import { join } from 'node:path'
 import { expect, test, vi } from 'vitest'
 import { onDisk } from '../storage/files.ts'
-import { recordingSummarizer, round, startChat, temporaryFolder, turns } from './chat.ts'
+import { png } from '../transfer/samples.ts'
+import { query, recordingSummarizer, round, startChat, temporaryFolder, turns } from './chat.ts'
 
 const SECRET = 'xylophonequartz'
 /** Pleat scrubs its files when it closes. */
@@ -18,23 +19,23 @@ test('H5: a deleted message leaves no trace in items, title, pins, summaries, th
   await chat.say(`Always call it ${SECRET}.`)
   await chat.call('pin', { seq: 0 })
   for (let fold = 0; fold < 2; fold++) {
-    chat.add(turns(15))
+    await chat.add(turns(15))
     await chat.call('compact')
   }
   const side = chat.on((await chat.call('startSide')).id)
   await side.say('What do we call it?')
-  const folded = chat.force().head!.folded
+  const folded = (await chat.force()).head!.folded
   expect([onDisk(dataDir, SECRET), (await side.next()).includes(SECRET)]).toEqual([true, true])
 
   await chat.call('deleteItem', { seq: 0 })
   await Promise.all([chat.settled(), side.settled()])
   expect([await chat.next('What do we call it?'), await side.next()].join()).not.toContain(SECRET)
   expect([await chat.service.call('search', { query: SECRET }), await chat.title()]).toEqual([[], ''])
-  expect(chat.force().head).toMatchObject({ folded, provenance: { author: 'quick' } })
+  expect((await chat.force()).head).toMatchObject({ folded, provenance: { author: 'quick' } })
 
   await chat.say('Go on')
   await chat.rest()
-  expect(chat.force().head!.provenance.author).toBe('model')
+  expect((await chat.force()).head!.provenance.author).toBe('model')
   await Promise.all([chat.expectSound(), side.expectSound()])
   expect(await onDiskAfterClose(chat, dataDir)).toBe(false)
 })
@@ -46,7 +47,7 @@ test('H5: standing instructions outlast the deletion of another message, and ret
   await chat.call('compact')
   const pinsWithout = async (seq: number) => {
     await chat.call('deleteItem', { seq }).then(chat.settled)
-    return chat.force().pins.map(({ text }) => text)
+    return (await chat.force()).pins.map(({ text }) => text)
   }
   expect(await pinsWithout(6)).toEqual([said[1]])
   expect(await pinsWithout(4)).toEqual([said[0], said[1]])
@@ -62,21 +63,11 @@ test('H5: deleting a reply takes its tool results and their cards, and a file go
     history: [turns(1)[0]!, call!, { ...result!, text: `${SECRET} `.repeat(99) }],
   })
   await chat.call('compact')
-  expect(chat.force().cards[0]!.text).toContain(SECRET)
+  expect((await chat.force()).cards[0]!.text).toContain(SECRET)
   await chat.call('deleteItem', { seq: 1 }).then(chat.settled)
-  expect(chat.items().map(({ role }) => role)).toEqual(['user', 'erased', 'erased', 'compaction'])
+  expect((await chat.items()).map(({ role }) => role)).toEqual(['user', 'erased', 'erased', 'compaction'])
 
-  const image = {
-    id: 'i',
-    kind: 'image',
-    name: 'a.png',
-    mediaType: 'image/png',
-    bytes: 9,
-    width: 9,
-    height: 9,
-  } as const
-  chat.store.attachments.save(image, Buffer.from(SECRET))
-  await chat.say('Look', ['i'])
+  await chat.say('Look', [await chat.attach('a.png', Buffer.concat([png(), Buffer.from(SECRET)]))])
   await chat.call('deleteItem', { seq: 4 })
   expect(await onDiskAfterClose(chat, dataDir)).toBe(false)
 })
@@ -95,18 +86,18 @@ test('H5: deleting a conversation erases it and its side conversations, and neve
   const side = chat.on((await chat.call('startSide')).id)
   for (const doomed of [chat, side]) {
     await doomed.say(SECRET)
-    doomed.add(turns(15))
+    await doomed.add(turns(15))
     await doomed.call('compact', { focus: SECRET })
     await doomed.call('saveDraft', { text: SECRET })
   }
-  const before = [promoted.items(), await promoted.next('Anything about sharedwording?')]
+  const before = [await promoted.items(), await promoted.next('Anything about sharedwording?')]
 
   await chat.call('deleteConversation')
   await expect(side.call('open')).rejects.toMatchObject({ failure: { code: 'not-found' } })
   expect(await chat.service.call('search', { query: SECRET })).toEqual([])
   expect(await onDiskAfterClose(chat, dataDir)).toBe(false)
   const again = await startChat({ dataDir }, promoted.id)
-  expect([again.items(), await again.next('Anything about sharedwording?')]).toEqual(before)
+  expect([await again.items(), await again.next('Anything about sharedwording?')]).toEqual(before)
   expect(await again.service.call('search', { query: 'sharedwording' })).toMatchObject([
     { conversationId: promoted.id, seq: 0 },
   ])
@@ -148,10 +139,10 @@ test('H5: a reader keeps its view through a deletion, whose text goes when the r
   const chat = await startChat({ dataDir, history: [{ role: 'user', text: SECRET }, ...turns(9).slice(1)] })
   const reader = await startChat({ dataDir, readOnly: true }, chat.id)
   await chat.call('deleteItem', { seq: 0 })
-  expect(reader.items()[0]!.text).toBe(SECRET)
+  expect((await reader.items())[0]!.text).toBe(SECRET)
   await reader.service.close()
   // Reading the files from this process would drop SQLite's locks on them.
-  await vi.waitFor(() => expect(chat.store.eraser.hasLeftovers()).toBe(false), 20_000)
+  await vi.waitFor(() => expect(query(dataDir, 'SELECT count(*) FROM scrubs')).toBe(0), 20_000)
   expect(onDisk(dataDir, SECRET)).toBe(false)
 })
 
@@ -159,10 +150,10 @@ test('H3, H5: a long file is whole after a restart, is shared by an edit, and go
   const dataDir = temporaryFolder()
   // The odd start puts the edges of pieces inside surrogate pairs.
   const text = `x${'😀'.repeat(70_000)} ${SECRET} ${'and so on '.repeat(20_000)}`
-  const file = { id: 'f', kind: 'text', name: 'a.txt', mediaType: 'text/plain', bytes: 1, text } as const
+  const original = Buffer.from(`\uFEFF${text}`)
   const first = await startChat({ dataDir })
-  first.store.attachments.save(file, Buffer.from(`original of ${SECRET}`))
-  await first.say('Read this', ['f'])
+  const attachmentId = await first.attach('a.txt', original)
+  await first.say('Read this', [attachmentId])
   await first.call('edit', { seq: 0, text: 'Read that' }).then(first.settled)
   await first.service.close()
 
@@ -170,7 +161,9 @@ test('H3, H5: a long file is whole after a restart, is shared by an edit, and go
   await chat.call('deleteItem', { seq: 0 }).then(chat.settled)
   await chat.call('switchFork', { seq: 0, index: 0 })
   expect(await chat.call('readItem', { seq: 0 })).toBe(`Read this\n\n[Attachment: a.txt]\n${text}`)
-  expect(String(chat.store.attachments.original('f'))).toBe(`original of ${SECRET}`)
+  expect((await chat.service.call('downloadAttachment', { attachmentId })).base64).toBe(
+    original.toString('base64'),
+  )
   await chat.call('deleteItem', { seq: 0 })
   expect(await onDiskAfterClose(chat, dataDir)).toBe(false)
 })

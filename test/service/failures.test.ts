@@ -1,8 +1,6 @@
 import { expect, test } from 'vitest'
 import { httpError, startChat, temporaryFolder, turns, until } from './chat.ts'
 
-const texts = (chat) => chat.items().map(({ text }) => text)
-
 /** A chat whose first reply fails while a second message waits. */
 async function failWithQueue(dataDir?: string) {
   const first = Promise.withResolvers<string>()
@@ -27,17 +25,17 @@ test('M5: after a failure the queue waits with the cause on show, also over a re
   await chat.state().then(chat.settled)
   expect(await chat.state()).toMatchObject(held)
   await chat.call('retry').then(chat.settled)
-  expect(texts(chat)).toEqual(['one', 'Noted.', 'two', 'Noted.'])
+  expect(await chat.texts()).toEqual(['one', 'Noted.', 'two', 'Noted.'])
   expect(await chat.state()).toMatchObject({ failure: null, outbox: [], outboxHeld: false })
 })
 
 test('M5: a held queue goes on when the user says so, and before a new message', async () => {
   const asked = await failWithQueue()
   await asked.call('sendQueued').then(asked.settled)
-  expect(texts(asked)).toEqual(['one', 'two', 'answer'])
+  expect(await asked.texts()).toEqual(['one', 'two', 'answer'])
   const followed = await failWithQueue()
   await followed.say('three')
-  expect(texts(followed)).toEqual(['one', 'two', 'answer', 'three', 'answer'])
+  expect(await followed.texts()).toEqual(['one', 'two', 'answer', 'three', 'answer'])
 })
 
 test('quitting while a regeneration waits for its first word leaves the old thread on show, with a retry', async () => {
@@ -47,15 +45,15 @@ test('quitting while a regeneration waits for its first word leaves the old thre
     history: turns(3, 2),
     model: { reply: () => new Promise(() => {}) },
   })
-  const thread = texts(before)
+  const thread = await before.texts()
   await before.call('regenerate', { seq: 1 })
   await until(() => before.chats().length === 1)
   await before.service.close()
 
   const chat = await startChat({ dataDir }, before.id)
-  expect([texts(chat), (await chat.state()).failure?.code]).toEqual([thread, 'interrupted'])
+  expect([(await chat.state()).failure?.code, await chat.texts()]).toEqual(['interrupted', thread])
   await chat.call('retry').then(chat.settled)
-  expect([texts(chat), (await chat.state()).forks]).toEqual([
+  expect([await chat.texts(), (await chat.state()).forks]).toEqual([
     [thread[0], 'Noted.'],
     [{ seq: 1, index: 1, count: 2 }],
   ])
@@ -67,7 +65,7 @@ test('a deleted version still leads to the others', async () => {
   await chat.call('deleteItem', { seq: 1 }).then(chat.settled)
   expect(await chat.state()).toMatchObject({ failure: null, forks: [{ seq: 1, index: 1, count: 2 }] })
   await chat.call('switchFork', { seq: 1, index: 0 })
-  expect(chat.items()).toHaveLength(6)
+  expect(await chat.items()).toHaveLength(6)
 })
 
 test('R4: a request that is refused twice in unknown words is tried at half the size, which is kept if it works', async () => {
@@ -79,7 +77,11 @@ test('R4: a request that is refused twice in unknown words is tried at half the 
   await chat.say('Go')
   await chat.expectAnswered()
   const [first, second, trial] = chat.chats().map(({ tokens }) => tokens)
-  expect([second, trial! <= first! / 2, chat.rows()[0]]).toMatchObject([first, true, { trigger: 'overflow' }])
+  expect([second, trial! <= first! / 2, (await chat.rows())[0]]).toMatchObject([
+    first,
+    true,
+    { trigger: 'overflow' },
+  ])
   expect((await chat.state()).meter.window).toBe(16_000)
   await chat.expectSound()
 })
@@ -90,7 +92,7 @@ test('R4: a smaller request that is refused too stores nothing', async () => {
     model: { window: 16_000, reply: () => Promise.reject(httpError(400, 'Slot 3 gave up')) },
   })
   await chat.say('Go')
-  expect([chat.chats().length, chat.rows(), chat.force().head]).toEqual([3, [], undefined])
+  expect([chat.chats().length, await chat.rows(), (await chat.force()).head]).toEqual([3, [], undefined])
   expect((await chat.state()).failure?.message).toContain('Slot 3 gave up')
 })
 

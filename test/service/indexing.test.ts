@@ -13,7 +13,7 @@ test('a message is found as soon as it is sent', async () => {
 test('H3: a message that a crash left unindexed is found after the restart', async () => {
   const [dataDir, crashed] = [temporaryFolder(), temporaryFolder()]
   const chat = await startChat({ dataDir })
-  chat.add([{ role: 'user', text: 'The quokka is asleep.' }])
+  await chat.say('The quokka is asleep.')
   cpSync(dataDir, crashed, { recursive: true })
   expect(await hitsOf(await startChat({ dataDir: crashed }, chat.id), 'quokka')).toBe(1)
 })

@@ -50,7 +50,7 @@ test('J1, J2: a question in a project gets the passage with its conversation and
   const { chat, service, asker } = await house()
   await asker.say(QUESTION)
   expect(chat.lastRequest()).toMatch(/(?=[^]*Builder visit)(?=[^]*2031-03-03)[^]*Welsh slate/)
-  expect(asker.items()[1]).toMatchObject({
+  expect((await asker.call('open')).items[1]).toMatchObject({
     recalled: expect.arrayContaining([expect.objectContaining({ conversationId: chat.id, seq: 0 })]),
   })
   await asker.expectSound()
@@ -81,15 +81,15 @@ test.each(['move source', 'move asker', 'delete message', 'delete conversation',
     const { chat, service, projectId, asker, moveOut } = await house({ model })
     await asker.say('Look it up')
     await asker.say(QUESTION)
-    expect(JSON.stringify(asker.items())).toContain('Welsh slate')
+    expect(JSON.stringify(await asker.items())).toContain('Welsh slate')
     if (action.startsWith('move')) await moveOut(action === 'move source' ? chat.id : asker.id)
     else if (action === 'delete message') await chat.call('deleteItem', { seq: 0 })
     else if (action === 'delete project')
       await service.call('deleteProject', { projectId, conversations: 'keep' })
     else await chat.call('deleteConversation')
-    expect(JSON.stringify([await asker.next(), await asker.next(QUESTION), asker.items()])).not.toContain(
-      'slate',
-    )
+    expect(
+      JSON.stringify([await asker.next(), await asker.next(QUESTION), await asker.items()]),
+    ).not.toContain('slate')
     await asker.settled().then(asker.expectSound)
   },
 )
@@ -194,7 +194,7 @@ test('J2, J3: a continued conversation starts clean with the summary, pins and l
   await chat.call('updateConversation', { title: 'Builder visit' })
   const before = await chat.next()
   const next = chat.on((await chat.call('continueConversation')).id)
-  expect([next.items(), await chat.next()]).toEqual([[], before])
+  expect([await next.items(), await chat.next()]).toEqual([[], before])
   expect(await next.next('Go on')).toMatch(
     /Builder visit[^]*Always answer in French[^]*roof will be slate[^]*\[a19\][^]*Go on$/,
   )

@@ -38,12 +38,7 @@ test('E4: a command that is sent again runs once, even across a restart', async 
   const again = await startChat({ dataDir }, chat.id)
   for (const [index, frame] of frames.entries())
     expect(await connect(again.service).send(frame)).toEqual(replies[index])
-  expect(
-    again
-      .items()
-      .slice(40)
-      .map(({ role }) => role),
-  ).toEqual(['compaction', 'user', 'assistant'])
+  expect((await again.items()).slice(40).map(({ role }) => role)).toEqual(['compaction', 'user', 'assistant'])
 })
 
 test('a client hears only the streams that it has opened', async () => {

@@ -101,12 +101,12 @@ test("H5: deleting a message erases the history tools' copies of it, and the cop
   })
   await chat.call('compact')
   await chat.say('Look it up')
-  const results = () => chat.items().flatMap((item) => (item.role === 'tool' ? item.text : []))
-  expect(results().map((result) => result.includes('xylophone'))).toEqual([true, true, false])
+  const results = async () => (await chat.items()).flatMap((item) => (item.role === 'tool' ? item.text : []))
+  expect((await results()).map((result) => result.includes('xylophone'))).toEqual([true, true, false])
   await chat.call('deleteItem', { seq: 0 }).then(chat.settled)
   const archive = (await chat.call('export', { format: 'archive' })).text
   expect(`${await chat.next()}${archive}`).not.toContain('xylophone')
-  expect([await chat.service.call('search', { query: 'xylophone' }), results()[2]]).toEqual([
+  expect([await chat.service.call('search', { query: 'xylophone' }), (await results())[2]]).toEqual([
     [],
     expect.stringContaining('[q1]'),
   ])

@@ -2,18 +2,17 @@ import { expect, test } from 'vitest'
 import { heldSummarizer, httpError, lookTool, recordingSummarizer, startChat, turns, until } from './chat.ts'
 
 const refusal = (code: string) => ({ failure: { code } })
-const texts = (chat) => chat.items().map(({ text }) => text)
 
 test('an action on a message is refused once another has taken its place', async () => {
   const chat = await startChat({ history: turns(2) })
-  const seen = { seq: 2, itemId: chat.items()[2]!.id }
+  const seen = { seq: 2, itemId: (await chat.items())[2]!.id }
   await chat.call('edit', { ...seen, text: 'changed' }).then(chat.settled)
-  const before = texts(chat)
+  const before = await chat.texts()
   for (const name of ['regenerate', 'deleteItem', 'previewDeletion', 'pin', 'startSide', 'readItem'] as const)
     await expect(chat.call(name, seen)).rejects.toMatchObject(refusal('stale'))
   await expect(chat.call('edit', { ...seen, text: 'again' })).rejects.toMatchObject(refusal('stale'))
   await expect(chat.call('retry', { itemId: seen.itemId })).rejects.toMatchObject(refusal('stale'))
-  expect(texts(chat)).toEqual(before)
+  expect(await chat.texts()).toEqual(before)
 })
 
 test('an action on a summary is refused after a newer one, but not after a change of pins', async () => {
@@ -21,13 +20,13 @@ test('an action on a summary is refused after a newer one, but not after a chang
   const first = await chat.call('compact')
   await chat.call('pin', { seq: 0 })
   const { cutId } = await chat.call('editSummary', { cutId: first.cutId, summary: '- mine' })
-  chat.add(turns(15))
+  await chat.add(turns(15))
   await chat.call('compact')
-  const { summary } = chat.force().head!
+  const { summary } = (await chat.force()).head!
   await expect(chat.call('editSummary', { cutId, summary: '- old' })).rejects.toMatchObject(refusal('stale'))
   await expect(chat.call('undoCompaction', { cutId })).rejects.toMatchObject(refusal('stale'))
   await expect(chat.call('redoCompaction', { cutId })).rejects.toMatchObject(refusal('stale'))
-  expect(chat.force().head!.summary).toBe(summary)
+  expect((await chat.force()).head!.summary).toBe(summary)
 })
 
 test('a second answer to an approval does not reach the next call with the same id', async () => {
@@ -49,11 +48,11 @@ test('a second answer to an approval does not reach the next call with the same 
 test('after a failed regeneration of an early reply, a retry answers that question', async () => {
   const script = [() => Promise.reject(httpError(401, 'Bad key')), () => 'better']
   const chat = await startChat({ history: turns(3, 2), model: { reply: () => script.shift()!() } })
-  const before = texts(chat)
+  const before = await chat.texts()
   await chat.call('regenerate', { seq: 1 }).then(chat.settled)
-  expect(texts(chat)).toEqual(before)
+  expect(await chat.texts()).toEqual(before)
   await chat.call('retry').then(chat.settled)
-  expect([texts(chat), (await chat.state()).failure]).toEqual([[before[0], 'better'], null])
+  expect([await chat.texts(), (await chat.state()).failure]).toEqual([[before[0], 'better'], null])
 })
 
 test('a reply whose question was deleted is not answered with the question before', async () => {
@@ -75,7 +74,7 @@ test('cancelling a compaction that waits behind a reply fails it at once, and sp
   await expect(compacting).rejects.toMatchObject(refusal('cancelled'))
   reply.resolve('Here.')
   await chat.settled()
-  expect([texts(chat).at(-1), chat.rows()]).toEqual(['Here.', []])
+  expect([(await chat.texts()).at(-1), await chat.rows()]).toEqual(['Here.', []])
 })
 
 test('M6: cancelling a preview reaches the model call, and leaves other jobs alone', async () => {
@@ -90,7 +89,7 @@ test('M6: cancelling a preview reaches the model call, and leaves other jobs alo
   expect(calls.map(({ task }) => task.signal.aborted)).toEqual([true, false])
   calls[1]!.resolve('- theirs')
   await compacting
-  expect(chat.force().head!.summary).toBe('- theirs')
+  expect((await chat.force()).head!.summary).toBe('- theirs')
 })
 
 test('H5: deleting a message names the conversations that share it, and refuses to reach an unnamed one', async () => {
@@ -101,7 +100,7 @@ test('H5: deleting a message names the conversations that share it, and refuses 
   expect(await promoted.call('previewDeletion', { seq: 0 })).toEqual([{ id: chat.id, title: 'Original' }])
   await expect(promoted.call('deleteItem', { seq: 0, alsoIn: [] })).rejects.toMatchObject(refusal('stale'))
   await promoted.call('deleteItem', { seq: 0, alsoIn: [chat.id] })
-  expect(chat.items()[0]!.role).toBe('erased')
+  expect((await chat.items())[0]!.role).toBe('erased')
 })
 
 test('a field that a command does not have is refused by name', async () => {

@@ -4,9 +4,18 @@ import { DatabaseSync } from 'node:sqlite'
 import { createService } from 'pleat-chat/main'
 import { expect, onTestFinished, test, vi } from 'vitest'
 import { inAnotherProcess } from '../storage/files.ts'
-import { sized, startChat, temporaryFolder, turns } from './chat.ts'
+import { type ChatOptions, sized, startChat, temporaryFolder, turns } from './chat.ts'
 
 const failsWith = (code: string) => ({ failure: { code } })
+
+/** A chat with the SQLite connection that it writes through, on which a test can watch and inject faults. */
+async function withConnection(options: ChatOptions) {
+  const prepare = vi.spyOn(DatabaseSync.prototype, 'prepare')
+  const chat = await startChat({ ...options, dataDir: temporaryFolder() })
+  const sqlite = prepare.mock.contexts.at(-1) as DatabaseSync
+  prepare.mockRestore()
+  return { chat, sqlite }
+}
 
 test('a second writer is refused by name, while a reader needs no lock and can write nothing', async () => {
   const dataDir = temporaryFolder()
@@ -34,12 +43,11 @@ test('a host that copies the folder keeps its lock, and the copy is not locked',
   expect(outcomes).toEqual(['storage-locked', 'opened', 'opened'])
   await chat.say('Still here?')
   await chat.service.close()
-  expect((await startChat({ dataDir }, chat.id)).items()).toHaveLength(6)
+  expect(await (await startChat({ dataDir }, chat.id)).items()).toHaveLength(6)
 })
 
 test('H3: the commits of a sent message and of a finished reply are synced to the disk', async () => {
-  const chat = await startChat({ dataDir: temporaryFolder() })
-  const { sqlite } = chat.store.db
+  const { chat, sqlite } = await withConnection({})
   const levels: unknown[] = []
   sqlite.function('note', (role, level) => levels.push([role, level]))
   sqlite.exec(`PRAGMA trusted_schema = ON; CREATE TEMP TRIGGER watch AFTER INSERT ON items
@@ -133,21 +141,16 @@ test('a reader keeps its lock when a writer in the same process closes', async (
 })
 
 test('H3: on a full disk nothing is acknowledged that was not stored, and the chat goes on once there is room', async () => {
-  const chat = await startChat({
-    dataDir: temporaryFolder(),
-    model: { window: 200_000, reply: sized('reply', 20_000) },
-  })
-  const { store } = chat
+  const { chat, sqlite } = await withConnection({ model: { window: 200_000, reply: sized('reply', 20_000) } })
   const limitPages = (extra: number) => {
-    const { sqlite } = store.db
     sqlite.exec(
       `PRAGMA max_page_count = ${Number(sqlite.prepare('PRAGMA page_count').get()!.page_count) + extra}`,
     )
   }
-  store.db.exec('PRAGMA incremental_vacuum')
+  sqlite.exec('PRAGMA incremental_vacuum')
   limitPages(2)
   await expect(chat.say(sized('large', 20_000))).rejects.toMatchObject(failsWith('storage-full'))
-  expect(chat.items()).toEqual([])
+  expect(await chat.items()).toEqual([])
 
   await chat.say('small')
   expect((await chat.state()).failure?.code).toBe('storage-full')
@@ -156,7 +159,7 @@ test('H3: on a full disk nothing is acknowledged that was not stored, and the ch
   limitPages(10_000)
   await chat.say('again')
   await chat.expectAnswered()
-  expect(chat.items()[1]!.text).toBe(sized('reply', 20_000))
+  expect((await chat.items())[1]!.text).toBe(sized('reply', 20_000))
   await chat.expectSound()
 })
 

@@ -15,7 +15,10 @@ test('stopping keeps what has arrived', async () => {
     text: expect.stringMatching(/^(word ){3}/),
   })
   await chat.call('stop').then(chat.settled)
-  expect(chat.items()[1]).toMatchObject({ status: 'stopped', text: expect.stringMatching(/^(word ){3}/) })
+  expect((await chat.items())[1]).toMatchObject({
+    status: 'stopped',
+    text: expect.stringMatching(/^(word ){3}/),
+  })
   expect((await chat.state()).failure).toBeNull()
 })
 
@@ -25,7 +28,7 @@ test('a stream that goes silent, and one that never ends, are both ended with th
     model: { reply: { text: ['late'], reasoning: 'hm', pieceDelayMs: 60_000 } },
   })
   await silent.say('Go')
-  expect(silent.items()[1]).toMatchObject({
+  expect((await silent.items())[1]).toMatchObject({
     status: 'failed',
     failure: { code: 'timed-out' },
     reasoning: [{ text: 'hm' }],
@@ -33,7 +36,7 @@ test('a stream that goes silent, and one that never ends, are both ended with th
 
   const endless = await startChat({ model: { reply: { text: Array(9999).fill('word '.repeat(200)) } } })
   await endless.say('Go')
-  expect([endless.items()[1], endless.items()[1]!.text.length]).toMatchObject([
+  expect([(await endless.items())[1], (await endless.items())[1]!.text.length]).toMatchObject([
     { status: 'cut-off' },
     400_000,
   ])
@@ -52,7 +55,7 @@ test('a tool that fails or does not exist gives the model an error, and the turn
     model: callsOnce('look', 'constructor'),
   })
   await chat.say('Go')
-  expect(chat.items().slice(2)).toMatchObject([
+  expect((await chat.items()).slice(2)).toMatchObject([
     { text: 'No such file', isError: true },
     { text: 'There is no tool named constructor.', isError: true },
     { text: 'Done.' },
@@ -73,7 +76,9 @@ test("a tool that needs approval runs only on the user's answer", async () => {
       .then(chat.settled)
   }
   await chat.say('Go')
-  const results = chat.items().flatMap((item) => (item.role === 'tool' ? item.text.split('.')[0] : []))
+  const results = (await chat.items()).flatMap((item) =>
+    item.role === 'tool' ? item.text.split('.')[0] : [],
+  )
   expect(results).toEqual(['run 1', 'The user did not allow this call', 'run 2', 'run 3'])
 })
 
@@ -87,19 +92,16 @@ test('stopping a tool that hangs answers its call, and a retry goes on without r
   await until(() => runs > 0)
   await chat.call('stop').then(chat.settled)
   await chat.call('retry').then(chat.settled)
-  expect([
-    runs,
-    chat
-      .items()
-      .slice(2)
-      .map(({ text }) => text),
-  ]).toEqual([1, ['The user stopped this call.', 'Done.']])
+  expect([runs, (await chat.items()).slice(2).map(({ text }) => text)]).toEqual([
+    1,
+    ['The user stopped this call.', 'Done.'],
+  ])
 })
 
 test('with no model, a message is refused and stays a draft', async () => {
   const chat = await startChat({ model: null })
   await expect(chat.say('hello')).rejects.toMatchObject({ failure: { code: 'no-model' } })
-  expect([chat.items(), (await chat.state()).draft]).toEqual([[], 'hello'])
+  expect([await chat.items(), (await chat.state()).draft]).toEqual([[], 'hello'])
 })
 
 test('a conversation takes its title from the opening words, unless the user gave one', async () => {

@@ -113,11 +113,14 @@ export class Referee {
   }
 
   async checkErased(marks: string[]) {
-    const { service, storage, conversations } = this.#world
-    if (storage.db.value('PRAGMA integrity_check') !== 'ok') this.blame('H5: erasing damaged the database')
+    const { service, files, conversations } = this.#world
+    if (files.tables.db.value('PRAGMA integrity_check') !== 'ok')
+      this.blame('H5: erasing damaged the database')
     for (const mark of marks) {
       this.erased.add(mark)
-      const held = [...conversations].some((id) => JSON.stringify(this.#world.allItems(id)).includes(mark))
+      const held = [...conversations].some((id) =>
+        JSON.stringify(this.#world.files.allItems(id)).includes(mark),
+      )
       if (held || (await service.call('search', { query: mark })).length > 0)
         this.blame(`H5: ${mark} is still stored`)
     }
@@ -151,7 +154,7 @@ export class Referee {
 
   /** A continued conversation opens with the pins of those before it, which the user may still change. */
   #carriedPins(link: Continuation | undefined): string {
-    const { branches, conversations } = this.#world.storage
+    const { branches, conversations } = this.#world.files.tables
     const source = link && conversations.find(link.conversationId)
     if (!source) return ''
     const ids = branches
@@ -165,7 +168,7 @@ export class Referee {
     const { texts, prompt } = request
     const id = texts[0]!
     if (!this.#watching || !this.#world.conversations.has(id)) return
-    const { history, conversation } = this.#world.thread(id)
+    const { history, conversation } = this.#world.files.thread(id)
     this.#faults.push(...faultsOfRequest(this.#world, id, request))
     const newest = newestUserItem(history, history.length)!
     const [mark] = marksIn(newest.text)
@@ -200,7 +203,7 @@ export class Referee {
   }
 
   #checkTranscript(id: string) {
-    const { history } = this.#world.thread(id)
+    const { history } = this.#world.files.thread(id)
     const known = this.#transcripts.get(history.branchId) ?? []
     this.#transcripts.set(history.branchId, known)
     if (history.length < known.length) this.blame('H1, H3: the transcript lost items')
@@ -214,7 +217,7 @@ export class Referee {
   }
 
   #checkSummaries(id: string) {
-    const { history } = this.#world.thread(id)
+    const { history } = this.#world.files.thread(id)
     const marksOf = (items: Item[]) => items.flatMap((item) => marksIn(bodyOf(item)))
     const { head } = inForce(history)
     if (!head) return
@@ -248,16 +251,16 @@ export class Referee {
   }
 
   #checkDelivery(id: string) {
-    const { storage } = this.#world
-    const delivered = this.#world.allItems(id, 'own').filter((item) => item.role === 'user')
-    const waiting = storage.outbox.of(id).map(({ text }) => marksIn(text)[0]!)
+    const { files } = this.#world
+    const delivered = this.#world.files.allItems(id, 'own').filter((item) => item.role === 'user')
+    const waiting = files.tables.outbox.of(id).map(({ text }) => marksIn(text)[0]!)
     const expected = (this.acknowledged.get(id) ?? []).filter((mark) => !this.excused.has(mark))
     const marks = delivered.map((item) => marksIn(item.text)[0]!)
     if (new Set(marks).size !== marks.length) this.blame('E4, M5: a message joined twice')
     for (const mark of expected)
       if (!marks.includes(mark) && !waiting.includes(mark))
         this.blame(`H3, M5: the acknowledged message ${mark} is gone`)
-    const { history } = this.#world.thread(id)
+    const { history } = this.#world.files.thread(id)
     const order = history
       .read(0, history.length)
       .flatMap((item) => (item.role === 'user' ? expected.indexOf(marksIn(item.text)[0]!) : -1))

@@ -8,7 +8,7 @@ const isCopy = (item: Item) => item.role === 'tool' && item.toolName === 'search
 
 /** What a chat request may hold, judged from the stored items alone. */
 export function* faultsOfRequest(world: World, id: string, { texts }: ScriptedRequest) {
-  const { history, conversation } = world.thread(id)
+  const { history, conversation } = world.files.thread(id)
   const items = history.read(0, history.length)
   const sent = texts.join('\n')
 
@@ -20,15 +20,15 @@ export function* faultsOfRequest(world: World, id: string, { texts }: ScriptedRe
   for (
     let link = conversation.continuedFrom;
     link;
-    link = world.storage.conversations.find(link.conversationId)?.continuedFrom
+    link = world.files.tables.conversations.find(link.conversationId)?.continuedFrom
   )
     readable.push(link.conversationId)
   for (const other of world.conversations)
-    if (conversation.projectId && world.thread(other).conversation.projectId === conversation.projectId)
+    if (conversation.projectId && world.files.thread(other).conversation.projectId === conversation.projectId)
       readable.push(other)
   const others = readable.slice(1).filter((other) => other !== id)
   const allowed = new Set(
-    [...items, ...others.flatMap((other) => world.allItems(other))].flatMap((item) =>
+    [...items, ...others.flatMap((other) => world.files.allItems(other))].flatMap((item) =>
       isCopy(item) ? [] : marksIn(bodyOf(item)),
     ),
   )
@@ -49,8 +49,8 @@ export function* faultsOfRequest(world: World, id: string, { texts }: ScriptedRe
 }
 
 /** M6: the stored summaries that repeat another's sources, parent and terms. */
-export function repeatedSummaries({ storage }: World) {
-  return storage.db.value<number>(`SELECT count(*) FROM (
+export function repeatedSummaries({ files }: World) {
+  return files.tables.db.value<number>(`SELECT count(*) FROM (
     SELECT 1 FROM checkpoints WHERE data ->> '$.provenance.author' = 'model' AND data ->> '$.messageCount' > 0
     GROUP BY previous_id, branch_id, data -> '$.sources', data -> '$.provenance.focus', data -> '$.provenance.model',
       data -> '$.provenance.bound.budget'

@@ -1,13 +1,14 @@
 import { setImmediate as tick } from 'node:timers/promises'
 import { isDeepStrictEqual } from 'node:util'
 import { bodyOf, isMessage } from '../../src/history/item.ts'
+import { attach } from '../service/upload.ts'
 import { marksIn, RULE, WITHDRAWAL } from './actors.ts'
 import { World } from './world.ts'
 
 type Move = (world: World, conversationId: string) => unknown
 
 function anySeq(world: World, id: string, role?: string) {
-  const { history } = world.thread(id)
+  const { history } = world.files.thread(id)
   const items = history
     .read(0, history.length)
     .filter((item) => (role ? item.role === role : isMessage(item)))
@@ -85,7 +86,7 @@ const moves: [name: string, weight: number, move: Move][] = [
     2,
     async (world, id) => {
       await rest(world)
-      const { side, projectId } = world.thread(id).conversation
+      const { side, projectId } = world.files.thread(id).conversation
       const conversationIds = [side?.parentId ?? id]
       await world.service.call('moveConversations', {
         conversationIds,
@@ -141,18 +142,9 @@ const moves: [name: string, weight: number, move: Move][] = [
   [
     'attach',
     2,
-    (world, id) => {
+    async (world, id) => {
       const text = world.actors.text(world.dice.pick([50, 400, world.window * 2]))
-      const attachment = {
-        id: marksIn(text)[0]!.replaceAll('z', ''),
-        kind: 'text' as const,
-        name: 'notes.txt',
-        mediaType: 'text/plain',
-        bytes: 1,
-        text,
-      }
-      world.storage.attachments.save(attachment)
-      send(world, id, [attachment.id])
+      send(world, id, [await attach(world.service, 'notes.txt', text)])
     },
   ],
   [
@@ -186,9 +178,10 @@ const moves: [name: string, weight: number, move: Move][] = [
     'side',
     3,
     async (world, conversationId) => {
-      if (world.thread(conversationId).conversation.side) return world.call('promoteSide', { conversationId })
+      if (world.files.thread(conversationId).conversation.side)
+        return world.call('promoteSide', { conversationId })
       const seq =
-        world.dice.chance(0.5) && world.thread(conversationId).history.length > 0
+        world.dice.chance(0.5) && world.files.thread(conversationId).history.length > 0
           ? anySeq(world, conversationId)
           : undefined
       const side = await world.service.call('startSide', { conversationId, seq }).catch(() => {})
@@ -203,6 +196,7 @@ const moves: [name: string, weight: number, move: Move][] = [
       const inspect = () =>
         world.service
           .call('inspect', { conversationId, next: 'What about the harbour ticket?' })
+          .then(({ messages, parts, recalled }) => ({ messages, parts, recalled }))
           .catch((error: Error) => error.message)
       const before = await inspect()
       await world.restart('crash')
@@ -215,7 +209,7 @@ const moves: [name: string, weight: number, move: Move][] = [
     2,
     async (world, conversationId) => {
       await rest(world)
-      const { history, conversation } = world.thread(conversationId)
+      const { history, conversation } = world.files.thread(conversationId)
       const [item] = history.read(anySeq(world, conversationId), history.length)
       if (!item || !isMessage(item) || item.seq < (conversation.side?.inherited ?? 0)) return
       world.log.push(`  ${item.role} at ${item.seq}`)
@@ -231,7 +225,7 @@ const moves: [name: string, weight: number, move: Move][] = [
     'delete conversation',
     1,
     async (world, conversationId) => {
-      const sides = world.storage.conversations.sidesOf(conversationId)
+      const sides = world.files.tables.conversations.sidesOf(conversationId)
       if (world.conversations.size <= 1 + sides.length) return
       for (const { id } of [...sides, { id: conversationId }]) world.conversations.delete(id)
       await world.service.call('deleteConversation', { conversationId })
@@ -256,7 +250,7 @@ export async function simulate(seed: number, steps = 30) {
       await world.referee.checkStep()
     }
     await rest(world)
-    await world.service.close()
+    await world.close()
     world.referee.checkFiles()
   } catch (error) {
     throw new Error(`Seed ${seed}: ${(error as Error).message}\n${world.log.join('\n')}`, { cause: error })

@@ -5,8 +5,8 @@ import { setImmediate as tick } from 'node:timers/promises'
 import { type CommandInput, type CommandName, PleatError } from 'pleat-chat'
 import { createService, type Service } from 'pleat-chat/main'
 import { type ChatStore, createChatStore } from 'pleat-chat/store'
-import { internalsOf } from '../../main/service/internals.ts'
 import { Actors, countTokens } from './actors.ts'
+import { DataFolder } from './data-folder.ts'
 import { createDice } from './dice.ts'
 import { faultyChannel } from './faulty-channel.ts'
 import { Referee } from './referee.ts'
@@ -32,6 +32,7 @@ export class World {
   readonly #calls = new Set<Promise<unknown>>()
   #disconnect = () => {}
   #generation = 0
+  files!: DataFolder
   dataDir = join(this.#root, '0')
   service!: Service
   store!: ChatStore
@@ -52,22 +53,6 @@ export class World {
       recoveryFooter: dice.chance(0.3) ? (handle: string) => `Ask for ${handle} to see the rest.` : undefined,
       onMetrics: (metrics: object) => this.referee.sawMetrics(metrics),
     }
-  }
-
-  thread(id: string) {
-    return internalsOf.get(this.service)!.conversations.get(id).transcript
-  }
-
-  /** The items on all of a conversation's branches. */
-  allItems(id: string, which?: 'own') {
-    const { branches } = this.storage
-    return branches
-      .of(id)
-      .flatMap((branch) => branches.history(branch.id).read(which ? branch.fork : 0, 2 ** 20))
-  }
-
-  get storage() {
-    return internalsOf.get(this.service)!.store
   }
 
   async start() {
@@ -124,7 +109,7 @@ export class World {
     this.referee.serviceStopped()
     if (how === 'crash')
       cpSync(this.dataDir, (this.dataDir = join(this.#root, String(++this.#generation))), { recursive: true })
-    await this.service.close()
+    await this.close()
     await this.#open()
     this.#channel.reconnect()
   }
@@ -132,30 +117,33 @@ export class World {
   /** Waits until nothing runs and the store has heard all that it will. */
   async settle() {
     this.actors.release(true)
-    const busy = () =>
-      this.#calls.size > 0 ||
-      internalsOf
-        .get(this.service)!
-        .conversations.all()
-        .some(({ lane, compaction }) => lane.busy || compaction.compactor.task)
     const deadline = Date.now() + 20_000
-    for (let calm = 0; calm < 3; calm = busy() ? 0 : calm + 1) {
+    for (let calm = 0; calm < 3;) {
       if (Date.now() > deadline) throw new Error('S5: the conversation never came to rest')
+      const settling = [...this.conversations].map((id) => this.service.settled(id, { summaries: true }))
+      const isIdle = await Promise.race([Promise.all(settling), tick(false)])
+      calm = isIdle && this.#calls.size === 0 ? calm + 1 : 0
       this.#channel.flush()
       await tick()
     }
     this.actors.hold()
   }
 
+  async close() {
+    this.files?.close()
+    await this.service?.close()
+  }
+
   async stop() {
     this.referee.serviceStopped()
     this.store?.dispose()
-    await this.service?.close()
+    await this.close()
     rmSync(this.#root, { recursive: true })
   }
 
   async #open() {
     this.service = await createService({ ...this.#options, dataDir: this.dataDir, model: this.model })
+    this.files = new DataFolder(this.dataDir)
     this.referee.serviceStarted([this.model, this.#options.summaryModel])
     this.#disconnect = this.service.connect(this.#channel.service)
   }

@@ -1,4 +1,4 @@
-import { existsSync, mkdirSync, readdirSync, readFileSync, statSync, writeFileSync } from 'node:fs'
+import { existsSync, rmSync, mkdirSync, readdirSync, readFileSync, statSync, writeFileSync } from 'node:fs'
 import { join } from 'node:path'
 import { expect, onTestFinished, test, vi } from 'vitest'
 import { startChat, temporaryFolder, turns } from '../service/chat.ts'
@@ -15,7 +15,14 @@ async function allOf(chat) {
     const { state, conversation: settings } = await one.call('open')
     const files = state.attachments.map(({ name }) => name)
     const request = (await one.call('inspect', { next: 'Where is the quince?' })).messages
-    seen.push([settings, one.items().map(({ text }) => text), state.draft, files, state.forks, request])
+    seen.push([
+      settings,
+      (await one.items()).map(({ text }) => text),
+      state.draft,
+      files,
+      state.forks,
+      request,
+    ])
   }
   return seen
 }
@@ -67,9 +74,9 @@ test('a restored tool server waits for the user, and is not started', async () =
     args: ['-e', `fs.writeFileSync(${JSON.stringify(marker)}, '')`],
   }
   const source = await startChat()
-  source.store.settings.set('toolServers', [
-    { name: 'notes', target: 'node', config, allowed: ['notes_read'] },
-  ])
+  await source.service.call('addToolServers', { json: JSON.stringify({ mcpServers: { notes: config } }) })
+  await source.say('hello')
+  rmSync(marker)
   const restored = await startChat()
   await restored.service.importFiles([(await source.service.backup(newPath())).path])
   await restored.say('hello')
