@@ -1,11 +1,13 @@
-import { FailureNotice, useAttempt, useChatState } from 'pleat-chat/react'
+import { FailureNotice, useChatState } from 'pleat-chat/react'
 import { type ReactNode, useEffect } from 'react'
-import { useCommands, useShortcuts } from './commands.ts'
+import { dismissFailure, useFailure } from './attempt.ts'
+import { useCommands } from './commands.ts'
 import { ConversationView } from './conversations/conversation-view.tsx'
 import { Sidebar } from './conversations/sidebar.tsx'
 import { OpenDialog } from './open-dialog.tsx'
 import { Panel } from './panel.tsx'
 import { ProjectPage } from './projects/project-page.tsx'
+import { useShortcuts } from './shortcuts.ts'
 import { toggleSidebar, useView } from './view.ts'
 import { Welcome } from './welcome.tsx'
 
@@ -19,8 +21,8 @@ export function App(): ReactNode {
     (state) => !conversationId || state.unavailable[conversationId]?.code === 'not-found',
   )
   const newestId = useChatState((state) => state.lists.active?.conversations[0]?.id)
-  const { run, failure, dismiss } = useAttempt()
-  const commands = useCommands(run)
+  const { failure } = useFailure()
+  const commands = useCommands()
   useShortcuts(commands)
 
   useEffect(() => {
@@ -41,28 +43,28 @@ export function App(): ReactNode {
         </p>
       )}
       <FailureNotice failure={startFailure} />
-      <FailureNotice failure={failure} onDismiss={dismiss} />
+      <FailureNotice failure={failure} onDismiss={dismissFailure} />
       {loaded && (
         <div
           className="columns"
           data-sidebar={sidebar || !(conversationId ?? project) || undefined}
           data-drawer={drawer || undefined}
         >
-          <Sidebar commands={commands} run={run} />
+          <Sidebar commands={commands} />
           {drawer && <div className="scrim" onClick={toggleSidebar} />}
           {project ? (
-            <ProjectPage key={project.id} project={project} run={run} />
+            <ProjectPage key={project.id} project={project} />
           ) : conversationId ? (
             <>
-              <ConversationView conversationId={conversationId} run={run} />
+              <ConversationView conversationId={conversationId} />
               <Panel conversationId={conversationId} />
             </>
           ) : (
-            <Welcome run={run} />
+            <Welcome />
           )}
         </div>
       )}
-      <OpenDialog commands={commands} run={run} />
+      <OpenDialog commands={commands} />
     </>
   )
 }

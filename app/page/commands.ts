@@ -1,6 +1,7 @@
-import { type Attempt, useChatState, useChatStore } from 'pleat-chat/react'
+import { useChatState, useChatStore } from 'pleat-chat/react'
 import type { ChatStore, Conversation } from 'pleat-chat/store'
-import { useEffect, useEffectEvent } from 'react'
+
+import { attempt } from './attempt.ts'
 import { listOf } from './conversations/use-list.ts'
 import { openSample } from './sample.ts'
 import {
@@ -14,8 +15,6 @@ import {
   useView,
 } from './view.ts'
 
-const ON_APPLE = /Mac|iPad/.test(navigator.userAgent)
-
 interface Command {
   label: string
   /** Such as `Mod+Shift+O`, where `Mod` is Ctrl or, on a Mac, ⌘. */
@@ -24,13 +23,6 @@ interface Command {
 }
 
 export type Commands = Record<'create' | 'search' | 'import' | 'settings', Command> & Record<string, Command>
-
-export function describeKeys(keys: string): string {
-  return keys
-    .replace('Mod+', ON_APPLE ? '⌘' : 'Ctrl+')
-    .replace('ArrowUp', '↑')
-    .replace('ArrowDown', '↓')
-}
 
 /** An untitled conversation has no messages yet, so it is used again instead of piling up. */
 export async function startConversation(store: ChatStore, projectId?: string): Promise<void> {
@@ -49,7 +41,7 @@ function step(store: ChatStore, shown: Conversation | undefined, by: number): vo
 }
 
 /** All that the palette lists and the shortcuts reach. */
-export function useCommands(run: Attempt['run']): Commands {
+export function useCommands(): Commands {
   const store = useChatStore()
   const conversationId = useView((view) => view.conversationId)
   const conversation = useChatState(({ threads }) => threads[conversationId ?? '']?.conversation)
@@ -58,7 +50,7 @@ export function useCommands(run: Attempt['run']): Commands {
     create: {
       label: 'New conversation',
       keys: 'Mod+Shift+O',
-      run: () => run(() => startConversation(store)),
+      run: () => attempt(startConversation(store)),
     },
     search: { label: 'Search', keys: 'Mod+K', run: () => openDialog({ name: 'palette' }) },
     ...(conversation && {
@@ -73,7 +65,9 @@ export function useCommands(run: Attempt['run']): Commands {
         label: 'Start a side conversation',
         keys: 'Mod+;',
         run: () =>
-          run(async () => openSide((await store.call('startSide', { conversationId: conversation.id })).id)),
+          attempt(
+            store.call('startSide', { conversationId: conversation.id }).then(({ id }) => openSide(id)),
+          ),
       },
       write: { label: 'Go to the message box', keys: 'Shift+Escape', run: focusComposer },
       edit: {
@@ -96,27 +90,7 @@ export function useCommands(run: Attempt['run']): Commands {
     sidebar: { label: 'Show or hide the conversation list', keys: 'Mod+B', run: toggleSidebar },
     project: { label: 'New project', run: () => openDialog({ name: 'name-project' }) },
     import: { label: 'Import', run: () => openDialog({ name: 'import' }) },
-    sample: { label: 'Open the sample conversation', run: () => run(() => openSample(store)) },
+    sample: { label: 'Open the sample conversation', run: () => attempt(openSample(store)) },
     settings: { label: 'Settings', keys: 'Mod+,', run: () => openDialog({ name: 'settings' }) },
   }
-}
-
-export function useShortcuts(commands: Commands): void {
-  const onKeyDown = useEffectEvent((event: KeyboardEvent) => {
-    if (event.isComposing || document.querySelector('dialog[open]')) return
-    const held = [
-      (ON_APPLE ? event.metaKey : event.ctrlKey) && 'Mod',
-      event.altKey && 'Alt',
-      event.shiftKey && 'Shift',
-    ]
-    const pressed = [...held.filter(Boolean), event.key].join('+').toLowerCase()
-    const command = Object.values(commands).find(({ keys }) => keys?.toLowerCase() === pressed)
-    if (!command) return
-    event.preventDefault()
-    command.run()
-  })
-  useEffect(() => {
-    addEventListener('keydown', onKeyDown)
-    return () => removeEventListener('keydown', onKeyDown)
-  }, [])
 }

@@ -1,4 +1,4 @@
-import { type Attempt, CompactDialog } from 'pleat-chat/react'
+import { CompactDialog } from 'pleat-chat/react'
 import type { ReactNode } from 'react'
 import type { Commands } from './commands.ts'
 import { ContinueDialog } from './conversations/continue-dialog.tsx'
@@ -13,13 +13,13 @@ import { ImportDialog } from './transfer/import-dialog.tsx'
 import { closeDialog, useView } from './view.ts'
 
 /** The dialog that the view asks for, if any. */
-export function OpenDialog({ commands, run }: { commands: Commands; run: Attempt['run'] }): ReactNode {
+export function OpenDialog({ commands }: { commands: Commands }): ReactNode {
   const { dialog, conversationId } = useView()
   switch (dialog?.name) {
     case undefined:
       return null
     case 'palette':
-      return <Palette commands={commands} run={run} />
+      return <Palette commands={commands} />
     case 'settings':
       return <SettingsDialog />
     case 'import':

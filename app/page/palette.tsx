@@ -1,23 +1,24 @@
 import { Command as Menu } from 'cmdk'
-import { type Attempt, Dialog, FailureNotice, titleOf, useQuery } from 'pleat-chat/react'
+import { Dialog, FailureNotice, formatDate, titleOf, useQuery } from 'pleat-chat/react'
 import type { SearchHit } from 'pleat-chat/store'
 import { type ReactNode, useState } from 'react'
-import { type Commands, describeKeys } from './commands.ts'
+import { attempt } from './attempt.ts'
+import type { Commands } from './commands.ts'
+import { describeKeys } from './shortcuts.ts'
 import { useShowPlace } from './show-place.ts'
 import { closeDialog } from './view.ts'
 
 const TITLES_SHOWN = 6
-const WHILE_TYPING = { delayMs: 120 }
 
 /** Commands, conversations by title, and messages from every conversation, folded or not. */
-export function Palette({ commands, run }: { commands: Commands; run: Attempt['run'] }): ReactNode {
+export function Palette({ commands }: { commands: Commands }): ReactNode {
   const showPlace = useShowPlace()
   const [text, setText] = useState('')
   /** The query for which all titles were asked for. */
   const [allTitlesOf, setAllTitlesOf] = useState<string>()
   const query = text.trim()
-  const messages = useQuery('search', query ? { query } : undefined, WHILE_TYPING)
-  const titles = useQuery('searchTitles', query ? { query } : undefined, WHILE_TYPING)
+  const messages = useQuery('search', query ? { query } : undefined)
+  const titles = useQuery('searchTitles', query ? { query } : undefined)
   const hits = messages.result ?? []
   const found = titles.result ?? []
   const conversations = allTitlesOf === query ? found : found.slice(0, TITLES_SHOWN)
@@ -60,7 +61,7 @@ export function Palette({ commands, run }: { commands: Commands; run: Attempt['r
                 <Menu.Item
                   key={conversation.id}
                   value={conversation.id}
-                  onSelect={() => run(() => showPlace({ conversationId: conversation.id }))}
+                  onSelect={() => attempt(showPlace({ conversationId: conversation.id }))}
                 >
                   {titleOf(conversation)}{' '}
                   {conversation.archived && <span className="pleat-quiet">Archived</span>}
@@ -80,7 +81,7 @@ export function Palette({ commands, run }: { commands: Commands; run: Attempt['r
                 query={query}
                 hits={hits}
                 offset={0}
-                onSelect={(hit) => run(() => showPlace(hit))}
+                onSelect={(hit) => attempt(showPlace(hit))}
               />
             </Menu.Group>
           )}
@@ -111,7 +112,7 @@ function Hits({ hits, ...page }: HitsProps & { hits: SearchHit[] }): ReactNode {
         return (
           <Menu.Item key={key} value={key} className="hit" onSelect={() => page.onSelect(hit)}>
             <span className="pleat-quiet">
-              {[titleOf(hit), hit.role === 'user' ? 'you' : hit.role, hit.createdAt?.slice(0, 10)]
+              {[titleOf(hit), hit.role === 'user' ? 'you' : hit.role, formatDate(hit.createdAt)]
                 .filter(Boolean)
                 .join(' · ')}
             </span>

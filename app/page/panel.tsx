@@ -1,17 +1,16 @@
 import { CornerDownLeft, Maximize2, ScanEye, Trash2, X } from 'lucide-react'
 import {
   ConfirmDialog,
-  FailureNotice,
   IconButton,
   Inspector,
   Thread,
-  useAttempt,
   useChatState,
   useChatStore,
   useThread,
 } from 'pleat-chat/react'
 import { itemAt, type OpenThread } from 'pleat-chat/store'
 import { type MouseEvent, type ReactNode, useState } from 'react'
+import { attempt } from './attempt.ts'
 import { MeteredComposer } from './conversations/metered-composer.tsx'
 import { ConversationModel } from './conversations/conversation-model.tsx'
 import { closePanel, isNarrow, showConversation, useFind, useView } from './view.ts'
@@ -53,7 +52,7 @@ function SidePanel({ sideId, parentId }: { sideId: string; parentId: string }): 
   const conclusion = useThread(sideId, conclusionOf)
   const find = useFind(sideId)
   const gone = useChatState((state) => !!state.unavailable[sideId])
-  const { run, failure, dismiss } = useAttempt()
+
   const [discarding, setDiscarding] = useState(false)
   const [inspecting, setInspecting] = useState(false)
 
@@ -83,8 +82,8 @@ function SidePanel({ sideId, parentId }: { sideId: string; parentId: string }): 
           icon={Maximize2}
           label="Make it a full conversation"
           onClick={() =>
-            run(async () =>
-              showConversation((await store.call('promoteSide', { conversationId: sideId })).id),
+            attempt(
+              store.call('promoteSide', { conversationId: sideId }).then(({ id }) => showConversation(id)),
             )
           }
         />
@@ -92,9 +91,9 @@ function SidePanel({ sideId, parentId }: { sideId: string; parentId: string }): 
         <IconButton icon={X} label="Close the side conversation" onClick={closePanel} />
       </div>
       <div className="panel-model">
-        <ConversationModel conversationId={sideId} run={run} />
+        <ConversationModel conversationId={sideId} />
       </div>
-      <FailureNotice failure={failure} onDismiss={dismiss} />
+
       {inspecting ? (
         <Inspector conversationId={sideId} />
       ) : (

@@ -1,5 +1,5 @@
 import { X } from 'lucide-react'
-import { IconButton, useChatStore, useThread } from 'pleat-chat/react'
+import { Button, IconButton, useChatStore, useThread } from 'pleat-chat/react'
 import type { ReactNode } from 'react'
 import { SAMPLE_QUESTION } from './sample.ts'
 import { focusComposer, useView } from './view.ts'
@@ -20,9 +20,9 @@ export function Tour({ conversationId }: { conversationId: string }): ReactNode 
       {folded ? (
         <>
           <span>The older turns are folded, but not forgotten. Ask about one and watch it come back.</span>
-          <button type="button" className="pleat-button" data-kind="primary" onClick={tryRecall}>
+          <Button kind="primary" onClick={tryRecall}>
             Try recall
-          </button>
+          </Button>
         </>
       ) : (
         <span>

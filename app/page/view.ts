@@ -97,6 +97,8 @@ export function openFind(): void {
   useView.setState({ findingIn: inSide ? panel.sideId : conversationId })
   requestAnimationFrame(() => {
     const box = document.querySelector<HTMLInputElement>('.pleat-find input')
+    // A thread with no messages has no bar, which would otherwise appear with the first one and take the keyboard.
+    if (!box) useView.setState({ findingIn: undefined })
     box?.focus()
     box?.select()
   })

@@ -1,12 +1,13 @@
 import { BookOpen, Download, MessageSquarePlus, Plug } from 'lucide-react'
-import { type Attempt, useChatState, useChatStore } from 'pleat-chat/react'
+import { useChatState, useChatStore } from 'pleat-chat/react'
 import type { ReactNode } from 'react'
+import { attempt } from './attempt.ts'
 import { startConversation } from './commands.ts'
 import { openSample } from './sample.ts'
 import { SidebarButton } from './top-bar.tsx'
 import { openDialog } from './view.ts'
 
-export function Welcome({ run }: { run: Attempt['run'] }): ReactNode {
+export function Welcome(): ReactNode {
   const store = useChatStore()
   const hasModel = useChatState(({ settings }) => !!(settings?.hostModel ?? settings?.defaultModel))
   return (
@@ -22,12 +23,12 @@ export function Welcome({ run }: { run: Attempt['run'] }): ReactNode {
           keep the whole transcript, you see what the model sees, and what was folded comes back when it
           matters.
         </p>
-        <button type="button" onClick={() => run(() => openSample(store))}>
+        <button type="button" onClick={() => attempt(openSample(store))}>
           <BookOpen size={20} /> <b>Try the sample</b>{' '}
           <span>A long conversation to compact and inspect. It needs no key.</span>
         </button>
         {hasModel ? (
-          <button type="button" onClick={() => run(() => startConversation(store))}>
+          <button type="button" onClick={() => attempt(startConversation(store))}>
             <MessageSquarePlus size={20} /> <b>Start a conversation</b> <span>Your model is connected.</span>
           </button>
         ) : (

@@ -7,7 +7,7 @@ export function launchChromium(): Promise<Browser> {
     .split(delimiter)
     .flatMap((folder) => ['chromium', 'chromium-browser', 'google-chrome'].map((name) => join(folder, name)))
     .find((path) => existsSync(path))
-  if (!executablePath) throw new Error('This measure needs Chromium on the PATH.')
+  if (!executablePath) throw new Error('This needs chromium, chromium-browser or google-chrome on the PATH.')
   return chromium.launch({ executablePath })
 }
 

@@ -1,5 +1,4 @@
-import type { WindowSource } from '../../src/history/records.ts'
-import type { Provenance } from '../../src/history/records.ts'
+import type { Provenance, WindowSource } from '../../src/history/records.ts'
 import type { RequestParts } from '../../src/request/request.ts'
 import type { ItemView } from '../store/index.ts'
 

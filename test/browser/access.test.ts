@@ -1,6 +1,6 @@
 import { expect, test } from 'vitest'
 import { summaryOf } from '../mocks/model-server.ts'
-import { button, expectAccessible, see, startApp, transcript } from './app.ts'
+import { button, expectAccessible, focusIn, see, startApp, transcript } from './app.ts'
 
 const RICH =
   '### Plan\n\n- [a link](https://example.com)\n\n```js\nconst a = "b" // c\n```\n\n| x |\n|---|\n| $y$ |'
@@ -70,8 +70,7 @@ test('the keyboard alone sends, pins, compacts, changes the theme and starts a c
     model: { window: 4096 },
   })
   const { keyboard } = page
-  const focused = () =>
-    page.evaluate(() => document.activeElement?.ariaLabel ?? document.activeElement?.textContent ?? '')
+  const focused = focusIn(page)
   async function tabTo(name, key = 'Tab') {
     for (let presses = 0; !(await focused()).startsWith(name); presses++) {
       expect(presses, `Tab never reached ${name}`).toBeLessThan(20)
@@ -126,4 +125,31 @@ test('the keyboard alone sends, pins, compacts, changes the theme and starts a c
   await see(page, 'What is on your mind?')
   await keyboard.press('Control+Alt+ArrowDown')
   await page.getByRole('heading', { name: 'Lockers' }).waitFor()
+})
+
+test('typing reaches the message box from anywhere, and shortcuts work in any layout', async () => {
+  const { page, main, dialog } = await startApp()
+  await page.keyboard.press('Control+f')
+  await page.evaluate(() => new Promise(requestAnimationFrame))
+  await main.send('One')
+  await see(main.area, 'Reply 1.')
+  expect(await page.getByRole('search').count()).toBe(0)
+  await main.area.getByText('Reply 1.').click()
+  await page.keyboard.type('And two')
+  expect(await main.box.inputValue()).toBe('And two')
+
+  await main.box.dispatchEvent('keydown', { key: 'л', code: 'KeyK', ctrlKey: true })
+  await see(dialog, 'Search and commands')
+  await page.keyboard.press('Escape')
+  await main.box.dispatchEvent('keydown', { key: ';', code: 'Comma', ctrlKey: true, shiftKey: true })
+  await see(page, 'Ask something on the side')
+})
+
+test('instructions are saved when Escape closes the settings', async () => {
+  const { page, dialog, service } = await startApp()
+  await page.keyboard.press('Control+,')
+  await dialog.getByRole('tab', { name: 'Instructions' }).click()
+  await dialog.getByRole('textbox').fill('Use metric units.')
+  await page.keyboard.press('Escape')
+  await expect.poll(async () => (await service.call('hello', {})).instructions).toBe('Use metric units.')
 })

@@ -1,21 +1,10 @@
-import { existsSync } from 'node:fs'
-import { delimiter, join } from 'node:path'
 import axe from 'axe-core'
 import { createService, type ServiceOptions } from 'pleat-chat/main'
-import { type Browser, chromium, type Locator, type Page } from 'playwright-core'
+import type { Browser, Locator, Page } from 'playwright-core'
 import { afterAll, expect, onTestFinished } from 'vitest'
 import { startWebHost } from '../../app/web/web-host.ts'
+import { launchChromium } from '../../bench/harness/browser.ts'
 import { type ModelServerOptions, startModelServer } from '../mocks/model-server.ts'
-
-function findChromium() {
-  const names = ['chromium', 'chromium-browser', 'google-chrome']
-  const path = (process.env.PATH ?? '')
-    .split(delimiter)
-    .flatMap((folder) => names.map((name) => join(folder, name)))
-    .find(existsSync)
-  if (!path) throw new Error(`The browser tests need one of ${names.join(', ')} on PATH.`)
-  return path
-}
 
 /** To shake out races, set CPU_SLOWDOWN=4: the page then runs that many times slower. */
 const SLOWDOWN = Number(process.env.CPU_SLOWDOWN)
@@ -71,7 +60,7 @@ export async function startApp({
 
   let host = await startWebHost(service)
   const { origin, port, hash } = new URL(host.url)
-  browser ??= chromium.launch({ executablePath: findChromium() })
+  browser ??= launchChromium()
   const context = await (
     await browser
   ).newContext({ viewport, colorScheme, permissions: ['clipboard-read', 'clipboard-write'] })
@@ -131,6 +120,10 @@ export const file = (name: string, content: string | Buffer) => ({
   mimeType: 'application/octet-stream',
   buffer: Buffer.from(content),
 })
+
+/** The name of the control that has the keyboard. */
+export const focusIn = (page: Page) => () =>
+  page.evaluate(() => document.activeElement?.ariaLabel ?? document.activeElement?.textContent ?? '')
 
 export function chatIn(area: Locator) {
   const box = area.getByRole('textbox', { name: 'Message', exact: true })

@@ -37,6 +37,8 @@ test.each([
   'Prices are $$ here',
   '2*x*y and 2**8 + 3**2',
   'See README.md',
+  'Use \\begin{align} and \\end{align}',
+  '\\begin{itemize}\n\\item *a* \\\\\n\\end{itemize}',
   'Rated $$$ or $$, $$ to $$$$',
   '$100 (or €90), i.e. 100$',
   'Run $ cd my_dir and $ ls, for 5 $ or 6 $',
@@ -86,6 +88,18 @@ test.each([
   ['> Loss:\n> $$\n> L = a\n> - b\n> + c\n> $$', 'Loss:§'],
 ])('the lines of a display formula stay together: %j', (source, text) => {
   expect(formulasIn(source)).toMatchObject({ formulas: ['L = a - b + c'], text })
+})
+
+test.each([
+  ['So:\n\\begin{align}\na &= b \\\\\n- c &= d\n\\end{align}\nDone.', 'So:§Done.'],
+  ['\\begin{align*}\na &= b \\\\\n\n- c &= d\n\\end{align*}', '§'],
+  ['1. So:\n   \\begin{cases} a &= b \\\\\n   - c &= d \\end{cases}\n2. Next', 'So:§Next'],
+  ['$$\n\\begin{aligned}\na &= b \\\\\n- c &= d\n\\end{aligned}\n$$\nDone.', '§Done.'],
+])('an environment is typeset with or without dollar signs: %j', (source, text) => {
+  expect(formulasIn(source)).toMatchObject({
+    formulas: [expect.stringContaining('a &= b \\\\ - c &= d')],
+    text,
+  })
 })
 
 test.each([

@@ -1,6 +1,8 @@
-import { Dialog, FailureNotice, useAttempt, useChatStore } from 'pleat-chat/react'
+import { useChatStore } from 'pleat-chat/react'
 import type { Conversation } from 'pleat-chat/store'
 import { type ReactNode, useState } from 'react'
+import { attempt } from '../attempt.ts'
+import { FormDialog } from '../form.tsx'
 import { closeDialog, focusComposer, showConversation } from '../view.ts'
 
 export function ContinueDialog({
@@ -9,7 +11,6 @@ export function ContinueDialog({
   conversation: Conversation
 }): ReactNode {
   const store = useChatStore()
-  const { run, pending, failure } = useAttempt()
   const [jobId] = useState(() => crypto.randomUUID())
 
   async function proceed(): Promise<void> {
@@ -17,36 +18,24 @@ export function ContinueDialog({
     focusComposer()
   }
 
-  function cancel(): void {
-    if (pending) run(() => store.call('cancelCompaction', { conversationId, jobId }))
+  function close(): void {
+    // It does nothing unless the summary is still being written.
+    attempt(store.call('cancelCompaction', { conversationId, jobId }))
     closeDialog()
   }
 
   return (
-    <Dialog title="Continue in a new conversation" onClose={cancel}>
+    <FormDialog
+      title="Continue in a new conversation"
+      action="Continue"
+      working="Summarising…"
+      onSubmit={proceed}
+      onClose={close}
+    >
       <p>
         The new conversation starts with this one's summary, pins and works, and can recall the rest. This one
         stays as it is.
       </p>
-      <FailureNotice failure={failure} />
-      <div className="pleat-buttons" data-end>
-        <span className="pleat-quiet" role="status">
-          {pending && 'Summarising…'}
-        </span>
-        <button type="button" className="pleat-button" onClick={cancel}>
-          Cancel
-        </button>
-        <button
-          type="button"
-          className="pleat-button"
-          data-kind="primary"
-          data-autofocus
-          aria-disabled={pending}
-          onClick={() => pending || run(proceed)}
-        >
-          Continue
-        </button>
-      </div>
-    </Dialog>
+    </FormDialog>
   )
 }

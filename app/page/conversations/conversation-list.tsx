@@ -1,8 +1,9 @@
 import { ChevronDown, ChevronRight, FolderPlus } from 'lucide-react'
-import { type Attempt, IconButton, titleOf, useChatState, useChatStore } from 'pleat-chat/react'
+import { IconButton, titleOf, useChatState, useChatStore } from 'pleat-chat/react'
 import type { Conversation, Project } from 'pleat-chat/store'
 import { type KeyboardEvent, memo, type ReactNode, useEffect, useState } from 'react'
 import { VList } from 'virtua'
+import { attempt } from '../attempt.ts'
 import { ProjectMenu } from '../projects/project-menu.tsx'
 import { expand, openDialog, showConversation, showProject, useView } from '../view.ts'
 import { ConversationMenu } from './conversation-menu.tsx'
@@ -21,23 +22,17 @@ function moveFocus(event: KeyboardEvent<HTMLElement>): void {
   items[from + step]?.focus()
 }
 
-export function ConversationList({
-  list: name,
-  run,
-}: {
-  list: 'active' | 'archived'
-  run: Attempt['run']
-}): ReactNode {
+export function ConversationList({ list: name }: { list: 'active' | 'archived' }): ReactNode {
   const store = useChatStore()
   const page = useChatState((state) => state.lists[name])
   const shownId = useView((view) => view.projectId ?? view.conversationId)
-  const rows = useSidebarRows(name, run)
+  const rows = useSidebarRows(name)
   const [firstInView, setFirstInView] = useState(0)
   const needed = page ? firstInView + LOAD_AHEAD >= rows.length && page.next : 'first'
 
   useEffect(() => {
-    if (needed) run(() => store.loadMore(name))
-  }, [needed, run, store, name])
+    if (needed) attempt(store.loadMore(name))
+  }, [needed, store, name])
 
   // One row is a tab stop, or the Tab key would walk through thousands.
   const shownAt = rows.findIndex(({ id }) => id === shownId)
@@ -45,7 +40,7 @@ export function ConversationList({
     shownAt >= 0 ? shownAt : rows.findIndex(({ kind }) => kind === 'project' || kind === 'conversation')
 
   function renderRow(row: SidebarRow, index: number): ReactNode {
-    const entry = { shown: index === shownAt, tabStop: index === tabStop, run }
+    const entry = { shown: index === shownAt, tabStop: index === tabStop }
     switch (row.kind) {
       case 'conversation':
         return <Entry conversation={row.conversation} {...entry} />
@@ -106,14 +101,12 @@ export function ConversationList({
 interface EntryProps {
   shown: boolean
   tabStop: boolean
-  run: Attempt['run']
 }
 
 const Entry = memo(function Entry({
   conversation,
   shown,
   tabStop,
-  run,
 }: EntryProps & { conversation: Conversation }) {
   const title = titleOf(conversation)
   return (
@@ -129,7 +122,7 @@ const Entry = memo(function Entry({
         <span>{title}</span>
         {conversation.busy && <i role="img" aria-label="Busy" />}
       </button>
-      <ConversationMenu conversation={conversation} label={`Menu for ${title}`} run={run} />
+      <ConversationMenu conversation={conversation} label={`Menu for ${title}`} />
     </>
   )
 })
@@ -139,7 +132,6 @@ function ProjectEntry({
   open,
   shown,
   tabStop,
-  run,
 }: EntryProps & { project: Project; open: boolean }): ReactNode {
   const tabIndex = tabStop ? 0 : -1
   return (
@@ -162,7 +154,7 @@ function ProjectEntry({
       >
         <span>{project.name}</span>
       </button>
-      <ProjectMenu project={project} label={`Menu for ${project.name}`} run={run} />
+      <ProjectMenu project={project} label={`Menu for ${project.name}`} />
     </>
   )
 }

@@ -1,6 +1,7 @@
 import { Plug } from 'lucide-react'
-import { type Attempt, useChatState, useChatStore, useThread } from 'pleat-chat/react'
+import { Button, useChatState, useChatStore, useThread } from 'pleat-chat/react'
 import type { ReactNode } from 'react'
+import { attempt } from '../attempt.ts'
 import { ModelSelect } from '../model-select.tsx'
 import { findModel } from '../settings/find-model.ts'
 import { KeyButton } from '../settings/key-button.tsx'
@@ -8,13 +9,7 @@ import { ReplySettingsButton } from '../settings/reply-settings.tsx'
 import { openDialog } from '../view.ts'
 
 /** The model that answers in one conversation, how it answers, and whatever it still needs. */
-export function ConversationModel({
-  conversationId,
-  run,
-}: {
-  conversationId: string
-  run: Attempt['run']
-}): ReactNode {
+export function ConversationModel({ conversationId }: { conversationId: string }): ReactNode {
   const store = useChatStore()
   const settings = useChatState((state) => state.settings)
   const conversation = useThread(conversationId, (thread) => thread.conversation)
@@ -41,7 +36,7 @@ export function ConversationModel({
         aria-label="Model"
         value={conversation.model}
         none={settings.defaultModel && `${settings.defaultModel.modelId} (default)`}
-        onChange={(chosen) => run(() => store.call('updateConversation', { conversationId, model: chosen }))}
+        onChange={(chosen) => attempt(store.call('updateConversation', { conversationId, model: chosen }))}
       />
       {provider?.unconfirmed ? (
         <SettingsButton>Confirm the provider</SettingsButton>
@@ -56,8 +51,8 @@ export function ConversationModel({
 
 function SettingsButton({ children }: { children: ReactNode }): ReactNode {
   return (
-    <button type="button" className="pleat-button" onClick={() => openDialog({ name: 'settings' })}>
+    <Button onClick={() => openDialog({ name: 'settings' })}>
       <Plug size={14} /> {children}
-    </button>
+    </Button>
   )
 }

@@ -1,6 +1,7 @@
 import { Folder, ScanEye } from 'lucide-react'
-import { type Attempt, Thread, titleOf, useChatState, useChatStore, useThread } from 'pleat-chat/react'
+import { Button, Thread, titleOf, useChatState, useChatStore, useThread } from 'pleat-chat/react'
 import { type ReactNode, useEffect } from 'react'
+import { attempt } from '../attempt.ts'
 import { SidebarButton, useDocumentTitle } from '../top-bar.tsx'
 import { Tour } from '../tour.tsx'
 import { expand, showConversation, showProject, toggleInspector, useFind, useView } from '../view.ts'
@@ -8,13 +9,7 @@ import { ConversationMenu } from './conversation-menu.tsx'
 import { ConversationModel } from './conversation-model.tsx'
 import { MeteredComposer } from './metered-composer.tsx'
 
-export function ConversationView({
-  conversationId,
-  run,
-}: {
-  conversationId: string
-  run: Attempt['run']
-}): ReactNode {
+export function ConversationView({ conversationId }: { conversationId: string }): ReactNode {
   const store = useChatStore()
   const conversation = useThread(conversationId, (thread) => thread.conversation)
   const inspecting = useView((view) => view.panel?.name === 'inspector')
@@ -34,7 +29,7 @@ export function ConversationView({
       className="conversation"
       onDrop={(event) => {
         // The composer takes what lands on it.
-        if (!event.defaultPrevented) run(() => store.attach(conversationId, [...event.dataTransfer.files]))
+        if (!event.defaultPrevented) attempt(store.attach(conversationId, [...event.dataTransfer.files]))
       }}
     >
       <div className="bar">
@@ -51,40 +46,28 @@ export function ConversationView({
           </button>
         )}
         <h1>{title}</h1>
-        <ConversationModel conversationId={conversationId} run={run} />
-        <button
-          type="button"
-          className="pleat-button"
-          aria-label="Inspector"
-          aria-pressed={inspecting}
-          onClick={toggleInspector}
-        >
+        <ConversationModel conversationId={conversationId} />
+        <Button aria-label="Inspector" aria-pressed={inspecting} onClick={toggleInspector}>
           <ScanEye size={14} /> <span className="wide-only">Inspector</span>
-        </button>
-        {conversation && <ConversationMenu conversation={conversation} label="Conversation menu" run={run} />}
+        </Button>
+        {conversation && <ConversationMenu conversation={conversation} label="Conversation menu" />}
       </div>
       {conversation?.archived && (
         <div className="pleat-notice" role="status">
           <span>This conversation is archived.</span>
-          <button
-            type="button"
-            className="pleat-button"
-            onClick={() => run(() => store.call('updateConversation', { conversationId, archived: false }))}
+          <Button
+            onClick={() => attempt(store.call('updateConversation', { conversationId, archived: false }))}
           >
             Unarchive
-          </button>
+          </Button>
         </div>
       )}
       {conversation?.continuedFrom && (
         <p className="pleat-quiet continued">
           Continues{' '}
-          <button
-            type="button"
-            className="pleat-link"
-            onClick={() => showConversation(conversation.continuedFrom)}
-          >
+          <Button kind="link" onClick={() => showConversation(conversation.continuedFrom)}>
             an earlier conversation
-          </button>
+          </Button>
           , with its summary, pins and works.
         </p>
       )}

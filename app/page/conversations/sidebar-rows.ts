@@ -1,6 +1,7 @@
-import { type Attempt, useChatState, useChatStore } from 'pleat-chat/react'
+import { useChatState, useChatStore } from 'pleat-chat/react'
 import type { Conversation, Project } from 'pleat-chat/store'
 import { useEffect } from 'react'
+import { attempt } from '../attempt.ts'
 import { useView } from '../view.ts'
 
 /** A project's page has the rest. */
@@ -19,7 +20,7 @@ function rowOf(conversation: Conversation): SidebarRow & { kind: 'conversation' 
 }
 
 /** The sidebar as one flat list: the projects with their newest conversations, then the conversations outside any. */
-export function useSidebarRows(name: 'active' | 'archived', run: Attempt['run']): SidebarRow[] {
+export function useSidebarRows(name: 'active' | 'archived'): SidebarRow[] {
   const store = useChatStore()
   const page = useChatState((state) => state.lists[name])
   const projects = useChatState((state) => state.projects)
@@ -29,8 +30,8 @@ export function useSidebarRows(name: 'active' | 'archived', run: Attempt['run'])
 
   const unloadedId = projects.find(({ id }) => expanded.includes(id) && !projectLists[id])?.id
   useEffect(() => {
-    if (unloadedId) run(() => store.loadProject(unloadedId))
-  }, [unloadedId, run, store])
+    if (unloadedId) attempt(store.loadProject(unloadedId))
+  }, [unloadedId, store])
 
   function rowsOfProject(project: Project): SidebarRow[] {
     const projectId = project.id

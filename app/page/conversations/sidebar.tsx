@@ -1,10 +1,11 @@
 import { Archive, Download, Search, Settings, SquarePen } from 'lucide-react'
-import { type Attempt, IconButton } from 'pleat-chat/react'
+import { IconButton } from 'pleat-chat/react'
 import { type ReactNode, useState } from 'react'
-import { type Commands, describeKeys } from '../commands.ts'
+import type { Commands } from '../commands.ts'
+import { describeKeys } from '../shortcuts.ts'
 import { ConversationList } from './conversation-list.tsx'
 
-export function Sidebar({ commands, run }: { commands: Commands; run: Attempt['run'] }): ReactNode {
+export function Sidebar({ commands }: { commands: Commands }): ReactNode {
   const [archived, setArchived] = useState(false)
   const list = archived ? 'archived' : 'active'
   return (
@@ -19,7 +20,7 @@ export function Sidebar({ commands, run }: { commands: Commands; run: Attempt['r
         <Search size={16} /> {commands.search.label}{' '}
         <kbd aria-hidden>{describeKeys(commands.search.keys ?? '')}</kbd>
       </button>
-      <ConversationList key={list} list={list} run={run} />
+      <ConversationList key={list} list={list} />
       <div className="sidebar-foot">
         <button type="button" className="nav-item" onClick={commands.settings.run}>
           <Settings size={16} /> {commands.settings.label}

@@ -1,6 +1,7 @@
-import { type Attempt, useChatState, useChatStore } from 'pleat-chat/react'
+import { useChatState, useChatStore } from 'pleat-chat/react'
 import type { ChatState, ChatStore } from 'pleat-chat/store'
 import { useEffect } from 'react'
+import { attempt } from '../attempt.ts'
 
 type Page = ChatState['lists']['active']
 
@@ -14,12 +15,12 @@ function loadMore(store: ChatStore, projectId: string | undefined): Promise<void
 }
 
 /** As `listOf`, loading pages until it has `wanted` conversations or all. */
-export function useList(projectId: string | undefined, wanted: number, run: Attempt['run']): Page {
+export function useList(projectId: string | undefined, wanted: number): Page {
   const store = useChatStore()
   const page = useChatState((state) => listOf(state, projectId))
   const needed = page ? page.conversations.length < wanted && page.next : 'first'
   useEffect(() => {
-    if (needed) run(() => loadMore(store, projectId))
-  }, [needed, run, store, projectId])
+    if (needed) attempt(loadMore(store, projectId))
+  }, [needed, store, projectId])
   return page
 }

@@ -1,16 +1,9 @@
-import {
-  countOf,
-  Dialog,
-  FailureNotice,
-  titleOf,
-  useAttempt,
-  useChatState,
-  useChatStore,
-} from 'pleat-chat/react'
+import { countOf, titleOf, useChatState, useChatStore } from 'pleat-chat/react'
 import type { Conversation } from 'pleat-chat/store'
 import { type ReactNode, useState } from 'react'
 import { VList } from 'virtua'
 import { useList } from '../conversations/use-list.ts'
+import { Field, type FieldReader, FormDialog } from '../form.tsx'
 import { closeDialog, expand } from '../view.ts'
 
 /** The most that one command moves. */
@@ -26,25 +19,31 @@ interface MoveProps {
 export function MoveDialog({ conversation, ...initial }: MoveProps): ReactNode {
   const store = useChatStore()
   const projects = useChatState((state) => state.projects)
-  const { run, pending, failure } = useAttempt()
+
   const [from, setFrom] = useState(initial.from)
   const [to, setTo] = useState(initial.to ?? (from ? undefined : projects[0]?.id))
   const [chosen, setChosen] = useState<ReadonlySet<string>>(new Set(conversation && [conversation.id]))
 
-  async function move(): Promise<void> {
+  // With no project to choose, the dialog makes the first.
+  const makesProject = projects.length === 0
+
+  async function move(field: FieldReader): Promise<void> {
+    const projectId = makesProject ? (await store.call('createProject', { name: field('name') })).id : to
     const ids = [...chosen]
     for (let at = 0; at < ids.length; at += BATCH) {
       await store.call('moveConversations', {
         conversationIds: ids.slice(at, at + BATCH),
-        projectId: to ?? null,
+        projectId: projectId ?? null,
       })
     }
-    if (to) expand(to, true)
-    closeDialog()
+    if (projectId) expand(projectId, true)
   }
 
   return (
-    <Dialog
+    <FormDialog
+      action={conversation ? 'Move' : `Move ${countOf(chosen.size, 'conversation')}`}
+      disabled={chosen.size === 0 || (from === to && !makesProject)}
+      onSubmit={move}
       title={conversation ? `Move “${titleOf(conversation)}”` : 'Move conversations'}
       onClose={closeDialog}
     >
@@ -61,20 +60,12 @@ export function MoveDialog({ conversation, ...initial }: MoveProps): ReactNode {
           <Checklist key={from} projectId={from} chosen={chosen} onChange={setChosen} />
         </>
       )}
-      <ProjectSelect label="To" value={to} onChange={setTo} />
-      <FailureNotice failure={failure} />
-      <div className="pleat-buttons" data-end>
-        <button
-          type="button"
-          className="pleat-button"
-          data-kind="primary"
-          disabled={pending || chosen.size === 0 || from === to}
-          onClick={() => run(move)}
-        >
-          Move {countOf(chosen.size, 'conversation')}
-        </button>
-      </div>
-    </Dialog>
+      {makesProject ? (
+        <Field label="To a new project" name="name" data-autofocus required maxLength={200} />
+      ) : (
+        <ProjectSelect label="To" value={to} onChange={setTo} />
+      )}
+    </FormDialog>
   )
 }
 
@@ -116,8 +107,7 @@ function Checklist({
   chosen: ReadonlySet<string>
   onChange: (chosen: Set<string>) => void
 }): ReactNode {
-  const { run, failure } = useAttempt()
-  const page = useList(projectId, Infinity, run)
+  const page = useList(projectId, Infinity)
   const [filter, setFilter] = useState('')
   const listed =
     page?.conversations.filter((each) => titleOf(each).toLowerCase().includes(filter.trim().toLowerCase())) ??
@@ -139,7 +129,7 @@ function Checklist({
         value={filter}
         onChange={({ target }) => setFilter(target.value)}
       />
-      <FailureNotice failure={failure} />
+
       <label className="pleat-check">
         <input
           type="checkbox"

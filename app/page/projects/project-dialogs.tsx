@@ -1,44 +1,39 @@
-import { ConfirmDialog, Dialog, FailureNotice, useAttempt, useChatStore } from 'pleat-chat/react'
+import { ConfirmDialog, useChatStore } from 'pleat-chat/react'
 import type { Project } from 'pleat-chat/store'
 import { type ReactNode, useState } from 'react'
-import { Field, Form } from '../form.tsx'
+import { Field, FormDialog } from '../form.tsx'
 import { closeDialog, showProject } from '../view.ts'
 
 /** Renames a project or, without one, makes one. */
 export function NameProjectDialog({ project }: { project?: Project }): ReactNode {
   const store = useChatStore()
-  const { run, pending, failure } = useAttempt()
 
   async function save(name: string): Promise<void> {
-    if (!project) return showProject((await store.call('createProject', { name })).id)
-    await store.call('updateProject', { projectId: project.id, name })
-    closeDialog()
+    if (project) await store.call('updateProject', { projectId: project.id, name })
+    else showProject((await store.call('createProject', { name })).id)
   }
 
   return (
-    <Dialog title={project ? 'Rename the project' : 'New project'} onClose={closeDialog}>
-      <Form onSubmit={(field) => run(() => save(field('name')))}>
-        <Field
-          label="Name"
-          name="name"
-          data-autofocus
-          required
-          maxLength={200}
-          defaultValue={project?.name}
-          hint={
-            project
-              ? undefined
-              : "A project's conversations can recall each other, and share instructions, pins and files."
-          }
-        />
-        <FailureNotice failure={failure} />
-        <div className="pleat-buttons" data-end>
-          <button type="submit" className="pleat-button" data-kind="primary" disabled={pending}>
-            {project ? 'Save' : 'Create'}
-          </button>
-        </div>
-      </Form>
-    </Dialog>
+    <FormDialog
+      title={project ? 'Rename the project' : 'New project'}
+      action={project ? 'Save' : 'Create'}
+      onSubmit={(field) => save(field('name'))}
+      onClose={closeDialog}
+    >
+      <Field
+        label="Name"
+        name="name"
+        data-autofocus
+        required
+        maxLength={200}
+        defaultValue={project?.name}
+        hint={
+          project
+            ? undefined
+            : "A project's conversations can recall each other, and share instructions, pins and files."
+        }
+      />
+    </FormDialog>
   )
 }
 

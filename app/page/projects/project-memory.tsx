@@ -1,45 +1,35 @@
 import { PinOff } from 'lucide-react'
-import { Attachments, FailureNotice, FileInput, IconButton, useAttempt, useChatStore } from 'pleat-chat/react'
+import {
+  Button,
+  Attachments,
+  FailureNotice,
+  FileInput,
+  IconButton,
+  useAttempt,
+  useChatStore,
+} from 'pleat-chat/react'
 import { type ReactNode, useRef, useState } from 'react'
-import { Form } from '../form.tsx'
+import { attempt } from '../attempt.ts'
+import { InstructionsField } from '../instructions-field.tsx'
 import { useShowPlace } from '../show-place.ts'
 import type { ProjectProps } from './project-page.tsx'
 
-export function ProjectInstructions({
-  project: { id: projectId, instructions },
-  run,
-}: ProjectProps): ReactNode {
+export function ProjectInstructions({ project: { id: projectId, instructions } }: ProjectProps): ReactNode {
   const store = useChatStore()
-  const [typed, setTyped] = useState<string>()
-  const changed = typed !== undefined && typed !== instructions
-
-  function save(): void {
-    if (changed) run(() => store.call('updateProject', { projectId, instructions: typed }))
-  }
-
   return (
     <section>
       <h2>Instructions</h2>
-      <textarea
-        className="pleat-input"
-        aria-label="Instructions"
-        dir="auto"
+      <InstructionsField
+        label="Instructions"
         placeholder="They go with every request in this project"
-        value={typed ?? instructions}
-        onChange={({ target }) => setTyped(target.value)}
-        // So that leaving the page loses nothing.
-        onBlur={save}
+        saved={instructions}
+        onSave={(text) => store.call('updateProject', { projectId, instructions: text })}
       />
-      <div className="pleat-buttons">
-        <button type="button" className="pleat-button" aria-disabled={!changed} onClick={save}>
-          {typed === instructions ? 'Saved' : 'Save'}
-        </button>
-      </div>
     </section>
   )
 }
 
-export function ProjectPins({ project: { id: projectId, pins }, run }: ProjectProps): ReactNode {
+export function ProjectPins({ project: { id: projectId, pins } }: ProjectProps): ReactNode {
   const store = useChatStore()
   const showPlace = useShowPlace()
   const [text, setText] = useState('')
@@ -57,28 +47,25 @@ export function ProjectPins({ project: { id: projectId, pins }, run }: ProjectPr
               {pinned}
             </p>
             {conversationId && (
-              <button
-                type="button"
-                className="pleat-link"
-                onClick={() => run(() => showPlace({ conversationId, seq }))}
-              >
+              <Button kind="link" onClick={() => attempt(showPlace({ conversationId, seq }))}>
                 Source
-              </button>
+              </Button>
             )}
             <IconButton
               icon={PinOff}
               label="Remove pin"
-              // The second half of a double click would land on the next pin.
-              onClick={({ detail }) =>
-                detail > 1 || run(() => store.call('unpinFromProject', { projectId, pinId }))
-              }
+              singleClick
+              onClick={() => attempt(store.call('unpinFromProject', { projectId, pinId }))}
             />
           </li>
         ))}
       </ul>
-      <Form
+      <form
         className="pleat-spread"
-        onSubmit={() => run(() => store.call('pinToProject', { projectId, text }).then(() => setText('')))}
+        onSubmit={(event) => {
+          event.preventDefault()
+          attempt(store.call('pinToProject', { projectId, text }).then(() => setText('')))
+        }}
       >
         <input
           className="pleat-input"
@@ -88,10 +75,10 @@ export function ProjectPins({ project: { id: projectId, pins }, run }: ProjectPr
           value={text}
           onChange={({ target }) => setText(target.value)}
         />
-        <button type="submit" className="pleat-button" disabled={!text.trim()}>
+        <Button type="submit" disabled={!text.trim()}>
           Pin
-        </button>
-      </Form>
+        </Button>
+      </form>
     </section>
   )
 }
@@ -110,14 +97,9 @@ export function ProjectFiles({ project: { id: projectId, files } }: ProjectProps
       />
       <FailureNotice failure={failure} onDismiss={dismiss} />
       <div className="pleat-buttons">
-        <button
-          type="button"
-          className="pleat-button"
-          aria-disabled={pending}
-          onClick={() => picker.current?.click()}
-        >
+        <Button disabled={pending} onClick={() => picker.current?.click()}>
           Add files…
-        </button>
+        </Button>
         <FileInput ref={picker} onFiles={(chosen) => run(() => store.addProjectFiles(projectId, chosen))} />
       </div>
     </section>

@@ -1,6 +1,7 @@
-import { type Attempt, titleOf, useChatStore } from 'pleat-chat/react'
+import { Button, titleOf, useChatStore } from 'pleat-chat/react'
 import type { Project } from 'pleat-chat/store'
 import { type ReactNode, useState } from 'react'
+import { attempt } from '../attempt.ts'
 import { startConversation } from '../commands.ts'
 import { useList } from '../conversations/use-list.ts'
 import { SidebarButton, useDocumentTitle } from '../top-bar.tsx'
@@ -13,68 +14,47 @@ const MORE = 100
 
 export interface ProjectProps {
   project: Project
-  run: Attempt['run']
 }
 
-export function ProjectPage(props: ProjectProps): ReactNode {
-  const { project, run } = props
+export function ProjectPage({ project }: ProjectProps): ReactNode {
   useDocumentTitle(project.name)
   return (
     <main className="conversation">
       <div className="bar">
         <SidebarButton />
         <h1>{project.name}</h1>
-        <ProjectMenu project={project} label="Project menu" run={run} />
+        <ProjectMenu project={project} label="Project menu" />
       </div>
       <div className="project">
-        <Conversations {...props} />
-        <Sharing {...props} />
-        <ProjectInstructions {...props} />
-        <ProjectPins {...props} />
-        <ProjectFiles {...props} />
+        <Conversations project={project} />
+        <Sharing project={project} />
+        <ProjectInstructions project={project} />
+        <ProjectPins project={project} />
+        <ProjectFiles project={project} />
       </div>
     </main>
   )
 }
 
-function Conversations({ project: { id: projectId, shareLocal }, run }: ProjectProps): ReactNode {
+function Conversations({ project: { id: projectId, shareLocal } }: ProjectProps): ReactNode {
   const store = useChatStore()
   const [shown, setShown] = useState(FIRST_SHOWN)
-  const conversations = useList(projectId, shown + 1, run)?.conversations ?? []
+  const conversations = useList(projectId, shown + 1)?.conversations ?? []
   return (
     <section>
       <h2>Conversations</h2>
       <div className="pleat-buttons">
-        <button
-          type="button"
-          className="pleat-button"
-          data-kind="primary"
-          onClick={() => run(() => startConversation(store, projectId))}
-        >
+        <Button kind="primary" onClick={() => attempt(startConversation(store, projectId))}>
           New conversation
-        </button>
-        <button
-          type="button"
-          className="pleat-button"
-          onClick={() => openDialog({ name: 'move', to: projectId })}
-        >
-          Move in…
-        </button>
-        <button
-          type="button"
-          className="pleat-button"
+        </Button>
+        <Button onClick={() => openDialog({ name: 'move', to: projectId })}>Move in…</Button>
+        <Button
           disabled={conversations.length === 0}
           onClick={() => openDialog({ name: 'move', from: projectId })}
         >
           Move out…
-        </button>
-        <button
-          type="button"
-          className="pleat-button"
-          onClick={() => openDialog({ name: 'import', projectId })}
-        >
-          Import…
-        </button>
+        </Button>
+        <Button onClick={() => openDialog({ name: 'import', projectId })}>Import…</Button>
       </div>
       <div>
         {conversations.slice(0, shown).map((conversation) => (
@@ -92,15 +72,15 @@ function Conversations({ project: { id: projectId, shareLocal }, run }: ProjectP
         ))}
       </div>
       {conversations.length > shown && (
-        <button type="button" className="pleat-link" onClick={() => setShown(shown + MORE)}>
+        <Button kind="link" onClick={() => setShown(shown + MORE)}>
           Show more
-        </button>
+        </Button>
       )}
     </section>
   )
 }
 
-function Sharing({ project: { id: projectId, shareLocal }, run }: ProjectProps): ReactNode {
+function Sharing({ project: { id: projectId, shareLocal } }: ProjectProps): ReactNode {
   const store = useChatStore()
   return (
     <section>
@@ -115,7 +95,7 @@ function Sharing({ project: { id: projectId, shareLocal }, run }: ProjectProps):
           type="checkbox"
           role="switch"
           checked={shareLocal}
-          onChange={() => run(() => store.call('updateProject', { projectId, shareLocal: !shareLocal }))}
+          onChange={() => attempt(store.call('updateProject', { projectId, shareLocal: !shareLocal }))}
         />
         Let hosted models read conversations held with a local model
       </label>

@@ -1,4 +1,4 @@
-import { countOf, FailureNotice, useAttempt, useChatStore } from 'pleat-chat/react'
+import { Button, countOf, FailureNotice, useAttempt, useChatStore } from 'pleat-chat/react'
 import type { Settings } from 'pleat-chat/store'
 import { type ReactNode, useState } from 'react'
 import { openDialog } from '../view.ts'
@@ -27,15 +27,9 @@ export function Backup({ settings }: { settings: Settings }): ReactNode {
               One file with every conversation, draft, attachment and setting. It holds no keys.
             </p>
           </div>
-          <button
-            type="button"
-            className="pleat-button"
-            data-kind="primary"
-            disabled={pending}
-            onClick={backUp}
-          >
+          <Button kind="primary" disabled={pending} onClick={backUp}>
             {pending ? 'Backing up…' : 'Back up'}
-          </button>
+          </Button>
         </div>
         {saved && (
           <p className="pleat-notice" role="status">
@@ -52,9 +46,7 @@ export function Backup({ settings }: { settings: Settings }): ReactNode {
             them.
           </p>
         </div>
-        <button type="button" className="pleat-button" onClick={() => openDialog({ name: 'import' })}>
-          Import…
-        </button>
+        <Button onClick={() => openDialog({ name: 'import' })}>Import…</Button>
       </div>
     </>
   )

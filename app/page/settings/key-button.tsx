@@ -1,5 +1,5 @@
 import { KeyRound } from 'lucide-react'
-import { Dialog } from 'pleat-chat/react'
+import { Button, Dialog } from 'pleat-chat/react'
 import type { Provider, Settings } from 'pleat-chat/store'
 import { type ReactNode, useState } from 'react'
 import { ProviderForm } from './provider-form.tsx'
@@ -10,15 +10,9 @@ export function KeyButton({ settings, provider }: { settings: Settings; provider
   const close = (): void => setOpen(false)
   return (
     <>
-      <button
-        type="button"
-        className="pleat-button"
-        data-kind="primary"
-        aria-label="Enter key"
-        onClick={() => setOpen(true)}
-      >
+      <Button kind="primary" aria-label="Enter key" onClick={() => setOpen(true)}>
         <KeyRound size={14} /> <span className="wide-only">Enter key</span>
-      </button>
+      </Button>
       {isOpen && (
         <Dialog title={`${provider.name} needs its key`} className="pleat-wide" onClose={close}>
           <ProviderForm settings={settings} provider={provider} onDone={close} />

@@ -73,37 +73,36 @@ interface OneModel {
 
 function Defaults({ model, info }: OneModel): ReactNode {
   const store = useChatStore()
-  const { run, pending, failure } = useAttempt()
   const [isSaved, setSaved] = useState(false)
   return (
     <Form
+      action="Save defaults"
+      status={isSaved ? 'Saved.' : 'For conversations that set none of their own.'}
       onChange={() => setSaved(false)}
       onSubmit={(field) =>
-        run(() => store.call('setModelDefaults', { model, ...enteredIn(field) }).then(() => setSaved(true)))
+        store.call('setModelDefaults', { model, ...enteredIn(field) }).then(() => setSaved(true))
       }
     >
       <ReplyFields value={info} />
-      <FailureNotice failure={failure} />
-      <div className="pleat-spread">
-        <span className="pleat-quiet" role="status">
-          {isSaved ? 'Saved.' : 'For conversations that set none of their own.'}
-        </span>
-        <button type="submit" className="pleat-button" disabled={pending}>
-          Save defaults
-        </button>
-      </div>
     </Form>
   )
 }
 
 function Limits({ model, info }: OneModel): ReactNode {
   const store = useChatStore()
-  const { run, pending, failure } = useAttempt()
-  const save = (window: number | null, maxOutput: number | null): void =>
-    run(() => store.call('setModelLimits', { model, window, maxOutput }))
+
+  const save = (window: number | null, maxOutput: number | null): Promise<unknown> =>
+    store.call('setModelLimits', { model, window, maxOutput })
   return (
     <Form
       key={`${info.window} ${info.maxOutput}`}
+      action="Save limits"
+      alternatives={{ Reset: () => save(null, null) }}
+      status={
+        info.window
+          ? `The window is ${countOf(info.window, 'token')}, ${WINDOW_SOURCES[info.windowSource]}.`
+          : 'The window is not known, so a small one is assumed.'
+      }
       onSubmit={(field) => save(Number(field('window')) || null, Number(field('maxOutput')) || null)}
     >
       <div className="pair">
@@ -116,22 +115,6 @@ function Limits({ model, info }: OneModel): ReactNode {
           defaultValue={info.windowSource === 'user' ? info.window : undefined}
         />
         <Field label="Longest reply" name="maxOutput" type="number" min={1} defaultValue={info.maxOutput} />
-      </div>
-      <FailureNotice failure={failure} />
-      <div className="pleat-spread">
-        <span className="pleat-quiet" role="status">
-          {info.window
-            ? `The window is ${countOf(info.window, 'token')}, ${WINDOW_SOURCES[info.windowSource]}.`
-            : 'The window is not known, so a small one is assumed.'}
-        </span>
-        <div className="pleat-buttons">
-          <button type="button" className="pleat-button" disabled={pending} onClick={() => save(null, null)}>
-            Reset
-          </button>
-          <button type="submit" className="pleat-button" disabled={pending}>
-            Save limits
-          </button>
-        </div>
       </div>
     </Form>
   )

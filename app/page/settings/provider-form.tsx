@@ -1,7 +1,7 @@
-import { countOf, FailureNotice, useAttempt, useChatStore } from 'pleat-chat/react'
+import { countOf, useChatStore } from 'pleat-chat/react'
 import type { Provider, Settings } from 'pleat-chat/store'
 import { type ReactNode, useState } from 'react'
-import { Field, Form } from '../form.tsx'
+import { Field, type FieldReader, Form } from '../form.tsx'
 
 interface ProviderFormProps {
   settings: Settings
@@ -16,23 +16,27 @@ export function ProviderForm({
   onDone,
 }: ProviderFormProps): ReactNode {
   const store = useChatStore()
-  const { run, pending, failure, dismiss } = useAttempt()
+
   const [presetId, setPresetId] = useState(provider?.presetId ?? presets[0]?.id ?? '')
   const [modelCount, setModelCount] = useState<number>()
   const preset = presets.find(({ id }) => id === presetId)
   const lacksKey = provider?.key === 'missing'
 
-  async function submit(field: (name: string) => string, button?: string): Promise<void> {
-    const endpoint = {
-      providerId: provider?.id,
-      presetId,
-      baseUrl: field('baseUrl'),
-      apiKey: field('apiKey') || undefined,
-    }
+  const endpointIn = (field: FieldReader) => ({
+    providerId: provider?.id,
+    presetId,
+    baseUrl: field('baseUrl'),
+    apiKey: field('apiKey') || undefined,
+  })
+
+  async function test(field: FieldReader): Promise<void> {
     setModelCount(undefined)
-    if (button === 'test') return setModelCount((await store.call('testProvider', endpoint)).length)
+    setModelCount((await store.call('testProvider', endpointIn(field))).length)
+  }
+
+  async function save(field: FieldReader): Promise<void> {
     await store.call('saveProvider', {
-      ...endpoint,
+      ...endpointIn(field),
       name: field('name') || undefined,
       modelId: field('modelId') || undefined,
     })
@@ -43,11 +47,13 @@ export function ProviderForm({
   const variable = preset?.keyVariable ? ` Leave it empty to use ${preset.keyVariable}.` : ''
   return (
     <Form
-      onSubmit={(field, button) => run(() => submit(field, button))}
-      onChange={() => {
-        setModelCount(undefined)
-        dismiss()
-      }}
+      action="Save"
+      onSubmit={save}
+      alternatives={{ 'Test connection': test }}
+      onCancel={providers.length > 0 ? onDone : undefined}
+      onChange={() => setModelCount(undefined)}
+      working="Connecting…"
+      status={modelCount !== undefined && `Connected: ${countOf(modelCount, 'model')}.`}
     >
       <label className="pleat-field">
         Provider
@@ -91,26 +97,6 @@ export function ProviderForm({
         />
         <Field label="Name (optional)" name="name" placeholder={preset?.name} defaultValue={provider?.name} />
         <Field label="Model (optional)" name="modelId" placeholder="Only if the server lists none" />
-      </div>
-      <FailureNotice failure={failure} />
-      {/* Reversed, because Enter presses the first button. */}
-      <div className="pleat-buttons reversed">
-        <button type="submit" className="pleat-button" data-kind="primary" disabled={pending}>
-          Save
-        </button>
-        <button type="submit" name="test" className="pleat-button" disabled={pending}>
-          Test connection
-        </button>
-        {providers.length > 0 && (
-          <button type="button" className="pleat-button" onClick={onDone}>
-            Cancel
-          </button>
-        )}
-        <span className="pleat-quiet" role="status">
-          {pending
-            ? 'Connecting…'
-            : modelCount !== undefined && `Connected: ${countOf(modelCount, 'model')}.`}
-        </span>
       </div>
     </Form>
   )

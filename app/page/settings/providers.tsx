@@ -1,9 +1,10 @@
-import { countOf, FailureNotice, useAttempt, useChatStore } from 'pleat-chat/react'
+import { Button, countOf, FailureNotice, useAttempt, useChatStore } from 'pleat-chat/react'
 import type { Provider, Settings } from 'pleat-chat/store'
 import { type ReactNode, useState } from 'react'
 import { closeDialog } from '../view.ts'
 import { DefaultModel } from './models.tsx'
 import { ProviderForm } from './provider-form.tsx'
+import { RemoveButton } from './remove-button.tsx'
 
 const KEYS: Record<Provider['key'], string> = {
   missing: 'needs its key',
@@ -38,12 +39,10 @@ export function Providers({ settings }: { settings: Settings }): ReactNode {
       ))}
       <DefaultModel settings={settings} />
       <div className="pleat-spread">
-        <button type="button" className="pleat-button" onClick={() => setEditing('new')}>
-          Add a provider
-        </button>
-        <button type="button" className="pleat-button" data-kind="primary" autoFocus onClick={closeDialog}>
+        <Button onClick={() => setEditing('new')}>Add a provider</Button>
+        <Button kind="primary" autoFocus onClick={closeDialog}>
           Done
-        </button>
+        </Button>
       </div>
     </>
   )
@@ -63,16 +62,10 @@ function ProviderCard({ provider, onEdit }: { provider: Provider; onEdit: () => 
           </p>
         </div>
         <div className="pleat-buttons">
-          <button type="button" className="pleat-button" onClick={onEdit}>
-            {key === 'missing' ? 'Enter key' : 'Edit'}
-          </button>
-          <button
-            type="button"
-            className="pleat-button"
-            onClick={() => run(() => store.call('removeProvider', { providerId }))}
-          >
-            Remove
-          </button>
+          <Button onClick={onEdit}>{key === 'missing' ? 'Enter key' : 'Edit'}</Button>
+          <RemoveButton name={name} onRemove={() => store.call('removeProvider', { providerId })}>
+            Its key is forgotten. Its conversations stay, and wait until you choose another model.
+          </RemoveButton>
         </div>
       </div>
       {unconfirmed && (
@@ -81,13 +74,7 @@ function ProviderCard({ provider, onEdit }: { provider: Provider; onEdit: () => 
             This came from a backup. Nothing is sent to it until you confirm that the address is one you
             chose.
           </span>
-          <button
-            type="button"
-            className="pleat-button"
-            onClick={() => run(() => store.call('confirmProvider', { providerId }))}
-          >
-            Confirm
-          </button>
+          <Button onClick={() => run(() => store.call('confirmProvider', { providerId }))}>Confirm</Button>
         </div>
       )}
       <FailureNotice failure={failure} />
@@ -103,14 +90,12 @@ function LocalServers({ settings, onAdded }: { settings: Settings; onAdded: () =
     <div className="card pleat-stack">
       <div className="pleat-spread">
         <span>Running Ollama, LM Studio, llama.cpp or vLLM?</span>
-        <button
-          type="button"
-          className="pleat-button"
+        <Button
           disabled={pending}
           onClick={() => run(async () => setFound(await store.call('findLocalServers', {})))}
         >
           Find local servers
-        </button>
+        </Button>
       </div>
       {found?.length === 0 && (
         <p className="pleat-quiet" role="status">
@@ -125,14 +110,12 @@ function LocalServers({ settings, onAdded }: { settings: Settings; onAdded: () =
               {baseUrl} · {countOf(models.length, 'model')}
             </span>
           </span>
-          <button
-            type="button"
-            className="pleat-button"
-            data-kind="primary"
+          <Button
+            kind="primary"
             onClick={() => run(() => store.call('saveProvider', { presetId, baseUrl }).then(onAdded))}
           >
             Add
-          </button>
+          </Button>
         </div>
       ))}
       <FailureNotice failure={failure} />

@@ -1,6 +1,6 @@
 import type { Conversation } from 'pleat-chat/store'
 import type { ReactNode } from 'react'
-import { Field } from '../form.tsx'
+import { Field, type FieldReader } from '../form.tsx'
 
 type ReplySettings = Pick<Conversation, 'temperature' | 'reasoningEffort'>
 type Effort = NonNullable<ReplySettings['reasoningEffort']>
@@ -50,7 +50,7 @@ export function ReplyFields({
 }
 
 /** What was entered in `ReplyFields`, with null for the default. */
-export function enteredIn(field: (name: string) => string): {
+export function enteredIn(field: FieldReader): {
   temperature: number | null
   reasoningEffort: Effort | null
 } {

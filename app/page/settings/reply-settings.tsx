@@ -1,8 +1,8 @@
 import { SlidersHorizontal } from 'lucide-react'
-import { Dialog, FailureNotice, IconButton, useAttempt, useChatStore } from 'pleat-chat/react'
+import { IconButton, useChatStore } from 'pleat-chat/react'
 import type { Conversation, ModelRef, Provider } from 'pleat-chat/store'
 import { type ReactNode, useState } from 'react'
-import { Form } from '../form.tsx'
+import { type FieldReader, FormDialog } from '../form.tsx'
 import { enteredIn, ReplyFields } from './reply-fields.tsx'
 
 interface ReplySettingsProps {
@@ -30,9 +30,8 @@ function ReplySettingsDialog({
   onClose,
 }: ReplySettingsProps & { onClose: () => void }): ReactNode {
   const store = useChatStore()
-  const { run, pending, failure } = useAttempt()
 
-  async function save(field: (name: string) => string): Promise<void> {
+  async function save(field: FieldReader): Promise<void> {
     const entered = enteredIn(field)
     if (model && field('asDefault')) {
       // A field that was left at its default keeps it.
@@ -44,32 +43,20 @@ function ReplySettingsDialog({
       })
     }
     await store.call('updateConversation', { conversationId: conversation.id, ...entered })
-    onClose()
   }
 
   return (
-    <Dialog title="Temperature and effort" onClose={onClose}>
-      <Form onSubmit={(field) => run(() => save(field))}>
-        <ReplyFields value={conversation} defaults={defaults} />
-        <p className="pleat-quiet">
-          More effort is slower and costs more. A higher temperature gives more varied replies.
-        </p>
-        {model && (
-          <label className="pleat-check">
-            <input type="checkbox" name="asDefault" />
-            Also make these the defaults of {model.modelId}
-          </label>
-        )}
-        <FailureNotice failure={failure} />
-        <div className="pleat-buttons" data-end>
-          <button type="button" className="pleat-button" onClick={onClose}>
-            Cancel
-          </button>
-          <button type="submit" className="pleat-button" data-kind="primary" disabled={pending}>
-            Save
-          </button>
-        </div>
-      </Form>
-    </Dialog>
+    <FormDialog title="Temperature and effort" action="Save" onSubmit={save} onClose={onClose}>
+      <ReplyFields value={conversation} defaults={defaults} />
+      <p className="pleat-quiet">
+        More effort is slower and costs more. A higher temperature gives more varied replies.
+      </p>
+      {model && (
+        <label className="pleat-check">
+          <input type="checkbox" name="asDefault" />
+          Also make these the defaults of {model.modelId}
+        </label>
+      )}
+    </FormDialog>
   )
 }

@@ -1,8 +1,9 @@
-import { Dialog, Tabs, useChatState } from 'pleat-chat/react'
+import { Dialog, Tabs, useChatState, useChatStore } from 'pleat-chat/react'
 import type { ReactNode } from 'react'
+import { InstructionsField } from '../instructions-field.tsx'
 import { closeDialog, useView } from '../view.ts'
 import { Backup } from './backup.tsx'
-import { Instructions } from './instructions.tsx'
+
 import { Models } from './models.tsx'
 import { Providers } from './providers.tsx'
 import { ToolServers } from './tool-servers.tsx'
@@ -30,6 +31,25 @@ export function SettingsDialog(): ReactNode {
         }}
       />
     </Dialog>
+  )
+}
+
+function Instructions(): ReactNode {
+  const store = useChatStore()
+  const saved = useChatState((state) => state.instructions)
+  return (
+    <>
+      <p>
+        These go with every message in all conversations, to whichever model answers. A project's instructions
+        and a conversation's own come after them.
+      </p>
+      <InstructionsField
+        label="Instructions for all conversations"
+        placeholder="I live in Lisbon and use metric units. Keep answers short."
+        saved={saved}
+        onSave={(text) => store.call('setInstructions', { text })}
+      />
+    </>
   )
 }
 

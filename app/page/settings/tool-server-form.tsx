@@ -1,4 +1,4 @@
-import { FailureNotice, useAttempt, useChatStore } from 'pleat-chat/react'
+import { useChatStore } from 'pleat-chat/react'
 import type { ToolServer } from 'pleat-chat/store'
 import { type ReactNode, useState } from 'react'
 import { Form } from '../form.tsx'
@@ -11,7 +11,7 @@ const EXAMPLE = `{ "mcpServers": {
 /** Adds servers, or with `server` edits that one. */
 export function ToolServerForm({ server, onDone }: { server?: ToolServer; onDone?: () => void }): ReactNode {
   const store = useChatStore()
-  const { run, pending, failure } = useAttempt()
+
   const [json, setJson] = useState(server?.json ?? '')
 
   async function save(): Promise<void> {
@@ -21,7 +21,7 @@ export function ToolServerForm({ server, onDone }: { server?: ToolServer; onDone
   }
 
   return (
-    <Form onSubmit={() => run(save)}>
+    <Form action={server ? 'Save' : 'Add'} working="Connecting…" onSubmit={save} onCancel={onDone}>
       <label className="pleat-field">
         {server ? `Settings of ${server.name}` : 'Add MCP servers'}
         <textarea
@@ -40,17 +40,6 @@ export function ToolServerForm({ server, onDone }: { server?: ToolServer; onDone
             : 'A command runs on this computer, with your rights. Each call waits for your approval unless you allow its tool.'}
         </span>
       </label>
-      <FailureNotice failure={failure} />
-      <div className="pleat-buttons" data-end>
-        {server && (
-          <button type="button" className="pleat-button" onClick={onDone}>
-            Cancel
-          </button>
-        )}
-        <button type="submit" className="pleat-button" data-kind="primary" disabled={pending}>
-          {pending ? 'Connecting…' : server ? 'Save' : 'Add'}
-        </button>
-      </div>
     </Form>
   )
 }

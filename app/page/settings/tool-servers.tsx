@@ -1,7 +1,8 @@
-import { countOf, FailureNotice, useAttempt, useChatStore } from 'pleat-chat/react'
+import { Button, countOf, FailureNotice, useAttempt, useChatStore } from 'pleat-chat/react'
 import type { ToolServer } from 'pleat-chat/store'
 import { type ReactNode, useState } from 'react'
 import { Form } from '../form.tsx'
+import { RemoveButton } from './remove-button.tsx'
 import { ToolServerForm } from './tool-server-form.tsx'
 
 export function ToolServers({ servers }: { servers: ToolServer[] }): ReactNode {
@@ -31,30 +32,16 @@ function Server({ server }: { server: ToolServer }): ReactNode {
         </div>
         <div className="pleat-buttons">
           {status === 'failed' && (
-            <button
-              type="button"
-              className="pleat-button"
-              disabled={pending}
-              onClick={() => run(() => store.call('retryToolServer', { name }))}
-            >
+            <Button disabled={pending} onClick={() => run(() => store.call('retryToolServer', { name }))}>
               Retry
-            </button>
+            </Button>
           )}
-          <button
-            type="button"
-            className="pleat-button"
-            aria-expanded={editing}
-            onClick={() => setEditing(!editing)}
-          >
+          <Button aria-expanded={editing} onClick={() => setEditing(!editing)}>
             Edit
-          </button>
-          <button
-            type="button"
-            className="pleat-button"
-            onClick={() => run(() => store.call('removeToolServer', { name }))}
-          >
-            Remove
-          </button>
+          </Button>
+          <RemoveButton name={name} onRemove={() => store.call('removeToolServer', { name })}>
+            Its settings, secrets and approvals are forgotten.
+          </RemoveButton>
         </div>
       </div>
       <FailureNotice failure={failure ?? server.failure} />
@@ -99,12 +86,10 @@ function AllowedTools({ tools }: Pick<ToolServer, 'tools'>): ReactNode {
 /** Shows all that would run, since a backup may come from anyone. */
 function Confirmation({ server: { name, json, tools } }: { server: ToolServer }): ReactNode {
   const store = useChatStore()
-  const { run, pending, failure } = useAttempt()
   return (
     <Form
-      onSubmit={(field) =>
-        run(() => store.call('confirmToolServer', { name, keepAllowed: !!field('keepAllowed') }))
-      }
+      action="Confirm and start"
+      onSubmit={(field) => store.call('confirmToolServer', { name, keepAllowed: !!field('keepAllowed') })}
     >
       <p className="pleat-notice">
         This came from a backup and has not been started. A command runs on this computer, with your rights:
@@ -117,12 +102,6 @@ function Confirmation({ server: { name, json, tools } }: { server: ToolServer })
           Let these run without asking, as before: {tools.map((tool) => tool.name).join(', ')}
         </label>
       )}
-      <FailureNotice failure={failure} />
-      <div className="pleat-buttons" data-end>
-        <button type="submit" className="pleat-button" data-kind="primary" disabled={pending}>
-          Confirm and start
-        </button>
-      </div>
     </Form>
   )
 }

@@ -1,4 +1,12 @@
-import { countOf, Dialog, FailureNotice, FileInput, useChatState, useChatStore } from 'pleat-chat/react'
+import {
+  Button,
+  countOf,
+  Dialog,
+  FailureNotice,
+  FileInput,
+  useChatState,
+  useChatStore,
+} from 'pleat-chat/react'
 import { type ChatStore, type Failure, type ImportReport, PleatError } from 'pleat-chat/store'
 import { type ReactNode, useRef } from 'react'
 import { create } from 'zustand'
@@ -81,14 +89,9 @@ export function ImportDialog({ projectId }: { projectId?: string }): ReactNode {
       <FailureNotice failure={failure} />
       {firstId && (
         <div className="pleat-buttons" data-end>
-          <button
-            type="button"
-            className="pleat-button"
-            data-kind="primary"
-            onClick={() => leave(() => showConversation(firstId))}
-          >
+          <Button kind="primary" onClick={() => leave(() => showConversation(firstId))}>
             Open
-          </button>
+          </Button>
         </div>
       )}
     </Dialog>

@@ -1,5 +1,6 @@
 import { Ellipsis, FoldVertical } from 'lucide-react'
 import { type ReactNode, useState } from 'react'
+import { Button } from '../controls/button.tsx'
 import { FailureNotice } from '../controls/notice.tsx'
 import { useChatStore, useThread } from '../hooks.ts'
 import { useAttempt } from '../use-attempt.ts'
@@ -12,28 +13,21 @@ export function CompactButton({ conversationId }: { conversationId: string }): R
   const ready = useThread(conversationId, (thread) => thread.length > 0 && thread.activity !== 'compacting')
   const { run, pending, failure, dismiss } = useAttempt()
   const [choosing, setChoosing] = useState(false)
-  // Not `disabled`, which would drop the keyboard's focus.
+
   const blocked = !ready || pending
   return (
     <div className="pleat-compact">
-      <button
-        type="button"
-        className="pleat-button"
-        aria-disabled={blocked}
-        onClick={() => blocked || run(() => compactNow(store, conversationId))}
-      >
+      <Button disabled={blocked} onClick={() => run(() => compactNow(store, conversationId))}>
         <FoldVertical size={14} /> Compact
-      </button>
-      <button
-        type="button"
-        className="pleat-button"
+      </Button>
+      <Button
         aria-label="Focus and preview"
         title="Focus and preview"
-        aria-disabled={blocked}
-        onClick={() => blocked || setChoosing(true)}
+        disabled={blocked}
+        onClick={() => setChoosing(true)}
       >
         <Ellipsis size={14} />
-      </button>
+      </Button>
       <FailureNotice failure={failure} onDismiss={dismiss} />
       {choosing && <CompactDialog conversationId={conversationId} onClose={() => setChoosing(false)} />}
     </div>

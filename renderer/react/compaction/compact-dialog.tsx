@@ -3,12 +3,13 @@ import { sizeOf } from '../../../src/history/ranges.ts'
 import type { CommandInput } from '../../../src/protocol/commands.ts'
 import type { CompactionPreview } from '../../../src/protocol/context-views.ts'
 import { newId } from '../../store/client.ts'
+import { Button } from '../controls/button.tsx'
 import { Dialog } from '../controls/dialog.tsx'
 import { FailureNotice } from '../controls/notice.tsx'
 import { useChatStore, useThread } from '../hooks.ts'
 import { useAttempt } from '../use-attempt.ts'
 import { countOf, formatNumber } from '../wording.ts'
-import { CancelButton } from './cancel-button.tsx'
+
 import { LossReportView } from './loss-report.tsx'
 import { Summary } from './summary.tsx'
 
@@ -115,20 +116,22 @@ export function CompactDialog({
               <span className="pleat-quiet" role="status">
                 {replying ? 'Waiting for the reply to end…' : 'Summarising…'}
               </span>
-              <CancelButton conversationId={conversationId} jobId={job?.id} run={run} />
+              <Button
+                onClick={() => run(() => store.call('cancelCompaction', { conversationId, jobId: job?.id }))}
+              >
+                Cancel
+              </Button>
             </>
           )}
-          <button
-            type="button"
-            className="pleat-button"
+          <Button
             disabled={pending}
             onClick={() => run(async () => setPreview(await store.call('previewCompaction', newJob(true))))}
           >
             Preview
-          </button>
-          <button type="submit" className="pleat-button" data-kind="primary" disabled={pending}>
+          </Button>
+          <Button type="submit" kind="primary" disabled={pending}>
             {preview ? 'Apply' : 'Compact'}
-          </button>
+          </Button>
         </div>
       </form>
     </Dialog>

@@ -2,12 +2,13 @@ import { FoldVertical } from 'lucide-react'
 import type { ReactNode } from 'react'
 import type { CompactionItem, CompactionProgress } from '../../../src/history/item.ts'
 import type { Trigger } from '../../../src/history/records.ts'
+import { Button } from '../controls/button.tsx'
 import { Disclosure } from '../controls/disclosure.tsx'
 import { FailureNotice } from '../controls/notice.tsx'
 import { useChatStore, useThread } from '../hooks.ts'
 import { useAttempt } from '../use-attempt.ts'
 import { AUTHORS, countOf, formatNumber } from '../wording.ts'
-import { CancelButton } from './cancel-button.tsx'
+
 import { CutDetail } from './cut-detail.tsx'
 import { NewPins } from './new-pins.tsx'
 
@@ -23,7 +24,7 @@ const DONE: Record<Trigger, string> = {
   erase: 'Summary rebuilt after a deletion',
 }
 
-/** The failures of a model, which the quick summary can stand in for. */
+/** After any other failure, the quick summary can stand in for the model. */
 const NOT_THE_MODELS_FAULT = new Set(['nothing-to-fold', 'system-too-large', 'stale', 'busy'])
 
 function describe({
@@ -89,24 +90,24 @@ export function CompactionRow({
           <>
             <span>
               {stage
-                ? `Stage ${stage.index} of ${stage.final ? '' : 'at most '}${stage.final ? stage.index : stage.maxStages}`
+                ? `Stage ${stage.index} of ${stage.final ? stage.index : `at most ${stage.maxStages}`}`
                 : countOf(compaction.tokensBefore, 'token')}
             </span>
-            <CancelButton conversationId={conversationId} run={run} />
+            <Button onClick={() => run(() => store.call('cancelCompaction', { conversationId }))}>
+              Cancel
+            </Button>
           </>
         )}
         {status === 'failed' && <span>{compaction.failure?.message}</span>}
         {status === 'failed' && offersQuick && (
-          <button
-            type="button"
-            className="pleat-button"
+          <Button
             disabled={pending}
             onClick={() =>
               run(() => store.call('compact', { conversationId, ...compaction.request, quick: true }))
             }
           >
             Use the quick summary
-          </button>
+          </Button>
         )}
       </div>
       <FailureNotice failure={failure} />

@@ -1,6 +1,7 @@
 import type { ReactNode } from 'react'
 import type { RequestParts } from '../../../src/request/request.ts'
 import type { Meter } from '../../store/index.ts'
+import { Button } from '../controls/button.tsx'
 import { useChatStore, useOffers, useThread } from '../hooks.ts'
 import { useAttempt } from '../use-attempt.ts'
 import { formatNumber, PARTS, WINDOW_SOURCES } from '../wording.ts'
@@ -90,13 +91,9 @@ function LearnedLimits({
     <p>
       Learned from the server: {limits.filter(Boolean).join(' and ')} tokens.{' '}
       {offers('forgetLimits') && (
-        <button
-          type="button"
-          className="pleat-link"
-          onClick={() => run(() => store.call('forgetLimits', { conversationId }))}
-        >
+        <Button kind="link" onClick={() => run(() => store.call('forgetLimits', { conversationId }))}>
           Forget
-        </button>
+        </Button>
       )}{' '}
       {failure && <span role="alert">{failure.message}</span>}
     </p>

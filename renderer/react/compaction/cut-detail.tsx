@@ -1,7 +1,7 @@
 import { type ReactNode, useState } from 'react'
 import { PleatError, toFailure } from '../../../src/failures/failure.ts'
 import type { CompactionResult } from '../../../src/protocol/context-views.ts'
-import { singleClick } from '../controls/clicks.ts'
+import { Button } from '../controls/button.tsx'
 import { FailureNotice } from '../controls/notice.tsx'
 import { TextEditor } from '../controls/text-editor.tsx'
 import { useEdit } from '../controls/use-edit.ts'
@@ -61,34 +61,26 @@ export function CutDetail({ conversationId, cutId }: { conversationId: string; c
       {inForce && !edit.unsaved && (
         <div className="pleat-buttons">
           {detail.summary && (
-            <button
-              type="button"
-              className="pleat-button"
+            <Button
               disabled={blocked}
               onClick={() => edit.set({ text: detail.summary, baseId: shown.cutId! })}
             >
               Edit summary
-            </button>
+            </Button>
           )}
           {context.canUndo && (
-            <button
-              type="button"
-              className="pleat-button"
+            <Button
               disabled={blocked}
-              onClick={singleClick(() => attempt.run(() => store.call('undoCompaction', shown)))}
+              singleClick
+              onClick={() => attempt.run(() => store.call('undoCompaction', shown))}
             >
               Undo
-            </button>
+            </Button>
           )}
           {detail.summary && hasModel && (
-            <button
-              type="button"
-              className="pleat-button"
-              disabled={blocked}
-              onClick={() => attempt.run(redo)}
-            >
+            <Button disabled={blocked} onClick={() => attempt.run(redo)}>
               Redo with the model{context.redoCalls ? ` (about ${countOf(context.redoCalls, 'call')})` : ''}
-            </button>
+            </Button>
           )}
         </div>
       )}

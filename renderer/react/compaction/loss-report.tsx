@@ -1,8 +1,9 @@
 import { Check, Pin } from 'lucide-react'
-import { type ReactNode, useState } from 'react'
+import type { ReactNode } from 'react'
 import type { Loss, LossReport } from '../../../src/memory/loss/loss.ts'
-import { IconButton } from '../controls/icon-button.tsx'
+import { IconButton } from '../controls/button.tsx'
 import { FailureNotice } from '../controls/notice.tsx'
+import { useShowMore } from '../controls/show-more.tsx'
 import { useChatStore, useThread } from '../hooks.ts'
 import { MessageLink } from '../quotes/message-link.tsx'
 import { useAttempt } from '../use-attempt.ts'
@@ -26,7 +27,9 @@ export function LossReportView({
   const store = useChatStore()
   const pins = useThread(conversationId, (thread) => thread.context.pins)
   const { run, failure, dismiss } = useAttempt()
-  const [all, setAll] = useState(false)
+  const [shown, showMore] = useShowMore(losses, FIRST_SHOWN)
+  const pin = ({ seq, itemId, quote }: Loss): void =>
+    run(() => store.call('pin', { conversationId, seq, itemId, quote }))
   const isPinned = (loss: Loss): boolean =>
     !!pins?.some((pin) => pin.itemId === loss.itemId && pin.text.includes(loss.text))
 
@@ -41,7 +44,7 @@ export function LossReportView({
       </p>
       <FailureNotice failure={failure} onDismiss={dismiss} />
       <ul>
-        {losses.slice(0, all ? undefined : FIRST_SHOWN).map((loss) => (
+        {shown.map((loss) => (
           <li key={`${loss.itemId} ${loss.kind} ${loss.text}`}>
             <div>
               <InContext loss={loss} />
@@ -58,27 +61,13 @@ export function LossReportView({
               icon={isPinned(loss) ? Check : Pin}
               label={`${isPinned(loss) ? 'Pinned' : 'Pin'} ${loss.text}`}
               disabled={isPinned(loss)}
-              onClick={() =>
-                run(() =>
-                  store.call('pin', {
-                    conversationId,
-                    seq: loss.seq,
-                    itemId: loss.itemId,
-                    quote: loss.quote,
-                  }),
-                )
-              }
+              onClick={() => pin(loss)}
             />
           </li>
         ))}
       </ul>
-      {!all && losses.length > FIRST_SHOWN ? (
-        <button type="button" className="pleat-link" data-expands onClick={() => setAll(true)}>
-          Show {formatNumber(losses.length - FIRST_SHOWN)} more
-        </button>
-      ) : (
-        omitted > 0 && <p className="pleat-quiet">{formatNumber(omitted)} more are not listed.</p>
-      )}
+      {showMore ||
+        (omitted > 0 && <p className="pleat-quiet">{formatNumber(omitted)} more are not listed.</p>)}
     </div>
   )
 }

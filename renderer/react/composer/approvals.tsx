@@ -1,5 +1,6 @@
-import type { ReactNode } from 'react'
-import { singleClick, useSteady } from '../controls/clicks.ts'
+import { type ReactNode, useEffect, useState } from 'react'
+import { Button } from '../controls/button.tsx'
+
 import { LongText } from '../controls/long-text.tsx'
 import { useChatStore, useThread } from '../hooks.ts'
 import type { Attempt } from '../use-attempt.ts'
@@ -9,6 +10,20 @@ const ANSWERS = [
   ['always', 'Always allow'],
   ['once', 'Allow once'],
 ] as const
+
+/** About as long as the two halves of a double click can lie apart. */
+const STEADY_MS = 500
+
+/** Whether `layout` has stayed the same for long enough that a click was aimed at it. */
+function useSteady(layout: string): boolean {
+  const [steady, setSteady] = useState<string>()
+  if (steady !== undefined && steady !== layout) setSteady(undefined)
+  useEffect(() => {
+    const timer = setTimeout(setSteady, STEADY_MS, layout)
+    return () => clearTimeout(timer)
+  }, [layout])
+  return steady === layout
+}
 
 /** The tool calls that wait for the user. One that has just appeared or moved takes no click. */
 export function Approvals({
@@ -37,18 +52,17 @@ export function Approvals({
       </div>
       <div className="pleat-buttons" data-end>
         {ANSWERS.map(([answer, label]) => (
-          <button
+          <Button
             key={answer}
-            type="button"
-            className="pleat-button"
-            data-kind={answer === 'once' ? 'primary' : undefined}
-            aria-disabled={!steady}
-            onClick={singleClick(() => {
-              if (steady) run(() => store.call('answerApproval', { conversationId, callId, itemId, answer }))
-            })}
+            kind={answer === 'once' ? 'primary' : undefined}
+            disabled={!steady}
+            singleClick
+            onClick={() =>
+              run(() => store.call('answerApproval', { conversationId, callId, itemId, answer }))
+            }
           >
             {label}
-          </button>
+          </Button>
         ))}
       </div>
     </div>

@@ -1,7 +1,7 @@
 import { ArrowUp, Paperclip, Square } from 'lucide-react'
 import { type ClipboardEvent, type KeyboardEvent, type ReactNode, useEffect, useRef, useState } from 'react'
 import { FileInput } from '../controls/file-input.tsx'
-import { IconButton } from '../controls/icon-button.tsx'
+import { Button, IconButton } from '../controls/button.tsx'
 import { isComposing } from '../controls/keys.ts'
 import { FailureNotice } from '../controls/notice.tsx'
 import { useChatState, useOffers, useThread } from '../hooks.ts'
@@ -110,13 +110,9 @@ function DraftComposer({ conversationId, autoFocus, children }: ComposerProps): 
       <FailureNotice failure={refusal} onDismiss={dismissRefusal}>
         {refusal && <SettingsButton failure={refusal} />}
         {refusal?.code === 'message-too-large' && draft && takesFiles && (
-          <button
-            type="button"
-            className="pleat-button"
-            onClick={() => sending.run(() => attachText(draft).then(() => setDraft('')))}
-          >
+          <Button onClick={() => sending.run(() => attachText(draft).then(() => setDraft('')))}>
             Attach it as a file
-          </button>
+          </Button>
         )}
       </FailureNotice>
       {children}
@@ -158,7 +154,7 @@ function DraftComposer({ conversationId, autoFocus, children }: ComposerProps): 
             onPaste={onPaste}
           />
           {busy && <IconButton icon={Square} label="Stop" data-kind="stop" onClick={stop} />}
-          <IconButton icon={ArrowUp} label="Send" data-kind="primary" disabled={!ready} onClick={submit} />
+          <IconButton icon={ArrowUp} label="Send" kind="primary" disabled={!ready} onClick={submit} />
         </div>
       </div>
     </div>

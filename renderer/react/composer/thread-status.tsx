@@ -2,8 +2,7 @@ import { Undo2 } from 'lucide-react'
 import type { ReactNode } from 'react'
 import type { QueuedMessage } from '../../../src/protocol/views.ts'
 import type { OpenThread } from '../../store/index.ts'
-import { singleClick } from '../controls/clicks.ts'
-import { IconButton } from '../controls/icon-button.tsx'
+import { Button, IconButton } from '../controls/button.tsx'
 import { FailureNotice } from '../controls/notice.tsx'
 import { useChatState, useChatStore, useThread } from '../hooks.ts'
 import { TurnFailure } from '../thread/retry.tsx'
@@ -68,18 +67,19 @@ export function ThreadStatus({ conversationId }: { conversationId: string }): Re
         <div key={message.id} className="pleat-queued">
           <b>{held ? 'Held' : 'Queued'}</b> <span>{excerpt(message)}</span>
           {held && index === 0 && (
-            <button
-              type="button"
-              className="pleat-link"
-              onClick={singleClick(() => run(() => store.call('sendQueued', { conversationId })))}
+            <Button
+              kind="link"
+              singleClick
+              onClick={() => run(() => store.call('sendQueued', { conversationId }))}
             >
               Send now
-            </button>
+            </Button>
           )}
           <IconButton
             icon={Undo2}
             label="Withdraw"
-            onClick={singleClick(() => run(() => store.withdraw(conversationId, message)))}
+            singleClick
+            onClick={() => run(() => store.withdraw(conversationId, message))}
           />
         </div>
       ))}

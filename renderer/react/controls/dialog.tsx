@@ -2,7 +2,7 @@ import { X } from 'lucide-react'
 import { type ReactNode, useEffect, useRef } from 'react'
 import { createPortal } from 'react-dom'
 import { useAttempt } from '../use-attempt.ts'
-import { IconButton } from './icon-button.tsx'
+import { Button, IconButton } from './button.tsx'
 import { FailureNotice } from './notice.tsx'
 
 /** Props of `Dialog`. */
@@ -13,14 +13,16 @@ export interface DialogProps {
   children: ReactNode
 }
 
-/** A modal dialog, open for as long as it is rendered. Focus starts at `data-autofocus` and returns on close. */
+/** A modal dialog, open for as long as it is rendered. Focus starts at `data-autofocus` or the submit button, and returns on close. */
 export function Dialog({ title, onClose, className = '', children }: DialogProps): ReactNode {
   const element = useRef<HTMLDialogElement>(null)
   useEffect(() => {
     const dialog = element.current
     const opener = document.activeElement
     dialog?.showModal()
-    dialog?.querySelector<HTMLElement>('[data-autofocus]')?.focus()
+    const start =
+      dialog?.querySelector<HTMLElement>('[data-autofocus]') ?? dialog?.querySelector('[type=submit]')
+    start?.focus()
     return () => {
       dialog?.close()
       if (opener instanceof HTMLElement && document.activeElement === document.body) opener.focus()
@@ -60,18 +62,12 @@ export function ConfirmDialog({
       <div className="pleat-stack">{children}</div>
       <FailureNotice failure={failure} />
       <div className="pleat-buttons" data-end>
-        <button type="button" className="pleat-button" data-autofocus onClick={dialog.onClose}>
+        <Button data-autofocus onClick={dialog.onClose}>
           Cancel
-        </button>
-        <button
-          type="button"
-          className="pleat-button"
-          data-kind="danger"
-          disabled={pending}
-          onClick={() => run(() => onConfirm().then(dialog.onClose))}
-        >
+        </Button>
+        <Button kind="danger" disabled={pending} onClick={() => run(() => onConfirm().then(dialog.onClose))}>
           {action}
-        </button>
+        </Button>
       </div>
     </Dialog>
   )

@@ -1,4 +1,5 @@
 import { type ReactNode, use, useState } from 'react'
+import { Button } from './button.tsx'
 import { countOf } from '../wording.ts'
 import { endOfSought, SoughtContext } from './sought.ts'
 
@@ -25,9 +26,9 @@ export function LongText({
         {render(shown)}
       </div>
       {text.length > shown && (
-        <button type="button" className="pleat-link" data-expands onClick={() => setShown(shown + STEP)}>
+        <Button kind="link" data-expands onClick={() => setShown(shown + STEP)}>
           Show more ({countOf(text.length - shown, 'character')} left)
-        </button>
+        </Button>
       )}
     </>
   )

@@ -1,7 +1,7 @@
 import { X } from 'lucide-react'
 import type { ReactNode } from 'react'
 import type { Failure } from '../../store/index.ts'
-import { IconButton } from './icon-button.tsx'
+import { IconButton } from './button.tsx'
 
 /** The service's own words go on to name command-line flags. */
 const NO_MODEL = 'No model is connected yet.'

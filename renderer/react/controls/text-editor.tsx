@@ -1,4 +1,5 @@
 import { type ReactNode, useRef } from 'react'
+import { Button } from './button.tsx'
 import { useAttempt } from '../use-attempt.ts'
 import { isComposing } from './keys.ts'
 import { FailureNotice } from './notice.tsx'
@@ -49,12 +50,10 @@ export function TextEditor({ label, edit, action, onSave }: TextEditorProps): Re
       />
       <FailureNotice failure={failure} />
       <div className="pleat-buttons" data-end>
-        <button type="button" className="pleat-button" onClick={close}>
-          Cancel
-        </button>
-        <button type="button" className="pleat-button" data-kind="primary" disabled={!ready} onClick={save}>
+        <Button onClick={close}>Cancel</Button>
+        <Button kind="primary" disabled={!ready} onClick={save}>
           {action}
-        </button>
+        </Button>
       </div>
     </div>
   )

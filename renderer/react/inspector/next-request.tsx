@@ -1,18 +1,22 @@
 import { type ReactNode, useState } from 'react'
 import type { Inspection } from '../../../src/protocol/context-views.ts'
 import type { ChatCompletionsMessage } from '../../../src/request/request.ts'
+
 import { PartsBar } from '../compaction/context-meter.tsx'
 import { CopyButton } from '../controls/copy-button.tsx'
 import { Disclosure } from '../controls/disclosure.tsx'
 import { LongText } from '../controls/long-text.tsx'
 import { FailureNotice } from '../controls/notice.tsx'
+import { useShowMore } from '../controls/show-more.tsx'
 import { useThread } from '../hooks.ts'
 import { Passages } from '../quotes/passages.tsx'
 import type { Meter } from '../../store/index.ts'
-import { useQuery } from '../use-query.ts'
+import { useThreadQuery } from '../use-query.ts'
 import { countOf, formatNumber, PARTS, WINDOW_SOURCES } from '../wording.ts'
 
-const MESSAGES_AT_A_TIME = 100
+const FIRST_MESSAGES = 100
+/** A whole request is too much to lay out and send for each key. */
+const PAUSE_IN_TYPING_MS = 150
 
 function textOf({ content, reasoning_content, tool_calls = [] }: ChatCompletionsMessage): string {
   const parts = Array.isArray(content)
@@ -29,22 +33,9 @@ export function NextRequest({ conversationId }: { conversationId: string }): Rea
   const [tried, setTried] = useState('')
   const draft = useThread(conversationId, (thread) => thread.draft)
   const meter = useThread(conversationId, (thread) => thread.meter)
-  const version = useThread(conversationId, (thread) =>
-    [
-      thread.branchId,
-      thread.length,
-      thread.context.cutId,
-      thread.meter.used,
-      thread.meter.limit,
-      thread.context.requestKey,
-      thread.activity,
-    ].join(),
-  )
+
   const next = (tried || draft)?.trim() || undefined
-  const { result, failure, stale } = useQuery('inspect', version ? { conversationId, next } : undefined, {
-    version,
-    delayMs: 150,
-  })
+  const { result, failure, stale } = useThreadQuery('inspect', { conversationId, next }, PAUSE_IN_TYPING_MS)
 
   return (
     <>
@@ -68,7 +59,7 @@ export function NextRequest({ conversationId }: { conversationId: string }): Rea
           )}
           {result.recalled.length > 0 && (
             <div>
-              <strong>Recalled for it</strong>
+              <strong>Recalled for {next ? 'it' : 'the last message'}</strong>
               <Passages conversationId={conversationId} passages={result.recalled} />
             </div>
           )}
@@ -112,7 +103,7 @@ function Parts({
 }
 
 function Messages({ inspection: { messages, toolNames } }: { inspection: Inspection }): ReactNode {
-  const [shown, setShown] = useState(MESSAGES_AT_A_TIME)
+  const [shown, showMore] = useShowMore(messages, FIRST_MESSAGES)
   return (
     <div className="pleat-request" role="group" aria-label="Exact request">
       <div className="pleat-spread">
@@ -123,7 +114,7 @@ function Messages({ inspection: { messages, toolNames } }: { inspection: Inspect
         />
       </div>
       {toolNames.length > 0 && <p className="pleat-quiet">Tools: {toolNames.join(', ')}</p>}
-      {messages.slice(0, shown).map((message, index) => {
+      {shown.map((message, index) => {
         const text = textOf(message)
         return (
           <Disclosure
@@ -138,11 +129,7 @@ function Messages({ inspection: { messages, toolNames } }: { inspection: Inspect
           </Disclosure>
         )
       })}
-      {messages.length > shown && (
-        <button type="button" className="pleat-link" onClick={() => setShown(shown * 2)}>
-          Show more ({formatNumber(messages.length - shown)} left)
-        </button>
-      )}
+      {showMore}
     </div>
   )
 }

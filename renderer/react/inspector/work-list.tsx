@@ -4,15 +4,16 @@ import type { Version, Work } from '../../../src/history/passage.ts'
 import type { CommandInput } from '../../../src/protocol/commands.ts'
 import { CopyButton } from '../controls/copy-button.tsx'
 import { Dialog } from '../controls/dialog.tsx'
-import { IconButton } from '../controls/icon-button.tsx'
+import { Button, IconButton } from '../controls/button.tsx'
 import { LongText } from '../controls/long-text.tsx'
 import { FailureNotice } from '../controls/notice.tsx'
-import { useChatStore, useThread } from '../hooks.ts'
+import { useShowMore } from '../controls/show-more.tsx'
+import { useChatStore } from '../hooks.ts'
 import { Markdown } from '../markdown/markdown.tsx'
 import { MessageLink } from '../quotes/message-link.tsx'
 import { useAttempt } from '../use-attempt.ts'
-import { useQuery } from '../use-query.ts'
-import { countOf, formatDate } from '../wording.ts'
+import { useQuery, useThreadQuery } from '../use-query.ts'
+import { formatDate } from '../wording.ts'
 
 const FIRST_VERSIONS = 3
 
@@ -23,12 +24,7 @@ interface WorkProps {
 
 /** The documents, programs, plans, tables and files of a conversation, each with its versions. */
 export function WorkList({ conversationId }: { conversationId: string }): ReactNode {
-  const version = useThread(conversationId, ({ branchId, length, activity, context }) =>
-    [branchId, length, activity, context.requestKey, context.pins.length].join(),
-  )
-  const { result: works, failure } = useQuery('listWorks', version ? { conversationId } : undefined, {
-    version,
-  })
+  const { result: works, failure } = useThreadQuery('listWorks', { conversationId })
   return (
     <>
       <p className="pleat-quiet">
@@ -61,8 +57,9 @@ function named(versions: Version[]): { version: Version; name: string }[] {
 function WorkView({ conversationId, work }: WorkProps): ReactNode {
   const store = useChatStore()
   const { run, failure } = useAttempt()
-  const [all, setAll] = useState(false)
+
   const { id: workId, title, kind, versions, pinned } = work
+  const [shown, showMore] = useShowMore(named(versions), FIRST_VERSIONS)
   return (
     <li>
       <div className="pleat-spread">
@@ -77,22 +74,16 @@ function WorkView({ conversationId, work }: WorkProps): ReactNode {
         />
       </div>
       <FailureNotice failure={failure} />
-      {named(versions)
-        .slice(0, all ? undefined : FIRST_VERSIONS)
-        .map(({ version, name }) => (
-          <VersionView
-            key={`${version.itemId} ${version.from}`}
-            conversationId={conversationId}
-            work={work}
-            version={version}
-            name={name}
-          />
-        ))}
-      {!all && versions.length > FIRST_VERSIONS && (
-        <button type="button" className="pleat-link" onClick={() => setAll(true)}>
-          Show {countOf(versions.length - FIRST_VERSIONS, 'earlier version')}
-        </button>
-      )}
+      {shown.map(({ version, name }) => (
+        <VersionView
+          key={`${version.itemId} ${version.from}`}
+          conversationId={conversationId}
+          work={work}
+          version={version}
+          name={name}
+        />
+      ))}
+      {showMore}
     </li>
   )
 }
@@ -112,14 +103,9 @@ function VersionView({
   const isMarkdown = work.kind !== 'file' && (work.kind !== 'code' || /^\s*(?:```|~~~)/.test(text ?? ''))
   return (
     <div className="pleat-spread" role="group" aria-label={name}>
-      <button
-        type="button"
-        className="pleat-link"
-        title={formatDate(createdAt)}
-        onClick={() => setOpen(true)}
-      >
+      <Button kind="link" title={formatDate(createdAt)} onClick={() => setOpen(true)}>
         {name}
-      </button>
+      </Button>
       <MessageLink conversationId={conversationId} seq={seq} />
       {copy}
       {open && (

@@ -1,14 +1,16 @@
 import type { MarkdownIt, StateBlock, StateInline } from 'markdown-it'
 
-const CLOSERS: Record<string, string | undefined> = { $$: '$$', '\\[': '\\]' }
 /** The delimiters of display maths, and the code spans and escapes that only look like them. */
-const DELIMITERS = /(`{1,3})[^`]+\1|\\[\\$[\]]|\$\$/g
+const DELIMITERS = /(`{1,3})[^`]+\1|\\[\\$[\]]|\$\$|(?:^\\begin|\\end)\{\w+\*?\}/g
+const OPENER_ALONE = /^(?:\$\$|\\\[|\\begin\{\w+\*?\}) *$/
 /** How far a closer is looked for when the opener shares its line with other text. */
 const MAX_LINES = 40
 
 /** A formula that opens on a line of its own runs to the end while it streams in, as a code fence does. */
 const DISPLAY =
   /(?:\$\$(?: *\n([^]*?)(?:\$\$|$)|([^$]{1,4000})\$\$)|\\\[(?: *\n([^]*?)(?:\\\]|$)|([^]{1,4000}?)\\\])) *\n?/y
+/** A TeX environment that starts a line. One that is not maths fails to typeset, and so is shown as it was written. */
+const ENVIRONMENT = /(?<=(?:^|\n) {0,8})(\\begin(\{\w+\*?\})[^]*?(?:\\end\2|$)) *\n?/y
 const INLINE = /\$(?!\s)((?:[^$\n`\\]|\\.){1,500})(?<!\s)\$|\\\((.{1,500}?)\\\)/y
 /** With spaces inside the dollar signs, only what can be nothing else. */
 const PADDED = /\$ ([a-z]|[a-z] ?=[^$\n`]{1,200}|(?=[^$\n]{0,200}(?:\\[a-z]|\^|_[{\d]))[^$\n`]{1,500}) \$/iy
@@ -16,10 +18,15 @@ const PADDED = /\$ ([a-z]|[a-z] ?=[^$\n`]{1,200}|(?=[^$\n]{0,200}(?:\\[a-z]|\^|_
 const PLAIN_WORDS = /^[ ,/–-]+(?:\p{L}{2,}[ ,]+)*$/u
 const TEX = /[\\^_=<>{+]/
 
+function closerOf(delimiter: string): string | undefined {
+  if (delimiter.startsWith('\\begin')) return delimiter.replace('begin', 'end')
+  return { $$: '$$', '\\[': '\\]' }[delimiter]
+}
+
 /** The delimiter that display maths still waits for after `line`. */
 function awaitedAfter(line: string, awaited?: string): string | undefined {
   for (const [delimiter] of line.matchAll(DELIMITERS)) {
-    if (!awaited) awaited = CLOSERS[delimiter]
+    if (!awaited) awaited = closerOf(delimiter)
     else if (delimiter === awaited) awaited = undefined
   }
   return awaited
@@ -31,7 +38,7 @@ function displayLines(state: StateBlock, start: number, end: number, silent: boo
     state.src.slice(state.bMarks[line]! + state.tShift[line]!, state.eMarks[line])
   let awaited = awaitedAfter(lineAt(start))
   if (!awaited) return false
-  const alone = /^(?:\$\$|\\\[) *$/.test(lineAt(start))
+  const alone = OPENER_ALONE.test(lineAt(start))
   let next = start + 1
   for (; awaited && next < end; next++) {
     if (!alone && (state.isEmpty(next) || next > start + MAX_LINES)) return false
@@ -61,8 +68,8 @@ function isTex(before: string, text: string, after: string): boolean {
 function formula(state: StateInline, silent: boolean): boolean {
   const { src, pos } = state
   if (src[pos] !== '$' && src[pos] !== '\\') return false
-  DISPLAY.lastIndex = INLINE.lastIndex = PADDED.lastIndex = pos
-  const display = DISPLAY.exec(src)
+  DISPLAY.lastIndex = ENVIRONMENT.lastIndex = INLINE.lastIndex = PADDED.lastIndex = pos
+  const display = DISPLAY.exec(src) ?? ENVIRONMENT.exec(src)
   const match = display ?? INLINE.exec(src) ?? PADDED.exec(src)
   if (!match) return false
   const end = pos + match[0].length
@@ -83,7 +90,7 @@ function formula(state: StateInline, silent: boolean): boolean {
   return true
 }
 
-/** TeX between `$`, `$$`, `\(` or `\[`. The published plugins take prices for formulas. */
+/** TeX between `$`, `$$`, `\(`, `\[` or `\begin` and its closer. The published plugins take prices for formulas. */
 export function math(markdown: MarkdownIt): void {
   markdown.block.ruler.before('lheading', 'display_math', displayLines, { alt: ['paragraph'] })
   markdown.inline.ruler.before('escape', 'math', formula)

@@ -1,4 +1,5 @@
 import type { ReactNode } from 'react'
+import { Button } from '../controls/button.tsx'
 import { useReveal } from '../hooks.ts'
 
 interface MessageLinkProps {
@@ -10,14 +11,8 @@ interface MessageLinkProps {
 export function MessageLink({ conversationId, seq }: MessageLinkProps): ReactNode {
   const reveal = useReveal()
   return (
-    <button
-      type="button"
-      className="pleat-link"
-      data-reveals
-      title="Go to this message"
-      onClick={() => reveal(conversationId, seq)}
-    >
+    <Button kind="link" data-reveals title="Go to this message" onClick={() => reveal(conversationId, seq)}>
       Message {seq + 1}
-    </button>
+    </Button>
   )
 }

@@ -1,5 +1,7 @@
-import { type ReactNode, useState } from 'react'
+import type { ReactNode } from 'react'
 import type { Passage } from '../../../src/history/passage.ts'
+import { Button } from '../controls/button.tsx'
+import { useShowMore } from '../controls/show-more.tsx'
 import { useReveal } from '../hooks.ts'
 import { useChat } from '../provider.tsx'
 import { useQuery } from '../use-query.ts'
@@ -7,7 +9,6 @@ import { formatDate, titleOf } from '../wording.ts'
 import { MessageLink } from './message-link.tsx'
 
 const FIRST_SHOWN = 3
-const MORE = 20
 
 interface PassageProps {
   conversationId: string
@@ -33,9 +34,9 @@ function OtherSource({ conversationId, passage }: PassageProps): ReactNode {
     reveal(conversationId, passage.seq)
   }
   return (
-    <button type="button" className="pleat-link" data-reveals title="Go to this message" onClick={open}>
+    <Button kind="link" data-reveals title="Go to this message" onClick={open}>
       {title}
-    </button>
+    </Button>
   )
 }
 
@@ -68,11 +69,11 @@ export function Passages({
   conversationId: string
   passages: Passage[]
 }): ReactNode {
-  const [shown, setShown] = useState(FIRST_SHOWN)
+  const [shown, showMore] = useShowMore(passages, FIRST_SHOWN)
   return (
     <>
       <ul className="pleat-quotes" data-part="recall" aria-label="Recalled passages">
-        {passages.slice(0, shown).map((passage) => (
+        {shown.map((passage) => (
           <PassageView
             key={`${passage.itemId} ${passage.from}`}
             conversationId={conversationId}
@@ -80,11 +81,7 @@ export function Passages({
           />
         ))}
       </ul>
-      {passages.length > shown && (
-        <button type="button" className="pleat-link" data-expands onClick={() => setShown(shown + MORE)}>
-          Show more ({passages.length - shown} left)
-        </button>
-      )}
+      {showMore}
     </>
   )
 }

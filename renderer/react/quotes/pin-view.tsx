@@ -2,9 +2,8 @@ import { PinOff } from 'lucide-react'
 import type { ReactNode } from 'react'
 import { includes } from '../../../src/history/ranges.ts'
 import { isGuess, type LaterWords, type Pin } from '../../../src/history/pin.ts'
-import { singleClick } from '../controls/clicks.ts'
 import { Disclosure } from '../controls/disclosure.tsx'
-import { IconButton } from '../controls/icon-button.tsx'
+import { IconButton } from '../controls/button.tsx'
 import { LongText } from '../controls/long-text.tsx'
 import { FailureNotice } from '../controls/notice.tsx'
 import { useChatStore, useThread } from '../hooks.ts'
@@ -60,7 +59,8 @@ export function PinView({ conversationId, pin, brief }: PinViewProps): ReactNode
           <IconButton
             icon={PinOff}
             label="Remove pin"
-            onClick={singleClick(() => run(() => store.call('unpin', { conversationId, pinId: pin.id })))}
+            singleClick
+            onClick={() => run(() => store.call('unpin', { conversationId, pinId: pin.id }))}
           />
         )}
       </div>

@@ -1,5 +1,6 @@
 import { type ReactNode, useState } from 'react'
 import type { AttachmentView } from '../../../src/protocol/views.ts'
+import { Button } from '../controls/button.tsx'
 import { Dialog } from '../controls/dialog.tsx'
 import { FailureNotice } from '../controls/notice.tsx'
 import { useChatStore } from '../hooks.ts'
@@ -36,9 +37,9 @@ export function AttachmentViewer({
       <FailureNotice failure={failure} />
       <div className="pleat-buttons" data-end>
         {isDocument && <span className="pleat-quiet">This is the text that the model gets.</span>}
-        <button type="button" className="pleat-button" disabled={pending} onClick={() => run(save)}>
+        <Button disabled={pending} onClick={() => run(save)}>
           Save file
-        </button>
+        </Button>
       </div>
     </Dialog>
   )
@@ -61,9 +62,7 @@ function TextFrom({ attachmentId, offset }: { attachmentId: string; offset: numb
         (continued ? (
           <TextFrom attachmentId={attachmentId} offset={result.next} />
         ) : (
-          <button type="button" className="pleat-button" onClick={() => setContinued(true)}>
-            Show more
-          </button>
+          <Button onClick={() => setContinued(true)}>Show more</Button>
         ))}
     </>
   )

@@ -1,7 +1,7 @@
 import { FileText, X } from 'lucide-react'
 import { type ReactNode, useState } from 'react'
 import type { AttachmentView } from '../../../src/protocol/views.ts'
-import { IconButton } from '../controls/icon-button.tsx'
+import { IconButton } from '../controls/button.tsx'
 import { useOffers } from '../hooks.ts'
 import { useQuery } from '../use-query.ts'
 import { AttachmentViewer } from './attachment-viewer.tsx'

@@ -1,10 +1,10 @@
 import { ChevronDown, ChevronUp, X } from 'lucide-react'
 import { type KeyboardEvent, type ReactNode, useEffect, useEffectEvent, useState } from 'react'
-import { IconButton } from '../controls/icon-button.tsx'
+import { IconButton } from '../controls/button.tsx'
 import { isComposing } from '../controls/keys.ts'
 import { patternOf, type Sought } from '../controls/sought.ts'
-import { useThread } from '../hooks.ts'
-import { useQuery } from '../use-query.ts'
+
+import { useThreadQuery } from '../use-query.ts'
 import { formatNumber } from '../wording.ts'
 
 interface FindBarProps {
@@ -19,13 +19,10 @@ interface FindBarProps {
 /** Steps through the places where a text occurs. The service looks, since most messages are not on the page. */
 export function FindBar({ conversationId, startSeq, sought, onSeek, onClose }: FindBarProps): ReactNode {
   const [query, setQuery] = useState('')
-  const version = useThread(conversationId, ({ branchId, length, activity }) =>
-    [branchId, length, activity].join(),
+  const { result, failure, stale } = useThreadQuery(
+    'find',
+    query.trim() ? { conversationId, query } : undefined,
   )
-  const { result, failure, stale } = useQuery('find', query.trim() ? { conversationId, query } : undefined, {
-    version,
-    delayMs: 120,
-  })
   const matches = result?.matches ?? []
   const pattern = patternOf([query])
   const at =

@@ -1,5 +1,6 @@
 import type { ReactNode } from 'react'
 import type { Failure } from '../../store/index.ts'
+import { Button } from '../controls/button.tsx'
 import { FailureNotice } from '../controls/notice.tsx'
 import { useOffers } from '../hooks.ts'
 import { useChat } from '../provider.tsx'
@@ -32,14 +33,9 @@ export function RetryButton({ conversationId, itemId }: RetryProps): ReactNode {
   if (!offers('retry')) return null
   return (
     <>
-      <button
-        type="button"
-        className="pleat-button"
-        disabled={pending}
-        onClick={() => run(() => store.call('retry', { conversationId, itemId }))}
-      >
+      <Button disabled={pending} onClick={() => run(() => store.call('retry', { conversationId, itemId }))}>
         Retry
-      </button>
+      </Button>
       {failure && <span role="alert">{failure.message}</span>}
     </>
   )
@@ -49,11 +45,7 @@ export function RetryButton({ conversationId, itemId }: RetryProps): ReactNode {
 export function SettingsButton({ failure }: { failure: Failure }): ReactNode {
   const { onOpenSettings } = useChat()
   if (!onOpenSettings || !MENDED_IN_SETTINGS.has(failure.code)) return null
-  return (
-    <button type="button" className="pleat-button" onClick={onOpenSettings}>
-      Open Settings
-    </button>
-  )
+  return <Button onClick={onOpenSettings}>Open Settings</Button>
 }
 
 export function TurnFailure({ failure, ...retry }: RetryProps & { failure: Failure }): ReactNode {

@@ -39,12 +39,12 @@ export const Row = memo(function Row({
     if (focusRequest) element.current?.focus({ preventScroll: true })
   }, [focusRequest])
 
-  // A button that replaces its message, such as Regenerate, takes the focus away with it.
-  const itemId = item?.id
+  // A button that replaces its message, such as Regenerate or Delete, takes the focus away with it.
+  const content = item && `${item.id} ${item.role}`
   useEffect(() => {
-    if (itemId && current && document.activeElement === document.body)
+    if (content && current && document.activeElement === document.body)
       element.current?.focus({ preventScroll: true })
-  }, [itemId, current])
+  }, [content, current])
 
   return (
     <article
