@@ -1,5 +1,5 @@
 import { callModel } from '../../src/ai-sdk/call-model.ts'
-import { bodyOf } from '../../src/history/item.ts'
+import { sliceOfBody } from '../../src/history/item.ts'
 import { splitReasoning } from '../../src/memory/summary/reasoning.ts'
 import { frame } from '../../src/text/frame.ts'
 import type { BackgroundCalls } from '../compaction/background-calls.ts'
@@ -40,7 +40,7 @@ export async function writeTitle(
   const opening = frame(
     'message',
     'A conversation starts with this message.',
-    bodyOf(message).slice(0, OPENING_LENGTH).toWellFormed(),
+    sliceOfBody(message, 0, OPENING_LENGTH).toWellFormed(),
   )
   const text = `${opening}\n\nDo not answer it. Reply with only a title for the conversation: at most six words, in the language of the message.`
   let reply = ''

@@ -169,24 +169,32 @@ export function isMessage(item: Item): item is Message {
   return item.role !== 'compaction' && item.role !== 'erased'
 }
 
-/** Joining a large file to its message copies it, so that is done once. */
-const attachedBodies = new WeakMap<object, string>()
+function piecesOfBody(item: Item | MessageDraft): string[] {
+  const files = item.role === 'user' ? (item.attachments ?? []) : []
+  const calls = item.role === 'assistant' ? (item.toolCalls ?? []) : []
+  return [
+    item.text,
+    ...files.flatMap((file) => [`\n\n[Attachment: ${file.name}]`, ...(file.kind === 'text' ? ['\n', file.text] : [])]),
+    ...calls.map((call) => `\n[Called ${call.name}: ${call.arguments}]`),
+  ]
+}
 
-/** All that can be searched, recalled or read back of an item. It starts with `text`; passages are offsets into it. */
+/**
+ * All that can be searched, recalled or read back of an item. It starts with `text`; passages are offsets into it.
+ * Its length costs nothing, but reading it copies the item's files: take a part with `sliceOfBody`.
+ */
 export function bodyOf(item: Item | MessageDraft): string {
-  let body = item.text
-  if (item.role === 'user' && item.attachments) {
-    const known = attachedBodies.get(item)
-    if (known !== undefined) return known
-    for (const file of item.attachments) {
-      body += `\n\n[Attachment: ${file.name}]${file.kind === 'text' ? `\n${file.text}` : ''}`
-    }
-    attachedBodies.set(item, body)
+  return piecesOfBody(item).reduce((body, piece) => body + piece)
+}
+
+export function sliceOfBody(item: Item | MessageDraft, from: number, to: number): string {
+  let slice = ''
+  let start = 0
+  for (const piece of piecesOfBody(item)) {
+    slice += piece.slice(Math.max(0, from - start), Math.max(0, to - start))
+    start += piece.length
   }
-  if (item.role === 'assistant') {
-    for (const call of item.toolCalls ?? []) body += `\n[Called ${call.name}: ${call.arguments}]`
-  }
-  return body
+  return slice
 }
 
 /** The day of an item as written, `YYYY-MM-DD`. */
