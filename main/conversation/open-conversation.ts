@@ -113,7 +113,11 @@ export class OpenConversation {
       branchId: history.branchId,
       length,
       items: this.transcript.views(from, length),
-      state: { ...this.#derive(), ...this.draft.state() },
+      state: {
+        ...this.#derive(),
+        ...this.draft.state(),
+        edits: this.#services.store.conversations.edits(this.id),
+      },
     }
   }
 

@@ -118,6 +118,11 @@ export async function createService(given: ServiceOptions = {}): Promise<Service
       providers.restore(backup.settings)
       toolServers.restore(backup.settings)
       projectService.restore(backup)
+      const { providers: saved, toolServers: servers } = settings()
+      return (
+        saved.filter(({ unconfirmed }) => unconfirmed).length +
+        servers.filter(({ status }) => status === 'unconfirmed').length
+      )
     },
   })
 

@@ -5,6 +5,7 @@ import { APP_STREAM, type AppEvent, type ThreadEvent } from '../../src/protocol/
 import type { QueuedMessage } from '../../src/protocol/views.ts'
 import { type Call, createClient } from './client.ts'
 import { createDrafts } from './drafts.ts'
+import type { EditChange } from './edits.ts'
 import { createFileActions, type FileActions } from './files.ts'
 import { followApp } from './follow-app.ts'
 import type { Follower } from './follow-stream.ts'
@@ -31,7 +32,9 @@ export interface ChatStore extends Omit<StoreApi<ChatState>, 'setState'>, FileAc
   loadProject(projectId: string): Promise<void>
   /** Changes the draft at once, and saves it after a pause. */
   setDraft(conversationId: string, text: string): void
-  /** Saves every draft now. Call it before the page goes away. */
+  /** Changes a thread's `edits` at once, and saves them after a pause. */
+  setEdit(conversationId: string, change: EditChange): void
+  /** Saves every draft and edit now. Call it before the page goes away. */
   saveDrafts(): void
   /** Sends `text`, or else the draft, with the draft's files. If that fails, they are the draft again. */
   send(conversationId: string, text?: string): Promise<void>
@@ -70,6 +73,7 @@ export function createChatStore(channel: Channel, { batchMs = 40 }: ChatStoreOpt
   const core: StoreCore = {
     call: client.call,
     unsavedDrafts: new Map(),
+    unsavedEdits: new Map(),
     get: readable.getState,
     set: setState,
     update: (recipe) => setState(produce(readable.getState(), recipe), true),

@@ -1,6 +1,7 @@
 import type { ThreadEvent } from '../../src/protocol/events.ts'
 import type { AttachmentView, QueuedMessage } from '../../src/protocol/views.ts'
 import { newId } from './client.ts'
+import { type EditChange, withEdit } from './edits.ts'
 import type { StoreCore } from './state.ts'
 
 const SAVE_AFTER_MS = 300
@@ -51,6 +52,7 @@ export type AdoptDraft = (conversationId: string, event: Extract<ThreadEvent, { 
 
 interface Drafts {
   setDraft(conversationId: string, text: string): void
+  setEdit(conversationId: string, change: EditChange): void
   send(conversationId: string, text?: string): Promise<void>
   withdraw(conversationId: string, message: QueuedMessage): Promise<void>
   /** Saves at once what is waiting to be saved. */
@@ -71,6 +73,17 @@ export function createDrafts(core: StoreCore): Drafts {
     for (const [conversationId, text] of unsaved)
       save(core, { conversationId, text: core.get().threads[conversationId]?.draft ?? text })
     unsaved.clear()
+    for (const [key, edit] of core.unsavedEdits) {
+      const forget = (): void => void (core.unsavedEdits.get(key) === edit && core.unsavedEdits.delete(key))
+      // A service over a host's own messages has no such command, and the edit then lasts as long as the window.
+      core.call('saveEdit', edit).then(forget, () => {})
+    }
+  }
+
+  function setEdit(conversationId: string, change: EditChange): void {
+    core.updateThread(conversationId, (thread) => void (thread.edits = withEdit(thread.edits, change)))
+    core.unsavedEdits.set(`${conversationId} ${change.id}`, { conversationId, ...change })
+    timer ??= setTimeout(saveDrafts, SAVE_AFTER_MS)
   }
 
   function setDraft(conversationId: string, text: string): void {
@@ -131,5 +144,5 @@ export function createDrafts(core: StoreCore): Drafts {
     core.updateThread(conversationId, (changed) => void Object.assign(changed, { draft, attachments }))
   }
 
-  return { setDraft, send, withdraw, saveDrafts, adopt }
+  return { setDraft, setEdit, send, withdraw, saveDrafts, adopt }
 }

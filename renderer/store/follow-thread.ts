@@ -2,6 +2,7 @@ import type { ThreadEvent } from '../../src/protocol/events.ts'
 import type { ThreadSnapshot, ThreadState } from '../../src/protocol/views.ts'
 import { batchDeltas } from './delta-batch.ts'
 import { type AdoptDraft, mergeDrafts, mergeFiles } from './drafts.ts'
+import { withEdit } from './edits.ts'
 import { type Follower, followStream } from './follow-stream.ts'
 import type { ReplyView, StoreCore } from './state.ts'
 import { ThreadPages } from './thread-pages.ts'
@@ -40,6 +41,9 @@ export function followThread(
     const streaming = items.findLast(
       (item): item is ReplyView => item.role === 'assistant' && item.status === 'streaming',
     )
+    const unsavedEdits = [...core.unsavedEdits.values()].filter(
+      (edit) => edit.conversationId === conversationId,
+    )
     core.update((root) => {
       delete root.unavailable[conversationId]
       root.threads[conversationId] = {
@@ -50,6 +54,7 @@ export function followThread(
         pages: pages.reset(items),
         ...(streaming && { streaming }),
         ...(before && core.unsavedDrafts.has(conversationId) && keptDraft(before, state)),
+        edits: unsavedEdits.reduce(withEdit, state.edits),
         unacknowledged: before?.unacknowledged ?? [],
       }
     })

@@ -1,5 +1,6 @@
 import type { Failure } from '../../src/failures/failure.ts'
 import { PAGE_SIZE } from '../../src/limits.ts'
+import type { CommandInput } from '../../src/protocol/commands.ts'
 import type { Project } from '../../src/protocol/projects.ts'
 import type { Settings } from '../../src/protocol/settings.ts'
 import type {
@@ -55,6 +56,8 @@ export interface StoreCore {
   call: Call
   /** For each draft that is newer here than in the service, a token for its latest change. */
   unsavedDrafts: Map<string, symbol>
+  /** Changes to editors that the service does not have yet, by conversation and editor. */
+  unsavedEdits: Map<string, CommandInput<'saveEdit'>>
   get(): ChatState
   set(state: Partial<ChatState>): void
   update(recipe: (state: ChatState) => void): void

@@ -75,6 +75,14 @@ export const commands = {
   readItem: z.strictObject(item),
   /** Without `attachmentIds`, the draft keeps its files. */
   saveDraft: z.strictObject({ ...thread, text, attachmentIds: z.optional(z.array(id)) }),
+  /** Keeps an open editor's text, or with null drops it. `id` is the message's, at `seq`, or the cut's. */
+  saveEdit: z.strictObject({
+    ...thread,
+    kind: z.enum(['message', 'summary']),
+    id,
+    seq: z.optional(position),
+    text: z.nullable(text),
+  }),
 
   /** Answers once the message is stored, and clears the draft. The reply follows as events. */
   send: z.strictObject({

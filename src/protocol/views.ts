@@ -65,6 +65,13 @@ export interface QueuedMessage {
   attachments: AttachmentView[]
 }
 
+/** What the user has typed into the editor of a message or a summary. `id` is the item's or the cut's. */
+export interface UnsentEdit {
+  kind: 'message' | 'summary'
+  id: string
+  text: string
+}
+
 /** A place where the conversation has several branches. The one shown is number `index`, from 0. */
 export interface Fork {
   seq: number
@@ -95,6 +102,8 @@ export interface ThreadState {
   draft: string
   /** Files that will go with the draft. They are handed back as its text is. */
   attachments: AttachmentView[]
+  /** Only a snapshot has these. */
+  edits?: UnsentEdit[]
 }
 
 /** A thread as it is at `cursor`. Events after that keep it current. */

@@ -1,4 +1,5 @@
 import { PleatError } from '../../../src/failures/failure.ts'
+import { isMessage } from '../../../src/history/item.ts'
 import type { CommandInput, Handlers } from '../../../src/protocol/commands.ts'
 import { composeMessage } from '../compose.ts'
 import type { OpenConversations } from '../open-conversations.ts'
@@ -8,7 +9,7 @@ import type { TurnServices } from '../turns.ts'
 export function messageCommands(
   conversations: OpenConversations,
   { store, models, toolbox, count, options }: TurnServices,
-): Handlers<'send' | 'withdraw' | 'sendQueued' | 'stop' | 'saveDraft' | 'answerApproval'> {
+): Handlers<'send' | 'withdraw' | 'sendQueued' | 'stop' | 'saveDraft' | 'saveEdit' | 'answerApproval'> {
   function send(
     { conversationId, text, attachmentIds = [] }: CommandInput<'send'>,
     commandId?: string,
@@ -56,6 +57,16 @@ export function messageCommands(
       const { chat, unavailable } = models.choose(transcript.conversation.model)
       const willSend = text.trim() && !lane.busy && chat && !unavailable
       if (willSend && options.turnMaintenanceMode === 'background') compaction.maintainInBackground()
+    },
+
+    saveEdit({ conversationId, seq = 0, ...edit }) {
+      const { history } = conversations.get(conversationId).transcript
+      // It may arrive after a deletion, and hold the deleted text (H5).
+      const isThere =
+        edit.kind === 'summary'
+          ? history.cut(edit.id)
+          : history.read(seq, seq + 1).some((item) => item.id === edit.id && isMessage(item))
+      if (isThere || edit.text === null) store.conversations.saveEdit(conversationId, edit)
     },
 
     answerApproval(input) {
