@@ -1,6 +1,6 @@
 import { LRUCache } from 'lru-cache'
 import { PleatError } from '../../src/failures/failure.ts'
-import { bodyOf, type Item } from '../../src/history/item.ts'
+import type { Item } from '../../src/history/item.ts'
 import { HISTORY_TOOLS } from '../../src/memory/recall/history-tools.ts'
 import type { Attachments } from './attachments.ts'
 import type { Database } from './database.ts'
@@ -13,10 +13,7 @@ import {
   POSITIONS_PER_BRANCH,
   type Segment,
 } from './item-key.ts'
-import { MOST_ITEMS, type SearchIndex } from './search-index.ts'
-
-/** A longer item, in characters, is left for the worker to index. */
-const LONGEST_INDEXED_AT_ONCE = 100_000
+import { type IndexRow, indexRows, MOST_ITEMS, rowsIfShort, type SearchIndex } from './search-index.ts'
 
 const UNRECORDED = ''
 
@@ -118,8 +115,8 @@ export class Items {
     }
   }
 
-  /** Writes a new item, or the next state of a stored one. */
-  put(branchId: number, item: Item): void {
+  /** Writes a new item, or the next state of a stored one. An import brings its `rows` ready made. */
+  put(branchId: number, item: Item, rows?: IndexRow[]): void {
     const db = this.#db
     const { seq } = item
     if (seq >= MOST_ITEMS)
@@ -131,7 +128,7 @@ export class Items {
       const wasIndexed = db.value('SELECT 1 FROM items WHERE key = ? AND NOT unfinished', key)
       if (wasIndexed) this.#index.remove({ branchId, from: seq, to: seq + 1 })
       db.run(UPSERT, key, item.tokens, Number(isRunning(item)), data)
-      if (!isRunning(item)) this.#addToIndex(branchId, item)
+      if (!isRunning(item)) this.#addToIndex(key, rows ?? rowsIfShort(item))
       for (const { id } of (item.role === 'user' && item.attachments) || [])
         db.run('INSERT OR IGNORE INTO attachment_uses VALUES (?, ?)', key, id)
       for (const { itemId, conversationId = null } of sourcesOf(item))
@@ -190,15 +187,14 @@ export class Items {
   /** Indexes what is left, in some segments or everywhere. */
   *indexInSteps(segments?: readonly Segment[]): Generator<void> {
     for (let key; (key = this.nextUnindexed(segments)) !== undefined;) {
-      const { branchId, seq } = placeOf(key)
+      const place = placeOf(key)
       const json = this.#db.value<string>('SELECT data FROM items WHERE key = ? AND unfinished != 1', key)
-      if (json && seq < MOST_ITEMS) {
-        const steps = this.#index.addInSteps(branchId, this.#attachments.parse(json) as Item)
-        while (!steps.next().done) {
-          yield
-          // It can be erased between any two steps.
-          if (!this.#db.value('SELECT 1 FROM unindexed WHERE key = ?', key)) break
-        }
+      for (const row of json && place.seq < MOST_ITEMS
+        ? indexRows(this.#attachments.parse(json) as Item)
+        : []) {
+        yield this.#index.add(place, row)
+        // It can be erased between any two steps.
+        if (!this.#db.value('SELECT 1 FROM unindexed WHERE key = ?', key)) break
       }
       yield void this.#db.run('DELETE FROM unindexed WHERE key = ?', key)
     }
@@ -211,10 +207,9 @@ export class Items {
     else this.#db.transaction(index)
   }
 
-  #addToIndex(branchId: number, item: Item): void {
-    if (bodyOf(item).length <= LONGEST_INDEXED_AT_ONCE)
-      return void Array.from(this.#index.addInSteps(branchId, item))
-    this.#db.run('INSERT OR IGNORE INTO unindexed VALUES (?)', itemKey(branchId, item.seq))
+  #addToIndex(key: number, rows: IndexRow[] | undefined): void {
+    if (rows) return rows.forEach((row) => this.#index.add(placeOf(key), row))
+    this.#db.run('INSERT OR IGNORE INTO unindexed VALUES (?)', key)
     this.#scheduleIndexing()
   }
 

@@ -1,4 +1,4 @@
-import type { Item } from '../../src/history/item.ts'
+import { bodyOf, type Item } from '../../src/history/item.ts'
 import { entriesOf } from '../../src/history/search/passage-index.ts'
 import { KEYS_PER_ITEM, type PassageKey, seqOf } from '../../src/history/search/passage-key.ts'
 import type { Database } from './database.ts'
@@ -10,7 +10,8 @@ const KEY_MASK = 2 ** KEY_BITS - 1
 export const MOST_BRANCHES = 2 ** (63 - KEY_BITS) - 1
 export const MOST_ITEMS = 2 ** KEY_BITS / KEYS_PER_ITEM
 
-const PASSAGES_PER_STEP = 64
+/** A longer item, in characters, is indexed afterwards, in steps. */
+const LONGEST_INDEXED_AT_ONCE = 100_000
 const LEAST_SCANNED = 128
 
 /** A passage, under the branch that owns its item. */
@@ -25,6 +26,18 @@ const firstRowId = ({ branchId, from }: Segment): bigint => rowIdOf(branchId, fr
 const lastRowId = ({ branchId, to }: Segment): bigint =>
   rowIdOf(branchId, Math.min(to, MOST_ITEMS) * KEYS_PER_ITEM - 1)
 
+/** A passage as the index stores it. Its key leaves out the item's position, which may not be known yet. */
+export type IndexRow = [key: number, terms: string]
+
+export function* indexRows(item: Item): Generator<IndexRow> {
+  for (const { key, terms } of entriesOf(item)) yield [key % KEYS_PER_ITEM, terms.join(' ')]
+}
+
+/** Undefined for an item that is too long to be indexed as it is stored. */
+export function rowsIfShort(item: Item): IndexRow[] | undefined {
+  return bodyOf(item).length <= LONGEST_INDEXED_AT_ONCE ? [...indexRows(item)] : undefined
+}
+
 /** An FTS5 query. Terms are letters, digits and marks, so quotes are all it takes to keep them from being syntax. */
 export function allOf(terms: readonly string[]): string {
   return terms.map((term) => `"${term}"`).join(' AND ')
@@ -38,17 +51,10 @@ export class SearchIndex {
     this.#db = db
   }
 
-  /** It yields within a long item. Adding an item again does no harm. */
-  *addInSteps(branchId: number, item: Item): Generator<void> {
-    let added = 0
-    for (const { key, terms } of entriesOf(item)) {
-      this.#db.run(
-        'REPLACE INTO passages (rowid, terms) VALUES (?, ?)',
-        rowIdOf(branchId, key),
-        terms.join(' '),
-      )
-      if (++added % PASSAGES_PER_STEP === 0) yield
-    }
+  /** Adding a row again does no harm. */
+  add({ branchId, seq }: Place, [key, terms]: IndexRow): void {
+    const rowId = rowIdOf(branchId, seq * KEYS_PER_ITEM + key)
+    this.#db.run('REPLACE INTO passages (rowid, terms) VALUES (?, ?)', rowId, terms)
   }
 
   /** The words stay in the file until `rewrite`. */

@@ -2,10 +2,12 @@ import { PleatError } from '../../src/failures/failure.ts'
 import type { BackupSetup } from '../../src/formats/backup.ts'
 import type { ReadContext, SkipReason } from '../../src/formats/read-context.ts'
 import { NoConversation, readConversations } from '../../src/formats/read-conversations.ts'
+import type { Item } from '../../src/history/item.ts'
 import { Malformed } from '../../src/messages/malformed.ts'
 import type { ImportedConversation, ImportProgress, ImportReport } from '../../src/protocol/transfer.ts'
 import { decoderFor } from '../attachments/text-decoder.ts'
 import { defineJob, type Job } from '../storage/job.ts'
+import type { Analysis } from './analyzer.ts'
 import { reportOf } from './import-report.ts'
 import { ImportedFiles } from './imported-files.ts'
 import { type Given, JSON_NAME, type Source, Sources, unreadable } from './sources.ts'
@@ -16,7 +18,7 @@ import { type Staged, Staging } from './staging.ts'
 const PROGRESS_EVERY_MS = 100
 
 type ImportJob = Job<{
-  countTokens(texts: string[]): Promise<number[]>
+  analyze(items: Item[]): Promise<Analysis[]>
   progress(progress: ImportProgress): void
   restoreSetup(setup: BackupSetup): void
 }>

@@ -87,7 +87,7 @@ class Restoration {
     const items = branch.items.slice(known)
     for (const [position, item] of items.entries()) {
       this.#relink(item)
-      await this.#staging.addItem(item, () => store.items.put(this.#homes[index]!.branchId, item))
+      await this.#staging.addItem(item, (rows) => store.items.put(this.#homes[index]!.branchId, item, rows))
       this.#staging.progress((index + position / items.length) / this.#archive.branches.length)
     }
     return items.filter(isMessage).length

@@ -3,6 +3,7 @@ import { continuations, type ImportedChat } from '../../src/formats/message-tree
 import type { Item, MessageDraft, UserItem } from '../../src/history/item.ts'
 import { LIMITS } from '../../src/limits.ts'
 import type { NewConversation } from '../storage/conversations.ts'
+import type { IndexRow } from '../storage/search-index.ts'
 import { isMissing } from './imported-files.ts'
 import type { Staged, Staging } from './staging.ts'
 import { itemsIn } from './stored-items.ts'
@@ -35,13 +36,13 @@ export async function stageChat(chat: ImportedChat, staging: Staging): Promise<S
   const fields = describe(chat, ids)
   const continues = continuations(chat)
 
-  function put(index: number, item: Item): void {
+  function put(index: number, item: Item, rows?: IndexRow[]): void {
     const { parent } = chat.nodes[index]!
     const before = places[parent]
     const branchId =
       before && isNew[parent] && continues[index] ? before.branchId : startBranch(index, before)
     item.seq = before?.next ?? 0
-    items.put(branchId, item)
+    items.put(branchId, item, rows)
     places[index] = { branchId, next: item.seq + 1 }
   }
 
@@ -69,7 +70,7 @@ export async function stageChat(chat: ImportedChat, staging: Staging): Promise<S
   for (const [index, { message }] of chat.nodes.entries()) {
     if (isNew[index]) {
       const item = Object.assign(message, { id: ids[index]!, seq: 0, tokens: 0 })
-      await staging.addItem(item, () => put(index, item))
+      await staging.addItem(item, (rows) => put(index, item, rows))
     } else if (await repair(id, places[index]!, message, staging)) repaired = true
     staging.progress(index / chat.nodes.length)
   }
@@ -93,14 +94,14 @@ async function repair(
       attachments[position] = (await staging.addFiles([found]))[0]!
   }
   if (attachments.every((file, position) => file === incomplete.attachments![position])) return false
-  const item = { ...incomplete, attachments }
+  const item = { ...incomplete, attachments, tokens: 0 }
   const { items } = staging.store
   const replace = (): void => {
     // The user may have deleted it meanwhile.
     if (items.read(branchId, item.seq, item.seq + 1)[0]?.role === 'user') items.put(branchId, item)
     else for (const file of attachments) staging.store.attachments.release(file.id)
   }
-  await staging.queue.add(() => staging.onPublish(conversationId, replace), 0, item)
+  await staging.queue.addItem(item, () => staging.onPublish(conversationId, replace))
   return true
 }
 

@@ -1,12 +1,13 @@
 import { randomUUID } from 'node:crypto'
-import { type Attachment, bodyOf, type Item, isMessage } from '../../src/history/item.ts'
+import { type Attachment, type Item, isMessage } from '../../src/history/item.ts'
 import { Projects } from '../projects/stored-projects.ts'
 import type { Branch } from '../storage/branches.ts'
 import type { NewConversation, StoredConversation } from '../storage/conversations.ts'
+import type { IndexRow } from '../storage/search-index.ts'
 import type { SqliteHistory } from '../storage/sqlite-history.ts'
 import type { Store } from '../storage/store.ts'
 import type { ImportedFiles } from './imported-files.ts'
-import { type CountingJob, WriteQueue } from './write-queue.ts'
+import { type AnalyzingJob, WriteQueue } from './write-queue.ts'
 
 /** What became of one conversation of a file. */
 export interface Staged {
@@ -41,7 +42,7 @@ export class Staging {
   readonly #keys = new Set<string>()
   readonly #fileIds = new Set<string>()
 
-  constructor(job: CountingJob, files: ImportedFiles, progress: Staging['progress']) {
+  constructor(job: AnalyzingJob, files: ImportedFiles, progress: Staging['progress']) {
     this.store = job.store
     this.queue = new WriteQueue(job)
     this.progress = progress
@@ -96,9 +97,9 @@ export class Staging {
   }
 
   /** Stores the item's files and, unless it has them, counts its tokens. Then `put` runs. */
-  async addItem(item: Item, put: () => void): Promise<void> {
+  async addItem(item: Item, put: (rows?: IndexRow[]) => void): Promise<void> {
     if (item.role === 'user' && item.attachments) item.attachments = await this.addFiles(item.attachments)
-    await this.queue.add(put, bodyOf(item).length, isMessage(item) && item.tokens === 0 ? item : undefined)
+    await this.queue.addItem(item, put)
   }
 
   /** Holds back a change to a conversation that is here already. It is dropped if the user deletes that meanwhile. */

@@ -1,4 +1,3 @@
-import { setImmediate as pause } from 'node:timers/promises'
 import { PleatError } from '../../src/failures/failure.ts'
 import type { BackupSetup } from '../../src/formats/backup.ts'
 import type { Handlers } from '../../src/protocol/commands.ts'
@@ -7,13 +6,11 @@ import type { ImportProgress, ImportReport } from '../../src/protocol/transfer.t
 import type { TokenCounter } from '../../src/text/counter.ts'
 import { Projects } from '../projects/stored-projects.ts'
 import type { Store } from '../storage/store.ts'
+import { createAnalyzer } from './analyzer.ts'
 import { type AttachmentHandlers, attachmentHandlers } from './attachment-handlers.ts'
 import { Exports } from './exports.ts'
 import type { ImportInput } from './run-import.ts'
 import { Uploads } from './uploads.ts'
-
-/** Characters that are counted before other work may run. */
-const COUNTED_AT_ONCE = 65_536
 
 export interface TransferParts {
   store: Store
@@ -48,8 +45,7 @@ export function createTransfer(parts: TransferParts): Transfer {
     const main = {
       restoreSetup: parts.restoreSetup,
       progress: (progress: ImportProgress) => emit({ type: 'import', progress }),
-      // A host's counter cannot cross into the worker, and counting here puts a second core to use.
-      countTokens: async (texts: string[]) => countAll(texts, await parts.counter()),
+      analyze: createAnalyzer(parts.counter()),
     }
     // A full disk may have kept an earlier import from clearing up.
     store.eraser.discardStaged()
@@ -103,17 +99,4 @@ export function createTransfer(parts: TransferParts): Transfer {
       await Promise.all([lastImport, uploads.close()])
     },
   }
-}
-
-async function countAll(texts: readonly string[], count: TokenCounter): Promise<number[]> {
-  const counts = texts.map(() => 0)
-  let counted = 0
-  for (const [index, text] of texts.entries()) {
-    for (let from = 0; from < text.length; from += COUNTED_AT_ONCE) {
-      const piece = text.slice(from, from + COUNTED_AT_ONCE)
-      counts[index]! += count(piece)
-      if ((counted += piece.length) >= COUNTED_AT_ONCE) counted = await pause(0)
-    }
-  }
-  return counts
 }

@@ -1,60 +1,67 @@
-import { countMessage } from '../../src/history/count-message.ts'
-import type { Message } from '../../src/history/item.ts'
+import { bodyOf, type Item } from '../../src/history/item.ts'
 import type { Job } from '../storage/job.ts'
+import type { IndexRow } from '../storage/search-index.ts'
+import type { Analysis } from './analyzer.ts'
 
 /** Characters or bytes that are gathered before they are written. */
 const BATCH_SIZE = 1_000_000
 const LEAST_STEP_SIZE = 500
 
-export type CountingJob = Job<{ countTokens(texts: string[]): Promise<number[]> }>
+export type AnalyzingJob = Job<{ analyze(items: Item[]): Promise<Analysis[]> }>
 
-interface Batch {
-  steps: (() => void)[]
-  uncounted: Message[]
-  size: number
+interface Step {
+  item?: Item
+  run: (rows?: IndexRow[]) => void
 }
 
-/** An import's writes, in order. While one batch is written, the main thread counts the tokens of the next. */
+/** An import's writes, in order. While one batch is written, the main thread analyzes the items of the next. */
 export class WriteQueue {
-  readonly #job: CountingJob
-  #gathering: Batch = { steps: [], uncounted: [], size: 0 }
-  #counting: Promise<Batch> | undefined
+  readonly #job: AnalyzingJob
+  #gathered: Step[] = []
+  #size = 0
+  #sent: Promise<Iterator<void>> | undefined
 
-  constructor(job: CountingJob) {
+  constructor(job: AnalyzingJob) {
     this.#job = job
   }
 
-  /** `uncounted` has its `tokens` by the time that `step` runs. */
-  async add(step: () => void, size = 0, uncounted?: Message): Promise<void> {
-    const batch = this.#gathering
-    batch.steps.push(step)
-    if (uncounted) batch.uncounted.push(uncounted)
-    if ((batch.size += Math.max(size, LEAST_STEP_SIZE)) >= BATCH_SIZE) await this.#advance()
+  add(run: () => void, size = 0): Promise<void> {
+    return this.#gather({ run }, size)
+  }
+
+  /** By the time that `run` is called, the item has its `tokens`. */
+  addItem(item: Item, run: Step['run']): Promise<void> {
+    return this.#gather({ item, run }, bodyOf(item).length)
   }
 
   /** Resolves when all that was added has been written. */
   async flush(): Promise<void> {
-    while (this.#counting ?? this.#gathering.steps.length > 0) await this.#advance()
+    while (this.#sent ?? this.#gathered.length > 0) await this.#advance()
+  }
+
+  async #gather(step: Step, size: number): Promise<void> {
+    this.#gathered.push(step)
+    if ((this.#size += Math.max(size, LEAST_STEP_SIZE)) >= BATCH_SIZE) await this.#advance()
   }
 
   async #advance(): Promise<void> {
-    const previous = this.#counting
-    this.#counting = this.#gathering.steps.length > 0 ? this.#count(this.#gathering) : undefined
+    const previous = this.#sent
+    this.#sent = this.#gathered.length > 0 ? this.#send(this.#gathered) : undefined
     // If the import fails first, nobody awaits it.
-    this.#counting?.catch(() => {})
-    this.#gathering = { steps: [], uncounted: [], size: 0 }
-    if (previous) await this.#job.write(run((await previous).steps))
+    this.#sent?.catch(() => {})
+    this.#gathered = []
+    this.#size = 0
+    if (previous) await this.#job.write(await previous)
   }
 
-  async #count(batch: Batch): Promise<Batch> {
-    const texts: string[] = []
-    for (const message of batch.uncounted) countMessage(message, (text) => texts.push(text))
-    const counts = (texts.length > 0 ? await this.#job.main.countTokens(texts) : []).values()
-    for (const message of batch.uncounted) message.tokens = countMessage(message, () => counts.next().value!)
-    return batch
+  async #send(steps: Step[]): Promise<Iterator<void>> {
+    const items = steps.flatMap(({ item }) => (item ? { ...item, imported: undefined } : []))
+    const analyses = (await this.#job.main.analyze(items)).values()
+    return steps.values().map(({ item, run }) => {
+      if (!item) return run()
+      const { tokens, rows } = analyses.next().value!
+      item.tokens = tokens
+      run(rows)
+    })
   }
-}
-
-function* run(steps: Batch['steps']): Generator<void> {
-  for (const step of steps) yield step()
 }
