@@ -37,7 +37,9 @@ export async function readAttachment(name: string, bytes: Buffer, closing: Abort
   checkSize(`The text of ${name}`, text.length)
   const attachment = textAttachment(name, text, bytes.length)
   if (document) attachment.mediaType = document.mediaType
-  return { attachment, original: !document && bytes.equals(Buffer.from(text)) ? undefined : bytes }
+  // Decoding drops nothing but a byte-order mark.
+  const isExact = !document && !/^(?:efbbbf|fffe|feff)/.test(bytes.toString('hex', 0, 3))
+  return { attachment, original: isExact ? undefined : bytes }
 }
 
 function plainText(bytes: Buffer): string | undefined {

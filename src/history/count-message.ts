@@ -1,4 +1,4 @@
-import { CALL_OVERHEAD, MESSAGE_OVERHEAD, type TokenCounter } from '../text/counter.ts'
+import { CALL_OVERHEAD, estimateTokens, MESSAGE_OVERHEAD, type TokenCounter } from '../text/counter.ts'
 import type { Attachment, MessageDraft } from './item.ts'
 
 /** Providers cut an image into patches of about 28 pixels and scale the largest ones down. */
@@ -6,18 +6,11 @@ export function imageTokens(width: number, height: number): number {
   return Math.min(4800, Math.max(85, Math.ceil(width / 28) * Math.ceil(height / 28)))
 }
 
-/** A longer file is about half a million tokens or more, and counting all of it would hold up its message. */
+/** A longer file is estimated, so that a host's own counter does not hold up its message either. */
 const LONGEST_COUNTED = 2 ** 21
-const SAMPLE = { pieces: 256, length: 2048 }
 
 function fileTokens(text: string, count: TokenCounter): number {
-  if (text.length <= LONGEST_COUNTED) return count(text)
-  const pieces = Array.from({ length: SAMPLE.pieces }, (_, index) => {
-    const from = Math.floor((text.length * index) / SAMPLE.pieces)
-    return text.slice(from, from + SAMPLE.length)
-  })
-  const sample = pieces.join('')
-  return Math.ceil((count(sample) * text.length) / sample.length)
+  return text.length > LONGEST_COUNTED ? estimateTokens(text, count) : count(text)
 }
 
 export function attachmentTokens(file: Attachment, count: TokenCounter): number {

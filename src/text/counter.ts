@@ -9,6 +9,9 @@ export const CALL_OVERHEAD = 12
 
 // Byte-pair merging is quadratic in the length of an unbroken run, so text is counted in pieces.
 const PIECE_LENGTH = 4096
+/** Counting takes up to a microsecond a token, so past this many the rest of one text is estimated. */
+const MOST_COUNTED_TOKENS = 65_536
+const SAMPLE = { pieces: 256, pieceLength: 256 }
 
 let loading: Promise<TokenCounter> | undefined
 
@@ -16,15 +19,30 @@ let loading: Promise<TokenCounter> | undefined
 export function loadTokenCounter(): Promise<TokenCounter> {
   loading ??= import('gpt-tokenizer/encoding/o200k_base').then(({ countTokens }) => {
     const asPlainText = { disallowedSpecial: new Set<string>() }
+    const countPiece = (piece: string): number => countTokens(piece, asPlainText)
     return (text: string) => {
       let tokens = 0
       for (let at = 0; at < text.length; at += PIECE_LENGTH) {
-        tokens += countTokens(text.slice(at, at + PIECE_LENGTH), asPlainText)
+        if (tokens >= MOST_COUNTED_TOKENS) return tokens + estimateTokens(text.slice(at), countPiece)
+        tokens += countPiece(text.slice(at, at + PIECE_LENGTH))
       }
       return tokens
     }
   })
   return loading
+}
+
+/** Counts short pieces spread evenly over a text. Cutting words in two makes it lean high, by about 1%. */
+export function estimateTokens(text: string, count: TokenCounter): number {
+  const step = Math.max(SAMPLE.pieceLength, text.length / SAMPLE.pieces)
+  let tokens = 0
+  let length = 0
+  for (let at = 0; at < text.length; at += step) {
+    const piece = text.slice(at, at + SAMPLE.pieceLength)
+    tokens += count(piece)
+    length += piece.length
+  }
+  return Math.ceil((tokens * text.length) / Math.max(1, length))
 }
 
 /** Remembers recent counts: the system prompt, summary and pins are the same from one request to the next. */

@@ -9,6 +9,8 @@ import { createExcerpter } from './excerpt.ts'
 
 /** With less than this beyond its stub, an excerpt would be mostly marks. */
 const LEAST_EXCERPT_TOKENS = 60
+/** An excerpt's size is only known once it is counted. Aiming under its allowance usually spares a second try. */
+const AIM = 0.97
 const MOST_TRIES = 6
 
 function defaultFooter(handle: string): string {
@@ -46,29 +48,43 @@ function excerptOf(
   allowance: number,
 ): { shown: string; kept: Range[] } | undefined {
   if (text === undefined || allowance < stubTokens + LEAST_EXCERPT_TOKENS) return undefined
-  const { history, count } = context
-  const asked = [
+  const { history, count, memo } = context
+  const question = [
     newestUserItem(history, history.length)?.text,
     item.role === 'tool' ? callOf(context, item)?.arguments : '',
-  ]
-  const choose = createExcerpter(text, asked.join('\n'))
+  ].join('\n')
+  // One turn can cut the same text twice: before the reply, and again once the model has read it.
+  const latest = memo.get(item, `excerpter ${attachment}`, () => ({
+    question,
+    choose: createExcerpter(text, question),
+  }))
+  if (latest.question !== question)
+    Object.assign(latest, { question, choose: createExcerpter(text, question) })
   const { at } = speakerPartsOf(item)[(attachment ?? -1) + 1]!
-  let length = ((allowance - stubTokens) * text.length) / tokens
+  let length = (AIM * (allowance - stubTokens) * text.length) / tokens
   for (let tries = 0; tries < MOST_TRIES; tries++) {
-    const kept = choose(Math.floor(length))
-    let body = ''
-    let end = 0
-    for (const { from, to } of [...kept, { from: text.length, to: text.length }]) {
-      if (from > end)
-        body += `${body.endsWith('\n') ? '' : '\n'}[… ${from - end} characters left out, from offset ${at + end} …]\n`
-      body += text.slice(from, to)
-      end = to
-    }
+    const kept = latest.choose(Math.floor(length))
+    const body = withGaps(text, kept, at)
     const heading = `[Shortened to fit: ${title}, ${text.length} characters]`
     const shown = item.role === 'tool' ? `${heading}\n${body}` : frame('attachment', heading, body)
     const size = count(shown) + 1
     if (size <= allowance) return { shown, kept }
-    length *= (0.97 * allowance) / size
+    length *= (AIM * allowance) / size
   }
   return undefined
+}
+
+/** `offset` is where the text starts in its item's body. */
+function withGaps(text: string, kept: readonly Range[], offset: number): string {
+  let body = ''
+  let end = 0
+  for (const { from, to } of [...kept, { from: text.length, to: text.length }]) {
+    if (from > end) {
+      if (text[end - 1] !== '\n') body += '\n'
+      body += `[… ${from - end} characters left out, from offset ${offset + end} …]\n`
+    }
+    body += text.slice(from, to)
+    end = to
+  }
+  return body
 }
