@@ -97,7 +97,7 @@ function* checkSize(next: Inspection, { meter, context }: ThreadState): Generato
   if (next.tokens + next.maxOutputTokens > meter.window) yield 'R1: the request is over the window'
   // The meter keeps a running count, and the inspector counts afresh. Only the inspector recalls.
   const agrees = isDeepStrictEqual({ ...next.parts, recall: 0 }, { ...meter.parts, recall: 0 })
-  if (next.cutId === context.cutId && !agrees) yield 'R1: the meter has drifted from the request'
+  if (!next.afterCut && !agrees) yield 'R1: the meter has drifted from the request'
 }
 
 function* checkRequest(next: Inspection, { items, chain, fork }: ShownBranch): Generator<string> {

@@ -5,10 +5,10 @@ import { textOf } from '../memory/works/drafts.ts'
 import type { Handlers } from '../protocol/commands.ts'
 import type { CompactionResult } from '../protocol/context-views.ts'
 import { messageAt } from '../protocol/message-at.ts'
-import { toChatCompletions } from '../request/chat-completions.ts'
 import type { RequestImage } from '../request/request.ts'
 import type { Lane } from '../rpc/lane.ts'
 import type { Compactor } from './compactor.ts'
+import { inspect } from './inspect.ts'
 
 /** What the compaction commands need of one conversation. */
 export interface CompactionTarget {
@@ -106,24 +106,8 @@ export function compactionCommands(
     async inspect({ conversationId, next }) {
       const target = find(conversationId)
       const message = next?.trim() ? target.compose(next) : undefined
-      const { request, recalled, provisional, folded, cutId } = await target.compactor.inspect(message)
-      const messages = toChatCompletions(request, (image) => target.imageUrl(image))
-      const carried = request.messages.map((sent) => sent.itemIds.filter((id) => id !== message?.id))
-      const itemIds = request.system ? [[], ...carried] : carried
-      const { tokens, parts, maxOutputTokens } = request
-      const toolNames = target.toolNames()
-      return {
-        messages,
-        itemIds,
-        cutId,
-        folded,
-        tokens,
-        parts,
-        maxOutputTokens,
-        toolNames,
-        recalled,
-        provisional,
-      }
+      const inspection = await inspect(target.compactor.context(), message, (image) => target.imageUrl(image))
+      return { ...inspection, toolNames: target.toolNames() }
     },
   }
 }

@@ -4,7 +4,7 @@ import { PleatError } from '../failures/failure.ts'
 import type { History } from '../history/history.ts'
 import type { CompactionProgress, UserItem } from '../history/item.ts'
 import type { Work } from '../history/passage.ts'
-import { endOf, type Range } from '../history/ranges.ts'
+import { endOf } from '../history/ranges.ts'
 import type { Checkpoint, Cut } from '../history/records.ts'
 import { SketchHistory } from '../history/sketch-history.ts'
 import { type PinChange, placePin, removePin } from '../memory/pins/pinning.ts'
@@ -25,11 +25,12 @@ import { type Candidate, candidateFor, current, withCards } from './plan/candida
 import { checkFixedParts, checkMessageFits } from './plan/check-fit.ts'
 import { editedCheckpoint, standInsFrom } from './plan/checkpoint.ts'
 import type { CutPlan } from './plan/cut.ts'
+import { type Gap, gapAfter } from './plan/gap.ts'
+import type { Item } from '../history/item.ts'
 import {
-  type Erasure,
   type ManualFold,
   type Plan,
-  planErasure,
+  planGap,
   planManual,
   planOutageRedo,
   planRedo,
@@ -90,12 +91,13 @@ export class Compactor {
     () => this.context(),
     (rowId, progress, cut) => this.#saveRow(rowId, progress, cut),
   )
-  #memo = new Memo()
+  readonly #memo: Memo
   #preview: Unapplied | undefined
   #redone: Unapplied | undefined
 
-  constructor(host: CompactorHost) {
+  constructor(host: CompactorHost, memo = new Memo()) {
     this.#host = host
+    this.#memo = memo
     this.#shared = host.shared ?? new SharedWork()
   }
 
@@ -147,12 +149,12 @@ export class Compactor {
   /** The request under a smaller window, for a server that refuses without saying why (R4). Only `keep` stores anything. */
   async prepareSmaller(window: number, signal: AbortSignal): Promise<{ assembled: Assembled; keep(): void }> {
     const { revision } = this.#history
-    const sketch = this.#sketch({ window, autoCompact: true })
-    const assembled = await sketch.prepareRequest(signal)
+    const sketch = sketchOf({ ...this.context(), window, autoCompact: true })
+    const assembled = await sketch.compactor.prepareRequest(signal)
     const keep = (): void => {
       this.cancelTask()
-      const next = inForce(sketch.#history)
-      for (const checkpoint of standInsFrom(this.context(), sketch.#history, next.head))
+      const next = inForce(sketch.history)
+      for (const checkpoint of standInsFrom(this.context(), sketch.history, next.head))
         this.#store(this.#history, checkpoint, revision, false)
       this.#cuts.now({ next, trigger: 'overflow' })
     }
@@ -247,8 +249,16 @@ export class Compactor {
   }
 
   /** Call after a deletion has taken summaries with it (H5). */
-  async coverErasure(before: Erasure, signal: AbortSignal): Promise<void> {
-    const plan = planErasure(this.context(), before)
+  async coverErasure(
+    { head, erased }: { head: Checkpoint | undefined; erased: readonly Item[] },
+    signal: AbortSignal,
+  ): Promise<void> {
+    if (head) await this.coverGap(gapAfter(this.context(), head, erased), signal)
+  }
+
+  /** Call after a deletion has taken summaries with it (H5). */
+  async coverGap(gap: Gap, signal: AbortSignal): Promise<void> {
+    const plan = planGap(this.context(), gap)
     if (!plan) return
     const { head } = await this.#takeOver(plan, signal)
     this.#cuts.now({ next: candidateFor(this.context(), head), trigger: 'erase' })
@@ -295,36 +305,8 @@ export class Compactor {
     return describeCut(this.context(), cutId)
   }
 
-  /** The request that would be sent. It stores nothing and calls no model, so a fold that it needs is `provisional`. */
-  async inspect(
-    next?: Omit<UserItem, 'seq'>,
-  ): Promise<Assembled & { provisional: boolean; folded: Range[]; cutId?: string }> {
-    const { history, autoCompact } = this.#host.inputs()
-    let sketch = this.#sketch()
-    if (next) sketch.checkFits(next)
-    if (next) sketch.#history.append(next)
-    const isFull = !autoCompact && !sketch.#cutIfReady(sketch.context()).size.fits
-    if (isFull) sketch = sketch.#sketch({ autoCompact: true })
-    const assembled = await sketch.prepareRequest(new AbortController().signal)
-    const { head } = inForce(sketch.#history)
-    const provisional = isFull || (head !== undefined && !history.checkpoint(head.id))
-    return { ...assembled, provisional, folded: head?.folded ?? [], cutId: sketch.#history.cut()?.id }
-  }
-
   get #history(): History {
     return this.#host.inputs().history
-  }
-
-  /** A compactor with no model, whose writes stay in memory. */
-  #sketch(changes?: Partial<RequestInputs>): Compactor {
-    const real = this.#host.inputs()
-    const history = new SketchHistory(real.history)
-    const policy = { ...real.policy, onMetrics: undefined }
-    const sketch = new Compactor({
-      inputs: () => ({ ...real, ...changes, history, policy, writer: undefined, compressor: undefined }),
-    })
-    sketch.#memo = this.#memo
-    return sketch
   }
 
   #cutIfReady(context: RequestContext): Candidate {
@@ -439,4 +421,12 @@ export class Compactor {
   #emit(event: CompactorEvent): void {
     this.#host.onEvent?.(event)
   }
+}
+
+/** A compactor with no model, whose writes stay in memory: for asking what would happen. */
+export function sketchOf(real: RequestContext): { compactor: Compactor; history: History } {
+  const history = new SketchHistory(real.history)
+  const policy = { ...real.policy, onMetrics: undefined }
+  const inputs = { ...real, history, policy, writer: undefined, compressor: undefined }
+  return { compactor: new Compactor({ inputs: () => inputs }, real.memo), history }
 }

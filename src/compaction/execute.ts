@@ -50,7 +50,8 @@ export async function execute(
     const writer = plan.quick ? undefined : context.writer
     const done = fold.pending.length === 0
     const overBudget = count(head?.summary ?? '') / context.budget.summary
-    if (done) return overBudget > 1 ? BOUND_STEP : undefined
+    const owesRecords = plan.trigger === 'erase' && head === plan.base
+    if (done) return overBudget > 1 || owesRecords ? BOUND_STEP : undefined
     if (!writer) return quickStep(fold, plan.quick ?? 'no-model')
     if (overBudget > OVERGROWN) return BOUND_STEP
 
@@ -69,67 +70,65 @@ export async function execute(
     return step
   }
 
-  for (let step = nextStep(); step; step = nextStep()) {
-    if (step.kind === 'model' && staged)
-      effects.onStage({ index: stages + 1, maxStages: plan.maxStages, final: step.final })
-    const written = await obtain(context, plan, head, step, { ...effects, attempts })
+  /** Stores a step's checkpoint, or learns why there is none. Says whether the run can stop short. */
+  function take(step: Step, written: Written, reused: boolean): boolean {
     effects.signal.throwIfAborted()
     if (written.kind === 'too-large') {
       excess += written.excess
-      continue
+      return false
     }
-    if (step.kind === 'model' && staged && !written.reused) stages++
+    const called = step.kind === 'model' && !reused
+    if (called && staged) stages++
     if (written.kind === 'refused') {
       staged = true
       const writer = { ...context.writer!, window: written.window ?? context.writer!.window }
       context = contextOf({ ...context, writer }, context.memo)
-      continue
+      return false
     }
     if (step.kind === 'model' && plan.resumable) checkGain(context, plan, written.checkpoint, stages)
-    answered ||= step.kind === 'model' && !written.reused
+    answered ||= called
     effects.store((head = written.checkpoint))
     // A few turns more than another branch folded are not worth a call of their own.
     const isAutomatic = plan.trigger === 'threshold' || plan.trigger === 'overflow'
-    if (written.reused && isAutomatic && candidateFor(context, head).least < context.budget.prepareAt) break
+    return reused && isAutomatic && candidateFor(context, head).least < context.budget.prepareAt
+  }
+
+  /** Takes a checkpoint that is stored, else one that is being written, else a new one (M6). */
+  function obtain(step: Step): boolean | Promise<boolean> {
+    const { shared, deadline } = effects
+    const outline = outlineOf(context, plan, head, step)
+    const stored = history.successors(head?.id).find((checkpoint) => suits(plan, outline, checkpoint))
+    if (stored) return take(step, { kind: 'written', checkpoint: stored }, true)
+
+    const callsModel = !plan.quick && step.kind !== 'quick'
+    const signal = deadline && callsModel ? AbortSignal.any([effects.signal, deadline]) : effects.signal
+    signal.throwIfAborted()
+    // The quick summary stands in for a model that fails, so it must not wait for one.
+    const running = shared.find(
+      (other) =>
+        other.callsModel === callsModel &&
+        suits(plan, outline, other.outline) &&
+        other.digest === digestOf(history, other.outline.sources),
+    )
+    const work =
+      running ??
+      shared.start({ outline, callsModel, digest: digestOf(history, step.sources) }, (own) =>
+        writeCheckpoint(
+          context,
+          plan,
+          { head, step, outline },
+          { ...effects, attempts, trigger: plan.trigger, signal: own },
+        ),
+      )
+    return shared.wait(work, signal, (written) => take(step, written, work === running))
+  }
+
+  for (let step = nextStep(); step; step = nextStep()) {
+    if (step.kind === 'model' && staged)
+      effects.onStage({ index: stages + 1, maxStages: plan.maxStages, final: step.final })
+    if (await obtain(step)) break
   }
   return { head, stages, answered }
-}
-
-/** The step's checkpoint: one that is stored, else one that is being written, else a new one (M6). */
-async function obtain(
-  context: RequestContext,
-  plan: Plan,
-  head: Checkpoint | undefined,
-  step: Step,
-  { shared, deadline, ...effects }: Effects & Pick<CallTerms, 'attempts'>,
-): Promise<Written & { reused?: boolean }> {
-  const { history } = context
-  const wanted = outlineOf(context, plan, head, step)
-  const stored = history.successors(head?.id).find((checkpoint) => suits(plan, wanted, checkpoint))
-  if (stored) return { kind: 'written', checkpoint: stored, reused: true }
-
-  const callsModel = !plan.quick && step.kind !== 'quick'
-  const signal = deadline && callsModel ? AbortSignal.any([effects.signal, deadline]) : effects.signal
-  // The quick summary stands in for a model that fails, so it must not wait for one.
-  const running = shared.find(
-    (other) =>
-      other.callsModel === callsModel &&
-      suits(plan, wanted, other.outline) &&
-      other.digest === digestOf(history, other.outline.sources),
-  )
-  if (running) return { ...(await shared.wait(running, signal)), reused: true }
-  const write = (own: AbortSignal) =>
-    writeCheckpoint(
-      context,
-      plan,
-      { head, step, outline: wanted },
-      { ...effects, trigger: plan.trigger, signal: own },
-    )
-  signal.throwIfAborted()
-  return shared.wait(
-    shared.start({ outline: wanted, callsModel, digest: digestOf(history, step.sources) }, write),
-    signal,
-  )
 }
 
 /** A run that frees no room fails by name (S4). Early stages may be small; it is the whole fold that has to gain. */

@@ -31,20 +31,15 @@ export class SharedWork {
     return work
   }
 
-  async wait(work: Work, signal: AbortSignal): Promise<Written> {
-    const leave = (): void => {
-      if (--work.waiters > 0) return
-      this.#running.delete(work)
-      work.controller.abort(signal.reason)
-    }
+  /** `use` stores the result. Until it has, the work is still found here, so that nobody pays for it again. */
+  async wait<Result>(work: Work, signal: AbortSignal, use: (written: Written) => Result): Promise<Result> {
     work.waiters++
-    if (signal.aborted) leave()
-    else signal.addEventListener('abort', leave, { once: true })
     try {
-      return await unlessAborted(work.result, signal)
+      return use(await unlessAborted(work.result, signal))
     } finally {
-      signal.removeEventListener('abort', leave)
-      if (!signal.aborted) this.#running.delete(work)
+      const isAbandoned = --work.waiters === 0 && signal.aborted
+      if (isAbandoned) work.controller.abort(signal.reason)
+      if (isAbandoned || !signal.aborted) this.#running.delete(work)
     }
   }
 }

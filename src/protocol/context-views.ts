@@ -77,8 +77,8 @@ export interface Inspection {
   messages: ChatCompletionsMessage[]
   /** For each message, the items that it carries word for word or as cards. */
   itemIds: string[][]
-  /** The cut that it would be sent under, which may be one that is due, and what that folds. */
-  cutId?: string
+  /** A cut is due, and it would be sent after that. */
+  afterCut: boolean
   folded: Range[]
   tokens: number
   parts: RequestParts

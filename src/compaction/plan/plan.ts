@@ -1,6 +1,5 @@
 import { inForce, type RequestContext, tokensIn } from '../../context/request-context.ts'
 import { PleatError } from '../../failures/failure.ts'
-import { isMessage, type Item } from '../../history/item.ts'
 import type { Pin, ProposedPins } from '../../history/pin.ts'
 import { endOf, type Range, subtract, union } from '../../history/ranges.ts'
 import type { Checkpoint, QuickReason, Trigger } from '../../history/records.ts'
@@ -11,7 +10,7 @@ import { summaryFrameTokens } from '../../memory/record-text.ts'
 import { candidateFor, crowdsOutNewest, current } from './candidate.ts'
 import { chainBackTo, headBefore, parentOf } from './chain.ts'
 import { checkFixedParts } from './check-fit.ts'
-import { recordsThatSurvive } from './erased-records.ts'
+import type { Gap } from './gap.ts'
 import { estimateCalls, MAX_STAGES } from './stage-room.ts'
 import { type Fold, planFold } from './tail.ts'
 
@@ -167,31 +166,17 @@ export function planRedo(context: RequestContext, focus?: string): Plan & { call
   return { ...plan, focus: focus ?? plan.focus, maxStages: Math.max(MAX_STAGES, Math.ceil(plan.calls * 1.5)) }
 }
 
-/** What a deletion took away: the head that was in force, and the items. */
-export interface Erasure {
-  head: Checkpoint | undefined
-  erased: readonly Item[]
-}
-
 /** Folds again what was folded before a deletion took its summaries with it, until the model can redo it (H5). */
-export function planErasure(context: RequestContext, before: Erasure): Plan | undefined {
+export function planGap(context: RequestContext, gap: Gap): Plan | undefined {
+  const { userRecords, instructions } = gap
   const base = inForce(context.history).head
-  const pending = subtract(before.head?.folded ?? [], base?.folded ?? [])
-  if (!before.head || pending.length === 0) return undefined
-  const { instructions } = before.head
-  const quoted = new Set(
-    instructions.flatMap((pin) => [pin, ...(pin.later ?? [])]).map(({ itemId }) => itemId),
-  )
-  const bearsOnPins = before.erased.some(
-    (item) => quoted.has(item.id) || (isMessage(item) && context.policy.pins?.(item)),
-  )
-  const userRecords = recordsThatSurvive(context, before.head.userRecords, before.erased)
-  return planOf(context, {
-    trigger: 'erase',
-    base,
-    pending,
-    userRecords,
-    ...(bearsOnPins ? { proposed: proposalsOf(instructions) } : { knownPins: instructions }),
-    quick: 'erased',
-  })
+  const pending = subtract(gap.folded, base?.folded ?? [])
+  // A turn that was running may have folded it all again, without the user's records.
+  const lacksRecords = userRecords.some((record) => !base?.userRecords.includes(record))
+  if (pending.length === 0 && !lacksRecords) return undefined
+  const pins =
+    gap.pinsInDoubt || pending.length === 0
+      ? { proposed: proposalsOf(instructions) }
+      : { knownPins: instructions }
+  return planOf(context, { trigger: 'erase', base, pending, userRecords, ...pins, quick: 'erased' })
 }

@@ -1,4 +1,6 @@
 import type { RequestContext } from '../../context/request-context.ts'
+import type { ReadonlyHistory } from '../../history/history.ts'
+import type { Checkpoint } from '../../history/records.ts'
 import { bodyOf, isMessage, type Item } from '../../history/item.ts'
 import { seqOf } from '../../history/search/passage-key.ts'
 import { detailsIn } from '../../memory/loss/details.ts'
@@ -9,9 +11,36 @@ import { termsOf } from '../../text/terms.ts'
 const REPEATED = 0.7
 const DATE_LABEL = /^\W*\[[^\]]{1,30}\]/
 
+/** What was folded before a deletion took its summaries. It holds nothing of the deleted items, so it can be stored. */
+export interface Gap extends Pick<Checkpoint, 'folded' | 'userRecords' | 'instructions'> {
+  /** The deletion may have changed which instructions stand, so they must be found again. */
+  pinsInDoubt?: boolean
+}
+
+/** `before` is the head that was in force, or a gap that is not covered yet. */
+export function gapAfter(
+  { history, policy }: Pick<RequestContext, 'history' | 'policy'>,
+  before: Gap,
+  erased: readonly Item[],
+): Gap {
+  const ids = new Set(erased.map(({ id }) => id))
+  const stays = ({ itemId }: { itemId: string }): boolean => !ids.has(itemId)
+  return {
+    folded: before.folded,
+    userRecords: recordsThatSurvive(history, before.userRecords, erased),
+    instructions: before.instructions
+      .filter(stays)
+      .map((pin) => ({ ...pin, later: pin.later?.filter(stays) })),
+    pinsInDoubt:
+      before.pinsInDoubt ||
+      !before.instructions.every((pin) => stays(pin) && (pin.later ?? []).every(stays)) ||
+      erased.some((item) => isMessage(item) && policy.pins?.(item)),
+  }
+}
+
 /** The user's corrections to a summary, less those that repeat a deleted message or a detail that only it held (H5). */
-export function recordsThatSurvive(
-  { history }: RequestContext,
+function recordsThatSurvive(
+  history: ReadonlyHistory,
   records: readonly string[],
   erased: readonly Item[],
 ): string[] {
