@@ -31,11 +31,11 @@ export class SharedWork {
     return work
   }
 
-  /** `use` stores the result. Until it has, the work is still found here, so that nobody pays for it again. */
-  async wait<Result>(work: Work, signal: AbortSignal, use: (written: Written) => Result): Promise<Result> {
+  /** `store` keeps the result. Until it has, the work is still found here, so that nobody pays for it again. */
+  async wait<Result>(work: Work, signal: AbortSignal, store: (written: Written) => Result): Promise<Result> {
     work.waiters++
     try {
-      return use(await unlessAborted(work.result, signal))
+      return store(await unlessAborted(work.result, signal))
     } finally {
       const isAbandoned = --work.waiters === 0 && signal.aborted
       if (isAbandoned) work.controller.abort(signal.reason)
