@@ -1,49 +1,65 @@
 import type { Json } from '../history/item.ts'
 import { LIMITS } from '../limits.ts'
 import { at, Malformed } from '../messages/malformed.ts'
+import { after, describePlace, findFault, type Place } from './json-fault.ts'
 
 /** An attachment of the largest size, in base64. */
 const LONGEST_STRING = LIMITS.attachmentBytes * 1.5
 const MARK = /["[\]{},\n]/g
 
-/** A top-level value, or an element of a top-level list, with what it counts towards the limits. */
-export interface JsonValue {
-  value: Json
+/** What a value counts towards the limits. */
+export interface JsonSize {
   length: number
   values: number
   depth: number
 }
 
+/** A top-level value, or an element of a top-level list. */
+export interface JsonValue extends JsonSize {
+  value: Json
+  start: Place
+}
+
 /**
- * Reads JSON or JSON Lines one value at a time. `JSON.parse` does the parsing, since streaming parsers take two to
- * ten times as long. It gives no line for a fault, so the text is then read again to find one.
+ * Reads JSON or JSON Lines one value at a time. `JSON.parse` does the parsing, since streaming parsers take 2.5 to 20
+ * times as long.
  */
-export async function* jsonValues(read: () => AsyncIterable<string>): AsyncGenerator<JsonValue> {
+export async function* jsonValues(text: AsyncIterable<string>): AsyncGenerator<JsonValue> {
   const splitter = new Splitter()
+  let hasEnded = false
   try {
-    for await (const piece of read()) yield* splitter.push(piece)
+    for await (const piece of text) yield* splitter.push(piece)
+    hasEnded = true
     yield* splitter.end()
   } catch (error) {
-    throw error instanceof SyntaxError ? await findFault(read()) : error
+    throw error instanceof SyntaxError ? await findFault(splitter.unread(), hasEnded) : error
   }
 }
 
-export function checkSize({ length, values }: Pick<JsonValue, 'length' | 'values'>): void {
+/** `start` is where the value starts that took a conversation to this size. */
+export function checkLimits({ length, values, depth }: JsonSize, mostDepth: number, start: Place): void {
+  if (depth > mostDepth) throw overLimit(start, 'the nesting', `${mostDepth} levels`)
   if (length <= LIMITS.conversationLength && values <= LIMITS.conversationValues) return
   const limit = `${LIMITS.conversationLength / 2 ** 20} MB or ${LIMITS.conversationValues} JSON values`
-  throw new Malformed(`one conversation is over the limit of ${limit}.`)
+  throw overLimit(start, 'one conversation', limit)
 }
 
-export function checkDepth(depth: number, limit: number): void {
-  if (depth > limit) throw new Malformed(`the nesting is over the limit of ${limit} levels.`)
+function overLimit(start: Place, what: string, limit: string): unknown {
+  return at(describePlace(start), new Malformed(`${what} is over the limit of ${limit}.`))
 }
+
+/** Valid JSON that leaves a parser where the splitter is: outside any list, or at a first or later element. */
+const LEAD = { none: '', opened: '[', continued: '[0,' }
 
 /** Finds where each value ends, by the brackets and commas outside strings. */
 class Splitter {
+  /** The value so far, where it starts, and the mark that ended it. */
   #text = ''
-  #size = { length: 0, values: 0, depth: 0 }
+  #start: Place = { line: 1, column: 1 }
+  #mark = ''
+  #size: JsonSize = { length: 0, values: 0, depth: 0 }
   #depth = 0
-  #list: 'none' | 'opened' | 'continued' = 'none'
+  #list: keyof typeof LEAD = 'none'
   /** How much of a string has been read, while inside one. */
   #string: number | undefined
   /** A last backslash waits for the character that it escapes. */
@@ -60,14 +76,20 @@ class Splitter {
       const closesValue = piece[to] === '}'
       this.#append(piece.slice(from, closesValue ? to + 1 : to))
       from = to + 1
-      yield* this.#take(piece[to]!)
+      yield* this.#take(closesValue ? '' : piece[to]!)
     }
     this.#append(piece.slice(from))
   }
 
   end(): Generator<JsonValue> {
-    if (this.#list !== 'none' || this.#backslash) throw new SyntaxError()
-    return this.#take('\n')
+    this.#text += this.#backslash
+    if (this.#list !== 'none') throw new SyntaxError()
+    return this.#take('')
+  }
+
+  /** After a `SyntaxError`, the text that holds the fault. */
+  unread(): { lead: string; text: string; start: Place } {
+    return { lead: LEAD[this.#list], text: this.#text + this.#mark, start: this.#start }
   }
 
   #nextMark(piece: string, start: number): number {
@@ -76,7 +98,7 @@ class Splitter {
         let quote = piece.indexOf('"', from)
         while (quote >= 0 && isEscaped(piece, quote)) quote = piece.indexOf('"', quote + 1)
         if ((this.#string += (quote < 0 ? piece.length : quote) - from) > LONGEST_STRING)
-          throw new Malformed(`a text is over the limit of ${LONGEST_STRING / 2 ** 20} MB.`)
+          throw overLimit(this.#start, 'a text', `${LONGEST_STRING / 2 ** 20} MB`)
         if (quote < 0) return -1
         this.#string = undefined
         from = quote + 1
@@ -100,20 +122,27 @@ class Splitter {
   }
 
   #append(text: string): void {
+    const blanks = this.#text ? 0 : text.length - text.trimStart().length
+    this.#start = after(this.#start, text.slice(0, blanks))
     this.#size.length += text.length
-    checkSize(this.#size)
-    checkDepth(this.#size.depth, LIMITS.treeNesting)
-    this.#text += text
+    checkLimits(this.#size, LIMITS.treeNesting, this.#start)
+    this.#text += text.slice(blanks)
   }
 
   *#take(mark: string): Generator<JsonValue> {
+    this.#mark = mark
     if (this.#depth !== 0) throw new SyntaxError()
-    const [text, size] = [this.#text, this.#size]
-    const mayBeBlank = mark !== ',' && this.#list !== 'continued'
+    const needsValue = mark === ',' || this.#list === 'continued'
+    const taken = (needsValue || this.#text) && {
+      value: JSON.parse(this.#text) as Json,
+      start: this.#start,
+      ...this.#size,
+    }
     this.#list = mark === '[' ? 'opened' : mark === ',' ? 'continued' : 'none'
-    this.#text = ''
+    this.#start = after(after(this.#start, this.#text), mark)
+    this.#text = this.#mark = ''
     this.#size = { length: 0, values: 0, depth: 0 }
-    if (!mayBeBlank || text.trim()) yield { value: JSON.parse(text) as Json, ...size }
+    if (taken) yield taken
   }
 }
 
@@ -121,20 +150,4 @@ function isEscaped(text: string, position: number): boolean {
   let before = position - 1
   while (text[before] === '\\') before--
   return (position - before) % 2 === 0
-}
-
-async function findFault(text: AsyncIterable<string>): Promise<unknown> {
-  const { jsonVerifier } = await import('stream-json/core/utils/verifier.js')
-  const verify = jsonVerifier({ jsonStreaming: true, maxDepth: LIMITS.treeNesting + 1 })
-  try {
-    for await (const piece of text) verify(piece)
-    // It holds back the last few characters, in case a word or an escape goes on.
-    verify(' '.repeat(32))
-    return new Malformed('the file ends too early. Download or save it again.')
-  } catch (error) {
-    const { line, pos, message } = error as Error & { line?: number; pos?: number }
-    if (line === undefined) return error
-    const cause = message.slice(message.lastIndexOf('input: ') + 'input: '.length)
-    return at(`line ${line}, column ${pos}`, new Malformed(`this is not valid JSON (${cause}).`))
-  }
 }

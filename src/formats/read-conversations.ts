@@ -7,7 +7,7 @@ import { BACKUP_HEADER, type BackupSetup, readBackupSetup } from './backup.ts'
 import { isChatGptConversation, readChatGpt } from './chatgpt.ts'
 import { ClaudeCodeChat, isClaudeCodeLine } from './claude-code.ts'
 import { isClaudeConversation, isClaudeIndex, readClaude } from './claude.ts'
-import { checkDepth, checkSize, jsonValues } from './json-values.ts'
+import { checkLimits, jsonValues } from './json-values.ts'
 import { isLibreChatConversation, readLibreChat } from './librechat.ts'
 import type { ImportedChat } from './message-tree.ts'
 import { isOpenWebUiConversation, readOpenWebUi } from './open-webui.ts'
@@ -49,7 +49,7 @@ export async function* readConversations(
 ): AsyncGenerator<Imported> {
   /** For a file that is one conversation, with a value for each message. */
   let lines: PlainChat | ClaudeCodeChat | undefined
-  const held = { length: 0, values: 0 }
+  let held = { length: 0, values: 0 }
   let count = 0
 
   function* readValue(value: Json): Generator<Imported> {
@@ -78,10 +78,11 @@ export async function* readConversations(
       )
   }
 
-  for await (const { value, length, values, depth } of jsonValues(text)) {
-    if (!('messagesTree' in fieldsOf(value))) checkDepth(depth, LIMITS.nesting)
+  for await (const { value, start, length, values, depth } of jsonValues(text())) {
+    const size = { length: held.length + length, values: held.values + values, depth }
+    checkLimits(size, 'messagesTree' in fieldsOf(value) ? LIMITS.treeNesting : LIMITS.nesting, start)
     yield* readValue(value)
-    if (lines) checkSize({ length: (held.length += length), values: (held.values += values) })
+    if (lines) held = size
   }
   if (lines) yield lines.finish()
 }

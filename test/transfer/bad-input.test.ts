@@ -17,7 +17,7 @@ function claiming(bytes: Buffer, unpacked: number) {
 test.each([
   ['an empty file', '', 'chat.json: this holds no conversation'],
   ['other JSON', { name: 'x' }, 'chat.json: this holds no conversation'],
-  ['a cut-off file', '[\n{"role": "us', 'chat.json: the file ends too early'],
+  ['a cut-off file', '[\n{"role": "us', 'chat.json, line 2, column 13: the file ends too early'],
   [
     'a trailing comma',
     '[{"role":"user","content":"a"},\n]',
@@ -43,7 +43,11 @@ test.each([
     'chat.json/conversations.json, message 2',
   ],
   ['a zip of other things', zip({ 'a.png': png(), 'b.json': {} }), 'chat.json: this holds no conversation'],
-  ['deep nesting', `[${'['.repeat(129)}${']'.repeat(129)}]`, 'the nesting is over the limit of 128'],
+  [
+    'deep nesting',
+    `[${'['.repeat(129)}${']'.repeat(129)}]`,
+    'line 1, column 2: the nesting is over the limit of 128',
+  ],
   ['a zip past the size limit', claiming(zip({ 'a.json': [], 'b.json': [] }), 3e9), 'may unpack to 4 GB'],
   ['a zip that hides its size', claiming(zip({ 'a.json': chat(50) }), 10), 'the zip is damaged'],
 ])('%s is refused by name, and the good file beside it is not imported', async (_, content, message) => {
