@@ -1,4 +1,5 @@
 import { unlessAborted } from '../unless-aborted.ts'
+import { allowanceIn, outputForResending } from './allowance.ts'
 import type { ProviderFault } from './classify.ts'
 import { type Failure, failure, PleatError } from './failure.ts'
 
@@ -8,8 +9,6 @@ const MOST_REFUSALS = 6
 const RETRY_DELAYS_MS = [400, 1200]
 const OVERLOADED_DELAYS_MS = [1000, 2000, 4000, 8000]
 const LONGEST_WAIT_MS = 15_000
-/** With less room than this, a reply is not worth asking for. */
-const SHORTEST_REPLY = 64
 
 export interface SentRequest {
   rawTokens: number
@@ -95,11 +94,9 @@ export class Attempts {
 
   #smaller(fault: ProviderFault, { rawTokens, maxOutputTokens }: SentRequest): NextAttempt | undefined {
     if (this.#limits.refused(rawTokens, maxOutputTokens, fault)) return { kind: 'rebuild' }
-    // What credit or a cap per minute allows changes with every request, so it is not learned.
-    const allowed = fault.affordableOutput ?? maxOutputTokens - (fault.excessTokens ?? 0)
-    if (allowed < SHORTEST_REPLY || allowed >= maxOutputTokens) return undefined
-    // A request that takes the whole cap would have to wait until nothing else has been sent for a minute.
-    return { kind: 'resend', maxOutputTokens: Math.max(SHORTEST_REPLY, Math.floor(0.75 * allowed)) }
+    const allowance = allowanceIn(fault, rawTokens, maxOutputTokens)
+    const less = allowance && outputForResending(allowance)
+    return less ? { kind: 'resend', maxOutputTokens: less } : undefined
   }
 }
 
