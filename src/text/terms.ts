@@ -100,5 +100,10 @@ export function listTerms(text: string): string[] {
 
 /** The terms of some words in their order, with repeats: stems, and pairs for an unspaced script. */
 export function termsInOrder(words: readonly string[]): string[] {
-  return words.flatMap((word) => (isUnspaced(word) ? pairsOf(word) : stemOf(word)))
+  const terms: string[] = []
+  for (const word of words) {
+    if (!isUnspaced(word)) terms.push(stemOf(word))
+    else for (const pair of pairsOf(word)) terms.push(pair)
+  }
+  return terms
 }

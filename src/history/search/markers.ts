@@ -1,5 +1,11 @@
 /** Terms that find what the user typed by what it does, whatever it is about. No word starts with an underscore. */
-export const MARKERS = { preference: '_prefers', correction: '_corrects', change: '_changes' } as const
+export const MARKERS = {
+  preference: '_prefers',
+  correction: '_corrects',
+  change: '_changes',
+  /** A short message that asks nothing. */
+  remark: '_remarks',
+} as const
 
 /** Matches any of some words, and in an unspaced script any of some strings. */
 export function anyOf(words: string, unspaced?: string): RegExp {
@@ -32,12 +38,21 @@ const CHANGE = anyOf(
 
 /** A short message that gives a figure for "it", or opens with "he", may revise something, whatever its verb. */
 const PRONOUN = anyOf('it|that|they|he|she|es|er|sie|lo|это', '[它他她]')
-const LONGEST_REVISION = 100
+const LONGEST = { revision: 100, remark: 200 }
+
+/** Whether a text is worded as a correction, or as news of a change. */
+export function cueOf(typed: string): 'correction' | 'change' | undefined {
+  if (CORRECTION.test(typed)) return 'correction'
+  const isRevision =
+    typed.length <= LONGEST.revision && PRONOUN.test(/\d/.test(typed) ? typed : typed.slice(0, 5))
+  return isRevision || CHANGE.test(typed) ? 'change' : undefined
+}
 
 export function markersOf(typed: string): string[] {
-  const isRevised =
-    CHANGE.test(typed) ||
-    (typed.length <= LONGEST_REVISION && PRONOUN.test(/\d/.test(typed) ? typed : typed.slice(0, 5)))
-  const revision = CORRECTION.test(typed) ? [MARKERS.correction] : isRevised ? [MARKERS.change] : []
-  return PREFERENCE.test(typed) ? [MARKERS.preference, ...revision] : revision
+  const cue = cueOf(typed)
+  return [
+    ...(PREFERENCE.test(typed) ? [MARKERS.preference] : []),
+    ...(cue ? [MARKERS[cue]] : []),
+    ...(typed.length <= LONGEST.remark && !/[?？؟]/.test(typed) ? [MARKERS.remark] : []),
+  ]
 }

@@ -52,14 +52,24 @@ const COURTESIES =
 const UNSPACED_COURTESIES =
   /非常|[谢謝多感][谢謝][你您]?|太[好棒]了|好的|明白|知道了|收到|[你您]好|再[见見]|辛苦|没问题|^[好嗯哦对行哈]+$|どうも|本当に|ありがとう?|ございま(?:す|した)|(?:わ|分)かりました|了解|助かりました|こんにちは|こんばんは|おはよう|なるほど|はい|감사합니다|고마워요?|고맙습니다|안녕(?:하세요)?|알겠습니다|^네$|ขอบคุณ(?:ครับ|ค่ะ)?/gu
 
+const LISTS_WITH = new Map(
+  FUNCTION_WORDS.flatMap((list) => [...list]).map((word) => [
+    word,
+    FUNCTION_WORDS.filter((list) => list.has(word)),
+  ]),
+)
+
 /** Drops the function words of whichever language has the most of them here. */
 export function subjectWords(words: readonly string[]): string[] {
-  const hits = FUNCTION_WORDS.map((list) => words.filter((word) => list.has(word)).length)
-  const dropped = FUNCTION_WORDS[hits.indexOf(Math.max(...hits))] ?? ENGLISH
-  return words.flatMap((word) => {
-    if (isUnspaced(word)) return word.split(UNSPACED_FUNCTION_WORDS).filter(Boolean)
-    return dropped.has(word) ? [] : [word]
-  })
+  const hits = FUNCTION_WORDS.map(() => 0)
+  for (const word of words)
+    for (const list of LISTS_WITH.get(word) ?? []) hits[FUNCTION_WORDS.indexOf(list)]!++
+  const dropped = FUNCTION_WORDS[hits.indexOf(Math.max(...hits))]!
+  const kept = words.filter((word) => !dropped.has(word))
+  if (!kept.some(isUnspaced)) return kept
+  return kept.flatMap((word) =>
+    isUnspaced(word) ? word.split(UNSPACED_FUNCTION_WORDS).filter(Boolean) : word,
+  )
 }
 
 export const subjectTerms = (text: string): string[] => termsInOrder(subjectWords(wordsOf(text)))

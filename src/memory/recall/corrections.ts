@@ -1,12 +1,15 @@
 import type { Item } from '../../history/item.ts'
 import type { Passage } from '../../history/passage.ts'
 import { includes } from '../../history/ranges.ts'
-import { MARKERS, markersOf } from '../../history/search/markers.ts'
+import { cueOf, MARKERS } from '../../history/search/markers.ts'
 import { partOf, type PassageKey, seqOf, traitsOf } from '../../history/search/passage-key.ts'
-import { subjectTerms } from '../../history/search/vocabulary.ts'
+import { isCourtesy, subjectTerms } from '../../history/search/vocabulary.ts'
 import { sentencesOf } from '../../text/sentences.ts'
+import { termsOf } from '../../text/terms.ts'
+import { memoize } from '../memoize.ts'
+import { isTask } from '../pins/lasting-rules.ts'
 import type { RecallInput } from './recall-input.ts'
-import { haveLikeNumbers, valueKindsOf } from './value-kinds.ts'
+import { haveRivalNumbers, type Values, valuesOf } from './values.ts'
 
 /** What each sign adds to a link. A correction often shares no word with what it corrects, so no one sign is needed. */
 const SIGNS = {
@@ -15,13 +18,16 @@ const SIGNS = {
   change: 1.5,
   /** How the values that the two give agree: both are dates, say. */
   sameKind: 2.5,
-  likeNumbers: 2,
-  noValues: 0.5,
+  rivalNumbers: 2,
+  rivalNames: 1.5,
   unitLeftOut: 1,
+  noValues: 0.5,
   unclear: 0,
   otherKind: -2,
   rareWord: 1.5,
-  next: 1.5,
+  /** It is one of the next pieces of news that the user told, one of the next dozen, or just not far off. */
+  next: 3.5,
+  soon: 2,
   near: 1,
   /** A correction is short and asks nothing, and a long statement has too much in it to say what is meant. */
   long: -2,
@@ -30,96 +36,117 @@ const SIGNS = {
 }
 const LINKED = 3.5
 const MOST_LINKED = 4
+/** News is counted apart from other messages, since in a working chat the next may be hours away. */
+const NEWS = { next: 2, soon: 12 }
 /** In items after the statement. */
-const DISTANCE = { next: 4, near: 16, soon: 160 }
-const MOST_SCANNED = 60
-const TOKENS = { uncued: 36, short: 45, longest: 130 }
-const LONG_STATEMENT = 300
+const DISTANCE = { near: 16, scanned: 400 }
+/** Of the messages with each marker, this many of the nearest are read, and as many of the newest. */
+const MOST_READ = 30
+/** The longest message that is read for each marker, in tokens. A longer one has words to be found by. */
+const LONGEST = { correction: 130, change: 45, remark: 45 }
+/** In characters. A brief statement says one thing, so news that follows it is likelier to be about that. */
+const STATEMENT = { brief: 160, long: 300 }
 const CUE_REACH = 140
 /** A word is rare if no more of the user's messages than this have it after the statement. */
 const RARE = 4
 
-/** The user's later messages that correct `text`, which is from `statement`, oldest first (W3). In doubt, it links. */
-export function correctionsOf(input: RecallInput, statement: Item, text: string): Passage[] {
-  const statesKind = valueKindsOf(text).some((kind) => kind !== 'number')
-  const candidates = candidatesAfter(input, statement.seq, statesKind ? DISTANCE.near : 0)
-  if (candidates.length === 0) return []
-  const { history, end } = input
-  const rare = [...new Set(subjectTerms(text).filter((term) => !/\d/.test(term)))]
-    .slice(0, 12)
-    .map((term) => history.index.find([term], { from: statement.seq + 1, to: end }, 8 * RARE))
-    .map((keys) => keys.filter((key) => traitsOf(key).isTyped))
-    .filter((keys) => keys.length <= RARE)
+/**
+ * Finds the user's later messages that may correct `text`, which is from `statement`, oldest first (W3). In doubt, it
+ * links. Those with no cue are looked for only if the statement `isAnswer`: the best that there is to the question.
+ * They have no note unless their values show that they correct it.
+ */
+export type CorrectionFinder = (statement: Item, text: string, isAnswer: boolean) => Passage[]
 
-  const links = candidates.flatMap(([key, cue]) =>
-    history
-      .read(seqOf(key), seqOf(key) + 1)
-      .filter((item) => item.text.length <= 8 * TOKENS.longest)
-      .map((item) => {
-        const distance = item.seq - statement.seq
-        const agreement = agreementOf(text, fromCue(item.text))
-        const strength =
-          cue +
-          SIGNS[agreement] +
-          // With no cue, a number alone is no sign.
-          (cue === 0 && agreement !== 'sameKind' ? SIGNS.otherKind : 0) +
-          (cue > 0 && rare.some((keys) => keys.includes(key)) ? SIGNS.rareWord : 0) +
-          (distance <= DISTANCE.next ? SIGNS.next : distance <= DISTANCE.near ? SIGNS.near : 0) +
-          (item.tokens > TOKENS.short ? SIGNS.long : 0) +
-          (/[?？]\s*$/.test(item.text) && cue < SIGNS.correction ? SIGNS.asks : 0) +
-          (statement.text.length > LONG_STATEMENT ? SIGNS.longStatement : 0)
-        return { item, strength }
-      }),
-  )
-  return links
-    .filter(({ strength }) => strength >= LINKED)
-    .toSorted((a, b) => b.strength - a.strength || a.item.seq - b.item.seq)
-    .slice(0, MOST_LINKED)
-    .map(({ item }): Passage => ({
-      itemId: item.id,
-      seq: item.seq,
-      from: 0,
-      to: item.text.length,
-      note: 'correction',
-    }))
-    .toSorted((a, b) => a.seq - b.seq)
+export function createCorrectionFinder({ history, scope, end, question }: RecallInput): CorrectionFinder {
+  const itemAt = (seq: number): Item => history.read(seq, seq + 1)[0]!
+  // Several statements have the same later messages.
+  const read = memoize((key: PassageKey) => {
+    const item = itemAt(seqOf(key))
+    const text = item.text.slice(0, 8 * LONGEST.correction)
+    return { item, values: valuesOf(fromCue(text)), asks: /[?？؟]\s*$/.test(text) || isTask(text) }
+  })
+  const isNews = memoize((key: PassageKey) => {
+    const { item, asks } = read(key)
+    return !asks && !isCourtesy(item.text) && !takesUp(item.text, itemAt(item.seq - 1))
+  })
+
+  /** Oldest first. */
+  function marked(marker: keyof typeof LONGEST, from: number, to: number, limit: number): PassageKey[] {
+    return history.index
+      .find([MARKERS[marker]], { from, to: Math.min(to, end) }, limit)
+      .filter(
+        (key) => partOf(key) === 0 && traitsOf(key).tokens <= LONGEST[marker] && includes(scope, seqOf(key)),
+      )
+      .toReversed()
+  }
+
+  function withRareWordOf(text: string, from: number): Set<PassageKey> {
+    const terms = [...new Set(subjectTerms(text))].filter((term) => !/\d/.test(term)).slice(0, 12)
+    const uses = terms.map((term) =>
+      history.index.find([term], { from, to: end }, 8 * RARE).filter((key) => traitsOf(key).isTyped),
+    )
+    return new Set(uses.filter((keys) => keys.length <= RARE).flat())
+  }
+
+  return (statement, text, isAnswer) => {
+    const from = statement.seq + 1
+    const nearest = (marker: keyof typeof LONGEST): PassageKey[] =>
+      marked(marker, from, from + DISTANCE.scanned, DISTANCE.scanned).slice(0, MOST_READ)
+    const isBrief = statement.text.length <= STATEMENT.brief
+    const news = (isAnswer ? nearest('remark') : []).values().filter(isNews).take(NEWS.soon).toArray()
+    const cues = new Map<PassageKey, 'correction' | 'change' | undefined>(news.map((key) => [key, undefined]))
+    for (const cue of ['change', 'correction'] as const) {
+      for (const key of [...nearest(cue), ...marked(cue, from, end, MOST_READ)]) cues.set(key, cue)
+    }
+    const stated = valuesOf(text)
+    // A name that the question has is its subject, and not the answer.
+    stated.names = stated.names.filter((name) => !question.includes(name))
+    let rare: Set<PassageKey> | undefined
+
+    const links = [...cues].flatMap(([key, cue]) => {
+      const { item, values, asks } = read(key)
+      const agreement = agreementOf(stated, values)
+      const place = news.indexOf(key)
+      const isNear = place >= 0 || item.seq - statement.seq <= DISTANCE.near
+      let strength =
+        (cue ? SIGNS[cue] : 0) +
+        SIGNS[agreement] +
+        (place >= 0 && isBrief ? SIGNS[place < NEWS.next ? 'next' : 'soon'] : SIGNS.near * Number(isNear)) +
+        (traitsOf(key).tokens > LONGEST.change ? SIGNS.long : 0) +
+        (asks && cue !== 'correction' ? SIGNS.asks : 0) +
+        (statement.text.length > STATEMENT.long ? SIGNS.longStatement : 0)
+      if (strength + SIGNS.rareWord >= LINKED && (rare ??= withRareWordOf(text, from)).has(key))
+        strength += SIGNS.rareWord
+      const passage: Passage = { itemId: item.id, seq: item.seq, from: 0, to: item.text.length }
+      if (cue || agreement === 'sameKind') passage.note = 'correction'
+      return strength >= LINKED ? { passage, strength } : []
+    })
+    return links
+      .toSorted((a, b) => b.strength - a.strength || a.passage.seq - b.passage.seq)
+      .slice(0, MOST_LINKED)
+      .map(({ passage }) => passage)
+      .toSorted((a, b) => a.seq - b.seq)
+  }
 }
 
-/** The user's messages that are worded as corrections, each with its cue. So is a short one within `reach`, in any language. */
-function candidatesAfter(
-  { history, scope, end }: RecallInput,
-  seq: number,
-  reach: number,
-): [PassageKey, number][] {
-  const cues = new Map<PassageKey, number>()
-  for (let next = seq + 1; next < Math.min(end, seq + 1 + reach); next++) {
-    const key = history.index.opening(next)
-    if (key !== undefined && traitsOf(key).tokens <= TOKENS.uncued) cues.set(key, 0)
-  }
-  for (const cue of ['change', 'correction'] as const) {
-    for (const to of new Set([Math.min(end, seq + DISTANCE.soon), end])) {
-      for (const key of history.index.find([MARKERS[cue]], { from: seq + 1, to }, MOST_SCANNED))
-        cues.set(key, SIGNS[cue])
-    }
-  }
-  return [...cues].filter(([key]) => {
-    const { isTyped, tokens } = traitsOf(key)
-    return isTyped && partOf(key) === 0 && tokens <= TOKENS.longest && includes(scope, seqOf(key))
-  })
+/** Most of its words are those of the reply before it, so it answers that. */
+function takesUp(text: string, reply: Item): boolean {
+  const [terms, replied] = [subjectTerms(text), termsOf(reply.text.slice(0, 4000))]
+  return terms.filter((term) => replied.has(term)).length * 2 > terms.length
 }
 
 /** The stretch of a message from the sentence with its cue on: where the new value is. */
 function fromCue(message: string): string {
-  const at = sentencesOf(message).find(({ text }) => markersOf(text).length > 0)?.at ?? 0
-  return message.slice(at, at + CUE_REACH)
+  const at = message.length > CUE_REACH ? sentencesOf(message).find(({ text }) => cueOf(text))?.at : 0
+  return message.slice(at).slice(0, CUE_REACH)
 }
 
-function agreementOf(statement: string, later: string): keyof typeof SIGNS {
-  const [stated, given] = [valueKindsOf(statement), valueKindsOf(later)]
-  if (given.some((kind) => kind !== 'number' && stated.includes(kind))) return 'sameKind'
+function agreementOf(stated: Values, given: Values): keyof typeof SIGNS {
+  if (given.kinds.some((kind) => kind !== 'number' && stated.kinds.includes(kind))) return 'sameKind'
   // A unit goes without saying the second time.
-  if (given.includes('number') && haveLikeNumbers(statement, later))
-    return stated.includes('number') ? 'likeNumbers' : 'unitLeftOut'
-  if (given.length === 0) return stated.length === 0 ? 'noValues' : 'unclear'
-  return given.includes('number') && stated.length > 0 ? 'unclear' : 'otherKind'
+  if (given.kinds.includes('number') && haveRivalNumbers(stated, given))
+    return stated.kinds.includes('number') ? 'rivalNumbers' : 'unitLeftOut'
+  if (stated.names.length > 0 && given.names.some((name) => !stated.names.includes(name))) return 'rivalNames'
+  if (given.kinds.length === 0) return stated.kinds.length === 0 ? 'noValues' : 'unclear'
+  return given.kinds.includes('number') && stated.kinds.length > 0 ? 'unclear' : 'otherKind'
 }

@@ -20,6 +20,8 @@ export interface Evidence {
   /** How many of the words the best folded passage has, and whether it has them together, as they were asked. */
   wordsMatched: number
   hasPhrase: boolean
+  /** How many of those words the request has nowhere. */
+  wordsMissing: number
   /** Whether its best sentence adds a figure or a name, and whether that of the tail does. */
   statesValue: boolean
   tailStatesValue: boolean
@@ -31,6 +33,9 @@ export interface Evidence {
 /** Pairs of characters overlap, and single ones are clues too. */
 const WORDS_PER_PAIR = 0.6
 const VALUE = /\d+|(?<=\p{Ll} )\p{Lu}\p{L}+/gu
+
+const wordsIn = (matches: readonly Match[]): number =>
+  matches.reduce((sum, { clue }) => sum + clue.weight * (isUnspaced(clue.terms[0]!) ? WORDS_PER_PAIR : 1), 0)
 
 export function evidenceOf(
   { scope }: RecallInput,
@@ -61,17 +66,15 @@ export function evidenceOf(
     !/[?？]$/.test(sentence) && (sentence.match(VALUE) ?? []).some((value) => !query.asking.includes(value))
   const sentence = sentenceOf(leader)
   const phrase = subjectTerms(query.asking)
+  const matched = asked.filter(({ keys }) => keys.has(leader))
   return {
     known: worthOf(asked.filter(({ keys }) => keys.values().some(isFolded))) / total,
     best: bestWhere(isFolded),
     typed: bestWhere((key) => isFolded(key) && traitsOf(key).isTyped),
     runnerUp: bestWhere((key) => isFolded(key) && Math.abs(seqOf(key) - seqOf(leader)) > 1),
     tail: bestWhere((key) => !isFolded(key)),
-    wordsMatched: asked.reduce(
-      (sum, { clue, keys }) =>
-        sum + (keys.has(leader) ? clue.weight * (isUnspaced(clue.terms[0]!) ? WORDS_PER_PAIR : 1) : 0),
-      0,
-    ),
+    wordsMatched: wordsIn(matched),
+    wordsMissing: wordsIn(matched.filter(({ keys }) => keys.values().every(isFolded))),
     isInPassing: traitsOf(leader).isOfLongReply,
     statesValue: statesValue(sentence),
     tailStatesValue: statesValue(sentenceOf(tailLeader)),

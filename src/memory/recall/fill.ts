@@ -3,7 +3,7 @@ import { includes } from '../../history/ranges.ts'
 import { partOf, seqOf } from '../../history/search/passage-key.ts'
 import { hasVersion } from '../works/draft.ts'
 import type { Mention } from '../works/mention.ts'
-import { correctionsOf } from './corrections.ts'
+import { createCorrectionFinder } from './corrections.ts'
 import { bestSentenceOf, narrow } from './narrow.ts'
 import type { Query } from './query.ts'
 import type { Ranked } from './rank.ts'
@@ -21,7 +21,7 @@ const MOST_FOR_WHOLE = 0.6
 const MOST_MISSES = 12
 
 /** Adds passages to a selection, in order, until it has spent `limit` tokens. */
-export type Filler = (ranked: readonly Ranked[], limit: number) => void
+export type Filler = (ranked: readonly Ranked[], limit: number, isAboutPast?: boolean) => void
 
 /** The works of `mentions` are sent whole, so passages of their older versions are left out. */
 export function createFiller(
@@ -32,6 +32,7 @@ export function createFiller(
 ): Filler {
   const works = mentions.map(({ work }) => work)
   const successorOf = createSuccessorFinder(input, works)
+  const correctionsOf = createCorrectionFinder(input)
 
   /** A question is of little use without the short reply to it. */
   function answerTo({ seq }: Passage, text: string): Passage[] {
@@ -48,7 +49,7 @@ export function createFiller(
     return text.slice(at, at + sentence.length + (/\d\.$/.test(sentence) ? 12 : 0))
   }
 
-  return (ranked, limit) => {
+  return (ranked, limit, isAboutPast = false) => {
     let [taken, misses, hasWhole] = [0, 0, false]
     for (const { key, match } of ranked) {
       const [seq, part] = [seqOf(key), partOf(key)]
@@ -84,20 +85,20 @@ export function createFiller(
         const isOfWork = works.some((work) => hasVersion(work, successor))
         const isReplaced =
           !includes(input.scope, successor.seq) || ranked.some((one) => seqOf(one.key) === successor.seq)
-        // What the user typed around an old version is still worth having, marked.
-        if (isOfWork || (isReplaced && item.role !== 'user')) continue
+        // What the user typed around an old version may still answer a question, marked.
+        if (isOfWork || (isReplaced && item.role !== 'user') || !isAboutPast) continue
         passage.note = 'superseded'
       }
       const text = body.slice(passage.from, passage.to)
       const isStatement = taken < LEADERS * 2 && match >= 0.6 && item.role !== 'tool'
-      if (
-        selection.take(
-          passage,
-          isStatement ? [...answerTo(passage, text), ...correctionsOf(input, item, statementIn(text))] : [],
-        )
-      )
-        taken++
-      else misses++
+      const later = isStatement ? correctionsOf(item, statementIn(text), match >= 0.9 && taken < LEADERS) : []
+      const { marked = [], guessed = [] } = Object.groupBy(later, ({ note }) => (note ? 'marked' : 'guessed'))
+      if (!selection.take(passage, [...(isStatement ? answerTo(passage, text) : []), ...marked])) {
+        misses++
+        continue
+      }
+      taken++
+      for (const guess of guessed) if (!selection.holds(guess)) selection.take(guess)
     }
   }
 }

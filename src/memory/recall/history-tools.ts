@@ -1,5 +1,5 @@
 import { type CutState, type RequestContext, unfolded } from '../../context/request-context.ts'
-import { bodyOf, isMessage, type QuotedItem } from '../../history/item.ts'
+import { bodyOf, isMessage, type QuotedItem, sliceOfBody } from '../../history/item.ts'
 import type { Passage } from '../../history/passage.ts'
 import { clipToTokens } from '../../text/counter.ts'
 import { trackInstructions } from '../pins/instructions.ts'
@@ -77,11 +77,12 @@ export function answerHistoryTool(
   const seq = history.positionOfHandle(String(input.handle))
   const [item] = seq === undefined ? [] : history.read(seq, seq + 1)
   if (!item || !isMessage(item)) throw new Error('Nothing in this conversation has that handle.')
-  const body = bodyOf(item)
+  const { length } = bodyOf(item)
   const offset = Math.max(0, Math.floor(Number(input.offset)) || 0)
-  const page = clipToTokens(body.slice(offset), room, context.count, 'start')
+  // No token is longer than 16 characters.
+  const page = clipToTokens(sliceOfBody(item, offset, offset + 16 * room), room, context.count, 'start')
   const next = offset + page.length
-  const rest = next < body.length ? `It goes on at offset ${next} of ${body.length}.` : 'This is the end.'
+  const rest = next < length ? `It goes on at offset ${next} of ${length}.` : 'This is the end.'
   const source = history.sourceOf(item.seq)
   const later = laterWordsOf([{ itemId: item.id, seq: item.seq, from: offset, to: next }])
   return {

@@ -11,14 +11,15 @@ export interface Match {
   keys: ReadonlySet<PassageKey>
 }
 
-/** Passages looked at for one term, and for a whole query. These keep the cost level as history grows. */
+/** Passages looked at for one term, and for a whole message. These keep the cost level as history grows. */
 const PER_TERM = 400
-const PER_QUERY = 3000
+const PER_QUERY = { asking: 3000, telling: 600 }
 const PER_COMBINATION = 50
 const MOST_COMBINED = 4
 
 export function match(index: PassageIndex, span: Range, clues: readonly Clue[]): Match[] {
-  const limit = Math.min(PER_TERM, Math.ceil(PER_QUERY / clues.length))
+  const inAll = clues.some(({ isAsked }) => isAsked) ? PER_QUERY.asking : PER_QUERY.telling
+  const limit = Math.min(PER_TERM, Math.ceil(inAll / clues.length))
   const scans = clues.map((clue) => {
     const lists = clue.terms.map((term) => ({ term, keys: index.find([term], span, limit) }))
     const frequency = lists.reduce((sum, { keys }) => sum + frequencyOf(keys, limit, span), 0)

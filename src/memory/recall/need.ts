@@ -9,6 +9,8 @@ export interface Need {
   floor: number
   /** It surely asks about the past, so passages that match about as fully as the best may have all the room. */
   isSure?: boolean
+  /** It asks about the past, and does not merely touch on it. */
+  asks?: boolean
 }
 
 export const NEEDS = {
@@ -16,19 +18,21 @@ export const NEEDS = {
   /** It touches on something that was folded. */
   lines: { tokens: 190, floor: 0.75 },
   /** One exchange has all its words, and states a figure or a name. */
-  answer: { tokens: 500, floor: 0.6 },
+  answer: { tokens: 500, floor: 0.6, asks: true },
   /** It goes back to a subject that the tail has left. */
   subject: { tokens: 700, floor: 0.3 },
   /** One exchange has all its words, and the answer is somewhere near. */
-  around: { tokens: 1200, floor: 0.1 },
+  around: { tokens: 1200, floor: 0.1, asks: true },
   /** It asks about the past, and no one passage answers it. */
-  all: { tokens: 3000, floor: 0.1 },
+  all: { tokens: 3000, floor: 0.1, asks: true },
 } satisfies Record<string, Need>
 
 /** The log odds from which a question gets a few lines, more than that, `all`, and all the room. */
 const ODDS = { lines: -2.5, some: -0.7, all: 0.5, sure: 2 }
 /** The request serves a message that its tail explains this well, and no worse than the folded passages do. */
 const SERVED = 0.75
+/** In words of substance. */
+const SHORT = 8
 
 export function needOf(query: Query, evidence: Evidence): Need {
   const { best, runnerUp, tail, wordsMatched, namesSpeaker } = evidence
@@ -57,9 +61,12 @@ export function needOf(query: Query, evidence: Evidence): Need {
     const tokens = NEEDS.lines.tokens * (NEEDS.all.tokens / NEEDS.lines.tokens) ** share
     return { ...NEEDS.all, tokens, isSure: odds > ODDS.sure }
   }
-  const returnsToSubject = wordsMatched >= 3 && best >= 0.38 && best >= tail + 0.12
+  const returnsToSubject =
+    wordsMatched >= 3 && best >= 0.38 && best >= tail + 0.12 && evidence.wordsMissing >= 1
   if (returnsToSubject)
     return query.isQuestion && !(isAboutTail && query.words <= 6) ? NEEDS.subject : NEEDS.lines
+  // "Write to my thesis supervisor" asks nothing, but takes it as known who that is.
+  if (query.words <= SHORT && evidence.wordsMissing >= 2 && evidence.typed === best) return NEEDS.lines
   if (best <= tail) return NEEDS.nothing
   const hasAll = best >= 0.95 && wordsMatched >= 2
   const hasHalf =

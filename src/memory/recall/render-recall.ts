@@ -1,4 +1,4 @@
-import { bodyOf, type Item } from '../../history/item.ts'
+import { bodyOf, type Item, sliceOfBody } from '../../history/item.ts'
 import type { Passage } from '../../history/passage.ts'
 import { union } from '../../history/ranges.ts'
 import type { TokenCounter } from '../../text/counter.ts'
@@ -100,6 +100,6 @@ export function fitRecall(
 }
 
 function lineEndBefore(history: Reach, { seq }: Passage, to: number): number {
-  const nearby = bodyOf(history.read(seq, seq + 1)[0]!).slice(to - 100, to)
+  const nearby = sliceOfBody(history.read(seq, seq + 1)[0]!, to - 100, to)
   return to - nearby.length + (/\n[^\n]*$|\s\S*$|\p{Cs}?$/u.exec(nearby)?.index ?? 0)
 }

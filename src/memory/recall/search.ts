@@ -4,6 +4,7 @@ import { type PassageKey, seqOf, traitsOf } from '../../history/search/passage-k
 import { subjectTerms } from '../../history/search/vocabulary.ts'
 import { type Evidence, evidenceOf } from './evidence.ts'
 import { type Match, match, scoresOf } from './match.ts'
+import type { Need } from './need.ts'
 import type { Query } from './query.ts'
 import { bestOf, rank, type Ranked } from './rank.ts'
 import type { RecallInput } from './recall-input.ts'
@@ -42,16 +43,16 @@ export class Search {
   }
 
   /** The passages that are worth at least `floor` of the best. */
-  ranked(floor: number, scores = this.#scores): Ranked[] {
-    return rank(this.#input, this.query, scores, this.#spoken).filter(
+  ranked({ floor, asks = false }: Need, scores = this.#scores): Ranked[] {
+    return rank(this.#input, this.query, scores, this.#spoken, asks).filter(
       ({ value, match }) => value >= floor || match > 0.95,
     )
   }
 
   /** The same, once the best passages have lent the query their rarer words. */
-  widened(floor: number): Ranked[] {
+  widened(need: Need): Ranked[] {
     const own = new Set(this.query.clues.flatMap(({ terms }) => terms))
-    const lent = this.ranked(floor)
+    const lent = this.ranked({ ...need, asks: false })
       .filter(({ match }) => match >= LENDING.match)
       .slice(0, LENDING.passages)
       .flatMap(({ key }) => [...new Set(subjectTerms(this.#selection.textOf(key)))])
@@ -61,13 +62,13 @@ export class Search {
     const clues = [...uses.keys()]
       .toSorted((a, b) => usesOf(b) * b.length - usesOf(a) * a.length)
       .slice(0, LENDING.candidates)
-      .map((term) => ({ terms: [term], weight: LENDING.weight }))
+      .map((term) => ({ terms: [term], weight: LENDING.weight, isAsked: true }))
     const worthOf = ({ clue, worth }: Match): number => worth * usesOf(clue.terms[0]!)
     const borrowed = match(this.#input.history.index, { from: 0, to: this.#input.end }, clues)
       .filter(({ keys }) => keys.size > 1)
       .toSorted((a, b) => worthOf(b) - worthOf(a))
       .slice(0, LENDING.terms)
-    const ranked = this.ranked(floor, scoresOf([...this.#matches, ...borrowed], this.#isInScope))
+    const ranked = this.ranked(need, scoresOf([...this.#matches, ...borrowed], this.#isInScope))
     return ranked.map((one) => ({ ...one, match: this.#matchOf(one.key) }))
   }
 

@@ -3,6 +3,7 @@ import type { Passage } from '../../history/passage.ts'
 import { type Range, sizeOf, subtract, union } from '../../history/ranges.ts'
 import { partOf, type PassageKey, seqOf } from '../../history/search/passage-key.ts'
 import { type Passages, passagesOf } from '../../history/search/passages.ts'
+import { memoize } from '../memoize.ts'
 import type { RecallInput } from './recall-input.ts'
 
 /** Estimates, to fill the room without rendering at every step. The result is counted for real. */
@@ -16,22 +17,17 @@ export class Selection {
   readonly #taken: Map<number, readonly Range[]>
   readonly #days = new Set<string | undefined>([undefined])
   readonly #sources = new Set<string | undefined>([undefined])
-  /** An item with a large attachment is costly to read, and many passages may come from it. */
-  readonly #items = new Map<number, (Passages & { item: Message }) | undefined>()
 
   constructor(input: RecallInput) {
     this.#input = input
     this.#taken = new Map(input.held)
   }
 
-  /** The message at a position, cut into passages. */
-  read(seq: number): (Passages & { item: Message }) | undefined {
-    if (!this.#items.has(seq)) {
-      const [item] = this.#input.history.read(seq, seq + 1)
-      this.#items.set(seq, item && isMessage(item) ? { ...passagesOf(item), item } : undefined)
-    }
-    return this.#items.get(seq)
-  }
+  /** The message at a position, cut into passages. One with a large attachment is costly to read again. */
+  readonly read = memoize((seq: number): (Passages & { item: Message }) | undefined => {
+    const [item] = this.#input.history.read(seq, seq + 1)
+    return item && isMessage(item) ? { ...passagesOf(item), item } : undefined
+  })
 
   textOf(key: PassageKey): string {
     const passages = this.read(seqOf(key))

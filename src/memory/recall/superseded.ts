@@ -1,5 +1,6 @@
 import type { Item } from '../../history/item.ts'
 import type { Passage, Version, Work } from '../../history/passage.ts'
+import { describeWork } from '../works/describe-work.ts'
 import { hasVersion, newestWhole } from '../works/draft.ts'
 import { draftsIn } from '../works/drafts.ts'
 import { traceWork } from '../works/trace-work.ts'
@@ -19,7 +20,9 @@ export function createSuccessorFinder(
     const drafts = draftsIn(input.history, item).filter((draft) => draft.from < to && from < draft.to)
     for (const draft of drafts) {
       const has = (work: Work): boolean => hasVersion(work, draft)
-      if (!traced.some(has) && left-- > 0)
+      // A plain answer is a work only once it is revised, and then the list has it.
+      const isWork = draft.kind !== 'document' || describeWork(input.history, draft).signs.length > 0
+      if (isWork && !traced.some(has) && left-- > 0)
         traced.push(traceWork(input.history, draft, { from: draft.seq, to: input.end }))
       const newer = [...traced, ...input.works()]
         .filter(has)

@@ -23,7 +23,8 @@ const QUESTION = /[?？؟][^\p{L}\p{N}]*$|^¿|[吗呢]\P{L}*$|什么|怎么|多�
 const INTERROGATIVE =
   /^(?:please )?(?:wh(?:at|en|ere|ich|o|y)s?|how|wa(?:s|nn)|wie|wo|welche\w?|(?:tell|remind) me|list|recap|summari[sz]e|i (?:forg[eo]t|can['’]t remember)|erinnere|recuérdame|rappelle)\b|告诉我|总结|напомни/i
 const LOOKS_BACK = anyOf(
-  String.raw`(?:did|have|had|was|were)(?:n['’]t)? (?:i|we)|did you|(?:i|we|you)(?:['’]ve| have)? (?:said|told|gave|wrote|mentioned|discussed|decided|agreed)
+  String.raw`(?:did|have|had|was|were)(?:n['’]t)? (?:i|we)|did you|(?:i|we|you)(?:['’]ve| have)? (?:said|told|mentioned|discussed)
+  (?<!^|, |so |and )(?:i|we|you)(?:['’]ve| have)? (?:gave|wrote|decided|agreed)
   remind me|remember|i forg[eo]t|recall|earlier|so far|everything (?:i|we|about)|again(?=\W*\?)|last time|recap|(?:our|my|this|the) (?:conversation|chat|discussion|session|message)s?
   (?:ha(?:b|be|ben|st|tte|tten)|war) (?:ich|wir|du)|noch ?mal|erinner\p{L}*|vorhin|bisher|dij(?:e|iste|imos)|mencioné|recu[eé]rda\p{L}*
   rappell?e\p{L}*|ai-je|avons-nous|avais|lembr\p{L}+|ricord\p{L}+|напомни\p{L}*|говорила?|раньше`,

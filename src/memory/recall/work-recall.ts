@@ -2,20 +2,20 @@ import type { Item } from '../../history/item.ts'
 import type { Passage, Version, Work } from '../../history/passage.ts'
 import { includes, subtract } from '../../history/ranges.ts'
 import { seqOf, traitsOf } from '../../history/search/passage-key.ts'
-import { isCourtesy, subjectTerms } from '../../history/search/vocabulary.ts'
+import { isCourtesy, subjectTerms, substanceOf } from '../../history/search/vocabulary.ts'
 import { unitsBackward, unitsForward } from '../../history/turns.ts'
 import { termsOf } from '../../text/terms.ts'
-import { describeWork } from '../works/describe-work.ts'
+import { describeWork, isDeliberate } from '../works/describe-work.ts'
 import { hasVersion, newestWhole } from '../works/draft.ts'
 import { draftAt, draftsIn } from '../works/drafts.ts'
 import { gatherWorks } from '../works/gather-works.ts'
 import { type Mention, mentionsOf } from '../works/mention.ts'
 import { isOrder, phrasesOf } from '../works/noun-phrases.ts'
-import { referenceOf } from '../works/reference.ts'
+import { type Reference, referenceOf } from '../works/reference.ts'
 import { traceWork } from '../works/trace-work.ts'
-import { PART_WORDS } from '../works/work-words.ts'
-import { queryOf } from './query.ts'
+import { isWorkWord, PART_WORDS } from '../works/work-words.ts'
 import type { RecallInput } from './recall-input.ts'
+import { wordingOf } from './wording.ts'
 
 /** A second work comes too if a message refers to it within this much of the first. */
 const AS_LIKELY = 1
@@ -55,28 +55,42 @@ export function worksAskedAbout(input: RecallInput): Mention[] {
 export function worksMentioned(input: RecallInput, message: string, at = input.end): Mention[] {
   const { history, scope } = input
   const reference = referenceOf(history.index, { from: 0, to: at }, message)
-  if (!reference) return []
   const listed = input.works()
   // The user's request matches a message better than the reply to it does.
-  const unlisted = [...new Set(reference.leads.flatMap((seq) => [seq, seq + 1]))]
+  const unlisted = [...new Set(reference.leads().flatMap((seq) => [seq, seq + 1]))]
     .filter((seq) => includes(scope, seq))
     .toSorted((a, b) => a - b)
     .flatMap((seq) => history.read(seq, seq + 1).flatMap((item) => draftsIn(history, item)))
     .filter((draft) => !listed.some((work) => hasVersion(work, draft)))
     .map((draft) => describeWork(history, draft))
     .filter(({ signs }) => signs.length > 0)
-  const mentions = mentionsOf(reference, [...unlisted, ...listed]).toReversed()
+  const mentions = mentionsOf(reference, [...unlisted, ...listed])
+    .filter((mention) => !meansLastTurn(input, reference, mention, at))
+    .toReversed()
   if (!mentions[0]) return []
 
-  const { strength } = mentions[0]
+  const { strength, isGuess } = mentions[0]
   const likely = mentions.slice(0, 2).filter((mention) => mention.strength >= strength - AS_LIKELY)
   const traced = likely.map((mention) => ({ ...mention, work: upToDate(input, mention.work) }))
-  const rivals = mentionsOf(reference, gatherWorks(history, [], subtract([{ from: 0, to: at }], scope)))
-  const isBeaten = rivals.some(
-    (rival) =>
-      rival.strength >= strength && !traced.some(({ work }) => hasVersion(work, newestWhole(rival.work))),
+  const rivals = gatherWorks(history, [], subtract([{ from: 0, to: at }], scope)).filter(
+    (rival) => !traced.some(({ work }) => hasVersion(work, newestWhole(rival))),
   )
+  const isBeaten =
+    mentionsOf(reference, rivals).some((rival) => rival.strength >= strength) ||
+    (isGuess && rivals.some(({ signs }) => signs.includes('ordered') || signs.includes('revised')))
   return isBeaten ? [] : traced
+}
+
+/** In "that plan sounds good", a plan that the last reply spoke of is nearer than one that was only once drawn up. */
+function meansLastTurn(
+  { history, scope }: RecallInput,
+  reference: Reference,
+  { work, words = [] }: Mention,
+  at: number,
+): boolean {
+  if (words.length === 0 || at <= history.start || includes(scope, at - 1)) return false
+  if (isDeliberate(work) && (reference.isOrder || !words.some(isWorkWord))) return false
+  return history.index.find(words, { from: at - 1, to: at }, 1).length > 0
 }
 
 /** A list of works ends at the fold, and a work that was found by a lead has one version so far. */
@@ -95,10 +109,10 @@ function termsOfWork({ history }: RecallInput, work: Work): Set<string> {
 /** Whether a message goes on with a work that has these terms or, without them, may do so. */
 function staysOn(message: string, workTerms?: ReadonlySet<string>): boolean {
   if (message.length > 1000) return false
-  if (isCourtesy(message)) return true
-  const { words, pointsBack, isQuestion } = queryOf(message)
+  const words = substanceOf(message)
   if (words > LONGEST_FOLLOW_UP) return false
-  if (!workTerms) return true
+  if (!workTerms || isCourtesy(message)) return true
+  const { pointsBack, isQuestion } = wordingOf(message)
   const terms = subjectTerms(message).filter((term) => !/^\d+$/.test(term))
   if (
     terms.some((term) => PART_WORDS.has(term)) ||
@@ -157,8 +171,8 @@ function remarksOn(input: RecallInput, work: Work): Passage[] {
     .map((key) => history.read(seqOf(key), Math.min(end, seqOf(key) + 2)))
     .filter(([asked]) => {
       const isRemark = asked && asked.tokens <= LONGEST_REMARK_TOKENS && !/[?？]/.test(asked.text)
-      const reference = isRemark ? referenceOf(history.index, later, asked.text) : undefined
-      return reference && mentionsOf(reference, [work]).length > 0
+      const [mention] = isRemark ? mentionsOf(referenceOf(history.index, later, asked.text), [work]) : []
+      return mention && !mention.isGuess
     })
   return [...turns, ...named.slice(0, MOST_REMARKS)]
     .flatMap((items) => items.slice(0, 2))

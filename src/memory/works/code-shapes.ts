@@ -1,4 +1,4 @@
-import { subjectTerms } from '../../history/search/vocabulary.ts'
+import { listTerms } from '../../text/terms.ts'
 import type { Shape } from './draft.ts'
 
 /** In the order in which they name a program: a type says more than a function, and that more than a variable. */
@@ -36,7 +36,7 @@ export function codeShapeOf(
   return {
     kind: 'code',
     name: defined ?? FILE_COMMENT.exec(code)?.[1],
-    nouns: subjectTerms(LANGUAGES.get(language) ?? language),
+    nouns: listTerms(LANGUAGES.get(language) ?? language),
     partial,
   }
 }

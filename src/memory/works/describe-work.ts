@@ -25,6 +25,11 @@ export function standingOf({ signs }: Work): number {
   return signs.reduce((sum, sign) => sum + WEIGHTS[sign], 0)
 }
 
+/** Whether the user had a hand in a work, by revising or accepting what was plainly made for them. */
+export function isDeliberate(work: Work): boolean {
+  return standingOf(work) >= 4 && work.signs.some((sign) => sign === 'revised' || sign === 'accepted')
+}
+
 /** A work whose only version is this draft. */
 export function describeWork(history: Reader, draft: Draft): Work {
   const request = requestFor(history, draft)?.text.slice(0, 1000).trim() ?? ''

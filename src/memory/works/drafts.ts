@@ -1,5 +1,5 @@
 import type { ReadonlyHistory } from '../../history/history.ts'
-import { bodyOf, isMessage, type Item, type Message } from '../../history/item.ts'
+import { bodyOf, isMessage, type Item, type Message, sliceOfBody } from '../../history/item.ts'
 import type { Range } from '../../history/ranges.ts'
 import { quotesOf, speakerPartsOf } from '../../history/speakers.ts'
 import { substanceOf } from '../../history/search/vocabulary.ts'
@@ -43,7 +43,7 @@ export function draftAt(history: Reader, version: Version): Draft | undefined {
 /** A range of an item, ready to show or copy. */
 export function textOf(item: Item, range: Range): string {
   const written = item.role === 'assistant' ? fileWrittenAt(item, range) : undefined
-  return written?.text ?? bodyOf(item).slice(range.from, range.to)
+  return written?.text ?? sliceOfBody(item, range.from, range.to)
 }
 
 /** `quotesOf`, with a file that a call wrote given as the file has it, and not as JSON. */

@@ -10,6 +10,8 @@ export interface Phrase {
   isIndefinite: boolean
   /** It means something known, by its article or because its language has none. */
   isDefinite: boolean
+  /** It is said to come from the conversation: "the file you gave me", "what we wrote". */
+  isOurs?: boolean
 }
 
 /** These languages put a noun before its adjectives. */
@@ -17,6 +19,9 @@ const ROMANCE_ARTICLE = /^(?:un[aeo]?|uma?|el|l[ae]|il)$/
 const ARTICLE = /^(?:an?|another|ein(?:e[mnr]?)?|een|un[aeo]?|uma?)$/
 const DEFINITE =
   /^(?:th(?:e|at|is|ose|ese)|my|y?our|d(?:e[mnrs]?|ie|as|iese[mnrs]?)|[md]ein\w*|unser\w*|zu[mr]|im|e?l|l[aeo]s?|[ad]e?l|es[aeo]|est[aeo]|mi|tu|ce(?:tte)?|mon|ma|du|il|o|het)$/
+/** "That" may also stand alone, before one of these. */
+const NOT_A_NOUN =
+  /^(?:\w|i[nst]|to|for|with|and|or|was|you|we|into|again|more|please|a[st]|o[fn]|so|up|down|out|over)$/
 const UNSPACED_ARTICLE = /[一写][个份篇封首张条套]/u
 
 export function phrasesOf(text: string): Phrase[] {
@@ -32,12 +37,17 @@ export function phrasesOf(text: string): Phrase[] {
           phrases.push(...runs.map((terms) => ({ terms, isIndefinite: place > 0, isDefinite: place === 0 })))
         }
         open = undefined
-      } else if (subjects.has(word) && !ARTICLE.test(word) && !DEFINITE.test(word)) {
+      } else if (ARTICLE.test(word) || DEFINITE.test(word)) open = undefined
+      // Whatever follows an article is a noun or describes one: "that Go function", "the same thing".
+      else if (subjects.has(word) || (/^(?:the|that|my|our)$/.test(after ?? '') && !NOT_A_NOUN.test(word))) {
         const isDefinite = DEFINITE.test(after ?? '') || !/^[a-z\d]/.test(word)
         if (!open)
           phrases.push((open = { terms: [], after, isIndefinite: ARTICLE.test(after ?? ''), isDefinite }))
         open.terms.push(stemOf(word))
-      } else open = undefined
+      } else {
+        if (open?.isDefinite && /^(?:you|we)$/.test(word)) open.isOurs = true
+        open = undefined
+      }
       // "Ingrid's tale" is as definite as "the tale".
       if (word === 's' && phrases.length > 0 && !/^(?:it|that|what|let|here|there)$/.test(after ?? ''))
         phrases.at(-1)!.isDefinite = true

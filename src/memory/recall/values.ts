@@ -26,8 +26,17 @@ function datePattern(): RegExp {
 
 let patterns: [kind: string, pattern: RegExp][] | undefined
 
-/** The kinds of value that a text states. A correction gives a new value of the same kind. */
-export function valueKindsOf(text: string): string[] {
+/** The values that a text states. A correction gives a new one of the same kind. */
+export interface Values {
+  /** Dates, times, prices, addresses and bare numbers. */
+  kinds: string[]
+  numbers: number[]
+  names: string[]
+}
+
+export const NAME = /(?<=\p{Ll} )\p{Lu}\p{L}+/gu
+
+export function valuesOf(text: string): Values {
   patterns ??= [
     ['date', datePattern()],
     [
@@ -41,21 +50,20 @@ export function valueKindsOf(text: string): string[] {
     ['address', /\S+@\S+|https?:\/\/\S+/u],
     ['number', /\d+/u],
   ]
-  // Each value is taken out once it is known, so that a date is not a number too.
-  let rest = text.slice(0, 1000)
-  return patterns.flatMap(([kind, pattern]) => {
+  // Each value is taken out once it is known, so that a date is not a number or a name too.
+  let rest = text
+  const kinds = patterns.flatMap(([kind, pattern]) => {
     const pieces = rest.split(pattern)
     rest = pieces.join(' ')
     return pieces.length > 1 ? kind : []
   })
+  const numbers = (text.match(/\d+(?:[.,]\d{3})*/g) ?? []).map((digits) => Number(digits.replace(/\D/g, '')))
+  return { kinds, numbers, names: rest.match(NAME) ?? [] }
 }
 
-/** Whether two texts have numbers of about the same size, as a figure and its correction mostly do. */
-export function haveLikeNumbers(a: string, b: string): boolean {
-  const numbersOf = (text: string): number[] =>
-    (text.slice(0, 1000).match(/\d+(?:[.,]\d{3})*/g) ?? []).map(
-      (digits) => Number(digits.replace(/\D/g, '')) + 1,
-    )
-  const others = numbersOf(b)
-  return numbersOf(a).some((one) => others.some((other) => Math.max(one / other, other / one) <= 4))
+/** Whether they have different numbers of about the same size, as a figure and its correction mostly do. */
+export function haveRivalNumbers(a: Values, b: Values): boolean {
+  const isRival = (one: number, other: number): boolean =>
+    one !== other && Math.max(one, other) + 1 <= 4 * (Math.min(one, other) + 1)
+  return a.numbers.some((one) => b.numbers.some((other) => isRival(one, other)))
 }
