@@ -1,4 +1,5 @@
 import { LRUCache } from 'lru-cache'
+import { ModelLimits } from '../../src/context/model-limits.ts'
 import type { ChatModel } from '../models/chat-model.ts'
 import { openAiCompatibleModel } from '../providers/openai-compatible-model.ts'
 import type { ProxyOptions } from './proxy.ts'
@@ -12,6 +13,8 @@ const UNKNOWN_FOR_MS = 30_000
 export interface ClientModels {
   chat: ChatModel
   summaryModel?: ChatModel
+  /** The chat model's, known or assumed. */
+  window: number
 }
 
 /** Finds each model's limits as the app does, once for each client. */
@@ -33,13 +36,14 @@ export function createModelFinder(
       openAiCompatibleModel({ ...server, model, window, maxOutput }),
       summaryName === undefined ? undefined : openAiCompatibleModel({ ...server, model: summaryName }),
     ])
-    if (!chat.window && !warned.has(chat.name)) {
+    const limits = new ModelLimits(chat, new Map()).current()
+    if (limits.windowSource === 'assumed' && !warned.has(chat.name)) {
       warned.set(chat.name, true)
-      log(
-        `The window of ${JSON.stringify(chat.name)} is not known, so 8,192 tokens are assumed. Give --window.`,
-      )
+      const assumed = `${limits.window.toLocaleString('en')} tokens are assumed`
+      log(`The window of ${JSON.stringify(chat.name)} is not known, so ${assumed}. Give --window.`)
     }
     return {
+      window: limits.window,
       chat,
       summaryModel: summaryModel && { ...summaryModel, window: summaryModel.window ?? chat.window },
     }

@@ -1,19 +1,16 @@
 import { randomUUID } from 'node:crypto'
 import { LRUCache } from 'lru-cache'
 import type { CompactorEvent } from '../../src/compaction/compactor.ts'
-import { SharedWork } from '../../src/compaction/shared-work.ts'
 import { resolvePolicy } from '../../src/context/options.ts'
 import { HostConversation } from '../../src/headless/host-conversation.ts'
 import type { CompactorState } from '../../src/headless/state.ts'
 import { endOf } from '../../src/history/ranges.ts'
 import { chatCompletions } from '../../src/messages/chat-completions.ts'
+import type { Fields } from '../../src/messages/fields.ts'
 import type { TokenCounter } from '../../src/text/counter.ts'
 import { type Chain, chainOf } from './chain.ts'
-import type { ChatBody } from './chat-body.ts'
 import type { ClientModels } from './client-models.ts'
 import type { SavedStates } from './saved-states.ts'
-
-const IDLE = { ttl: 30 * 60_000, ttlAutopurge: true, updateAgeOnGet: true }
 
 /** The requests that are held in memory, together. It is more than the largest one. */
 const MOST_LIVE_BYTES = 300 * 2 ** 20
@@ -29,8 +26,12 @@ export class Conversations {
   readonly #saved: SavedStates
   readonly #count: TokenCounter
   readonly #log: (line: string) => void
-  readonly #live = new LRUCache<string, Live>({ ...IDLE, max: 50, maxSize: MOST_LIVE_BYTES })
-  readonly #workByClient = new LRUCache<string, SharedWork>({ ...IDLE, max: 200 })
+  readonly #live = new LRUCache<string, Live>({
+    ttl: 30 * 60_000,
+    ttlAutopurge: true,
+    max: 50,
+    maxSize: MOST_LIVE_BYTES,
+  })
   #closed = false
   #cannotSave = false
 
@@ -41,7 +42,7 @@ export class Conversations {
   }
 
   /** A request that does not go on from where a conversation stood is a branch, and starts from that one's summaries. */
-  find(client: string, { messages, size }: ChatBody, models: ClientModels): HostConversation {
+  find(client: string, messages: readonly Fields[], bytes: number, models: ClientModels): HostConversation {
     const earlier = Array.from(this.#live.values(), (live) => live.chain)
     const chain = chainOf(client, messages, earlier)
     const found = this.#saved.find(chain.hashes)
@@ -50,10 +51,9 @@ export class Conversations {
     const id = goesOn ? found.id : randomUUID()
     const start = (): CompactorState | undefined =>
       known?.conversation.state() ?? (found && this.#saved.read(found.id))
-    const conversation =
-      goesOn && known ? known.conversation : this.#open(id, client, models, start(), !goesOn)
+    const conversation = goesOn && known ? known.conversation : this.#open(id, models, start(), !goesOn)
     Object.assign(conversation.setup, setupFor(models))
-    this.#live.set(id, { conversation, chain }, { size })
+    this.#live.set(id, { conversation, chain }, { size: bytes })
     return conversation
   }
 
@@ -64,13 +64,10 @@ export class Conversations {
 
   #open(
     id: string,
-    client: string,
     models: ClientModels,
     state: CompactorState | undefined,
     branchesOff: boolean,
   ): HostConversation {
-    const shared = this.#workByClient.get(client) ?? new SharedWork()
-    this.#workByClient.set(client, shared)
     const setup = {
       ...setupFor(models),
       policy: resolvePolicy({}),
@@ -78,7 +75,6 @@ export class Conversations {
       identify: () => ({}),
       state,
       branchesOff,
-      shared,
       onState: (next: CompactorState) => this.#save(id, next),
       onEvent: (event: CompactorEvent) => this.#report(id, event),
     }
@@ -91,9 +87,10 @@ export class Conversations {
     const { chain, conversation } = live
     const { origins } = conversation.followed.transcript
     // After an edit, the conversation is found by the last message that a summary stands for.
-    const ends = state.checkpoints.flatMap(
-      ({ folded }) => chain.hashes[origins[endOf(folded) - 1]?.source?.message ?? -1] ?? [],
-    )
+    const ends = state.checkpoints
+      .map(({ folded }) => origins[endOf(folded) - 1]?.source?.message ?? -1)
+      .toSorted((a, b) => a - b)
+      .flatMap((message) => chain.hashes[message] ?? [])
     try {
       this.#saved.save({ id, tip: chain.tip, state }, ends)
       this.#cannotSave = false

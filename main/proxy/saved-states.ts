@@ -16,7 +16,8 @@ const SCHEMA = `
   PRAGMA synchronous = NORMAL;
   CREATE TABLE IF NOT EXISTS salt (only INTEGER PRIMARY KEY, value BLOB NOT NULL);
   CREATE TABLE IF NOT EXISTS states (
-    id TEXT PRIMARY KEY, used_at INTEGER NOT NULL, bytes INTEGER NOT NULL, tip TEXT NOT NULL, json TEXT NOT NULL
+    id TEXT PRIMARY KEY, used_at INTEGER NOT NULL, bytes INTEGER NOT NULL, tip TEXT NOT NULL,
+    folded_to TEXT UNIQUE, json TEXT NOT NULL
   );
   CREATE TABLE IF NOT EXISTS links (
     hash TEXT, state TEXT REFERENCES states ON DELETE CASCADE, PRIMARY KEY (hash, state)
@@ -80,18 +81,20 @@ export class SavedStates {
     return row && (JSON.parse(row.json as string) as CompactorState)
   }
 
-  /** A later request finds it by its tip, or by one of `hashes`. */
-  save({ id, tip, state }: SavedState, hashes: readonly string[]): void {
+  /**
+   * A later request finds it by its tip, or by one of `ends`: the hashes at which its summaries end, in order. It replaces
+   * a state whose summaries end at the same place, so that branches with none of their own crowd out no other chat.
+   */
+  save({ id, tip, state }: SavedState, ends: readonly string[]): void {
     const sqlite = this.#sqlite
     const json = JSON.stringify(state)
     sqlite.exec('BEGIN IMMEDIATE')
     try {
-      sqlite.prepare('DELETE FROM states WHERE id = ?').run(id)
       sqlite
-        .prepare('INSERT INTO states VALUES (?, ?, ?, ?, ?)')
-        .run(id, Date.now(), Buffer.byteLength(json), tip, json)
+        .prepare('REPLACE INTO states VALUES (?, ?, ?, ?, ?, ?)')
+        .run(id, Date.now(), Buffer.byteLength(json), tip, ends.at(-1) ?? null, json)
       const link = sqlite.prepare('INSERT OR IGNORE INTO links VALUES (?, ?)')
-      for (const hash of [tip, ...hashes]) link.run(hash, id)
+      for (const hash of [tip, ...ends]) link.run(hash, id)
       sqlite.exec('COMMIT')
     } finally {
       if (sqlite.isTransaction) sqlite.exec('ROLLBACK')

@@ -12,6 +12,7 @@ import { Conversations } from './conversations.ts'
 import type { Proxy, ProxyOptions } from './proxy.ts'
 import { allowPage, sendError, sendFailure, whyForeign } from './responses.ts'
 import { SavedStates } from './saved-states.ts'
+import { takeNotes, withNotes } from './system-notes.ts'
 import { callUpstream } from './upstream.ts'
 
 const DEFAULT_PORT = 7532
@@ -33,13 +34,17 @@ export async function serve(options: ProxyOptions): Promise<Proxy> {
     signal: AbortSignal,
   ) {
     const body = await readChatBody(request)
-    const { model, messages, tools, maxOutputTokens } = body
+    const { tools, maxOutputTokens } = body
     const { authorization } = request.headers
     const client = saved.clientOf(authorization)
-    const conversation = conversations.find(client, body, await findModels(client, authorization, model))
-    let prepared = await new HostRequest(conversation, messages, { tools, maxOutputTokens, signal }).prepare()
+    const models = await findModels(client, authorization, body.model)
+    const { messages, notes } = takeNotes(body.messages, models.window)
+    const conversation = conversations.find(client, messages, body.size, models)
+    const extras = { system: notes, tools, maxOutputTokens, signal }
+    let prepared = await new HostRequest(conversation, messages, extras).prepare()
     for (;;) {
-      const reply = await callUpstream(fetch, url, request, body.withMessages(prepared.messages), signal)
+      const sent = body.withMessages(withNotes(prepared.messages, notes))
+      const reply = await callUpstream(fetch, url, request, sent, signal)
       const next = reply.refusal && (await prepared.retry(reply.refusal).catch(() => undefined))
       if (!next) {
         const inputTokens = await reply.relay(response)

@@ -48,6 +48,8 @@ export class HostConversation {
   readonly compactor: Compactor
   readonly learned: LearnedLimits
   additions: CurrentState['additions']
+  /** Set once the server has refused a request that would have fitted but for the host's output limit. */
+  serverCountsOutput = false
   readonly #key: string
   readonly #shared: SharedWork
   #extras: WeighedExtras = { systemText: '', toolTokens: 0, toolNames: [], maxOutputTokens: 0 }
@@ -117,7 +119,7 @@ export class HostConversation {
         toolTokens + ADDED_TOKENS + (transcript.origins[providerSummary ?? -1]?.providerSummaryTokens ?? 0),
       historyTools: hasHistoryTools,
       autoCompact: true,
-      window: windowLeaving(maxOutputTokens, modelLimits),
+      window: windowLeaving(maxOutputTokens, modelLimits, this.serverCountsOutput),
       inherited:
         shown?.inherited === undefined
           ? undefined

@@ -4,7 +4,7 @@ import { newestFirst } from '../history/turns.ts'
 import type { Fields } from '../messages/fields.ts'
 import type { Assembled } from '../request/assemble.ts'
 import { copyOf, type HostConversation } from './host-conversation.ts'
-import type { RequestExtras } from './request-extras.ts'
+import { LEAST_INPUT_TOKENS, type RequestExtras } from './request-extras.ts'
 import { writeRequest } from './write-request.ts'
 
 /** The options of `prepare`. */
@@ -134,6 +134,10 @@ export class HostRequest<Message extends object> {
     // An output limit that the host set itself is not Pleat's to lower.
     const fixedOutput = this.#options.maxOutputTokens
     if (fixedOutput && fault.failure.code === 'output-limit') throw error
+    if (fixedOutput && fault.limit && fault.promptTokens && fault.promptTokens < fault.limit) {
+      if (fault.limit - fixedOutput < LEAST_INPUT_TOKENS) throw error
+      this.#conversation.serverCountsOutput = true
+    }
     const maxOutputTokens = fixedOutput ?? this.#outputLimit ?? sent.maxOutputTokens
     const next = await this.#attempts!.afterFailure(
       fault,

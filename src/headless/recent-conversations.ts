@@ -27,7 +27,7 @@ export const recentConversations = new LRUCache<string, RecentConversation>({
 
 const workByWriter = new LRUCache<object, SharedWork>({ ...EXPIRY, max: 100 })
 
-/** Requests that have no state yet share work with those that use the very same model object or summarizer. */
+/** Requests that have no state yet have no key either. They share work if they use the very same model or summarizer. */
 export function sharedWorkOf(writer: object): SharedWork {
   const shared = workByWriter.get(writer) ?? new SharedWork()
   workByWriter.set(writer, shared)

@@ -14,6 +14,9 @@ export interface RequestExtras {
   maxOutputTokens?: number
 }
 
+/** With less than this beside the host's output limit, no request is worth making. */
+export const LEAST_INPUT_TOKENS = 512
+
 export interface WeighedExtras {
   systemText: string
   toolTokens: number
@@ -37,10 +40,14 @@ export async function weighExtras(extras: RequestExtras, count: TokenCounter): P
 }
 
 /** Some servers refuse a request whose input and output limit together pass the window. This caps it so that they do not. */
-export function windowLeaving(outputTokens: number, modelLimits: ModelLimits): number | undefined {
+export function windowLeaving(
+  outputTokens: number,
+  modelLimits: ModelLimits,
+  serverInsists: boolean,
+): number | undefined {
   const { window, reserve, maxOutput } = modelLimits.current()
   const input = window - outputTokens
-  // A limit of most of the window is a client's way to say "no limit".
-  if (outputTokens <= reserve || input < window / 4) return undefined
+  // A limit of most of the window is a client's way to say "no limit", unless the server holds it to that.
+  if (outputTokens <= reserve || input < (serverInsists ? LEAST_INPUT_TOKENS : window / 4)) return undefined
   return Math.floor(input + Math.min(maxOutput, input / 3))
 }

@@ -15,11 +15,15 @@ export const FORMATS = {
 /** The shape of a host's messages: chat completions, the AI SDK's model or UI messages, or Anthropic's. */
 export type FormatName = keyof typeof FORMATS
 
-/** How many system messages lead the list. Every shape spells their role alike. */
+/** Every shape spells these roles alike. */
+export function isSystemMessage(message: unknown): boolean {
+  const { role } = fieldsOf(message)
+  return role === 'system' || role === 'developer'
+}
+
+/** How many system messages lead the list. */
 export function countSystemMessages(messages: readonly unknown[]): number {
-  const end = messages.findIndex(
-    (message) => !['system', 'developer'].includes(textOf(fieldsOf(message).role)),
-  )
+  const end = messages.findIndex((message) => !isSystemMessage(message))
   return end < 0 ? messages.length : end
 }
 

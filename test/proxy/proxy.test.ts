@@ -1,6 +1,7 @@
 import { readdirSync, readFileSync, statSync, writeFileSync } from 'node:fs'
 import { type IncomingMessage, request } from 'node:http'
 import { join } from 'node:path'
+import { DatabaseSync } from 'node:sqlite'
 import { text } from 'node:stream/consumers'
 import OpenAI from 'openai'
 import { startProxy } from 'pleat-chat/main'
@@ -176,6 +177,81 @@ test('a client that adds to its newest message only while that is the newest has
     await app.ask([...chatOf('q', turns), user(`Found: a page. [q${turns}]`)])
   expect(app.lines.length).toBeGreaterThan(1)
   expect(new Set(app.lines.map((line) => line.split(':')[0])).size).toBe(1)
+})
+
+/** A server with no rules of order, as those of role-playing clients are. */
+async function startLenient() {
+  const sent: { role: string; content: string }[][] = []
+  const upstream = await listen(async (request, response) => {
+    const { messages, stream } = JSON.parse(await text(request))
+    sent.push(messages)
+    const choices = [{ delta: { content: '- The user sent lorem ipsum dolor.' }, finish_reason: 'stop' }]
+    if (!stream) return sendJson(response, 200, {})
+    response.writeHead(200, { 'content-type': 'text/event-stream' })
+    response.end(`data: ${JSON.stringify({ choices })}\n\ndata: [DONE]\n\n`)
+  })
+  onTestFinished(() => upstream.close())
+  const app = await start({}, { baseUrl: `${upstream.origin}/v1`, window: WINDOW })
+  const asksSummary = (messages) => isSummary({ text: messages.at(-1).content })
+  return {
+    ...app,
+    summaries: () => sent.filter(asksSummary),
+    chats: () => sent.filter((m) => !asksSummary(m)),
+  }
+}
+
+test('M6: a system message that moves or changes is always sent, and voids no summary', async () => {
+  const app = await startLenient()
+  const ask = async (turn: number, turns: number) => {
+    const note = (name: string) => ({ role: 'system', content: `${name} ${turn}` })
+    const chat = [...chatOf('q', turns), user('Go.')].toSpliced(-3, 0, note('near'))
+    const messages = [note('first'), ...chat.toSpliced(2 + turn, 0, note('far')), note('last')]
+    await app.ask(messages)
+    return messages
+  }
+  expect([await ask(0, 3)]).toEqual(app.chats())
+  await ask(0, 30)
+  const calls = app.summaries().length
+  for (let turn = 1; turn < 4; turn++) await ask(turn, 30)
+  const sent = app
+    .chats()
+    .at(-1)!
+    .map(({ content }) => content)
+  expect([sent[0], sent[1], sent.at(-5), sent.at(-1)]).toEqual(['first 3', 'far 3', 'near 3', 'last 3'])
+  expect([calls > 0, app.summaries().length]).toEqual([true, calls])
+  await expect(app.ask([user('Hi.'), { role: 'system', content: 'A note.' }, {}])).rejects.toThrow(
+    'messages[2]',
+  )
+})
+
+test('system messages that pile up are folded', async () => {
+  const app = await startLenient()
+  const note = { role: 'system', content: sized('[note]', 100) }
+  await app.ask([...chatOf('q', 30).flatMap((message) => [message, note]), user('Go.')])
+  expect(JSON.stringify(app.chats()).length / 4).toBeLessThan(WINDOW)
+  expect(JSON.stringify(app.summaries())).toContain('[note]')
+})
+
+test('edits that share their summaries are stored once', async () => {
+  const app = await start()
+  const messages = [...chatOf('q', 30), user('Go.')]
+  for (let edit = 0; edit < 5; edit++) await app.ask(messages.with(-3, user(sized(`[edit${edit}]`, 100))))
+  using saved = new DatabaseSync(join(app.dataDir, 'proxy.db'))
+  expect(saved.prepare('SELECT id FROM states').all()).toHaveLength(1)
+})
+
+test('R4: room is made for an output limit of most of the window, once the server insists on it', async () => {
+  const app = await start({ window: 4096 })
+  const ask = (turns: number, max_tokens: number) =>
+    app
+      .client()
+      .chat.completions.create({ model: 'mock', max_tokens, messages: [...chatOf('q', turns), user('Go.')] })
+  const refusals = () => app.server.requests.filter(({ refused }) => refused).length
+  await ask(6, 3200)
+  await ask(10, 3200)
+  expect(refusals()).toBe(1)
+  await expect(ask(10, 4096)).rejects.toThrow('maximum context length is 4096')
+  expect(refusals()).toBe(2)
 })
 
 test('a number that is too long for a double keeps its digits', async () => {
