@@ -1,3 +1,4 @@
+import { type Allowance, ALLOWANCE_LASTS_MS, allowanceIn, outputAllowed } from '../failures/allowance.ts'
 import type { AnsweredRequest, ReadOutcome } from '../failures/attempts.ts'
 import type { ProviderFault } from '../failures/classify.ts'
 import { ceilingOf, type Reading, SMALLEST_TRUNCATION, withReading } from '../failures/truncation.ts'
@@ -26,6 +27,7 @@ export interface Learned {
   /** The raw tokens of a request that was refused for no known reason, after which half of it was answered. */
   suspect?: { raw: number; at: number }
   limit?: { window?: number; maxOutput?: number; truncates?: boolean; configured?: number; at: number }
+  allowance?: Allowance
   /** Overflow errors since the last accepted request. */
   refusals?: number
   /** The server reports too little even for a request that fits. */
@@ -86,6 +88,12 @@ export class ModelLimits {
     }
   }
 
+  /** The most output that the account's credit or cap per minute is known to leave a request of this size. */
+  allowedOutput(raw: number): number {
+    const { allowance, scale = 1 } = this.#learned()
+    return outputAllowed(allowance, raw, scale)
+  }
+
   /** Forgets the learned limits and the evidence for them. The calibration stays. */
   forget(): void {
     this.#store.set(this.profile.key, { scale: this.#learned().scale })
@@ -94,9 +102,10 @@ export class ModelLimits {
   /** Call between turns, so that a request stays a function of what is stored. */
   forgetOldLimit(): void {
     const learned = this.#learned()
-    for (const field of ['limit', 'largest', 'suspect'] as const) {
+    for (const field of ['limit', 'largest', 'suspect', 'allowance'] as const) {
       const at = learned[field]?.at
-      if (at !== undefined && Math.abs(Date.now() - at) > LEARNED_FOR_MS) this.#save({ [field]: undefined })
+      const lasts = field === 'allowance' ? ALLOWANCE_LASTS_MS : LEARNED_FOR_MS
+      if (at !== undefined && Math.abs(Date.now() - at) > lasts) this.#save({ [field]: undefined })
     }
   }
 
@@ -134,6 +143,8 @@ export class ModelLimits {
 
   /** Learns from a refused request. Says whether a smaller request could now succeed. */
   refused(raw: number, maxOutputTokens: number, fault: ProviderFault): boolean {
+    const allowance = allowanceIn(fault, raw, maxOutputTokens)
+    if (allowance) this.#save({ allowance })
     if (fault.failure.code === 'output-limit') {
       const stated = fault.maxOutput !== undefined && fault.maxOutput < maxOutputTokens
       const maxOutput = stated ? fault.maxOutput! : Math.floor(maxOutputTokens / 2)

@@ -43,7 +43,7 @@ export function assemble(context: RequestContext, state: CutState, size: Measure
     messages: list.messages,
     parts: scaledParts(context, raw),
     tokens: scaled(context.budget, sumOf(raw)),
-    maxOutputTokens: context.budget.limits.reserve,
+    maxOutputTokens: Math.min(context.budget.limits.reserve, context.modelLimits.allowedOutput(sumOf(raw))),
   }
   // The measure counts reasoning that a changed prefix keeps from being sent.
   const unsureTokens = context.toolTokens + list.unsureTokens + Math.max(0, raw.tail - list.tokens)
