@@ -31,6 +31,8 @@ interface Bill {
   uncached: number
   /** The mean over the turns from the first summary on. */
   costOnceFolded: number
+  /** The mean size of the first request after a fold, which has to be cached again. */
+  afterFold: number
 }
 
 /** A prompt cache that hits on any run of first messages that it has seen. */
@@ -63,13 +65,14 @@ function scriptsOf(data: string, set: string, thousands: number): Script[] {
 /** Nothing if the engine fails a turn. */
 async function play(bench: Bench, name: EngineName, scripts: Script[], window: number): Promise<Bill | null> {
   const corpus = new Corpus(bench.data)
-  const sums: Bill = { cost: 0, costWithExpiry: 0, uncached: 0, costOnceFolded: 0 }
-  const counts = { turns: 0, onceFolded: 0 }
+  const sums: Bill = { cost: 0, costWithExpiry: 0, uncached: 0, costOnceFolded: 0, afterFold: 0 }
+  const counts = { turns: 0, onceFolded: 0, folds: 0 }
   for (const { turns, results } of scripts) {
     const lasting = new PromptCache()
     let expiring = new PromptCache()
     let isFolded = false
     let steps: Reply[] = []
+    let lastLength = 0
     const billed = <Answer>(call: Call, answer: Answer): Answer => {
       const { cost, uncached } = lasting.charge(call)
       isFolded ||= call.kind === 'summary'
@@ -77,6 +80,12 @@ async function play(bench: Bench, name: EngineName, scripts: Script[], window: n
       sums.uncached += uncached
       sums.costWithExpiry += expiring.charge(call).cost
       if (isFolded) sums.costOnceFolded += cost
+      if (call.kind === 'summary') return answer
+      if (isFolded && call.messages.length <= lastLength) {
+        counts.folds++
+        sums.afterFold += call.inputTokens
+      }
+      lastLength = call.messages.length
       return answer
     }
     const model = new FakeModel({
@@ -103,12 +112,13 @@ async function play(bench: Bench, name: EngineName, scripts: Script[], window: n
     await session.close()
     if (steps.length > 0) return null
   }
-  const { cost, costWithExpiry, uncached, costOnceFolded } = sums
+  const { cost, costWithExpiry, uncached, costOnceFolded, afterFold } = sums
   return {
     cost: cost / counts.turns,
     costWithExpiry: costWithExpiry / counts.turns,
     uncached: uncached / counts.turns,
     costOnceFolded: costOnceFolded / counts.onceFolded,
+    afterFold: afterFold / counts.folds,
   }
 }
 
@@ -129,7 +139,10 @@ export const measure: Measure = async (bench) => {
   const table = (heading: string, figure: keyof Bill): Table => ({
     columns: [heading, ...labels],
     rows: Object.fromEntries(
-      ENGINES.map((name) => [name, measured.get(name)!.map((bill) => bill?.[figure] ?? 'fails')]),
+      ENGINES.map((name) => [
+        name,
+        measured.get(name)!.map((bill) => (bill ? bill[figure] || 'no fold' : 'fails')),
+      ]),
     ),
   })
   const billOf = (name: EngineName, at: number): Bill | null => measured.get(name)![at] ?? null
@@ -158,6 +171,7 @@ export const measure: Measure = async (bench) => {
       table('Cost per turn', 'cost'),
       table('Cost per turn, cache expires', 'costWithExpiry'),
       table('Uncached tokens per turn', 'uncached'),
+      table('Tokens sent just after a fold', 'afterFold'),
     ],
     verdicts,
   }
