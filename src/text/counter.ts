@@ -19,7 +19,7 @@ let loading: Promise<TokenCounter> | undefined
 export function loadTokenCounter(): Promise<TokenCounter> {
   loading ??= import('gpt-tokenizer/encoding/o200k_base').then(({ countTokens }) => {
     const asPlainText = { disallowedSpecial: new Set<string>() }
-    const countPiece = (piece: string): number => countTokens(piece, asPlainText)
+    const countPiece = countByWord((word) => countTokens(word, asPlainText))
     return (text: string) => {
       let tokens = 0
       for (let at = 0; at < text.length; at += PIECE_LENGTH) {
@@ -30,6 +30,49 @@ export function loadTokenCounter(): Promise<TokenCounter> {
     }
   })
   return loading
+}
+
+const SLOT_BITS = 17
+const SPACE = 0x20
+const APOSTROPHE = 0x27
+
+const isLetter = (code: number): boolean => (code | 0x20) >= 0x61 && (code | 0x20) <= 0x7a
+const isDigit = (code: number): boolean => code >= 0x30 && code <= 0x39
+
+/** No token of o200k spans these places: before a space that follows a visible character, and after a word in ASCII. */
+function endsWord(previous: number, next: number): boolean {
+  if (next === SPACE) return previous > SPACE && previous < 0x7f
+  return next < 0x80 && !isLetter(next) && isLetter(previous) && !isDigit(next) && next !== APOSTROPHE
+}
+
+/**
+ * Gives the same counts as `count`, but asks it about each word only once, since most of the tokenizer's time goes to
+ * splitting text into strings. A word is known by two hashes, so none has to be made into a string or kept.
+ */
+function countByWord(count: TokenCounter): TokenCounter {
+  // Each slot holds both hashes of a word, and its tokens.
+  const slots = new Int32Array(3 << SLOT_BITS)
+  return (text) => {
+    let tokens = 0
+    for (let from = 0, to = 0; from < text.length; from = to) {
+      let first = 1
+      let second = 1
+      let code
+      do {
+        code = text.charCodeAt(to++)
+        first = Math.imul(first ^ code, 0x9e3779b1)
+        second = Math.imul(second + code, 0x85ebca6b) ^ (second >>> 15)
+      } while (to < text.length && !endsWord(code, text.charCodeAt(to)))
+      const slot = 3 * (first >>> (32 - SLOT_BITS))
+      if (slots[slot] !== first || slots[slot + 1] !== second) {
+        slots[slot + 2] = count(text.slice(from, to))
+        slots[slot] = first
+        slots[slot + 1] = second
+      }
+      tokens += slots[slot + 2]!
+    }
+    return tokens
+  }
 }
 
 /** Counts short pieces spread evenly over a text. Cutting words in two makes it lean high, by about 1%. */

@@ -1,5 +1,5 @@
 import { jsonSchema } from 'ai'
-import { describe, expect, test, vi } from 'vitest'
+import { describe, expect, onTestFinished, test, vi } from 'vitest'
 import { Attempts } from '../../src/failures/attempts.ts'
 import { classifyError } from '../../src/failures/classify.ts'
 import { ModelLimits } from '../../src/context/model-limits.ts'
@@ -89,13 +89,49 @@ test.each([
     27_342,
     () => 'This request requires more credits. You requested up to 32000 tokens, but can only afford 27342.',
   ],
-])('after a %i, less output is asked for and no limit is learned', async (status, cap, message) => {
+])('after a %i, less output is asked for, and later turns are not refused', async (status, cap, message) => {
   await using chat = await chatWith(({ promptTokens, maxTokens = 0 }) => {
     return promptTokens + maxTokens > cap && refuse(status, message(promptTokens + maxTokens))
   }, 131_072)
   expect((await chat.say('hi')).state.meter.learned).toBeUndefined()
   expect(chat.server.requests.map(({ maxTokens = 0 }) => maxTokens > cap / 2)).toEqual([true, true])
+  for (let turn = 0; turn < 6; turn++) await chat.say(words(480))
+  expect(chat.server.requests).toHaveLength(8)
 })
+
+test('a short request gets more output under a cap per minute than a long one did', async () => {
+  await using chat = await chatWith(({ promptTokens, maxTokens = 0 }) => {
+    const asked = promptTokens + maxTokens
+    return (
+      asked > 8000 && refuse(413, `Request too large on tokens per minute: Limit 8000, Requested ${asked}`)
+    )
+  }, 131_072)
+  await chat.say(words(6000))
+  const { id: conversationId } = await chat.service.call('createConversation', {})
+  await chat.service.call('send', { conversationId, text: 'hi' })
+  await chat.service.settled(conversationId)
+  const [, long, short, ...others] = chat.server.requests.map(({ maxTokens = 0 }) => maxTokens)
+  expect([long < 2000, short > 5000, others]).toEqual([true, true, []])
+})
+
+test.each([
+  [2000, 0],
+  [20_000, 61],
+])(
+  'credit for %i tokens that is topped up stops shortening replies after %i minutes',
+  async (credit, minutes) => {
+    await using chat = await chatWith(
+      ({ maxTokens = 0 }) => maxTokens > credit && refuse(402, `You can only afford ${credit}.`),
+      131_072,
+    )
+    await chat.say('hi')
+    credit = Infinity
+    vi.setSystemTime(Date.now() + minutes * 60_000)
+    onTestFinished(() => void vi.useRealTimers())
+    await chat.say('hi again')
+    expect(chat.server.requests.at(-1)!.maxTokens).toBe(32_000)
+  },
+)
 
 test('a reset before any reply is retried', async () => {
   await using chat = await chatWith(() => false)
