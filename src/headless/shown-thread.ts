@@ -101,11 +101,14 @@ export class ShownThread {
     this.draft = ''
     this.lane.start({ kind: 'turn' }, async (signal) => {
       this.#failure = null
+      let hasEnded = false
       try {
-        await answer({ signal, stream: (text) => this.#stream(text) })
+        // A piece that came late would start a reply that nothing ends.
+        await answer({ signal, stream: (text) => void (hasEnded || this.#stream(text)) })
       } catch (error) {
         if (!signal.aborted) this.#failure = classifyError(error).failure
       }
+      hasEnded = true
       if (this.#reply) this.#reset()
     })
   }

@@ -87,7 +87,12 @@ test('while one process writes, another can read but not write, and the lock die
   const pleat = pleatIn(join(folder, 'locked'))
   await using serving = pleat.start(['serve'])
   expect(await serving.firstLine()).toMatch(/^http:\/\/127\.0\.0\.1:\d+\/#token=\S+$/)
-  const [writer, reader] = await Promise.all([pleat(['import', sample]), pleat(['list'])])
+  const [writer, reader, mistyped] = await Promise.all([
+    pleat(['import', sample]),
+    pleat(['list']),
+    pleat(['compact', 'missing.json']),
+  ])
+  expect(mistyped).toMatchObject({ status: 1, stderr: expect.stringContaining('missing.json') })
   expect(writer).toMatchObject({ status: 1, stdout: '', stderr: expect.stringContaining('Another Pleat') })
   expect(reader.status).toBe(0)
 
@@ -105,7 +110,7 @@ test('while one process writes, another can read but not write, and the lock die
 })
 
 test.concurrent.each([
-  [['compact', 'missing.json'], 'neither a file nor a conversation id'],
+  [['compact', 'missing'], 'neither a file nor a conversation id'],
   [['chat'], 'No model is connected'],
   [['chat', '--window', '4k'], 'whole number'],
   [['list', '--data', ''], 'It is empty'],

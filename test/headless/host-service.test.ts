@@ -1,3 +1,4 @@
+import { once } from 'node:events'
 import { createHostService, type StoredChat } from 'pleat-chat'
 import { createChatStore, itemAt } from 'pleat-chat/store'
 import { createChannelPair } from 'pleat-chat/testing'
@@ -151,6 +152,18 @@ test("a turn of the host's streams, is waited for by Compact, and shows its fail
         .map(({ role, text }) => text || role),
     ).toEqual(['Go', 'Half and half', 'compaction', 'Fail'])
   })
+})
+
+test('a piece of a reply that comes after its turn was stopped is not shown', async () => {
+  let late
+  const onSend = (_id, _text, { signal, stream }) => ((late = stream), once(signal, 'abort'))
+  const app = start({ main: { messages: withIds(1) } }, { onSend })
+  await app.open('main')
+  await app.store.send('main', 'Go')
+  await app.store.call('stop', { conversationId: 'main' })
+  await soon(() => expect(app.thread('main').activity).toBe('idle'))
+  late('Late')
+  expect(await app.store.call('open', { conversationId: 'main' })).toMatchObject({ length: 2 })
 })
 
 test('an unknown conversation, a bad message and a command that is not served are each named', async () => {

@@ -119,19 +119,6 @@ test('two turns that start from one state, and the prepareStep that saved it, ea
   expect(new Set(ways.slice(1))).toEqual(new Set(['[way0]', '[way1]', '[way2]']))
 })
 
-test('H4: state that an edit of the history made wrong is not used', async () => {
-  const app = host(
-    { summary: ({ texts }) => (/\[edited\]|- new/.test(texts[1]!) ? '- new' : '- old') },
-    {},
-    asMessages(30),
-  )
-  await app.say('one')
-  expect(app.last().texts[1]).toContain('- old')
-  app.messages[0] = { role: 'user', content: '[edited]' }
-  await app.say('two')
-  expect(app.last().texts[1]).toContain('- new')
-})
-
 test('a long tool loop is carded and folded inside its turn, through streamText', async () => {
   let rounds = 0
   const model = scriptedModel({

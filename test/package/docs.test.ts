@@ -59,11 +59,23 @@ test('the reference names every export of /react', () => {
   expect(names.filter((name) => !new RegExp(`\`${name}\\b`).test(reference))).toEqual([])
 })
 
+/** As GitHub names them. */
+const anchorsIn = (page: string) =>
+  (read(page).match(/(?<=^#+ ).*/gm) ?? []).map((heading) =>
+    heading
+      .toLowerCase()
+      .replace(/[^\w -]/g, '')
+      .replaceAll(' ', '-'),
+  )
+
 test('links between the pages lead somewhere', () => {
   const broken = pages.flatMap((page) =>
-    [...read(page).matchAll(/\]\((?!\w+:|#)([^)#\s]+)/g)]
-      .filter((link) => !existsSync(join(root, page, '..', link[1]!)))
-      .map((link) => `${page}: ${link[1]}`),
+    [...read(page).matchAll(/\]\((?!\w+:)([^)#\s]*)(?:#([^)\s]+))?\)/g)]
+      .filter(([, path, anchor]) => {
+        const target = path ? join(page, '..', path) : page
+        return !existsSync(join(root, target)) || (anchor && !anchorsIn(target).includes(anchor))
+      })
+      .map(([link]) => `${page}: ${link}`),
   )
   expect(broken).toEqual([])
 })

@@ -12,7 +12,8 @@ import { importWithProgress } from './import.ts'
 type CompactFlags = JsonFlags & Pick<CommandInput<'compact'>, 'focus' | 'quick'>
 
 export function compact(target: string, flags: CompactFlags): Promise<void> {
-  if (existsSync(target)) {
+  // A mistyped path must not open the data folder, which the app may have locked.
+  if (existsSync(target) || /[./\\]/.test(target)) {
     return withService('memory', flags, async (service) => {
       for (const { id } of await importWithProgress(service, [target]))
         await compactAndReport(service, id, flags)
