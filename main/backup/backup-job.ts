@@ -5,7 +5,7 @@ import { BACKUP_HEADER, type BackupSetup } from '../../src/formats/backup.ts'
 import type { BackupReport } from '../../src/protocol/backup.ts'
 import { defineJob, type Job } from '../storage/job.ts'
 import type { Store } from '../storage/store.ts'
-import { backupElements } from '../transfer/export-text.ts'
+import { ArchiveWriter } from '../transfer/archive-writer.ts'
 
 const WRITE_LENGTH = 256 * 1024
 
@@ -45,9 +45,8 @@ async function writeBackup({ store, signal }: Job, file: number): Promise<number
     const conversation = store.conversations.find(id)
     if (!conversation) continue
     if (!conversation.hidden) count++
-    text += ',\n'
-    for (const piece of backupElements(store, id)) {
-      if ((text += piece).length < WRITE_LENGTH) continue
+    for (const element of new ArchiveWriter(store, id, true).asElements()) {
+      if ((text += `,\n${JSON.stringify(element)}`).length < WRITE_LENGTH) continue
       writeFileSync(file, text)
       text = ''
     }
@@ -56,11 +55,11 @@ async function writeBackup({ store, signal }: Job, file: number): Promise<number
   return count
 }
 
-function setupOf({ db }: Store): BackupSetup {
+function setupOf({ db, projects }: Store): BackupSetup {
   return {
     settings: db.records<BackupSetup['settings']>(
       'SELECT json_group_object(key, json(value)) FROM settings',
     )[0]!,
-    projects: db.records('SELECT data FROM projects ORDER BY rowid'),
+    projects: projects.all(),
   }
 }

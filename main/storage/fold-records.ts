@@ -1,6 +1,7 @@
 import { LRUCache } from 'lru-cache'
 import { endOf } from '../../src/history/ranges.ts'
 import type { Card, Checkpoint, Cut, CutMetrics } from '../../src/history/records.ts'
+import type { Continuation } from './conversations.ts'
 import type { Database } from './database.ts'
 import type { Place } from './item-key.ts'
 
@@ -39,6 +40,12 @@ export class FoldRecords {
     const sql = `SELECT id, branch_id AS branchId, folded_end - 1 AS seq FROM checkpoints
       WHERE previous_id IS ? AND branch_id BETWEEN ? AND ? ORDER BY rowid DESC`
     return this.#db.all(sql, previousId ?? null, firstOwner, lastOwner)
+  }
+
+  /** The summary that a continuation starts from. A deletion takes that with it, and may leave an earlier or a quick one. */
+  carriedBy({ branchId, end, summaryId }: Continuation): Checkpoint | undefined {
+    if (summaryId === undefined) return undefined
+    return this.checkpoint(summaryId) ?? this.checkpoint(this.newestCut(branchId, end)?.headId ?? '')
   }
 
   /** Makes a branch's prepared and running summary work stale. */

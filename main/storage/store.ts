@@ -11,6 +11,7 @@ import { FoldRecords } from './fold-records.ts'
 import { Items } from './items.ts'
 import { Outbox } from './outbox.ts'
 import { PinMarks } from './pin-marks.ts'
+import { Projects } from './projects.ts'
 import { Receipts } from './receipts.ts'
 import { SearchIndex } from './search-index.ts'
 import { explainStorageError, isDiskFull } from './storage-error.ts'
@@ -27,6 +28,7 @@ export class Store {
   readonly index: SearchIndex
   readonly attachments: Attachments
   readonly outbox: Outbox
+  readonly projects: Projects
   readonly receipts: Receipts
   readonly eraser: Eraser
   readonly worker: BulkWorker
@@ -82,6 +84,7 @@ export class Store {
     this.branches = new Branches(tables)
     this.conversations = new Conversations(db, this.branches)
     this.outbox = new Outbox(db, this.attachments)
+    this.projects = new Projects(db)
     this.receipts = new Receipts(db)
     this.eraser = new Eraser(tables, this.branches, this.attachments, schedule)
   }

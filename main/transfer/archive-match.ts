@@ -83,7 +83,7 @@ function survey(
       if (item.role === 'erased') held.erased.add(item.id)
     }
     const cuts = store.folds.cutsOn(id)
-    for (const fold of [...cuts, ...checkpointsOf({ history, cuts }, seen)]) folds.set(keyOf(fold), fold.id)
+    for (const fold of [...cuts, ...checkpointsOf(store, { cuts }, seen)]) folds.set(keyOf(fold), fold.id)
   }
   return held
 }

@@ -4,13 +4,12 @@ import type { Checkpoint } from '../../src/history/records.ts'
 import { paragraphs } from '../../src/messages/fields.ts'
 import type { Branch } from '../storage/branches.ts'
 import type { StoredConversation } from '../storage/conversations.ts'
-import type { SqliteHistory } from '../storage/sqlite-history.ts'
 import type { Store } from '../storage/store.ts'
 import { tiesOf } from './backup-ties.ts'
 import { stillThere } from './stored-items.ts'
 
 export interface OutlinedBranch extends Omit<ArchivedBranch, 'items' | 'checkpoints'> {
-  history: SqliteHistory
+  branchId: number
   end: number
 }
 
@@ -51,7 +50,7 @@ export function outlineOf(
         records.filter((record) => record.seq < end)
       const recall = isOwn ? history.recall() : undefined
       return {
-        history,
+        branchId: branch.id,
         end,
         conversationId: isOwn ? branch.conversationId! : id,
         parent: branch.parentId === null ? null : positions.get(branch.parentId)!,
@@ -85,13 +84,14 @@ function archived(store: Store, conversation: StoredConversation, shownBranch: n
 
 /** The chains that the branch's cuts name, oldest first, less what is already written. */
 export function* checkpointsOf(
-  { history, cuts, preparedId }: Pick<OutlinedBranch, 'history' | 'cuts' | 'preparedId'>,
+  { folds }: Store,
+  { cuts, preparedId }: Pick<OutlinedBranch, 'cuts' | 'preparedId'>,
   written: Set<string>,
 ): Generator<Checkpoint> {
   for (const headId of [...cuts.map((cut) => cut.headId), preparedId]) {
     const chain: Checkpoint[] = []
     for (let id = headId; id !== undefined && !written.has(id); id = chain.at(-1)?.previousId) {
-      chain.push(stillThere(history.checkpoint(id)))
+      chain.push(stillThere(folds.checkpoint(id)))
       written.add(id)
     }
     yield* chain.toReversed()

@@ -2,7 +2,6 @@ import { randomUUID } from 'node:crypto'
 import type { ArchivedConversation } from '../../src/formats/archive.ts'
 import { endOf } from '../../src/history/ranges.ts'
 import type { Checkpoint } from '../../src/history/records.ts'
-import { Projects } from '../projects/stored-projects.ts'
 import type { StoredConversation } from '../storage/conversations.ts'
 import type { Store } from '../storage/store.ts'
 import type { Staging } from './staging.ts'
@@ -24,13 +23,13 @@ export function stageTies(
   { projectId, hidden, continuedFrom }: Ties,
   staging: Staging,
 ): void {
-  const { conversations, db } = staging.store
+  const { conversations, projects } = staging.store
   if (continuedFrom) staging.onPublish(id, () => restoreLink(id, continuedFrom, staging))
   if (!projectId || side) return
   // At once, since a project is restored only if its files and the sources of its pins are in it.
   conversations.update(id, { projectId, hidden })
   staging.onPublish(id, () => {
-    const project = new Projects(db).find(projectId)
+    const project = projects.find(projectId)
     // Only a project's own files stay out of sight.
     if (project && (!hidden || project.filesId === id)) return
     for (const member of [{ id }, ...conversations.sidesOf(id)])
@@ -40,7 +39,7 @@ export function stageTies(
 
 /** For a conversation that is here. It goes back into its project only if that is being restored too. */
 export function rejoinProject(id: string, { projectId }: Ties, staging: Staging): void {
-  if (projectId && !new Projects(staging.store.db).find(projectId)) staging.putInProject(id, projectId)
+  if (projectId && !staging.store.projects.find(projectId)) staging.putInProject(id, projectId)
 }
 
 /**
@@ -49,9 +48,9 @@ export function rejoinProject(id: string, { projectId }: Ties, staging: Staging)
  */
 function linkOf(store: Store, { continuedFrom }: StoredConversation): Link | undefined {
   if (!continuedFrom || !store.conversations.find(continuedFrom.conversationId)) return undefined
-  const { conversationId, branchId, end, summaryId } = continuedFrom
+  const { conversationId, branchId, end } = continuedFrom
   const history = store.branches.history(branchId)
-  const summary = summaryId === undefined ? undefined : history.checkpoint(summaryId)
+  const summary = store.folds.carriedBy(continuedFrom)
   const lastItemId = end > 0 ? history.read(end - 1, end)[0]?.id : undefined
   return { conversationId, end, lastItemId, summary: summary && (alone(summary) as Link['summary']) }
 }

@@ -7,11 +7,18 @@ const FILES_NAMED = 10
 const counted = (count: number, one: string, several = `${one}s`): string =>
   `${count.toLocaleString('en')} ${count === 1 ? one : several}`
 
+/** What came from a backup besides conversations. `waiting` counts providers and tool servers. */
+export interface Restored {
+  projects: number
+  waiting: number
+}
+
 /** `otherFiles` held no conversation. */
 export function reportOf(
   conversations: ImportedConversation[],
   skipped: ReadonlyMap<SkipReason, number>,
   otherFiles: readonly string[],
+  { projects, waiting }: Restored,
 ): ImportReport {
   const fresh = conversations.filter((each) => !each.duplicate && !each.updated)
   const updated = conversations.filter((each) => each.updated)
@@ -31,6 +38,9 @@ export function reportOf(
     updated.length > 0 &&
       `Brought up to date: ${counted(updated.length, 'conversation')}, with ${messages(updated, 'new message')}.`,
     duplicates.length > 0 && `Already here: ${counted(duplicates.length, 'conversation')}.`,
+    projects > 0 && `Restored ${counted(projects, 'project')}.`,
+    waiting > 0 &&
+      `${counted(waiting, 'provider or tool server waits', 'providers or tool servers wait')} for you to confirm in Settings.`,
     leftOut.length > 0 && `Left out: ${leftOut.join(', ')}.`,
     names.length > 0 && `Passed over: ${names.join(', ')}.`,
   ].filter((line) => line !== false)

@@ -8,7 +8,7 @@ import type { ImportedConversation, ImportProgress, ImportReport } from '../../s
 import { decoderFor } from '../attachments/text-decoder.ts'
 import { defineJob, type Job } from '../storage/job.ts'
 import type { Analysis } from './analyzer.ts'
-import { reportOf } from './import-report.ts'
+import { reportOf, type Restored } from './import-report.ts'
 import { ImportedFiles } from './imported-files.ts'
 import { type Given, JSON_NAME, type Source, Sources, unreadable } from './sources.ts'
 import { stageArchive } from './stage-archive.ts'
@@ -20,7 +20,7 @@ const PROGRESS_EVERY_MS = 100
 type ImportJob = Job<{
   analyze(items: Item[]): Promise<Analysis[]>
   progress(progress: ImportProgress): void
-  restoreSetup(setup: BackupSetup): void
+  restoreSetup(setup: BackupSetup): number
 }>
 
 export interface ImportInput {
@@ -77,15 +77,23 @@ class ImportRun {
       const otherFiles = await this.#readAll(files)
       await this.#staging.queue.flush()
       // Projects come first, so that no crash leaves a conversation in one that is not there.
-      for (const setup of this.#setups) await this.#job.main.restoreSetup(setup)
+      const restored = await this.#restoreSetups()
       if (projectId) for (const { id } of this.#staged) this.#staging.putInProject(id, projectId)
       const changed = this.#staging.publish()
       const conversations = this.#staged.flatMap((staged) => this.#describe(staged) ?? [])
-      return { changed, report: reportOf(conversations, this.#skipped, otherFiles) }
+      return { changed, report: reportOf(conversations, this.#skipped, otherFiles, restored) }
     } catch (error) {
       this.#staging.releaseFiles()
       throw error
     }
+  }
+
+  async #restoreSetups(): Promise<Restored> {
+    const { store, main } = this.#job
+    const before = store.projects.all().length
+    let waiting = 0
+    for (const setup of this.#setups) waiting = await main.restoreSetup(setup)
+    return { projects: store.projects.all().length - before, waiting }
   }
 
   get #found(): number {
@@ -126,7 +134,7 @@ class ImportRun {
       archivedFile: (file) => this.#files.addArchived(file),
     }
     let isBackup = false
-    for await (const imported of readConversations(() => this.#textOf(source), context)) {
+    for await (const imported of readConversations(this.#textOf(source), context)) {
       if (imported.kind === 'backup') {
         isBackup = true
         this.#setups.push(imported.setup)

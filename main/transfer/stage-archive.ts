@@ -42,7 +42,7 @@ class Restoration {
 
   async run(): Promise<Staged> {
     const { branches, conversations } = this.#archive
-    const { queue } = this.#staging
+    const { queue, store } = this.#staging
     let added = 0
     for (const [index, branch] of branches.entries()) added += await this.#addBranch(index, branch)
     let changed = this.#written.size > 0
@@ -58,7 +58,8 @@ class Restoration {
       if (await stageDraft(id, conversation, isHere, this.#staging)) changed = true
       if (isHere && stageSettings(id, conversation, this.#staging)) changed = true
       if (isHere && conversation.ties) rejoinProject(id, conversation.ties, this.#staging)
-      if (this.#written.size > 0) await queue.add(() => this.#show(id, conversation, isHere))
+      const isPromoted = isHere && !conversation.side && store.conversations.get(id).side !== undefined
+      if (this.#written.size > 0 || isPromoted) await queue.add(() => this.#show(id, conversation, isHere))
     }
     const rootId = conversations[0]!.id
     const outcome = !this.#match.held.has(rootId) ? 'new' : changed ? 'updated' : 'duplicate'
@@ -126,16 +127,19 @@ class Restoration {
 
   #writeFolds(branch: ArchivedBranch, history: SqliteHistory): void {
     for (const cut of branch.cuts) {
-      this.#writeChain(cut.headId, history, false)
+      this.#writeChain(cut.headId, history)
       const links = { headId: this.#foldId(cut.headId), undoToId: this.#foldId(cut.undoToId) }
       this.#staging.store.folds.addCut(history.branchId, { ...cut, id: this.#foldId(cut.id)!, ...links })
     }
-    this.#writeChain(branch.preparedId, history, true)
+    this.#writeChain(branch.preparedId, history)
+    // Several branches can have prepared the same checkpoint (M6).
+    const prepared = history.checkpoint(this.#foldId(branch.preparedId) ?? '')
+    if (prepared) history.appendCheckpoint(prepared, history.revision, true)
     if (branch.recall) history.setRecall(branch.recall)
   }
 
   /** Writes a checkpoint and those before it, as far as they are not stored. */
-  #writeChain(headId: string | undefined, history: SqliteHistory, isPrepared: boolean): void {
+  #writeChain(headId: string | undefined, history: SqliteHistory): void {
     const chain: Checkpoint[] = []
     for (let next = this.#unwritten.get(headId); next; next = this.#unwritten.get(next.previousId))
       chain.push(next)
@@ -148,11 +152,7 @@ class Restoration {
         firstOutageId: this.#foldId(firstOutageId),
       }
       // Works are found again from the items, which is safer than trusting their positions.
-      history.appendCheckpoint(
-        { ...checkpoint, ...links, foldedWorks: undefined },
-        history.revision,
-        isPrepared && id === headId,
-      )
+      history.appendCheckpoint({ ...checkpoint, ...links, foldedWorks: undefined }, history.revision, false)
       this.#unwritten.delete(id)
     }
   }
@@ -185,13 +185,22 @@ class Restoration {
     return marks.length > 0
   }
 
-  #show(id: string, { shownBranch, updatedAt, heldLocally }: ArchivedConversation, isHere: boolean): void {
+  #show(
+    id: string,
+    { shownBranch, updatedAt, heldLocally, side }: ArchivedConversation,
+    isHere: boolean,
+  ): void {
     const { branches, conversations } = this.#staging.store
     const branchId = this.#written.has(shownBranch) ? this.#homes[shownBranch]!.branchId : undefined
     if (isHere) {
       if (heldLocally) this.#staging.onPublish(id, () => conversations.update(id, { heldLocally }))
       const itemIds = new Set(this.#archive.branches.flatMap((branch) => branch.items.map((item) => item.id)))
-      return this.#staging.endWith(id, { branchId, updatedAt, isFromFile: (item) => itemIds.has(item.id) })
+      return this.#staging.endWith(id, {
+        branchId,
+        updatedAt,
+        isFull: !side,
+        isFromFile: (item) => itemIds.has(item.id),
+      })
     }
     conversations.update(id, { branchId })
     branches.markShown(id, branchId!)

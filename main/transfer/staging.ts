@@ -1,6 +1,5 @@
 import { randomUUID } from 'node:crypto'
 import { type Attachment, type Item, isMessage } from '../../src/history/item.ts'
-import { Projects } from '../projects/stored-projects.ts'
 import type { Branch } from '../storage/branches.ts'
 import type { NewConversation, StoredConversation } from '../storage/conversations.ts'
 import type { IndexRow } from '../storage/search-index.ts'
@@ -21,6 +20,8 @@ export interface Ending {
   /** The branch that the file shows, if that is a new one. */
   branchId: number | undefined
   updatedAt: string | undefined
+  /** The file has it as a full conversation. */
+  isFull?: boolean
   /** Whether the file could have had an item. If not, the user has gone on with the conversation here. */
   isFromFile: (item: Item) => boolean
 }
@@ -111,16 +112,16 @@ export class Staging {
 
   /** Unless it is in one already, or the project is not there by the time that it is published. */
   putInProject(conversationId: string, projectId: string): void {
-    const { conversations, db } = this.store
+    const { conversations, projects } = this.store
     this.onPublish(conversationId, () => {
       const { projectId: current, side } = conversations.get(conversationId)
-      if (current || side || !new Projects(db).find(projectId)) return
+      if (current || side || !projects.find(projectId)) return
       for (const { id } of [{ id: conversationId }, ...conversations.sidesOf(conversationId)])
         conversations.update(id, { projectId })
     })
   }
 
-  endWith(conversationId: string, { branchId, updatedAt = '', isFromFile }: Ending): void {
+  endWith(conversationId: string, { branchId, updatedAt = '', isFull, isFromFile }: Ending): void {
     const { branches, conversations } = this.store
     this.onPublish(conversationId, () => {
       const here = conversations.get(conversationId)
@@ -128,7 +129,9 @@ export class Staging {
         branchId && !wasContinued(branches.history(here.branchId), isFromFile) ? branchId : here.branchId
       branches.markShown(conversationId, shownId)
       const newest = updatedAt > here.updatedAt ? updatedAt : here.updatedAt
-      conversations.update(conversationId, { branchId: shownId, updatedAt: newest })
+      // A side conversation that has gone on elsewhere as a full one is promoted here too.
+      const side = isFull && newest !== here.updatedAt ? undefined : here.side
+      conversations.update(conversationId, { branchId: shownId, updatedAt: newest, side })
     })
   }
 

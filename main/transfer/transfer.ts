@@ -4,7 +4,6 @@ import type { Handlers } from '../../src/protocol/commands.ts'
 import type { AppEvent } from '../../src/protocol/events.ts'
 import type { ImportProgress, ImportReport } from '../../src/protocol/transfer.ts'
 import type { TokenCounter } from '../../src/text/counter.ts'
-import { Projects } from '../projects/stored-projects.ts'
 import type { Store } from '../storage/store.ts'
 import { createAnalyzer } from './analyzer.ts'
 import { type AttachmentHandlers, attachmentHandlers } from './attachment-handlers.ts'
@@ -18,8 +17,8 @@ export interface TransferParts {
   emit: (event: AppEvent) => void
   /** An import has changed this conversation's branches, messages, settings or draft. */
   reload: (conversationId: string) => void
-  /** Takes what a backup holds besides conversations. */
-  restoreSetup: (setup: BackupSetup) => void
+  /** Takes what a backup holds besides conversations. Returns how many providers and tool servers now wait for the user. */
+  restoreSetup: (setup: BackupSetup) => number
 }
 
 export interface Transfer {
@@ -39,7 +38,7 @@ export function createTransfer(parts: TransferParts): Transfer {
   let lastImport: Promise<unknown> = Promise.resolve()
 
   async function importNow(input: ImportInput): Promise<ImportReport> {
-    if (input.projectId && !new Projects(store.db).find(input.projectId))
+    if (input.projectId && !store.projects.find(input.projectId))
       throw new PleatError('not-found', '(There is no such project.)')
     const { importJob } = await import('./run-import.ts')
     const main = {

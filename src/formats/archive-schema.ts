@@ -3,13 +3,17 @@ import { LIMITS } from '../limits.ts'
 import { reasoningEffort, temperature } from '../protocol/fields.ts'
 
 // These check the shape that code relies on. Labels are any text and unknown fields pass, so neither needs a version.
+// They must pass all that Pleat can store, or one odd value would keep a whole backup from being restored.
 
 const text = z.string()
 const id = text.check(z.minLength(1), z.maxLength(300))
 const count = z.int().check(z.nonnegative())
 const amount = z.number()
 const flag = z.optional(z.boolean())
-const date = z.iso.datetime({ offset: true })
+const date = text.check(
+  z.regex(/^[+-]?\d+-\d\d-\d\dT[\d:.]+(?:Z|[+-]\d\d:\d\d)$/),
+  z.refine((value) => !Number.isNaN(Date.parse(value))),
+)
 const opaque = z.optional(z.record(text, z.record(text, z.unknown())))
 const failure = z.optional(z.object({ code: text, message: text }))
 const range = z.object({ from: count, to: count })
@@ -19,9 +23,17 @@ const passages = z.array(
   z.looseObject({ ...origin, seq: count, from: count, to: count, title: z.optional(text) }),
 )
 
+/** A text too long for one JSON string comes as a list of pieces. */
+const longText = z.union([
+  text,
+  z.pipe(
+    z.array(text),
+    z.transform((pieces) => pieces.join('')),
+  ),
+])
 const file = { id, name: text, bytes: count }
 const attachment = z.discriminatedUnion('kind', [
-  z.object({ ...file, kind: z.literal('text'), mediaType: text, text }),
+  z.object({ ...file, kind: z.literal('text'), mediaType: text, text: longText }),
   z.object({ ...file, kind: z.literal('image'), mediaType: text, width: count, height: count }),
 ])
 
@@ -29,7 +41,8 @@ const row = {
   id,
   seq: count,
   text,
-  tokens: count,
+  // A host's counter may give fractions.
+  tokens: amount.check(z.nonnegative(), z.maximum(Number.MAX_SAFE_INTEGER)),
   createdAt: z.optional(date),
   externalId: z.optional(text),
   imported: z.optional(z.record(text, z.unknown())),
@@ -174,7 +187,7 @@ export const conversationSchema = z.object({
   changedAt: z.optional(date),
   archived: z.boolean(),
   side: z.optional(z.object({ parentId: id, inherited: count })),
-  model: z.optional(z.looseObject({ providerId: id, modelId: id })),
+  model: z.optional(z.looseObject({ providerId: text, modelId: text })),
   systemPrompt: text.check(z.maxLength(LIMITS.messageLength)),
   autoCompact: z.boolean(),
   window: z.optional(z.int().check(z.positive())),
@@ -182,7 +195,7 @@ export const conversationSchema = z.object({
   reasoningEffort: z.optional(reasoningEffort),
   draft: text,
   draftFiles: z.optional(z.array(attachment)),
-  sourceKey: z.optional(id),
+  sourceKey: z.optional(text),
   heldLocally: flag,
   shownBranch: count,
   /** How it stands to the rest of its folder. Only a backup has this. */

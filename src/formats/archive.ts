@@ -18,9 +18,6 @@ import type { ReadContext } from './read-context.ts'
 
 export const ARCHIVE_HEADER = { format: 'pleat-archive', version: 1 } as const
 
-/** In a backup, the contents of an archive's files come before it, each as `{ format, id, base64 }`. */
-export const FILE_FORMAT = 'pleat-file'
-
 /** `shownBranch` is a position in `Archive.branches`. */
 export type ArchivedConversation = z.infer<typeof conversationSchema>
 
@@ -83,8 +80,8 @@ export function readArchive(source: Fields, context: ReadContext): Archive {
   })
   for (const { id, shownBranch, side } of outline.conversations) {
     const shown = branches[shownBranch]
-    const fits = shown?.conversationId === id && (side?.inherited ?? 0) <= endOfBranch(shown)
-    ensure(fits, 'a conversation shows a branch that is not there')
+    ensure(shown?.conversationId === id, 'a conversation shows a branch that is not there')
+    if (side) side.inherited = Math.min(side.inherited, endOfBranch(shown))
   }
   return { kind: 'archive', conversations: outline.conversations, branches }
 }
@@ -133,10 +130,10 @@ function checkFolds(branch: ArchivedBranch, known: Map<string, Checkpoint>): voi
     const fits = cut.foldedEnd === foldedEnd(cut.headId) && cut.foldedEnd <= end
     ensure(fits && within(cut.cards) && within(cut.pins), 'it names items that are not there')
   })
-  const isPreparedHere = branch.checkpoints.at(-1)?.id === branch.preparedId
-  ensure(branch.preparedId === undefined || isPreparedHere, 'its prepared checkpoint is not there')
   ensure(
-    within(branch.pinMarks) && within(ownPassages(branch.recall?.passages ?? [])),
+    foldedEnd(branch.preparedId) <= end &&
+      within(branch.pinMarks) &&
+      within(ownPassages(branch.recall?.passages ?? [])),
     'it names items that are not there',
   )
 }

@@ -2,8 +2,8 @@ import type { Json } from '../history/item.ts'
 import { LIMITS } from '../limits.ts'
 import { type Fields, fieldsOf, textOf } from '../messages/fields.ts'
 import { at, Malformed, quoted } from '../messages/malformed.ts'
-import { type Archive, FILE_FORMAT, isArchive, readArchive } from './archive.ts'
-import { BACKUP_HEADER, type BackupSetup, readBackupSetup } from './backup.ts'
+import { type Archive, isArchive, readArchive } from './archive.ts'
+import { ArchiveParts, BACKUP_HEADER, RECORD_FORMAT, type BackupSetup, readBackupSetup } from './backup.ts'
 import { isChatGptConversation, readChatGpt } from './chatgpt.ts'
 import { ClaudeCodeChat, isClaudeCodeLine } from './claude-code.ts'
 import { isClaudeConversation, isClaudeIndex, readClaude } from './claude.ts'
@@ -22,10 +22,6 @@ const READERS: [
   read: (value: Fields, context: ReadContext) => Imported,
 ][] = [
   [isArchive, readArchive],
-  [
-    (value) => value.format === BACKUP_HEADER.format,
-    (value) => ({ kind: 'backup', setup: readBackupSetup(value) }),
-  ],
   [isClaudeConversation, readClaude],
   [isOpenWebUiConversation, readOpenWebUi],
   [isLibreChatConversation, readLibreChat],
@@ -44,27 +40,30 @@ export class NoConversation extends Malformed {
 
 /** The conversations in a JSON text, told apart by their content. Each is read only when it is asked for. */
 export async function* readConversations(
-  text: () => AsyncIterable<string>,
+  text: AsyncIterable<string>,
   context: ReadContext,
 ): AsyncGenerator<Imported> {
   /** For a file that is one conversation, with a value for each message. */
   let lines: PlainChat | ClaudeCodeChat | undefined
   let held = { length: 0, values: 0 }
   let count = 0
+  const parts = new ArchiveParts(context)
 
   function* readValue(value: Json): Generator<Imported> {
     const fields = fieldsOf(value)
+    if (parts.take(fields)) return
     const read = 'role' in fields ? undefined : READERS.find(([recognises]) => recognises(fields))?.[1]
     if (read) {
       count++
       try {
+        if (isArchive(fields)) parts.addTo(fields)
         yield read(fields, context)
       } catch (error) {
         const title = textOf(fields.title) || textOf(fields.name)
         throw count > 1 || title ? at(`conversation ${title ? quoted(title) : count}`, error) : error
       }
-    } else if (fields.format === FILE_FORMAT) {
-      context.archivedContent(textOf(fields.id), textOf(fields.base64))
+    } else if (fields.format === BACKUP_HEADER.format) {
+      yield { kind: 'backup', setup: readBackupSetup(fields) }
     } else if (Array.isArray(fields.conversations)) {
       for (const inner of fields.conversations) yield* readValue(inner)
     } else if ((lines ??= count === 0 ? collectorOf(fields, context) : undefined)) lines.add(value)
@@ -78,13 +77,19 @@ export async function* readConversations(
       )
   }
 
-  for await (const { value, start, length, values, depth } of jsonValues(text())) {
+  for await (const { value, start, length, values, depth } of jsonValues(text)) {
     const size = { length: held.length + length, values: held.values + values, depth }
-    checkLimits(size, 'messagesTree' in fieldsOf(value) ? LIMITS.treeNesting : LIMITS.nesting, start)
+    checkLimits(size, mostDepthOf(fieldsOf(value)), start)
     yield* readValue(value)
     if (lines) held = size
   }
   if (lines) yield lines.finish()
+}
+
+function mostDepthOf(value: Fields): number {
+  if ('messagesTree' in value) return LIMITS.treeNesting
+  // Pleat's own files put a few levels around what was once imported.
+  return LIMITS.nesting + (isArchive(value) || value.format === RECORD_FORMAT ? 8 : 0)
 }
 
 function collectorOf(first: Fields, context: ReadContext): PlainChat | ClaudeCodeChat | undefined {

@@ -1,7 +1,8 @@
 import { existsSync, rmSync, mkdirSync, readdirSync, readFileSync, statSync, writeFileSync } from 'node:fs'
 import { join } from 'node:path'
 import { expect, onTestFinished, test, vi } from 'vitest'
-import { startChat, temporaryFolder, turns } from '../service/chat.ts'
+import { sized, startChat, temporaryFolder, turns } from '../service/chat.ts'
+import { workbench } from '../transfer/workbench.ts'
 import { fixture, versionOneFolder } from './files.ts'
 
 const shown = Object.values<{ conversation: { id: string } }>(JSON.parse(fixture('shown.json').toString()))
@@ -65,6 +66,71 @@ test('a backup by a reader is of one moment, and its queued messages come back a
   await restored.service.importFiles([(await reader.service.backup(newPath())).path])
   const { items, state } = await restored.call('open')
   expect([items.length, state.draft, state.outbox, restored.model.requests]).toEqual([5, 'queued', [], []])
+})
+
+async function restoredCopy({ service, id }, options = {}) {
+  const copy = await startChat(options, id)
+  await copy.service.importFiles([(await service.backup(newPath())).path])
+  return copy
+}
+
+test('M6: a backup restores a summary that several branches have prepared', async () => {
+  const chat = await startChat({ history: turns(20) })
+  while (!(await chat.prepared())) await chat.say(sized('more', 50)).then(chat.rest)
+  await chat.call('regenerate', { seq: (await chat.items()).length - 1 }).then(chat.rest)
+  const { summary } = (await chat.prepared())!
+  expect(await (await restoredCopy(chat)).prepared()).toMatchObject({ summary })
+})
+
+const nested = (depth: number) => (depth > 0 ? [nested(depth - 1)] : 0)
+const said = (fields: object) => [{ role: 'user', content: 'Hello', ...fields }]
+
+test.each([
+  ['the deepest nesting', said({ name: nested(126) })],
+  ['the hour 24', said({ createdAt: '2026-01-01T24:00:00Z' })],
+  ['the last date', said({ createdAt: '9999-12-31T23:00:00-05:00' })],
+  ['a long id', { uuid: 'x'.repeat(400), chat_messages: [{ uuid: 'm', sender: 'human', text: 'Hello' }] }],
+])('what was imported is restored, with a counter that gives fractions: %s', async (_, content) => {
+  const { service, importOne } = await workbench({ countTokens: (text) => text.length / 4 })
+  const copy = await restoredCopy({ service, id: await importOne(content) })
+  expect((await copy.call('open')).items).toMatchObject([{ text: 'Hello' }])
+})
+
+test('a backup restores a file whose text is longer in JSON than a string may be', async () => {
+  const chat = await startChat()
+  const text = '\u001b'.repeat(9_000_000)
+  await chat.call('saveDraft', { text: '', attachmentIds: [await chat.attach('colours.log', text)] })
+  const copy = await restoredCopy(chat)
+  const attachmentId = (await copy.state()).attachments[0]!.id
+  const end = await copy.service.call('readAttachment', { attachmentId, offset: text.length - 2 })
+  expect(end).toEqual({ text: text.slice(-2) })
+})
+
+test('no element of a backup grows with the length of a conversation', async () => {
+  const { path } = await (await startChat({ history: turns(200) })).service.backup(newPath())
+  const lengths = JSON.parse(readFileSync(path, 'utf8')).map((element) => JSON.stringify(element).length)
+  expect(Math.max(...lengths)).toBeLessThan(1000)
+})
+
+test('a newer backup promotes a side conversation that was promoted and then edited from the start', async () => {
+  const home = await startChat({ history: turns(5) })
+  const side = home.on((await home.call('startSide')).id)
+  const away = await restoredCopy(home)
+  await side.call('promoteSide')
+  await side.call('edit', { seq: 0, text: 'Afresh' }).then(side.settled)
+  await away.service.importFiles([(await home.service.backup(newPath())).path])
+  const { conversation, items } = await (await restoredCopy(away)).on(side.id).call('open')
+  expect([conversation.side, items[0]!.text]).toEqual([undefined, 'Afresh'])
+})
+
+test('a restored continuation carries the summary that a deletion left in place of the first', async () => {
+  const chat = await startChat({ history: turns(20) })
+  await chat.call('compact')
+  const { id } = await chat.call('continueConversation')
+  await chat.call('deleteItem', { seq: 0 }).then(chat.settled)
+  const expected = await chat.on(id).next()
+  expect(expected).toContain('<summary')
+  expect(await (await restoredCopy(chat)).on(id).next()).toBe(expected)
 })
 
 test('a restored tool server waits for the user, and is not started', async () => {

@@ -113,10 +113,12 @@ test('a newer archive brings its conversation up to date, and an older one chang
     await service.call('send', { conversationId: id, text: chat(1, 400)[0]!.content })
     await service.settled(id)
   }
+  await service.call('send', { conversationId, text: 'And one more.' })
+  await service.settled(conversationId)
   await service.call('pin', { conversationId, seq: 4 })
   await service.call('compact', { conversationId, quick: true })
   await service.call('saveDraft', { conversationId, text: 'Unsent, and longer' })
-  expect(await carry()).toMatchObject([{ id: conversationId, added: 4, updated: true }])
+  expect(await carry()).toMatchObject([{ id: conversationId, added: 6, updated: true }])
   const expected = await observe(home, conversationId)
   expect(await observe(away, conversationId)).toEqual(expected)
 

@@ -53,7 +53,10 @@ test('a backup restores every stored field, project and continuation, down to th
   const restored = await workbench(options())
   const path = join(original.folder, 'backup.json')
   await original.service.backup(path)
-  expect((await restored.service.importFiles([path])).conversations).toHaveLength(2)
+  expect((await restored.service.importFiles([path])).summary).toEqual([
+    expect.stringContaining('Imported 2 conversations'),
+    'Restored 1 project.',
+  ])
 
   const observe = async ({ service, exported }: typeof restored) => ({
     projects: withoutIds(JSON.stringify(await service.call('listProjects', {}))),
