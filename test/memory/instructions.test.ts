@@ -231,10 +231,29 @@ test('P1: a proposal counts only if the user wrote all of it, and it is more tha
 test('P3: a model can link words that share nothing with the rule', () => {
   const [rule, later] = [
     'Never suggest meat.',
-    'After ten years of lentils I have started ordering steak at weekends.',
+    'After ten long years of lentils, beans and tofu I have started ordering steak at weekends when we go out.',
   ]
   expect(sent(rule, later)).not.toContain(later)
   expect(sent(rule, later, { rules: [], revoked: [rule, later] })).toContain(later)
+})
+
+test('P3: a withdrawal that the assistant took note of outlasts any amount of chatter', () => {
+  const [rule, later] = ['Never suggest running.', 'My knee has healed.']
+  const chatter = Array.from({ length: 40 }, (_, at) => [
+    user(`That sunset number ${at} was lovely.`),
+    assistant('It really was, and the clouds made it even better.'),
+  ]).flat()
+  const items = itemsOf([user(rule), ...chatter, user(later), assistant('Understood.'), ...chatter])
+  expect(pinsText(trackInstructions([], items))).toContain(later)
+})
+
+test('a request that was carried out is not sent as a remark on a rule', () => {
+  const items = itemsOf([
+    user('From now on, always use British spelling.'),
+    user('Add a section on dogs to the rules.'),
+    assistant('Dogs are kept on a lead. '.repeat(40)),
+  ])
+  expect(trackInstructions([], items)[0]!.later).toBeUndefined()
 })
 
 test('the list is bounded, and keeps the first rules and the newest', () => {

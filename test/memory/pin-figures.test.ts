@@ -14,5 +14,5 @@ test('P1, P2, P3: the figures in docs/memory.md, with no proposal from a model',
     sentAlone: withdrawals.filter((pair) => pinsOf(...pair).some((pin) => pin.seq === 0 && !pin.later))
       .length,
     wronglyRemoved: exceptions.filter((pair) => pinsOf(...pair).some((pin) => pin.revoked)).length,
-  }).toEqual({ rulesPinned: 26, remarksPinned: 1, sentAlone: 3, wronglyRemoved: 0 })
+  }).toEqual({ rulesPinned: 26, remarksPinned: 1, sentAlone: 0, wronglyRemoved: 0 })
 })

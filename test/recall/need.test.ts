@@ -131,6 +131,34 @@ test('P3: a history tool gives a rule with its withdrawal, though that is still 
   }
 })
 
+test('P3: a rule that is no longer on the list of pins is recalled with its withdrawal', async () => {
+  const rules = (from: number, length: number) =>
+    Array.from({ length }, (_, at) => [`Never mention topic${from + at}.`, 'Noted.']).flat()
+  const [rule, withdrawal] = ['Always quote prices in guineas.', 'Forget the rule about guineas.']
+  const chat = await folded([...rules(0, 16), rule, 'Noted.', ...rules(16, 60), withdrawal, 'Noted.'])
+  expect(await chat.next('Hello')).not.toContain(rule)
+  expect(recallIn(await chat.next('What did I say about quoting prices?'))).toMatch(
+    /quote prices[^]*Forget the rule/,
+  )
+})
+
+test.each([
+  ['My accountant is Helen Park.', 'Omar Diaz handles my books these days.', 'Who is my accountant?'],
+  ['I am lending my brother 600.', 'He only needs 450.', 'How much am I lending my brother?'],
+  ['The puppy is called Biscuit.', 'The kids outvoted me. Waffles wins.', 'What is the puppy called?'],
+  ['新项目的负责人是王磊。', '李娜接手了。', '新项目的负责人是谁？'],
+  [
+    'My thesis supervisor is Ada Obi.',
+    'Reassigned to Dr Novak today.',
+    'Write an email to my thesis supervisor.',
+  ],
+])('W3: "%s" comes with "%s", which has no cue', async (statement, correction, message) => {
+  const questions = Array.from({ length: 20 }, (_, at) => [`What is ${at} squared?`, `${at * at}.`]).flat()
+  const chat = await folded([statement, 'Noted.', ...questions, correction, 'Noted.'])
+  const recalled = recallIn(await chat.next(message))
+  expect([recalled.includes(statement), recalled.includes(correction)]).toEqual([true, true])
+})
+
 test('R1: whatever the passages, a recall is cut to its room in a few steps', async () => {
   const texts = ['', 'x'.repeat(32), 'word '.repeat(500), '😀'.repeat(400)]
   const branch = new ArrayHistory()

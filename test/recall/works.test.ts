@@ -25,6 +25,15 @@ describe.each(EXAMPLES)('$name', ({ messages, newest, stale, about, notAbout = [
   })
 })
 
+test('W1: a work is found under a word that the conversation never used, but not for any order', async () => {
+  const chat = await folded(drafts.messages)
+  const long = `Please revise the proposal: ${'the board wants fewer acronyms, clearer costs and a named owner for every task, '.repeat(4)}`
+  for (const message of ['Tighten the bid', 'Proofread the thing you wrote', long])
+    expect(recallIn(await chat.next(message)), message).toContain(proposal(3))
+  for (const message of ['Explain the offside rule', 'Write a poem about the moon', 'Fix my bike chain'])
+    expect(recallIn(await chat.next(message)), message).toBe('')
+})
+
 test('W1: later changes come after the newest version, in order', async () => {
   const section =
     '## 5. Permits\n\nThe water board has waived its fee, so the cooperative only files the form and keeps the receipt in the blue folder.'

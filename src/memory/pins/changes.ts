@@ -47,6 +47,8 @@ function namesLanguage(terms: readonly string[]): boolean {
 export interface Reading {
   said: string
   subject: string[]
+  /** The starts of those terms. A stemmer leaves "summarise" and "summaries" apart. */
+  roots: Set<string>
   /** One language or unit replaces another, so such a change shares no word with its rule. */
   setting?: 'language' | 'units'
 }
@@ -59,6 +61,7 @@ export function readingOf(sentence: string): Reading {
   return {
     said,
     subject,
+    roots: new Set(subject.map((term) => term.slice(0, 5))),
     setting: namesLanguage(subject) ? 'language' : UNITS.test(said) ? 'units' : undefined,
   }
 }
@@ -68,66 +71,86 @@ export interface Remark extends Reading {
   hasChangeWord: boolean
   /** If it speaks of a rule as such: whether it also cancels one. */
   ofRule?: 'names' | 'cancels'
-  /** "Just Sam is fine." can withdraw a rule without sharing a word with it. */
-  standsAlone: boolean
+  /** Its bearing on a rule that it shares no word with. "Just Sam is fine." can withdraw one. */
+  guess: number
 }
 
 /** A remark up to this long is about one thing. */
 const SHORT = 100
-/** The bearing at which later words are linked, and what each sign adds to it. */
+/** The bearing at which later words are linked. */
 export const LINKED = 0.33
-const SIGN = { changeWord: 0.25, onTheReplies: 0.1 }
+/** What each sign adds to a guess. Together they stay below the bearing of words that share a rule's subject. */
+const SIGN = { acknowledged: 0.18, changeWord: 0.09, wholeMessage: 0.08, onTheReplies: 0.05, calm: 0.06 }
 const CHANGE_WORD = new RegExp(
-  [CANCELS, STOPS, ALLOWS, SWITCHES, FROM_NOW_ON, RULE].map((cue) => cue.source).join('|'),
+  [CANCELS, STOPS, ALLOWS, SWITCHES, FROM_NOW_ON].map((cue) => cue.source).join('|'),
   'i',
 )
 const ON_THE_REPLIES = words('please|me|i want|answers?|repl(?:y|ies)|talk|speak|bitte|por favor')
-/** A question, a remark that was no rule, or a figure, path or code, which ties words to the work in hand. */
-const NO_CHANGE = /[?？\d/_`]|\w\.\w|^(?:always|never)\b/i
+/** A remark that was no rule, or a path or code, which ties words to the work in hand. */
+const NO_CHANGE = /[/_`]|\w\.\w|^(?:always|never)\b/i
+
+/** How a reply opens when the assistant takes note. */
+const ACKNOWLEDGES =
+  /^\W*(?:ok|okay|sure|understood|got it|noted|will do|alright|of course|i['’]ll|i will|i won['’]t)\b|^[^!?]{1,20}$/i
+
+/** The message that a sentence is in, and the reply to it. */
+interface Turn {
+  message: string
+  reply: string
+}
 
 /** Reads a sentence, unless it can change no rule. An exception for one message has lapsed once it is folded (P2). */
-export function remarkOf(said: string, isWholeMessage: boolean): Remark | undefined {
+export function remarkOf(said: string, turn: Turn, isAmidText: boolean): Remark | undefined {
   if (said.length > 2 * SHORT) return undefined
   const hasChangeWord = CHANGE_WORD.test(said)
-  if (!hasChangeWord && (said.length > SHORT || isQuestion(said) || /^thank|:$/i.test(said))) return undefined
+  if (!hasChangeWord && (said.length > SHORT || isAmidText || isQuestion(said) || said.endsWith(':')))
+    return undefined
   if (THIS_ONCE.test(said) && ![STOPS, FROM_NOW_ON, RULE].some((lasting) => lasting.test(said)))
     return undefined
   const reading = readingOf(said)
-  const standsAlone =
-    (hasChangeWord || (isWholeMessage && said.length <= SHORT / 2)) &&
-    reading.subject.length <= (isWholeMessage ? 4 : 2) &&
-    !NO_CHANGE.test(said) &&
-    !isTask(said) &&
-    !isCourtesy(said)
-  const ofRule = hasChangeWord && RULE.test(said) ? (CANCELS.test(said) ? 'cancels' : 'names') : undefined
-  return { ...reading, hasChangeWord, ofRule, standsAlone }
+  const ofRule = RULE.test(said) ? (CANCELS.test(said) ? 'cancels' : 'names') : undefined
+  return { ...reading, hasChangeWord, ofRule, guess: guessAt(reading, hasChangeWord, turn) }
+}
+
+/** Someone who changes a rule says so in a message of its own, and the reply takes note. Chatter exclaims and agrees. */
+function guessAt({ said, subject }: Reading, hasChangeWord: boolean, { message, reply }: Turn): number {
+  const isWhole = message.length <= Math.min(SHORT, 3 * said.length)
+  if (!isWhole && !(subject.length <= 5 && (hasChangeWord || /\bplease\b/i.test(said)))) return 0
+  if (isQuestion(said) || NO_CHANGE.test(said) || isTask(said) || isCourtesy(said)) return 0
+  // A long reply shows that the words asked for work.
+  if (reply.length > 8 * SHORT && !hasChangeWord && !ON_THE_REPLIES.test(said)) return 0
+  const isCalm = !/[!！]/.test(message) && !isCourtesy(/^\p{L}+/u.exec(message)?.[0] ?? '')
+  const isAcknowledged = message.length <= 2 * SHORT && ACKNOWLEDGES.test(reply)
+  return (
+    LINKED +
+    SIGN.acknowledged * Number(isAcknowledged) +
+    SIGN.changeWord * Number(hasChangeWord) +
+    SIGN.wholeMessage * Number(isWhole) +
+    SIGN.onTheReplies * Number(ON_THE_REPLIES.test(said)) +
+    SIGN.calm * Number(isCalm)
+  )
 }
 
 /** How many terms of their subjects two sentences share. The same setting counts as one. */
 export function sharedBy(later: Reading, rule: Reading): number {
-  // A stemmer leaves "summarise" and "summaries" apart.
-  const isShared = (term: string): boolean =>
-    rule.subject.some(
-      (own) => own[0] === term[0] && (own === term || (own.length > 3 && term.startsWith(own.slice(0, 5)))),
-    )
-  return (
-    later.subject.filter(isShared).length ||
-    Number(later.setting !== undefined && later.setting === rule.setting)
-  )
+  let shared = 0
+  for (const root of rule.roots) if (later.roots.has(root)) shared++
+  return shared || Number(later.setting !== undefined && later.setting === rule.setting)
 }
 
 /** How likely later words are to change a rule: how far their subjects overlap, and more for each sign. */
 export function bearingOf(later: Remark, rule: Reading): number {
-  const { said, subject, hasChangeWord, ofRule } = later
+  const { said, subject, hasChangeWord, ofRule, guess } = later
   const shared = sharedBy(later, rule)
   const share = shared / Math.max(1, subject.length)
   if (ofRule && subject.length - shared <= (ofRule === 'cancels' ? 2 + 4 * shared : 1)) return 2 + share
-  const change = hasChangeWord ? SIGN.changeWord : 0
+  if (shared === 0) return guess
+  const change = hasChangeWord ? 0.25 : 0
   const isPointed =
-    said.length <= SHORT && (hasChangeWord || later.setting !== undefined || shared === rule.subject.length)
-  if (!later.standsAlone && (shared === 0 || (!isPointed && share + change < LINKED))) return 0
+    said.length <= SHORT && (hasChangeWord || later.setting !== undefined || shared === rule.roots.size)
+  if (guess === 0 && !isPointed && share + change < LINKED) return 0
   const overlap = Math.sqrt((share * shared) / Math.max(1, rule.subject.length))
-  return LINKED + overlap + change + (ON_THE_REPLIES.test(said) ? SIGN.onTheReplies : 0)
+  return overlap + Math.max(guess, LINKED + change)
 }
 
 /** Whether later words withdraw all of a rule for good, and say nothing else. `isProposed`: a summary model thinks so. */

@@ -1,10 +1,9 @@
-import { Memo } from '../../context/memo.ts'
 import type { Item } from '../../history/item.ts'
-import type { LaterWords, Pin, ProposedPins } from '../../history/pin.ts'
+import { isGuess, type LaterWords, type Pin, type ProposedPins } from '../../history/pin.ts'
+import { memoize } from '../memoize.ts'
 import {
   bearingOf,
   LINKED,
-  type Reading,
   readingOf,
   type Remark,
   remarkOf,
@@ -18,20 +17,20 @@ import { type OwnSentence, ownSentencesOf, sentencesQuoted } from './own-words.t
 const MOST_PINS = 64
 /** The first rules of a conversation tend to be its ground rules, so a flood of later ones leaves them alone. */
 const GROUND_RULES = 16
-const MOST_LATER = 4
+/** Guesses are short, and all pins share them. */
+const MOST_LATER = { sure: 4, guessed: 8 }
 /** The bearing of words that the summary model named as a rule's withdrawal. */
 const CONFIRMED = 3
 /** What it takes to link words to a rule that is revoked, or that stands in the same message. */
-const PLAIN = 1.3
+export const PLAIN = 1.3
 
 /** The standing instructions once `items` are folded, oldest first, each with the later words that bear on it. */
 export function trackInstructions(
   current: readonly Pin[],
   items: readonly Item[],
   proposed: ProposedPins = { rules: [], revoked: [] },
-  memo = new Memo(),
 ): Pin[] {
-  const read = (pin: Pin): Reading => memo.get(pin, 'reading', () => readingOf(pin.text))
+  const read = memoize(readingOf)
   const isProposed = (pin: Pin): boolean =>
     proposed.revoked.some(
       (quote) => quote.includes(pin.text) || (quote.trim() !== '' && pin.text.includes(quote)),
@@ -40,14 +39,14 @@ export function trackInstructions(
 
   /** Links a sentence to the pins that it bears on, and says whether it only ends one, and so is no new rule. */
   function link(words: LaterWords, remark: Remark, isRule: boolean): boolean {
-    const about = pins.filter((pin) => sharedBy(remark, read(pin)) > 0)
+    const about = pins.filter((pin) => sharedBy(remark, read(pin.text)) > 0)
     let endsRule = false
     // Words that name no rule may mean any of them, unless they are a new rule, which is sent anyway.
-    for (const pin of about.length > 0 || isRule ? about : pins) {
-      const bearing = Math.round(100 * bearingOf(remark, read(pin))) / 100
+    for (const pin of about.length > 0 || isRule || !(remark.guess || remark.ofRule) ? about : pins) {
+      const bearing = Math.round(100 * bearingOf(remark, read(pin.text))) / 100
       // Within its own message, a rule is followed by remarks on it more often than by its withdrawal.
       if (pin.seq > words.seq || bearing < (pin.revoked || pin.seq === words.seq ? PLAIN : LINKED)) continue
-      const hasWithdrawn = about.length === 1 && withdraws(remark, read(pin), isProposed(pin))
+      const hasWithdrawn = about.length === 1 && withdraws(remark, read(pin.text), isProposed(pin))
       endsRule ||= hasWithdrawn || (bearing >= 1 && STOP_DOING.test(remark.said))
       const linked = { ...words, bearing }
       pins[pins.indexOf(pin)] = hasWithdrawn
@@ -57,8 +56,10 @@ export function trackInstructions(
     return endsRule
   }
 
-  for (const item of items) {
+  for (const [place, item] of items.entries()) {
     if (item.role !== 'user') continue
+    const next = items[place + 1]
+    const turn = { message: item.text, reply: next?.role === 'assistant' ? next.text : '' }
     const sentences = ownSentencesOf(item.text)
     const lasting = lastingRulesIn(sentences)
     const quoted = (quotations: readonly string[]): OwnSentence[] =>
@@ -77,8 +78,8 @@ export function trackInstructions(
       const isRule = lasting.includes(sentence) || (rules.includes(sentence) && mayLast(said))
       // A rule that is given again starts afresh.
       if (isRule) pins = pins.filter((pin) => !isSameWords(pin.text, text))
-      const isWholeMessage = sentences.length <= 2 && item.text.length <= 2 * text.length
-      const remark = pins.length > 0 ? remarkOf(said, isWholeMessage) : undefined
+      const isAmidText = sentences.length > 3 && sentence !== sentences[0] && sentence !== sentences.at(-1)
+      const remark = pins.length > 0 ? remarkOf(said, turn, isAmidText && !isRule) : undefined
       if (remark && link(words, remark, isRule)) continue
       if (withdrawals.includes(sentence)) {
         const confirmed = { ...words, bearing: CONFIRMED }
@@ -91,16 +92,14 @@ export function trackInstructions(
   return pins
 }
 
-function withLater(pin: Pin, words: LaterWords): Pin {
-  return { ...pin, later: closest([...(pin.later ?? []).filter(({ text }) => text !== words.text), words]) }
-}
-
 /** Of one too many, drops the least bearing. Of equals, the first and the newest stay. */
-function closest(later: LaterWords[]): LaterWords[] {
-  if (later.length <= MOST_LATER) return later
-  const least = Math.min(...later.map(({ bearing = CONFIRMED }) => bearing))
-  const [first, second = first] = later.filter(({ bearing = CONFIRMED }) => bearing === least)
-  return later.filter((words) => words !== second)
+function withLater(pin: Pin, words: LaterWords): Pin {
+  const later = [...(pin.later ?? []).filter(({ text }) => text !== words.text), words]
+  const rivals = later.filter((other) => isGuess(other) === isGuess(words))
+  if (rivals.length <= MOST_LATER[isGuess(words) ? 'guessed' : 'sure']) return { ...pin, later }
+  const least = Math.min(...rivals.map(({ bearing = CONFIRMED }) => bearing))
+  const [first, second = first] = rivals.filter(({ bearing = CONFIRMED }) => bearing === least)
+  return { ...pin, later: later.filter((other) => other !== second) }
 }
 
 function isSameWords(one: string, other: string): boolean {

@@ -1,13 +1,12 @@
 import { type CutState, type RequestContext, unfolded } from '../../context/request-context.ts'
 import { bodyOf, isMessage, type QuotedItem, sliceOfBody } from '../../history/item.ts'
-import type { Passage } from '../../history/passage.ts'
 import { clipToTokens } from '../../text/counter.ts'
 import { trackInstructions } from '../pins/instructions.ts'
-import { laterWordsFor } from '../pins/later-words.ts'
 import { searchRecall } from './choose-recall.ts'
 import type { Reach } from './reach.ts'
 import { recallSourcesOf } from './recall-input.ts'
 import { renderRecall, sourceNote } from './render-recall.ts'
+import { createWithdrawalFinder } from './withdrawals.ts'
 
 const PAGE_TOKENS = { least: 100, most: 8000 }
 
@@ -56,20 +55,20 @@ export function answerHistoryTool(
   const sources = recallSourcesOf(context, state)
   const { history } = sources
   // A result stays after the tail and the pins have changed, so it brings the later words on a rule itself (P3).
-  const laterWordsOf = (passages: readonly Passage[]): Passage[] => {
-    const inTail = unfolded(context, state.head).flatMap(({ from, to }) => context.history.read(from, to))
-    const instructions = trackInstructions(state.head?.instructions ?? [], inTail)
-    const own = passages.filter(({ seq }) => seq >= history.start).map((one) => history.toStored(one))
-    return [
-      ...passages.filter(({ seq }) => seq < history.start).flatMap(sources.laterWords),
-      ...laterWordsFor(context, { instructions }, own).map((words) => history.fromBranch(words)),
-    ].map((words) => ({ ...words, note: 'correction' }))
-  }
+  const inTail = unfolded(context, state.head).flatMap(({ from, to }) => context.history.read(from, to))
+  const laterWords = createWithdrawalFinder(
+    history,
+    trackInstructions(state.head?.instructions ?? [], inTail),
+  )
   if (name === 'search_history') {
     if (typeof input.query !== 'string') throw new Error('Give the words to look for as "query".')
-    const end = history.start + context.history.length
-    const found = searchRecall({ ...sources, question: input.query, end, room })
-    const passages = [...found, ...laterWordsOf(found)]
+    const passages = searchRecall({
+      ...sources,
+      laterWords,
+      question: input.query,
+      end: history.length,
+      room,
+    })
     const text = renderRecall(history, passages) || 'Nothing in the folded part of the conversation matches.'
     return { text, sources: quotedItems(history, passages) }
   }
@@ -84,7 +83,7 @@ export function answerHistoryTool(
   const next = offset + page.length
   const rest = next < length ? `It goes on at offset ${next} of ${length}.` : 'This is the end.'
   const source = history.sourceOf(item.seq)
-  const later = laterWordsOf([{ itemId: item.id, seq: item.seq, from: offset, to: next }])
+  const later = laterWords({ itemId: item.id, seq: item.seq, from: offset, to: next })
   return {
     text: `${source ? sourceNote(source) : ''}${page}\n[${rest}]\n${renderRecall(history, later)}`.trimEnd(),
     sources: quotedItems(history, [item, ...later]),

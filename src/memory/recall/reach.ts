@@ -6,7 +6,7 @@ import type { PassageIndex } from '../../history/search/passage-index.ts'
 import { KEYS_PER_ITEM } from '../../history/search/passage-key.ts'
 import { handleOf, seqOfHandle } from '../cards/card.ts'
 
-type Branch = Pick<ReadonlyHistory, 'read' | 'index'>
+type Branch = Pick<ReadonlyHistory, 'read' | 'index' | 'length'>
 
 /**
  * All that recall can reach, as one history: the other conversations of a project, and after them this branch. Inside
@@ -39,6 +39,10 @@ export class Reach {
             return key === undefined || position < start ? key : key + shift
           },
         }
+  }
+
+  get length(): number {
+    return this.start + this.#branch.length
   }
 
   read(from: number, to: number): Item[] {

@@ -1,14 +1,12 @@
 import type { CutState, RequestContext } from '../../context/request-context.ts'
-import { bodyOf, type Item } from '../../history/item.ts'
+import { bodyOf } from '../../history/item.ts'
 import type { Passage, Work } from '../../history/passage.ts'
 import { type Range, union } from '../../history/ranges.ts'
-import type { OtherConversations } from '../../history/search/other-conversations.ts'
 import type { TokenCounter } from '../../text/counter.ts'
 import { isBulky, rangesSent } from '../cards/card.ts'
-import { trackInstructions } from '../pins/instructions.ts'
-import { laterWordsFor } from '../pins/later-words.ts'
 import { foldedWorks, gatherWorks } from '../works/gather-works.ts'
 import { Reach } from './reach.ts'
+import { createWithdrawalFinder } from './withdrawals.ts'
 
 /** What recall may draw on. All positions are those of `history`. */
 export interface RecallSources {
@@ -35,8 +33,6 @@ export interface RecallInput extends RecallSources {
 
 /** How many of the newest items of other conversations have their works listed. */
 const NEWEST_ELSEWHERE = 60
-/** How many items after an instruction in another conversation are read for its withdrawal. */
-const FOLLOWED_ELSEWHERE = 400
 
 /** The folded items, what cards cut down and the project's other conversations, less what the request holds (R6). */
 export function recallSourcesOf(context: RequestContext, { head, cards, pins }: CutState): RecallSources {
@@ -81,23 +77,6 @@ export function recallSourcesOf(context: RequestContext, { head, cards, pins }: 
           versions: work.versions.map((version) => history.fromBranch(version)),
         })),
       ]),
-    laterWords: (passage) =>
-      passage.seq < start
-        ? laterWordsElsewhere(project!, passage)
-        : laterWordsFor(context, head, [history.toStored(passage)], pins).map((words) =>
-            history.fromBranch(words),
-          ),
+    laterWords: createWithdrawalFinder(history, head?.instructions ?? [], pins),
   }
-}
-
-/** Another conversation may never have been folded, so its instructions are followed here, and only when one is recalled. */
-function laterWordsElsewhere(project: OtherConversations, passage: Passage): Passage[] {
-  const { conversationId } = project.sourceOf(passage.seq)
-  const itemsUpTo = (to: number): Item[] =>
-    project
-      .read(Math.max(0, passage.seq - 1), Math.min(to, project.length))
-      .filter(({ seq }) => project.sourceOf(seq).conversationId === conversationId)
-  if (trackInstructions([], itemsUpTo(passage.seq + 1)).length === 0) return []
-  const instructions = trackInstructions([], itemsUpTo(passage.seq + FOLLOWED_ELSEWHERE))
-  return laterWordsFor({ history: project }, { instructions }, [passage])
 }

@@ -1,0 +1,76 @@
+import type { Passage } from '../../history/passage.ts'
+import { isGuess, type Pin } from '../../history/pin.ts'
+import { MARKERS } from '../../history/search/markers.ts'
+import { seqOf, traitsOf } from '../../history/search/passage-key.ts'
+import { memoize } from '../memoize.ts'
+import { readingOf } from '../pins/changes.ts'
+import { trackInstructions } from '../pins/instructions.ts'
+import { laterWordsOf } from '../pins/later-words.ts'
+import type { Reach } from './reach.ts'
+
+/** For a rule that no checkpoint tracks: how many of the next items are read, and how many uses of each of its words. */
+const FOLLOWED = { next: 100, perTerm: 20 }
+
+/**
+ * Returns a function that gives the later words that must go with a passage, because it holds an instruction or the
+ * reply to one (P3). `instructions` are the branch's. `pins` are in the request, and hold their own guesses already.
+ */
+export function createWithdrawalFinder(
+  history: Reach,
+  instructions: readonly Pin[],
+  pins: readonly Pin[] = [],
+): (passage: Passage) => Passage[] {
+  const tracked = instructions.map((pin) => ({
+    ...history.fromBranch(pin),
+    later: pin.later?.map((words) => history.fromBranch(words)),
+  }))
+  const untrackedAt = memoize((seq: number) =>
+    seq < 0 || tracked.some((pin) => pin.seq === seq) ? [] : follow(history, seq),
+  )
+  const isSent = (rule: Pin): boolean => pins.some((pin) => pin.id === rule.id && !pin.suspended)
+  const textAt = (seq: number): string => history.read(seq, seq + 1)[0]?.text ?? ''
+
+  return ({ seq, from, to }) => {
+    const changed = [...tracked, ...untrackedAt(seq), ...untrackedAt(seq - 1)].filter((pin) => pin.later)
+    const text = changed.length > 0 ? textAt(seq).slice(from, to) : ''
+    return changed
+      .filter((pin) => seq === pin.seq || seq === pin.seq + 1 || text.includes(pin.text))
+      .flatMap((pin) => laterWordsOf(pin, changed).filter((words) => !isGuess(words) || !isSent(pin)))
+      .flatMap((words) => {
+        const at = textAt(words.seq).indexOf(words.text)
+        const { itemId } = words
+        return at < 0
+          ? []
+          : { itemId, seq: words.seq, from: at, to: at + words.text.length, note: 'correction' }
+      })
+  }
+}
+
+/**
+ * The instructions at a position, followed through the index. No checkpoint has those of another conversation, those
+ * that fell off its list, or those that were revoked in a version of Pleat that then forgot them.
+ */
+function follow(history: Reach, seq: number): Pin[] {
+  const rules = trackInstructions([], history.read(seq, seq + 1))
+  if (rules.length === 0) return []
+  const later = { from: seq + 1, to: history.length }
+  const terms = [MARKERS.change, MARKERS.correction, ...rules.flatMap(({ text }) => readingOf(text).subject)]
+  const far = terms
+    .flatMap((term) =>
+      history.index
+        .find([term], later, 10 * FOLLOWED.perTerm)
+        .filter((key) => traitsOf(key).isTyped)
+        .slice(-FOLLOWED.perTerm),
+    )
+    .map(seqOf)
+    .filter((at) => at >= seq + FOLLOWED.next)
+  const items = [
+    ...history.read(seq, Math.min(later.to, seq + FOLLOWED.next)),
+    ...[...new Set(far)].toSorted((a, b) => a - b).flatMap((at) => history.read(at, at + 1)),
+  ]
+  const conversationAt = (at: number): string | undefined => history.sourceOf(at)?.conversationId
+  return trackInstructions(
+    [],
+    items.filter((item) => conversationAt(item.seq) === conversationAt(seq)),
+  )
+}
