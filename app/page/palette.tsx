@@ -38,7 +38,7 @@ export function Palette({ commands }: { commands: Commands }): ReactNode {
           onValueChange={setText}
         />
         <FailureNotice failure={messages.failure ?? titles.failure} />
-        <Menu.List>
+        <Menu.List aria-busy={messages.stale || titles.stale}>
           {actions.length > 0 && (
             <Menu.Group heading="Commands">
               {actions.map((command) => (

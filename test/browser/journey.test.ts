@@ -32,8 +32,7 @@ test('a document is revised over folds, through a side conversation, a deletion,
     await chat.send(text)
     await see(chat.area, shown)
     await chat.idle()
-    return server.requests.findLast((request) => String(request.messages.at(-1)?.content).endsWith(text))!
-      .text
+    return server.requests.findLast((request) => request.text.endsWith(text))!.text
   }
   async function fold(count: number) {
     await button(main.area, 'Compact').click()

@@ -69,7 +69,7 @@ export function FindBar({ conversationId, startSeq, sought, onSeek, onClose }: F
         value={query}
         onChange={(event) => setQuery(event.target.value)}
       />
-      <span className="pleat-quiet" role="status">
+      <span className="pleat-quiet" role="status" aria-busy={stale}>
         {failure?.message ?? (result && !stale && matches.length === 0 ? 'No matches' : position)}
       </span>
       <IconButton icon={ChevronUp} label="Previous match" disabled={at < 0} onClick={() => step(-1)} />
