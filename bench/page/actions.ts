@@ -143,7 +143,11 @@ export async function timeWorks(trial: Trial, count: number): Promise<void> {
     () => click(page.locator('[role=tab]:last-child')),
     '.pleat-works li',
   )
-  await timerOf(trial)('Works: open one', () => click(page.locator('.pleat-works .pleat-link')), 'dialog pre')
+  await timerOf(trial)(
+    'Works: open one',
+    () => click(page.locator('.pleat-works .pleat-link')),
+    'dialog .pleat-plain',
+  )
   await page.keyboard.press('Escape')
   await page.keyboard.press('ControlOrMeta+i')
 }

@@ -45,9 +45,7 @@ export async function shown(page: Page, selector: string, text = ''): Promise<nu
       (element) =>
         element.checkVisibility({ visibilityProperty: true }) && element.textContent.includes(words!),
     ) && performance.now()
-  return Number(
-    await (await page.waitForFunction(isShown, [selector, text], { timeout: 120_000 })).jsonValue(),
-  )
+  return Number(await (await page.waitForFunction(isShown, [selector, text])).jsonValue())
 }
 
 /** Clicks with none of Playwright's waits for a steady layout, which would be timed too. */

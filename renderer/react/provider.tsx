@@ -14,18 +14,9 @@ export interface ChatProviderProps {
   children: ReactNode
 }
 
-/** What was typed into an editor and not saved yet. */
-export interface UnsavedEdit {
-  text: string
-  /** Identifies what the text was taken from. */
-  baseId: string
-}
-
 interface Chat extends Omit<ChatProviderProps, 'children'> {
   /** The message that a link asked for, until a thread has scrolled to it. */
   wanted: StoreApi<{ conversationId: string; seq: number; words?: string[] } | null>
-  /** They outlive their editors, which scrolling or another conversation takes off the page. */
-  edits: StoreApi<Record<string, UnsavedEdit | undefined>>
 }
 
 const ChatContext = createContext<Chat | undefined>(undefined)
@@ -39,10 +30,10 @@ export function ChatProvider({
   children,
 }: ChatProviderProps): ReactNode {
   const [wanted] = useState<Chat['wanted']>(() => createStore(() => null))
-  const [edits] = useState<Chat['edits']>(() => createStore(() => ({})))
+
   const chat = useMemo(
-    () => ({ store, onOpenSide, onOpenSettings, onOpenConversation, wanted, edits }),
-    [store, onOpenSide, onOpenSettings, onOpenConversation, wanted, edits],
+    () => ({ store, onOpenSide, onOpenSettings, onOpenConversation, wanted }),
+    [store, onOpenSide, onOpenSettings, onOpenConversation, wanted],
   )
   return <ChatContext value={chat}>{children}</ChatContext>
 }

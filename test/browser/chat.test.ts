@@ -1,6 +1,6 @@
 import { scriptedModel } from 'pleat-chat/testing'
 import { expect, test } from 'vitest'
-import { button, chatIn, heldReply, see, startApp } from './app.ts'
+import { button, chatIn, heldReply, see, startApp, transcript } from './app.ts'
 
 const words = (count) => Array.from({ length: count }, (_, index) => `w${index}`).join(' ')
 
@@ -124,6 +124,26 @@ test('conversations stream side by side, and each keeps its draft over a reload'
   held.release()
   await see(main.area, 'Slow answer')
   expect(await main.box.inputValue()).toBe('A draft')
+})
+
+test('an unsent edit survives a visit to another conversation and a closed window, until it is sent', async () => {
+  const { page, main, service, conversationId, addConversation, openWindow } = await startApp({
+    messages: transcript(1),
+  })
+  const stored = async () => (await service.call('open', { conversationId })).state.edits
+  await main.act('Question 0', 'Edit')
+  await main.area.getByLabel('Edit message').fill('A better question')
+  await addConversation('Other', [{ role: 'user', content: 'Elsewhere' }])
+  await button(page, 'Other').click()
+  await see(main.area, 'Elsewhere')
+  await button(page, 'Lockers').click()
+  await expect.poll(stored).toMatchObject([{ text: 'A better question' }])
+  await page.close()
+
+  const again = chatIn((await openWindow()).getByRole('main'))
+  await again.area.getByLabel('Edit message').press('Control+Enter')
+  await see(again.row('A better question'), '2 / 2')
+  await expect.poll(stored).toEqual([])
 })
 
 test('Enter from an input method does not send', async () => {

@@ -137,20 +137,6 @@ test('H5: deleting a message names every other conversation that loses it', asyn
   ])
 })
 
-test('an unsent edit is still there after a visit to another conversation', async () => {
-  const { remote, show } = await mount(row(0), { main: 1, other: 1 })
-  await press('Edit')
-  await userEvent.keyboard(' again')
-  await show(row(0, 'other'))
-  expect(screen.queryByRole('textbox')).toBeNull()
-  await show(row(0))
-  await press('Send')
-  expect(inputs(remote, 'edit')).toEqual([
-    { conversationId: 'main', seq: 0, itemId: 'm0', text: 'Message 0 again' },
-  ])
-  expect(screen.queryByRole('textbox')).toBeNull()
-})
-
 test.each([
   ['a deleted message', message(1, 'erased', { text: '' })],
   ['a compaction row', compaction(1, { status: 'completed' })],

@@ -29,7 +29,12 @@ export function CutDetail({ conversationId, cutId }: { conversationId: string; c
     stale,
   } = useQuery('getCompaction', context && shown, { version: context?.cutId })
   const attempt = useAttempt()
-  const edit = useEdit(`${conversationId} summary ${cutId}`)
+  // The view of the summary in force keeps its editor when another summary comes into force.
+  const edit = useEdit(
+    conversationId,
+    { kind: 'summary', id: shown.cutId ?? '' },
+    cutId ? undefined : ({ kind }) => kind === 'summary',
+  )
   if (!detail || !context)
     return failure ? <FailureNotice failure={failure} /> : <p className="pleat-quiet">Loading…</p>
 
@@ -44,7 +49,7 @@ export function CutDetail({ conversationId, cutId }: { conversationId: string; c
           This summary is no longer in force.
         </p>
       )}
-      {edit.unsaved ? (
+      {edit.unsent ? (
         <TextEditor
           label="Summary"
           edit={edit}
@@ -58,13 +63,10 @@ export function CutDetail({ conversationId, cutId }: { conversationId: string; c
       ) : (
         <Summary detail={detail} />
       )}
-      {inForce && !edit.unsaved && (
+      {inForce && !edit.unsent && (
         <div className="pleat-buttons">
           {detail.summary && (
-            <Button
-              disabled={blocked}
-              onClick={() => edit.set({ text: detail.summary, baseId: shown.cutId! })}
-            >
+            <Button disabled={blocked} onClick={() => edit.set(detail.summary)}>
               Edit summary
             </Button>
           )}

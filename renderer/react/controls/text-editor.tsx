@@ -9,7 +9,8 @@ interface TextEditorProps {
   label: string
   edit: Edit
   action: string
-  onSave: (text: string, baseId: string) => Promise<unknown>
+  /** `id` is that of the message or cut that the text was taken from. */
+  onSave: (text: string, id: string) => Promise<unknown>
 }
 
 function focusAtEnd(box: HTMLTextAreaElement | null): void {
@@ -21,16 +22,16 @@ function focusAtEnd(box: HTMLTextAreaElement | null): void {
 
 /** Edits a text in place. It stays open, with the text, if saving fails. */
 export function TextEditor({ label, edit, action, onSave }: TextEditorProps): ReactNode {
-  const { text = '', baseId = '' } = edit.unsaved ?? {}
+  const { text = '', id = '' } = edit.unsent ?? {}
   const { run, pending, failure } = useAttempt()
   const ready = !pending && text.trim() !== ''
   const element = useRef<HTMLDivElement>(null)
-  const save = (): void => run(() => onSave(text, baseId).then(close))
+  const save = (): void => run(() => onSave(text, id).then(close))
 
   function close(): void {
     // Or the keyboard's place would be lost with the editor.
     element.current?.closest<HTMLElement>('[tabindex]')?.focus({ preventScroll: true })
-    edit.set()
+    edit.set(null)
   }
 
   return (
@@ -41,7 +42,7 @@ export function TextEditor({ label, edit, action, onSave }: TextEditorProps): Re
         dir="auto"
         ref={edit.justOpened ? focusAtEnd : undefined}
         value={text}
-        onChange={(event) => edit.set({ text: event.target.value, baseId })}
+        onChange={(event) => edit.set(event.target.value)}
         onKeyDown={(event) => {
           if (isComposing(event)) return
           if (event.key === 'Escape') close()

@@ -1,24 +1,28 @@
 import { useState } from 'react'
-import { useStore } from 'zustand'
-import { type UnsavedEdit, useChat } from '../provider.tsx'
+import type { UnsentEdit } from '../../../src/protocol/views.ts'
+import { useChatStore, useThread } from '../hooks.ts'
 
 export interface Edit {
   /** Absent while the editor is closed. */
-  unsaved: UnsavedEdit | undefined
+  unsent: UnsentEdit | undefined
   /** The user opened it here, as opposed to coming back to it. */
   justOpened: boolean
-  /** Opens the editor, changes its text or, with nothing, closes it. */
-  set: (unsaved?: UnsavedEdit) => void
+  /** Opens the editor, changes its text or, with null, closes it. */
+  set: (text: string | null) => void
 }
 
-/** The state of the editor at one place, kept until the user saves or cancels. */
-export function useEdit(place: string): Edit {
-  const { edits } = useChat()
-  const unsaved = useStore(edits, (all) => all[place])
+/** The edit of a message or summary, which is kept until the user saves or cancels it. `isShownHere` can take in others. */
+export function useEdit(
+  conversationId: string,
+  subject: Omit<UnsentEdit, 'text'> & { seq?: number },
+  isShownHere = ({ id }: UnsentEdit): boolean => id === subject.id,
+): Edit {
+  const store = useChatStore()
+  const unsent = useThread(conversationId, (thread) => thread.edits?.find(isShownHere))
   const [justOpened, setJustOpened] = useState(false)
-  function set(next?: UnsavedEdit): void {
-    if (!unsaved) setJustOpened(true)
-    edits.setState({ [place]: next })
+  function set(text: string | null): void {
+    if (!unsent) setJustOpened(true)
+    store.setEdit(conversationId, { ...subject, id: unsent?.id ?? subject.id, text })
   }
-  return { unsaved, justOpened, set }
+  return { unsent, justOpened, set }
 }

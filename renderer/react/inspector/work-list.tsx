@@ -15,6 +15,7 @@ import { useAttempt } from '../use-attempt.ts'
 import { useQuery, useThreadQuery } from '../use-query.ts'
 import { formatDate } from '../wording.ts'
 
+const FIRST_WORKS = 30
 const FIRST_VERSIONS = 3
 
 interface WorkProps {
@@ -25,6 +26,7 @@ interface WorkProps {
 /** The documents, programs, plans, tables and files of a conversation, each with its versions. */
 export function WorkList({ conversationId }: { conversationId: string }): ReactNode {
   const { result: works, failure } = useThreadQuery('listWorks', { conversationId })
+  const [shown, showMore] = useShowMore(works ?? [], FIRST_WORKS)
   return (
     <>
       <p className="pleat-quiet">
@@ -34,10 +36,11 @@ export function WorkList({ conversationId }: { conversationId: string }): ReactN
       </p>
       <FailureNotice failure={failure} />
       <ul className="pleat-works" aria-label="Works">
-        {works?.map((work) => (
+        {shown.map((work) => (
           <WorkView key={work.id} conversationId={conversationId} work={work} />
         ))}
       </ul>
+      {showMore}
     </>
   )
 }

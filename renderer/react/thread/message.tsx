@@ -21,9 +21,9 @@ export interface MessageProps<Item = MessageView> {
 export function Message({ conversationId, item, folded }: MessageProps & { folded: boolean }): ReactNode {
   const store = useChatStore()
   const body = useRef<HTMLDivElement>(null)
-  const edit = useEdit(`${conversationId} ${item.id}`)
+  const edit = useEdit(conversationId, { kind: 'message', id: item.id, seq: item.seq })
 
-  if (edit.unsaved) {
+  if (edit.unsent) {
     return (
       <>
         {item.role === 'user' && item.attachments && <Attachments attachments={item.attachments} />}
@@ -49,7 +49,7 @@ export function Message({ conversationId, item, folded }: MessageProps & { folde
           item={item}
           folded={folded}
           body={body}
-          onEdit={() => edit.set({ text: item.text, baseId: item.id })}
+          onEdit={() => edit.set(item.text)}
         />
       )}
     </>
