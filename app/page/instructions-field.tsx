@@ -29,7 +29,12 @@ export function InstructionsField({ label, placeholder, saved, onSave }: Instruc
   const onUnmount = useEffectEvent(leave)
   useEffect(() => () => onUnmount(), [])
   return (
-    <Form action="Save" status={wasSaved && typed === undefined && 'Saved.'} onSubmit={save}>
+    <Form
+      action="Save"
+      disabled={text === saved}
+      status={wasSaved && typed === undefined && 'Saved.'}
+      onSubmit={save}
+    >
       <textarea
         className="pleat-input"
         aria-label={label}

@@ -4,7 +4,7 @@ import { countersOf, launchChromium } from '../harness/browser.ts'
 import { buildOnce } from '../harness/build.ts'
 import { Corpus } from '../harness/corpus.ts'
 import { atMost, type Bench, figure, interleave, type Measure } from '../harness/measure.ts'
-import { releasedFolder } from '../harness/released-folder.ts'
+import { releasedFolder } from '../page/released-folder.ts'
 import { compareSizes, Stopwatch, type Timings } from '../harness/stopwatch.ts'
 import { copyOfStored, newFolder, prepareStored } from '../harness/stored.ts'
 import {

@@ -127,6 +127,18 @@ test('slash commands run, and other text with a slash is a message', async () =>
   expect(onOpenSide).toHaveBeenCalledWith('aside')
 })
 
+test('a side question that is refused returns to the box, and leaves no side conversation', async () => {
+  const { remote } = await mount(<Composer conversationId="main" />, { main: 2 }, { onOpenSide() {} })
+  remote.handlers.startSide = () => ({ id: 'aside' })
+  remote.handlers.send = () => {
+    throw new PleatError('no-model')
+  }
+  await userEvent.type(box(), '/side why?{Enter}')
+  await screen.findByRole('alert')
+  expect(box().value).toBe('/side why?')
+  expect(remote.sent('deleteConversation')[0].input).toEqual({ conversationId: 'aside' })
+})
+
 test('a withdrawn message returns to the box, and suspended pins are announced', async () => {
   const { emit, store } = await mount(<Composer conversationId="main" />)
   const context = { ...store.getState().threads.main!.context, pins: [{ id: 'p', suspended: true }] }

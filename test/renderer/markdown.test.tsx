@@ -31,6 +31,8 @@ test('a reply that streamed in looks the same as one that arrived whole', async 
     '<div>',
     '$$\n',
     ' $$',
+    '\\begin{a}',
+    '\\end{a}',
     '\t',
     '|',
   ]

@@ -29,6 +29,7 @@ export function MoveDialog({ conversation, ...initial }: MoveProps): ReactNode {
 
   async function move(field: FieldReader): Promise<void> {
     const projectId = makesProject ? (await store.call('createProject', { name: field('name') })).id : to
+    setTo(projectId)
     const ids = [...chosen]
     for (let at = 0; at < ids.length; at += BATCH) {
       await store.call('moveConversations', {

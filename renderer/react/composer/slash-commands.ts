@@ -33,7 +33,13 @@ export function useSlashCommands(
       purpose: 'Ask in a side conversation',
       async run(question) {
         const side = await store.call('startSide', { conversationId })
-        if (question) await store.send(side.id, question)
+        try {
+          if (question) await store.send(side.id, question)
+        } catch (error) {
+          // The command returns to the box, and another try would make another side conversation.
+          await store.call('deleteConversation', { conversationId: side.id })
+          throw error
+        }
         onOpenSide(side.id)
       },
     })

@@ -5,10 +5,10 @@ import { DatabaseSync } from 'node:sqlite'
 import { gunzipSync } from 'node:zlib'
 import { itemKey } from '../../main/storage/item-key.ts'
 import { roughTokens } from '../engines/fake-model.ts'
-import { ROOT } from './build.ts'
-import { Corpus } from './corpus.ts'
-import type { Bench } from './measure.ts'
-import { newFolder } from './stored.ts'
+import { ROOT } from '../harness/build.ts'
+import { Corpus } from '../harness/corpus.ts'
+import type { Bench } from '../harness/measure.ts'
+import { newFolder } from '../harness/stored.ts'
 
 /** The branch of the fixture's newest conversation, and how many items it has. */
 const BRANCH_ID = 34
