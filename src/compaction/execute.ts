@@ -61,12 +61,14 @@ export async function execute(
     const step = planStage(input)
     staged ||= step.kind !== 'model' || !step.final
     if (!staged) return step
+    const isOutOfStages = step.kind === 'model' && stages === plan.maxStages
+    if (plan.unhurried) return isOutOfStages ? undefined : step
     if (roomTokens < leastRoom && stages < plan.maxStages) {
       leastRoom = roomTokens
       const end = endOfUnreachable(input, plan.maxStages - stages)
       if (end > 0) return quickStep(fold, 'too-long', end)
     }
-    if (step.kind === 'model' && stages === plan.maxStages) throw new PleatError('too-many-stages')
+    if (isOutOfStages) throw new PleatError('too-many-stages')
     return step
   }
 

@@ -4,10 +4,10 @@ import type { Checkpoint, Cut } from './records.ts'
 import type { TurnRecall } from './passage.ts'
 import type { PinMark } from './pin.ts'
 
-/** One branch of a conversation, as the ladder sees it. Writes are durable on return. */
+/** One branch of a conversation, as the compactor sees it. Writes are durable on return. */
 export interface History {
   readonly length: number
-  /** Changes when work in progress becomes void: an item was erased, or a head that was not prepared came into state. */
+  /** Changes when work in progress becomes void: an item was erased, or a cut put in force a head that was not prepared. */
   readonly revision: number
   readonly index: PassageIndex
 

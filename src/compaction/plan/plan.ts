@@ -32,6 +32,8 @@ export interface Plan extends Fold {
   /** Its checkpoints are left for the next run to continue from (S3). */
   resumable: boolean
   maxStages: number
+  /** There is time, so what its stages cannot reach is left for the next run, not the quick summary. */
+  unhurried?: boolean
 }
 
 /** What the user asks of a manual compaction. */
@@ -72,6 +74,7 @@ export function planThreshold(context: RequestContext): Plan | undefined {
     base,
     ...fold,
     resumable: true,
+    unhurried: now.size.fits,
     reusable: anyOlderTurns(context, fold),
   })
 }

@@ -1,6 +1,6 @@
 import { expect, test } from 'vitest'
 import { scriptedModel } from 'pleat-chat/testing'
-import { quickCount, recordingSummarizer, sized, startChat } from '../service/chat.ts'
+import { quickCount, recordingSummarizer, sized, startChat, turns } from '../service/chat.ts'
 
 test('a summary that was prepared ahead leaves a quarter of the room word for word at its cut', async () => {
   const shares: number[] = []
@@ -29,4 +29,18 @@ test('S5: a summary model far smaller than the chat model still reads every fold
   }
   await chat.call('compact')
   expect(authors).toEqual(['0 true'])
+})
+
+test('S3, S5: while the request fits, what eight stages cannot reach is left for the next run', async () => {
+  const summaryModel = scriptedModel({ name: 'small', window: 2048, countTokens: quickCount })
+  const chat = await startChat({ model: { window: 64_000 }, summaryModel, history: turns(40, 300) })
+  const callsByTurn = []
+  for (let turn = 0; turn < 3; turn++) {
+    await chat.say('Go on.')
+    await chat.rest()
+    callsByTurn.push(summaryModel.requests.length)
+  }
+  expect(callsByTurn.slice(0, 2)).toEqual([8, 16])
+  const read = summaryModel.requests.flatMap(({ texts }) => texts.join().match(/\[q\d+\]/g))
+  expect(read).toEqual(read.map((_, turn) => `[q${turn}]`))
 })
