@@ -102,9 +102,10 @@ export class ShownThread {
     this.lane.start({ kind: 'turn' }, async (signal) => {
       this.#failure = null
       let hasEnded = false
+      // A piece that came late would start a reply that nothing ends.
+      const stream = (text: string): void => (hasEnded ? undefined : this.#stream(text))
       try {
-        // A piece that came late would start a reply that nothing ends.
-        await answer({ signal, stream: (text) => void (hasEnded || this.#stream(text)) })
+        await answer({ signal, stream })
       } catch (error) {
         if (!signal.aborted) this.#failure = classifyError(error).failure
       }
