@@ -18,6 +18,7 @@ declare const languageModel: Exclude<import('ai').LanguageModel, string>
 declare const tools: import('ai').ToolSet
 declare const model: import('pleat-chat').ModelOption
 declare const service: import('pleat-chat/main').Service
+declare const host: import('pleat-chat').HostService
 declare const store: import('pleat-chat/store').ChatStore
 declare const conversationId: string
 declare const database: {
