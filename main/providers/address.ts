@@ -1,8 +1,9 @@
 import { PleatError } from '../../src/failures/failure.ts'
 import { ownerOf } from './presets.ts'
 
-const NEARBY = /^(?:localhost|[\d.]+|\[[\da-f:]+\]|[^/]+:\d+)(?:\/|$)/i
-const ROUTE = /\/(?:chat\/completions|responses|messages|models)$/
+/** An address without a scheme is plain HTTP if it looks like a server of one's own. Ports such as 8443 are for HTTPS. */
+const NEARBY = /^(?:localhost|[\d.]+|\[[\da-f:]+\]|[^/]+:\d+(?<!443))(?:\/|$)/i
+const ROUTE = /\/(?:chat\/completions|responses|messages|models|api\/(?:chat|generate|tags))$/
 
 /** Turns an address, as people type or paste it, into a base URL. No error repeats it, since it may hold a key. */
 export function parseAddress(typed: string): string {

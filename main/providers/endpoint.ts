@@ -34,6 +34,9 @@ export function withoutKey(text: string, key: string | undefined): string {
   return key && key.length > 7 ? text.replaceAll(key, '[hidden]') : text
 }
 
+/** The content type that `guardedFetch` gives an answer that is JSON and no stream, whatever the server called it. */
+export const WHOLE_JSON = 'application/json; whole=true'
+
 /** Every request to a provider goes through this, so that its key goes nowhere else and never comes back. */
 export function guardedFetch({ baseUrl, key, fetch }: Endpoint): typeof globalThis.fetch {
   return async (input, init) => {
@@ -53,7 +56,9 @@ export function guardedFetch({ baseUrl, key, fetch }: Endpoint): typeof globalTh
     const text = await new Response(body).text()
     // Some servers answer 200 with an error or a page, where a client that expects events would find nothing at all.
     if (/^\s*(?:<|\{\s*"error"\s*:\s*["{])/.test(text)) throw responseError(status, withoutKey(text, key))
-    return new Response(text, heading)
+    const whole = new Response(text, heading)
+    whole.headers.set('content-type', WHOLE_JSON)
+    return whole
   }
 }
 

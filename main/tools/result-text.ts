@@ -1,7 +1,4 @@
 import type { CallToolResult } from '@modelcontextprotocol/sdk/types.js'
-import { LIMITS } from '../../src/limits.ts'
-
-const CUT_NOTE = '\n[The result was too long, and the rest was left out.]'
 
 function textOf(block: CallToolResult['content'][number]): string {
   if (block.type === 'text') return block.text
@@ -12,8 +9,5 @@ function textOf(block: CallToolResult['content'][number]): string {
 
 /** A tool's result as the text that is stored and sent to the model. */
 export function resultText({ content, structuredContent }: CallToolResult): string {
-  const text = content.map(textOf).join('\n') || (structuredContent ? JSON.stringify(structuredContent) : '')
-  return text.length > LIMITS.messageLength
-    ? text.slice(0, LIMITS.messageLength - CUT_NOTE.length) + CUT_NOTE
-    : text
+  return content.map(textOf).join('\n') || (structuredContent ? JSON.stringify(structuredContent) : '')
 }

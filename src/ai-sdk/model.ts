@@ -10,8 +10,15 @@ export type CurrentModel = Extract<ModelObject, { specificationVersion: 'v4' }>
 export type CallOptions = Parameters<CurrentModel['doStream']>[0]
 export type Prompt = CallOptions['prompt']
 export type ToolDefinition = Extract<NonNullable<CallOptions['tools']>[number], { type: 'function' }>
-export type StreamPart =
-  Awaited<ReturnType<CurrentModel['doStream']>>['stream'] extends ReadableStream<infer Part> ? Part : never
+type StreamResult = Awaited<ReturnType<CurrentModel['doStream']>>
+export type StreamPart = StreamResult['stream'] extends ReadableStream<infer Part> ? Part : never
+
+export function transformed(
+  result: StreamResult,
+  transformer: Transformer<StreamPart, StreamPart>,
+): StreamResult {
+  return { ...result, stream: result.stream.pipeThrough(new TransformStream(transformer)) }
+}
 
 /** An AI SDK model with what is known of its limits. */
 export interface ModelOption extends Partial<ModelProfile> {

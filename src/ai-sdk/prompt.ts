@@ -17,7 +17,7 @@ export function textDataOf(metadata: object | undefined): ProviderData | undefin
   return kept.length > 0 ? Object.fromEntries(kept) : undefined
 }
 
-export function toPromptMessage(
+function toPromptMessage(
   message: RequestMessage,
   imageBytes: (image: RequestImage) => Uint8Array | undefined,
 ): Exclude<PromptMessage, { role: 'system' }> {

@@ -1,8 +1,8 @@
 import type { Usage } from '../history/item.ts'
 import { usageOf } from './call-model.ts'
-import type { CallOptions, CurrentModel, StreamPart } from './model.ts'
+import { type CallOptions, type CurrentModel, transformed } from './model.ts'
 
-export interface ModelWatcher {
+interface ModelWatcher {
   adjust(options: CallOptions): CallOptions
   onUsage(usage: Usage | undefined): void
   onStreamError(error: unknown): void
@@ -36,14 +36,13 @@ export function watchModel(model: CurrentModel, watcher: ModelWatcher): CurrentM
     },
     async doStream(given) {
       const result = await persist(given, (options) => model.doStream(options))
-      const watch = new TransformStream<StreamPart, StreamPart>({
+      return transformed(result, {
         transform(part, stream) {
           if (part.type === 'finish') watcher.onUsage(usageOf(part.usage))
           if (part.type === 'error') watcher.onStreamError(part.error)
           stream.enqueue(part)
         },
       })
-      return { ...result, stream: result.stream.pipeThrough(watch) }
     },
   }
 }

@@ -9,8 +9,10 @@ const MOST_REFUSALS = 6
 const RETRY_DELAYS_MS = [400, 1200]
 const OVERLOADED_DELAYS_MS = [1000, 2000, 4000, 8000]
 const LONGEST_WAIT_MS = 15_000
+/** What is asked for under a cap of unknown size. It is only a guess, so later requests do not keep to it. */
+const MODEST_OUTPUT = 6144
 
-export interface SentRequest {
+interface SentRequest {
   rawTokens: number
   maxOutputTokens: number
 }
@@ -22,7 +24,7 @@ export interface AnsweredRequest {
   request?: { messages: readonly { itemIds: readonly string[] }[] }
 }
 
-export type NextAttempt =
+type NextAttempt =
   /** The same request, with this output limit. */
   | { kind: 'resend'; maxOutputTokens: number }
   /** A limit was learned, so the request must be built anew. */
@@ -95,8 +97,8 @@ export class Attempts {
   #smaller(fault: ProviderFault, { rawTokens, maxOutputTokens }: SentRequest): NextAttempt | undefined {
     if (this.#limits.refused(rawTokens, maxOutputTokens, fault)) return { kind: 'rebuild' }
     const allowance = allowanceIn(fault, rawTokens, maxOutputTokens)
-    const less = allowance && outputForResending(allowance)
-    return less ? { kind: 'resend', maxOutputTokens: less } : undefined
+    const less = allowance ? outputForResending(allowance) : fault.mayCountOutput && MODEST_OUTPUT
+    return less && less < maxOutputTokens ? { kind: 'resend', maxOutputTokens: less } : undefined
   }
 }
 

@@ -20,10 +20,12 @@ export interface ProviderFault {
   promptTokens?: number
   /** The cap on one reply, with `output-limit`. */
   maxOutput?: number
-  /** The reply that the account's credit or its cap per minute may still cover. */
+  /** The reply that the account's credit still covers. */
   affordableOutput?: number
   /** How far the request and its reserved output are over the cap, with `over-rate-cap`. */
   excessTokens?: number
+  /** The cap per minute that was hit may count the whole output limit, and the error does not say by how much. */
+  mayCountOutput?: boolean
   retryAfterMs?: number
   /** The provider is out of capacity, which takes longer to pass than other faults. */
   overloaded?: boolean
@@ -60,9 +62,7 @@ const CONTENT_POLICY = anyOf(
 const NOT_ALLOWED = /region|country|\blocation|permission|forbidden|access denied|not authori/
 const BUSY = /overload|(?:at|over|no) capacity|unavailable|\bbusy|\bloading|maintenance/
 
-/** Some providers count the whole output limit against a cap per minute, and state neither. */
 const TOKEN_CAP = /(?<!input )tokens per min(?!.*\bused\b)/
-const MODEST_OUTPUT = 8192
 
 /** Node reports a refused tunnel as an abort. */
 const PROXY_REFUSAL = /proxy response \(\d+\)|proxy authentication required/
@@ -148,7 +148,7 @@ export function classifyError(error: unknown): ProviderFault {
     ...fault,
     retryAfterMs: statedWait(text, report.headers),
     ...((kind === 'rate-limited' || kind === 'over-rate-cap') &&
-      TOKEN_CAP.test(text) && { affordableOutput: MODEST_OUTPUT }),
+      TOKEN_CAP.test(text) && { mayCountOutput: true }),
     ...((status === 529 || text.includes('overloaded error')) && { overloaded: true }),
     ...(isUnexplained(kind, text, status) && { unexplained: true }),
   }

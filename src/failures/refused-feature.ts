@@ -1,12 +1,11 @@
 import { readError } from './classify-report.ts'
 import { classifyError } from './classify.ts'
 
-/** How servers name each part of a request that it can do without. The first that matches is the cause. */
+/** How servers name each part of a request that it can do without. The first that matches, and that the request has, is the cause. */
 const REFUSALS = {
   tools:
     /(?:not|n't|that) support (?:tools?|function)|(?:tools?|tool calling|function calling)\W{0,3} (?:is |are )?(?:not (?:supported|enabled)|unsupported)|tool(?:s param| choice) requires|(?:unknown|unrecognized|unsupported|unexpected) [\w ]{0,40}\W{0,4}tool(?:s|_choice)\b/i,
-  images:
-    /(?:not|that) support (?:image|vision)|image\w*(?: input)?s? (?:is |are )?(?:not|only) supported|not a multimodal|unknown variant .image_url|image (?:exceeds|dimensions exceed)|(?:not|unable to) process (?:input )?image|(?:invalid|unsupported) image/i,
+  images: /image|\bvision|multimodal/i,
   'thinking-in-mid-turn': /expected .?thinking|must start with a thinking block/i,
   'signed-reasoning':
     /signature.{0,20}thinking|thinking.{0,80}cannot be modified|encrypted.content|required following item|thought.signature/i,
@@ -14,8 +13,8 @@ const REFUSALS = {
   'missing-reasoning-field':
     /reasoning_content.{0,80}(?:passed back|missing)|missing.{0,4}reasoning_content/i,
   'reasoning-field': /reasoning_content/,
-  effort: /reasoning|effort|\bthink|chat_template_kwargs|budget/i,
   temperature: /temperature/i,
+  effort: /reasoning|effort|\bthink|chat_template_kwargs|budget/i,
   'system-role':
     /system.{0,4}(?:role|message|prompt|instruction)|role.{0,80}system|developer instruction|roles must alternate|only user and assistant/i,
   'stream-options': /stream_options/,

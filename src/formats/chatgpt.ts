@@ -1,10 +1,10 @@
 import type { AssistantItem, Attachment, MessageDraft, Reasoning } from '../history/item.ts'
-import { chatGptText, hasOtherContent, imageAssetsOf, reportIn } from './chatgpt-content.ts'
-import { readDate } from './dates.ts'
 import { type Fields, fieldsOf, isFields, listOf, paragraphs, textOf } from '../messages/fields.ts'
 import { Malformed } from '../messages/malformed.ts'
+import { chatGptText, hasOtherContent, imageAssetsOf, reportIn } from './chatgpt-content.ts'
+import { readDate } from './dates.ts'
 import { roleNamed } from './message-reader.ts'
-import { buildTree, type ImportedChat, type Linked } from './message-tree.ts'
+import { buildTree, type ImportedChat, type Linked, sourceIdOf } from './message-tree.ts'
 import { type ReadContext, unlessEmpty } from './read-context.ts'
 
 interface Entry extends Linked {
@@ -43,11 +43,10 @@ export function readChatGpt(source: Fields, context: ReadContext): ImportedChat 
   })
   context.skip('thinking notes without a reply', unanswered.size)
 
-  const id = textOf(source.conversation_id) || textOf(source.id)
   return {
     kind: 'chat',
     ...tree,
-    sourceId: id ? `chatgpt:${id}` : undefined,
+    sourceId: sourceIdOf('chatgpt', textOf(source.conversation_id) || source.id),
     title: textOf(source.title),
     createdAt: readDate(source.create_time),
     updatedAt: readDate(source.update_time),

@@ -2,7 +2,7 @@ import type { Json, MessageDraft } from '../history/item.ts'
 import { type Fields, fieldsOf, listOf, textOf } from '../messages/fields.ts'
 import { readDate } from './dates.ts'
 import { MessageReader, roleNamed } from './message-reader.ts'
-import { buildTree, type ImportedChat, type Linked } from './message-tree.ts'
+import { buildTree, type ImportedChat, type Linked, sourceIdOf } from './message-tree.ts'
 import { type ReadContext, type SkipReason, unlessEmpty } from './read-context.ts'
 
 interface Said {
@@ -87,7 +87,7 @@ export class ClaudeCodeChat {
     return {
       kind: 'chat',
       ...buildTree(this.#turns, this.#newest.id, context, (turn) => turn.said.flatMap(read)),
-      sourceId: this.#sessionId ? `claude-code:${this.#sessionId}` : undefined,
+      sourceId: sourceIdOf('claude-code', this.#sessionId),
       title: this.#titles.custom || this.#titles.generated || summary || '',
     }
   }

@@ -2,9 +2,10 @@ import type { Attachment, MessageDraft } from '../history/item.ts'
 import { type Fields, fieldsOf, listOf, textOf } from '../messages/fields.ts'
 import { Malformed } from '../messages/malformed.ts'
 import { readDate } from './dates.ts'
-import { MessageReader, roleNamed } from './message-reader.ts'
-import { buildTree, type ImportedChat, type Linked } from './message-tree.ts'
-import { type ReadContext, textAttachment, unlessEmpty } from './read-context.ts'
+import { type LinkedMessage, readLinked } from './linked-messages.ts'
+import { type MessageReader, roleNamed } from './message-reader.ts'
+import { type ImportedChat, sourceIdOf } from './message-tree.ts'
+import { type ReadContext, textAttachment } from './read-context.ts'
 
 /** A large export comes as an index, with links to several zips. */
 export function isClaudeIndex(value: Fields): boolean {
@@ -18,7 +19,7 @@ export function isClaudeConversation(value: Fields): boolean {
 export function readClaude(source: Fields, context: ReadContext): ImportedChat {
   const messages = source.chat_messages ?? []
   if (!Array.isArray(messages)) throw new Malformed('its chat_messages must be a list of messages.')
-  const entries: (Linked & { message: Fields })[] = []
+  const entries: LinkedMessage[] = []
   const ids = new Set<string>()
   for (const message of messages.map(fieldsOf)) {
     const uuid = textOf(message.uuid)
@@ -27,26 +28,18 @@ export function readClaude(source: Fields, context: ReadContext): ImportedChat {
     entries.push({ id, parentId: textOf(message.parent_message_uuid) || (entries.at(-1)?.id ?? ''), message })
     ids.add(id)
   }
-  const reader = new MessageReader(context)
-  const tree = buildTree(entries, textOf(source.current_leaf_message_uuid), context, ({ id, message }) =>
-    unlessEmpty(context, () => readMessage(id, message, reader, context)),
-  )
   return {
     kind: 'chat',
-    ...tree,
-    sourceId: textOf(source.uuid) ? `claude:${textOf(source.uuid)}` : undefined,
+    ...readLinked(entries, textOf(source.current_leaf_message_uuid), context, readMessage),
+    sourceId: sourceIdOf('claude', source.uuid),
     title: textOf(source.name),
     createdAt: readDate(source.created_at),
     updatedAt: readDate(source.updated_at),
   }
 }
 
-function readMessage(
-  id: string,
-  message: Fields,
-  reader: MessageReader,
-  context: ReadContext,
-): MessageDraft[] {
+function readMessage({ id, message }: LinkedMessage, reader: MessageReader): MessageDraft[] {
+  const { context } = reader
   const role = roleNamed(message.sender)
   if (role !== 'user' && role !== 'assistant') {
     context.skip('messages of an unknown kind')

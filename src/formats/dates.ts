@@ -10,7 +10,7 @@ export function readDate(value: unknown): string | undefined {
   const spelled = typeof value === 'string' ? value.trim() : value
   if (spelled === undefined || spelled === null || spelled === '') return undefined
   const iso = typeof spelled === 'string' ? fromText(spelled) : fromEpoch(spelled)
-  if (iso && ISO.test(iso) && isRealDate(iso)) return iso
+  if (iso && ISO.test(iso) && (typeof spelled === 'number' || isRealDate(iso))) return iso
   throw new Malformed(`${quoted(value)} is not a date. Write it as 2026-03-15T09:30:00Z.`)
 }
 

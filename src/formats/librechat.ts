@@ -1,9 +1,10 @@
 import type { Json, MessageDraft } from '../history/item.ts'
 import { type Fields, fieldsOf, listOf, textOf } from '../messages/fields.ts'
 import { readDate } from './dates.ts'
-import { MessageReader, type Row, toolBlocks } from './message-reader.ts'
-import { buildTree, type ImportedChat, type Linked } from './message-tree.ts'
-import { type ReadContext, type SkipReason, unlessEmpty } from './read-context.ts'
+import { type LinkedMessage, readLinked } from './linked-messages.ts'
+import { type MessageReader, type Row, toolBlocks } from './message-reader.ts'
+import { type ImportedChat, sourceIdOf } from './message-tree.ts'
+import type { ReadContext, SkipReason } from './read-context.ts'
 
 const LEFT_OUT = new Map<unknown, SkipReason>([
   ['error', 'error notices'],
@@ -16,23 +17,18 @@ export function isLibreChatConversation(value: Fields): boolean {
 }
 
 export function readLibreChat(source: Fields, context: ReadContext): ImportedChat {
-  const reader = new MessageReader(context)
-  const tree = buildTree(entriesOf(source), '', context, ({ id, message }) =>
-    unlessEmpty(context, () => readMessage(id, message, reader, context)),
-  )
-  const id = textOf(source.conversationId)
   return {
     kind: 'chat',
-    ...tree,
-    sourceId: id ? `librechat:${id}` : undefined,
+    ...readLinked(entriesOf(source), '', context, readMessage),
+    sourceId: sourceIdOf('librechat', source.conversationId),
     title: textOf(source.title),
     systemPrompt: textOf(fieldsOf(source.options).promptPrefix),
   }
 }
 
 /** An export lists its messages with links to their parents, or nests each inside its parent. */
-function entriesOf(source: Fields): (Linked & { message: Fields })[] {
-  const entries: (Linked & { message: Fields })[] = []
+function entriesOf(source: Fields): LinkedMessage[] {
+  const entries: LinkedMessage[] = []
   const waiting = listOf(source.messagesTree ?? source.messages)
     .map((node): { node: Json; inside?: string } => ({ node }))
     .toReversed()
@@ -46,17 +42,13 @@ function entriesOf(source: Fields): (Linked & { message: Fields })[] {
   return entries
 }
 
-function readMessage(
-  id: string,
-  message: Fields,
-  reader: MessageReader,
-  context: ReadContext,
-): MessageDraft[] {
+function readMessage({ id, message }: LinkedMessage, reader: MessageReader): MessageDraft[] {
+  const { context } = reader
   const row = { externalId: id, createdAt: readDate(message.createdAt) }
   const parts = listOf(message.content).filter(Boolean).map(fieldsOf)
   if (message.isCreatedByUser) {
     const blocks = textOf(message.text) || parts.flatMap((part) => blocksOf(part, context))
-    return readQuestion(blocks, message, row, reader, context)
+    return readQuestion(blocks, message, row, reader)
   }
   if (message.error === true && parts.length === 0) {
     context.skip('error notices')
@@ -73,7 +65,7 @@ function readMessage(
     else {
       // The user spoke while the reply ran.
       drafts.push(...reader.blocks('assistant', blocks, row, { model }))
-      drafts.push(...readQuestion(textOf(part.steer), part, row, reader, context))
+      drafts.push(...readQuestion(textOf(part.steer), part, row, reader))
       blocks = []
     }
   }
@@ -84,17 +76,11 @@ function readMessage(
 }
 
 /** Files stay on the server. An export has only the text of those that were uploaded as text. */
-function readQuestion(
-  blocks: Json,
-  holder: Fields,
-  row: Row,
-  reader: MessageReader,
-  context: ReadContext,
-): MessageDraft[] {
+function readQuestion(blocks: Json, holder: Fields, row: Row, reader: MessageReader): MessageDraft[] {
   const files = listOf(holder.files)
     .map(fieldsOf)
     .map(({ filename, text }) =>
-      context.file(textOf(filename) || 'file', textOf(text) ? { text: textOf(text) } : undefined),
+      reader.context.file(textOf(filename) || 'file', textOf(text) ? { text: textOf(text) } : undefined),
     )
   return reader.blocks('user', blocks, row, { files })
 }

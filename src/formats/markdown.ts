@@ -33,7 +33,7 @@ function toMinute(iso: string): string {
 function sectionsOf(message: Message): string[] {
   switch (message.role) {
     case 'system':
-      return [message.text]
+      return [closed(message.text)]
     case 'tool':
       return [fenced(message.text)]
     case 'user':

@@ -21,13 +21,13 @@ export function roleNamed(spelling: unknown): string | undefined {
 
 /** Reads the messages of one conversation through the converter of their shape, and counts what that leaves out. */
 export class MessageReader {
-  readonly #context: ReadContext
+  readonly context: ReadContext
   readonly #toolNames = new Map<string, string>()
   /** The unanswered calls of the newest reply. A result that names no call answers the oldest. */
   #openCalls = new Set<string>()
 
   constructor(context: ReadContext) {
-    this.#context = context
+    this.context = context
   }
 
   /** `label` is unique to the message. It names the calls that have no id. */
@@ -42,8 +42,8 @@ export class MessageReader {
     for (const item of items) {
       this.#pairCalls(item.draft, () => `${label}_${calls++}`)
       this.#addFiles(item)
-      this.#context.skip('parts of an unknown kind', item.unknown.length)
-      this.#context.skip('summaries made by another program', item.providerSummaryAt.length)
+      this.context.skip('parts of an unknown kind', item.unknown.length)
+      this.context.skip('summaries made by another program', item.providerSummaryAt.length)
     }
     return items
   }
@@ -79,9 +79,9 @@ export class MessageReader {
 
   #addFiles({ draft, files }: ReadItem): void {
     for (const { name, content } of files) {
-      if (draft.role === 'user') (draft.attachments ??= []).push(this.#context.file(name, content))
+      if (draft.role === 'user') (draft.attachments ??= []).push(this.context.file(name, content))
       else if (content && 'text' in content) draft.text = paragraphs([draft.text, content.text])
-      else this.#context.skip('images and files in replies or tool results')
+      else this.context.skip('images and files in replies or tool results')
     }
   }
 }

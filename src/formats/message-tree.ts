@@ -20,6 +20,10 @@ export interface ImportedChat extends MessageTree {
   systemPrompt?: string
 }
 
+export function sourceIdOf(program: string, id: unknown): string | undefined {
+  return typeof id === 'string' && id ? `${program}:${id}` : undefined
+}
+
 export interface Linked {
   id: string
   parentId: string

@@ -2,9 +2,10 @@ import type { Attachment, Json, MessageDraft } from '../history/item.ts'
 import { type Fields, fieldsOf, isFields, listOf, paragraphs, textOf } from '../messages/fields.ts'
 import { hostFile } from '../messages/host-file.ts'
 import { readDate } from './dates.ts'
-import { MessageReader, parsed, roleNamed, toolBlocks } from './message-reader.ts'
-import { buildTree, type ImportedChat, type Linked } from './message-tree.ts'
-import { type ReadContext, unlessEmpty } from './read-context.ts'
+import { type LinkedMessage, readLinked } from './linked-messages.ts'
+import { type MessageReader, parsed, roleNamed, toolBlocks } from './message-reader.ts'
+import { type ImportedChat, sourceIdOf } from './message-tree.ts'
+import type { ReadContext } from './read-context.ts'
 
 const DETAILS = /<details type="(reasoning|tool_calls)"([^<>]*)>|<\/details>/g
 const ENTITIES: Record<string, string> = { amp: '&', lt: '<', gt: '>', quot: '"', '#x27': "'", '#39': "'" }
@@ -19,18 +20,10 @@ export function isOpenWebUiConversation(value: Fields): boolean {
 
 export function readOpenWebUi(source: Fields, context: ReadContext): ImportedChat {
   const chat = chatOf(source)
-  const reader = new MessageReader(context)
-  const tree = buildTree(
-    entriesOf(chat),
-    textOf(fieldsOf(chat.history).currentId),
-    context,
-    ({ id, message }) => unlessEmpty(context, () => readMessage(id, message, reader, context)),
-  )
-  const id = textOf(source.id) || textOf(chat.id)
   return {
     kind: 'chat',
-    ...tree,
-    sourceId: id ? `open-webui:${id}` : undefined,
+    ...readLinked(entriesOf(chat), textOf(fieldsOf(chat.history).currentId), context, readMessage),
+    sourceId: sourceIdOf('open-webui', textOf(source.id) || chat.id),
     title: textOf(source.title) || textOf(chat.title),
     createdAt: readDate(source.created_at ?? chat.timestamp),
     updatedAt: readDate(source.updated_at),
@@ -40,7 +33,7 @@ export function readOpenWebUi(source: Fields, context: ReadContext): ImportedCha
 }
 
 /** `history` has every branch. `messages` repeats the one on show, and is all that some converters write. */
-function entriesOf(chat: Fields): (Linked & { message: Fields })[] {
+function entriesOf(chat: Fields): LinkedMessage[] {
   const history = fieldsOf(fieldsOf(chat.history).messages)
   const linked = Object.entries(history).map(([id, message]) => {
     const parentId = textOf(fieldsOf(message).parentId)
@@ -55,12 +48,8 @@ function entriesOf(chat: Fields): (Linked & { message: Fields })[] {
   }))
 }
 
-function readMessage(
-  id: string,
-  message: Fields,
-  reader: MessageReader,
-  context: ReadContext,
-): MessageDraft[] {
+function readMessage({ id, message }: LinkedMessage, reader: MessageReader): MessageDraft[] {
+  const { context } = reader
   const row = { externalId: id, createdAt: readDate(message.timestamp) }
   const role = roleNamed(message.role)
   const content = Array.isArray(message.content) ? message.content : textOf(message.content)

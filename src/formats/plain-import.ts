@@ -26,19 +26,17 @@ const KEY_SPELLINGS = new Map([...KEYS, 'parts', 'metadata'].map((key) => [key.t
 
 /** Collects a line of messages into one conversation. Each may have any shape that has a converter. */
 export class PlainChat {
-  readonly #context: ReadContext
   readonly #reader: MessageReader
   readonly #nodes: ImportedChat['nodes'] = []
   #count = 0
 
   constructor(context: ReadContext) {
-    this.#context = context
     this.#reader = new MessageReader(context)
   }
 
   add(value: Json): void {
     this.#count++
-    if (isBlank(value)) return this.#context.skip('empty messages')
+    if (isBlank(value)) return this.#reader.context.skip('empty messages')
     try {
       for (const message of this.#read(value)) this.#nodes.push({ parent: this.#nodes.length - 1, message })
     } catch (error) {
@@ -72,7 +70,7 @@ export class PlainChat {
       const imported = differences({ ...original, content }, standardFields(draft))
       if (imported) draft.imported = imported
     }
-    if (items.length === 0) this.#context.skip('empty messages')
+    if (items.length === 0) this.#reader.context.skip('empty messages')
     return items.map((item) => item.draft)
   }
 }

@@ -117,3 +117,13 @@ describe('on the command line', () => {
     expect(keysSent(net)).toEqual([sent])
   })
 })
+
+test.each([
+  ['gateway.test:443/v1', 'https://gateway.test/v1/models'],
+  ['gateway.test:8443/v1/chat/completions', 'https://gateway.test:8443/v1/models'],
+  ['box.test:11434/api/chat', 'http://box.test:11434/models'],
+])('a key for the address %s goes to %s', async (baseUrl, url) => {
+  const { fetch, requests } = network()
+  await new Providers(setupOptions({ fetch })).handlers.testProvider({ ...custom, baseUrl, apiKey: KEY })
+  expect(requests[0]!.url).toBe(url)
+})

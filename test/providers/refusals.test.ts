@@ -78,7 +78,6 @@ describe('R4: an overflow in unknown words', () => {
 })
 
 test.each([
-  [429, 10_000, () => 'Tokens per minute limit exceeded - too many tokens processed.'],
   [
     413,
     8000,
@@ -97,6 +96,19 @@ test.each([
   expect(chat.server.requests.map(({ maxTokens = 0 }) => maxTokens > cap / 2)).toEqual([true, true])
   for (let turn = 0; turn < 6; turn++) await chat.say(words(480))
   expect(chat.server.requests).toHaveLength(8)
+})
+
+test('under a cap of unknown size, less output is asked for, and the guess is not kept', async () => {
+  let cap = 10_000
+  await using chat = await chatWith(
+    ({ maxTokens = 0 }) =>
+      maxTokens > cap && refuse(429, 'Tokens per minute limit exceeded - too many tokens processed.'),
+    131_072,
+  )
+  await chat.say('hi')
+  cap = Infinity
+  await chat.say('hi again')
+  expect(chat.server.requests.map(({ maxTokens }) => maxTokens)).toEqual([32_000, 6144, 32_000])
 })
 
 test('a short request gets more output under a cap per minute than a long one did', async () => {

@@ -40,6 +40,10 @@ describe.each(['custom', 'openrouter', 'groq'])('%s', (presetId) => {
       'an odd role and date',
       data({ created: 'now', choices: [{ delta: { role: 'model' } }] }) + HALF + REST + DONE,
     ],
+    ['carriage returns alone', (HALF + REST + STOP).replaceAll('\n', '\r')],
+    ['a note that all is well', HALF + data({ code: 200, message: 'Working' }) + REST + STOP],
+    ['text in place of a delta', data({ choices: [{ text: 'Grüß dich.' }] }) + DONE],
+    ['a message beside an empty delta', data({ choices: [{ ...whole.choices[0], delta: {} }] })],
     ['the whole message repeated', HALF + REST + data(whole)],
     ['a whole answer', `\n\n${JSON.stringify(whole, undefined, 2)}`],
   ])('a reply arrives with %s', async (_, body) => {
@@ -83,11 +87,48 @@ describe.each(['custom', 'openrouter', 'groq'])('%s', (presetId) => {
   )
 })
 
-test('an answer in another format is not called a broken connection', async () => {
-  expect((await answered('custom', json({ result: 'Hi' }), 'application/json')).fault?.failure.code).toBe(
-    'not-an-api',
-  )
-})
+const counts = { input_tokens: 70, output_tokens: 3 }
+const said = (type: string) => [{ type, text: 'Grüß dich.', annotations: [] }]
+
+test.each([
+  ['anthropic', { type: 'message', content: said('text'), stop_reason: 'end_turn', usage: counts }],
+  [
+    'openai',
+    {
+      output: [{ type: 'message', role: 'assistant', id: 'm', content: said('output_text') }],
+      usage: counts,
+    },
+  ],
+  [
+    'google',
+    {
+      candidates: [{ content: { parts: [{ text: 'Grüß dich.' }] }, finishReason: 'STOP' }],
+      usageMetadata: { promptTokenCount: 70 },
+    },
+  ],
+])(
+  'a whole answer in the format of %s is taken from one request, and so is an error',
+  async (presetId, body) => {
+    const { model, requests } = await connect(presetId, 'any', body)
+    const reply = await step(model)
+    expect([reply.text, reply.usage?.inputTokens, requests.filter((each) => each.body).length]).toEqual([
+      'Grüß dich.',
+      70,
+      1,
+    ])
+    const refused = await answered(presetId, json({ type: 'error', error: { message: TOO_LONG } }))
+    expect(refused.fault?.failure.code).toBe('overflow')
+  },
+)
+
+test.each(['custom', 'anthropic', 'openai'])(
+  'an answer to %s in another format is not called a broken connection',
+  async (presetId) => {
+    expect((await answered(presetId, json({ result: 'Hi' }), 'application/json')).fault?.failure.code).toBe(
+      'not-an-api',
+    )
+  },
+)
 
 test.each([
   ['openai', openAiReply],
@@ -103,7 +144,9 @@ test.each([
 })
 
 test('a stream reads the same however its bytes are split', async () => {
-  const bytes = new TextEncoder().encode(`${HALF}: alive\r\n\r\n${REST}${DONE}`)
+  const bytes = new TextEncoder().encode(
+    `${HALF}: alive\r\n\r\ndata: {"choices":\r\ndata: ${json(text('dich.').choices)}}\r\n\r\n${DONE}`,
+  )
   const cuts = fc.uniqueArray(fc.integer({ min: 1, max: bytes.length - 1 }), { maxLength: 40 })
   const property = fc.asyncProperty(cuts, async (at) => {
     const pieces = [0, ...at.sort((a, b) => a - b)].map((from, index) => bytes.slice(from, at[index]))

@@ -221,6 +221,8 @@ describe('a feature that the server refuses by name is left out from then on', (
 
   test.each([
     'This model does not support image input',
+    'this model is missing data required for image input',
+    'messages[1].content must be a string',
     'messages.0.content.1.image.source.base64: image exceeds 5 MB maximum: 7340032 bytes > 5242880 bytes',
   ])('images become a note and a warning, for that call only: %s', async (message) => {
     const { model, requests } = await connect('custom', 'any', refusing('image_url', message))

@@ -6,6 +6,7 @@ import { LIMITS } from '../../src/limits.ts'
 import { listen } from '../mocks/http-server.ts'
 import { startToolServer, stdioToolServer } from '../mocks/tool-server.ts'
 import { setupOptions } from '../providers/setup.ts'
+import { startChat } from '../service/chat.ts'
 
 const SECRET = 'open-sesame'
 const faulty = {
@@ -39,9 +40,6 @@ test('over stdio: results, errors, stop, secrets, a changed list and the end of 
   expect(await call('mock__add', { a: 2, b: 3 })).toBe('5')
   await expect(call('mock__fail')).rejects.toThrow('It went wrong.')
   expect(await call('mock__picture')).toBe('[Left out: image data, image/png]')
-  expect(await call('mock__repeat', { text: 'ab', times: LIMITS.messageLength })).toHaveLength(
-    LIMITS.messageLength,
-  )
   await expect(call('mock__hang', {}, AbortSignal.timeout(20))).rejects.toMatchObject({
     name: 'TimeoutError',
   })
@@ -224,4 +222,20 @@ test('alternatives at the root of a schema become one object', () => {
     },
     required: ['kind'],
   })
+})
+
+test('a result past the limit is stored with a note of how much is missing', async () => {
+  const input = { text: 'ab', times: LIMITS.messageLength / 2 + 5 }
+  const chat = await startChat({
+    model: {
+      reply: ({ prompt }) =>
+        prompt.at(-1)!.role === 'user' ? { toolCalls: [{ name: 'mock__repeat', input }] } : 'Seen.',
+    },
+  })
+  await chat.service.call('addToolServers', { json: JSON.stringify({ mock: stdioToolServer }) })
+  await chat.service.call('allowTool', { name: 'mock__repeat', allowed: true })
+  await chat.say('Repeat it')
+  expect((await chat.call('readItem', { seq: 2 })).slice(-40)).toMatch(
+    /ab\n\[10 more characters were not kept\.\]$/,
+  )
 })

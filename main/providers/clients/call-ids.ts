@@ -1,6 +1,7 @@
 import { createHash } from 'node:crypto'
+import type { Prompt } from '../../../src/ai-sdk/model.ts'
 import type { Preset } from '../presets.ts'
-import type { Middleware, Prompt } from './client.ts'
+import type { Middleware } from './middleware.ts'
 
 const MISTRAL_FAMILY = /(?:mi[sx]|minis|magis|devs|codes|pix)tral/i
 

@@ -17,7 +17,8 @@ export function errorIn({ data, isError }: StreamEvent): unknown {
   )
   if (event.choices) return nested
   const isLabelled = [event.type, event.object, event.status].includes('error')
-  const isBare = event.detail || event.errors || (event.code && (event.message || event.msg))
+  const hasErrorCode = event.code && Number(event.code) !== 200
+  const isBare = event.detail || event.errors || (hasErrorCode && (event.message || event.msg))
   return nested || isLabelled || isBare ? event : undefined
 }
 
@@ -63,8 +64,11 @@ export interface ChatChunk {
 export function chunkOf(data: unknown, hasStreamed: boolean): ChatChunk | undefined {
   const event = fieldsOf(data)
   const choice = firstChoice(event)
-  const whole = !hasStreamed && !choice.delta && isObject(choice.message)
+  const endsEmpty = choice.finish_reason && Object.keys(fieldsOf(choice.delta)).length === 0
+  const whole = !hasStreamed && isObject(choice.message) && (!choice.delta || endsEmpty)
   const { role: _role, tool_calls: calls, ...delta } = fieldsOf(whole ? choice.message : choice.delta)
+  // The older completions API, which some servers still answer in.
+  if (typeof choice.text === 'string' && !choice.delta && !choice.message) delta.content = choice.text
   if (Array.isArray(calls)) delta.tool_calls = calls.map((call, at) => callOf(call, whole ? at : undefined))
   const stated = choice.finish_reason
   const finish =

@@ -1,7 +1,8 @@
 import { createOpenAICompatible } from '@ai-sdk/openai-compatible'
+import type { CurrentModel } from '../../../src/ai-sdk/model.ts'
 import type { Feature } from '../../../src/failures/refused-feature.ts'
 import type { Preset } from '../presets.ts'
-import type { Client, ClientSettings } from './client.ts'
+import type { ClientSettings } from './middleware.ts'
 
 /** A chat-completions request. */
 interface ChatBody {
@@ -64,7 +65,7 @@ export function compatibleClient(
   settings: ClientSettings,
   modelId: string,
   refused: ReadonlySet<Feature>,
-): Client {
+): CurrentModel {
   return createOpenAICompatible({
     ...settings,
     name: 'compatible',

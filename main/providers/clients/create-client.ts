@@ -1,17 +1,20 @@
 import type { JSONValue } from 'ai'
+import type { CallOptions, CurrentModel } from '../../../src/ai-sdk/model.ts'
 import type { Feature } from '../../../src/failures/refused-feature.ts'
 import { type Endpoint, guardedFetch } from '../endpoint.ts'
+import type { Preset } from '../presets.ts'
 import { callIdsFor } from './call-ids.ts'
 import { withChatStreams } from './chat-stream.ts'
-import { type CallOptions, type Client, type ClientSettings, type Middleware, wrap } from './client.ts'
+import { type ClientSettings, type Middleware, wrap } from './middleware.ts'
 import { blocksAsParagraphs } from './paragraphs.ts'
 import { anthropicCaching, openAiCaching, xaiCaching } from './prompt-caching.ts'
 import { leadingThinkTag } from './think-tag.ts'
 import { withThinkingInside } from './thinking-budget.ts'
 import { withoutUnknownEvents } from './unknown-events.ts'
+import { wholeAnswers } from './whole-answers.ts'
 
 /** One attempt at one request. */
-export interface ClientCall extends Pick<CallOptions, 'maxOutputTokens' | 'reasoning'> {
+interface ClientCall extends Pick<CallOptions, 'maxOutputTokens' | 'reasoning'> {
   modelId: string
   streams: boolean
   /** What the server is known to refuse. */
@@ -31,20 +34,22 @@ function withOptions(provider: string, defaults: Record<string, JSONValue | unde
 const THINKS = /gemini-(?:2\.5|[3-9]|(?:flash|pro)-latest)/
 
 async function chatCompletionsClient(
-  { preset }: Endpoint,
+  preset: Preset,
   settings: ClientSettings,
   { modelId, refused }: ClientCall,
-): Promise<Client> {
+): Promise<CurrentModel> {
   if (preset.id === 'openrouter') return (await import('./openrouter.ts')).openRouterClient(settings, modelId)
   if (preset.id === 'groq') return (await import('@ai-sdk/groq')).createGroq(settings)(modelId)
   return (await import('./compatible-client.ts')).compatibleClient(preset, settings, modelId, refused)
 }
 
-async function vendorClient(endpoint: Endpoint, call: ClientCall): Promise<Client> {
+async function vendorClient(
+  wire: Exclude<Preset['wire'], 'compatible'>,
+  settings: ClientSettings,
+  call: ClientCall,
+): Promise<CurrentModel> {
   const { modelId, refused, maxOutputTokens = Infinity } = call
-  // Without a key of any kind, a client would read one from the environment and send it to this address.
-  const settings = { baseURL: endpoint.baseUrl, apiKey: endpoint.key ?? '', fetch: guardedFetch(endpoint) }
-  switch (endpoint.preset.wire) {
+  switch (wire) {
     case 'openai': {
       const { createOpenAI } = await import('@ai-sdk/openai')
       // Nothing is kept at OpenAI, so reasoning comes back encrypted and is replayed from here.
@@ -72,14 +77,20 @@ async function vendorClient(endpoint: Endpoint, call: ClientCall): Promise<Clien
         THINKS.test(modelId) && call.reasoning !== 'none' ? thoughts : {},
       )
     }
-    case 'compatible': {
-      const fetch = call.streams ? withChatStreams(settings) : settings.fetch
-      return wrap(await chatCompletionsClient(endpoint, { ...settings, fetch }, call), leadingThinkTag)
-    }
   }
 }
 
 /** Loads the provider's client package, and wraps it in what that provider needs. */
-export async function createClient(endpoint: Endpoint, call: ClientCall): Promise<Client> {
-  return wrap(await vendorClient(endpoint, call), callIdsFor(endpoint.preset, call.modelId))
+export async function createClient(endpoint: Endpoint, call: ClientCall): Promise<CurrentModel> {
+  const { preset, baseUrl, key } = endpoint
+  // Without a key of any kind, a client would read one from the environment and send it to this address.
+  const settings = { baseURL: baseUrl, apiKey: key ?? '', fetch: guardedFetch(endpoint) }
+  const callIds = callIdsFor(preset, call.modelId)
+  if (preset.wire === 'compatible') {
+    if (call.streams) settings.fetch = withChatStreams(settings)
+    return wrap(await chatCompletionsClient(preset, settings, call), callIds, leadingThinkTag)
+  }
+  const { fetch, asStream } = wholeAnswers(settings)
+  const client = await vendorClient(preset.wire, call.streams ? { ...settings, fetch } : settings, call)
+  return wrap(client, callIds, asStream)
 }

@@ -1,5 +1,6 @@
 import { createOpenRouter } from '@openrouter/ai-sdk-provider'
-import { type Client, type ClientSettings, type Middleware, transformed, wrap } from './client.ts'
+import { type CurrentModel, transformed } from '../../../src/ai-sdk/model.ts'
+import { type ClientSettings, type Middleware, wrap } from './middleware.ts'
 import { openRouterCaching } from './prompt-caching.ts'
 
 const effortAsOption: Middleware = {
@@ -31,7 +32,7 @@ const detailsAsReasoning: Middleware = {
     }),
 }
 
-export function openRouterClient(settings: ClientSettings, modelId: string): Client {
+export function openRouterClient(settings: ClientSettings, modelId: string): CurrentModel {
   // Left on, this would drop the middle of a long request in silence.
   const extraBody = { plugins: [{ id: 'context-compression', enabled: false }] }
   const client = createOpenRouter({ ...settings, extraBody }).chat(modelId)

@@ -1,4 +1,5 @@
-import { type Middleware, transformed } from './client.ts'
+import { transformed } from '../../../src/ai-sdk/model.ts'
+import type { Middleware } from './middleware.ts'
 
 /** OpenAI can send a remark and an answer, or several notes on its reasoning, in one reply. Joined, they need a gap. */
 export const blocksAsParagraphs: Middleware = {

@@ -1,6 +1,7 @@
 import { createHash } from 'node:crypto'
+import type { Prompt } from '../../../src/ai-sdk/model.ts'
 import { claudeBreakpoints, gptBreakpoints } from './cache-breakpoints.ts'
-import type { Middleware, Prompt } from './client.ts'
+import type { Middleware } from './middleware.ts'
 
 function withCacheMarks(prompt: Prompt, marked: Set<number>, provider: string): Prompt {
   const providerOptions = { [provider]: { cacheControl: { type: 'ephemeral' } } }

@@ -1,4 +1,4 @@
-import type { CallOptions } from './client.ts'
+import type { CallOptions } from '../../../src/ai-sdk/model.ts'
 
 type Tool = NonNullable<CallOptions['tools']>[number]
 

@@ -19,6 +19,7 @@ function parse(text: string): unknown {
  */
 export function streamEvents(): TransformStream<string, StreamEvent> {
   let line = ''
+  let endedInReturn = false
   let pending: string[] = []
   let isError = false
 
@@ -45,7 +46,9 @@ export function streamEvents(): TransformStream<string, StreamEvent> {
 
   return new TransformStream({
     transform(chunk, out) {
-      for (const [at, piece] of chunk.split('\n').entries()) {
+      const text = endedInReturn ? chunk.replace(/^\n/, '') : chunk
+      endedInReturn = chunk.endsWith('\r')
+      for (const [at, piece] of text.split(/\r\n?|\n/).entries()) {
         if (at > 0) readLine(out)
         line += piece
       }

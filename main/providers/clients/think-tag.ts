@@ -1,5 +1,6 @@
+import { type StreamPart, transformed } from '../../../src/ai-sdk/model.ts'
 import { REASONING_MARKS } from '../../../src/memory/summary/reasoning.ts'
-import { type Middleware, type StreamPart, transformed } from './client.ts'
+import type { Middleware } from './middleware.ts'
 
 const id = 'think'
 

@@ -1,5 +1,6 @@
+import { transformed } from '../../../src/ai-sdk/model.ts'
 import { errorIn } from './chat-chunk.ts'
-import { type Middleware, transformed } from './client.ts'
+import type { Middleware } from './middleware.ts'
 
 const CARRIES_CONTENT = /^(?:content_block|message)_/
 

@@ -1,11 +1,11 @@
 // No list says which features a given server and model take. When one is refused, the request goes again without it, so
 // that the chat is not stuck on something that it can do without.
+import type { CallOptions, Prompt, StreamPart } from '../../../src/ai-sdk/model.ts'
 import { withoutSystemRole } from '../../../src/ai-sdk/prompt.ts'
 import { classifyError } from '../../../src/failures/classify.ts'
 import { type Feature, featuresNamedIn, refusalWords } from '../../../src/failures/refused-feature.ts'
 import { HISTORY_TOOLS } from '../../../src/memory/recall/history-tools.ts'
 import { NOTICE } from '../../models/chat-model.ts'
-import type { CallOptions, Prompt, StreamPart } from './client.ts'
 import { RefusedTools } from './refused-tools.ts'
 
 type Warnings = Extract<StreamPart, { type: 'stream-start' }>['warnings']
@@ -46,6 +46,10 @@ function withoutReasoning(prompt: Prompt): Prompt {
 /** Whether a request has the feature at all. The request body's own fields are the clients' to leave out. */
 function uses(call: CallOptions, feature: Feature): boolean {
   if (feature === 'tools') return Boolean(call.tools?.length)
+  if (feature === 'images')
+    return call.prompt.some(
+      ({ role, content }) => role === 'user' && content.some(({ type }) => type === 'file'),
+    )
   if (feature === 'temperature') return call.temperature !== undefined
   if (feature === 'system-role') return call.prompt[0]?.role === 'system'
   return feature === 'effort' || feature === 'thinking-in-mid-turn' ? call.reasoning !== undefined : true
@@ -62,8 +66,8 @@ export class Workarounds {
   readonly #refused = new Set<Feature>()
   readonly #refusedEfforts = new Set<CallOptions['reasoning']>()
   readonly #tools = new RefusedTools()
-  /** Pleat adds these unasked. Until one is seen to work, it is the suspect when a request is refused for no known reason. */
-  readonly #untested = new Set<Feature>(['effort', 'tools'])
+  /** Until one of these is seen to work, it is the suspect when a request is refused for no known reason. */
+  readonly #untested = new Set<Feature>(['images', 'effort', 'tools'])
 
   /** For a model that is known to call tools, so that no other fault is ever taken for their refusal. */
   trustTools(): void {
@@ -105,7 +109,8 @@ export class Workarounds {
         const feature =
           named ?? (mayBeAboutAFeature(error, words) ? [...this.#untested].find(isCandidate) : undefined)
         if (!feature) throw error
-        if (!named) this.#untested.delete(feature)
+        // An image stays a suspect, since leaving it out is not remembered.
+        if (!named && feature !== 'images') this.#untested.delete(feature)
         if (feature === 'effort' && named) efforts.add(call.reasoning)
         else if (feature === 'effort') efforts.add(call.reasoning).add('low')
         else refused.add(feature)

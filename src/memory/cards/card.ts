@@ -11,7 +11,7 @@ import { frame } from '../../text/frame.ts'
 const GIST_TOKENS = 24
 const NAME_TOKENS = 20
 /** Room for a footer, and the least that a card must save: it is planned before the footer is worded. */
-export const FOOTER_TOKENS = 28
+const FOOTER_TOKENS = 28
 
 export type Bulky = ToolItem | UserItem
 

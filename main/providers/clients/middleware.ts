@@ -1,11 +1,5 @@
-import type { LanguageModelMiddleware, wrapLanguageModel } from 'ai'
-
-/** A model as a provider's client package presents it. */
-export type Client = ReturnType<typeof wrapLanguageModel>
-export type CallOptions = Parameters<Client['doStream']>[0]
-export type Prompt = CallOptions['prompt']
-type StreamResult = Awaited<ReturnType<Client['doStream']>>
-export type StreamPart = StreamResult['stream'] extends ReadableStream<infer Part> ? Part : never
+import type { LanguageModelMiddleware } from 'ai'
+import type { CallOptions, CurrentModel } from '../../../src/ai-sdk/model.ts'
 
 export interface ClientSettings {
   baseURL: string
@@ -13,16 +7,12 @@ export interface ClientSettings {
   fetch: typeof fetch
 }
 
-export function transformed(
-  result: StreamResult,
-  transformer: Transformer<StreamPart, StreamPart>,
-): StreamResult {
-  return { ...result, stream: result.stream.pipeThrough(new TransformStream(transformer)) }
-}
-
 export type Middleware = Pick<LanguageModelMiddleware, 'transformParams' | 'wrapGenerate' | 'wrapStream'>
 
-function wrapOnce(model: Client, { transformParams, wrapGenerate, wrapStream }: Middleware): Client {
+function wrapOnce(
+  model: CurrentModel,
+  { transformParams, wrapGenerate, wrapStream }: Middleware,
+): CurrentModel {
   async function prepare(type: 'generate' | 'stream', given: CallOptions) {
     const params = (await transformParams?.({ type, model, params: given })) ?? given
     return {
@@ -45,6 +35,6 @@ function wrapOnce(model: Client, { transformParams, wrapGenerate, wrapStream }: 
 }
 
 /** What `wrapLanguageModel` does, without the wait for all of `ai` to load. The first middleware is the outermost. */
-export function wrap(model: Client, ...middleware: Middleware[]): Client {
+export function wrap(model: CurrentModel, ...middleware: Middleware[]): CurrentModel {
   return middleware.reduceRight(wrapOnce, model)
 }
