@@ -46,7 +46,7 @@ export function openForWriting(path: string): DatabaseSync {
  * A view of a database as of now, while a writer goes on. The file is attached behind a database in memory, which
  * gets the tables that an older version lacks, so that the same queries read any version and the file stays as it is.
  */
-export function openForReading(path: string): DatabaseSync {
+export function openForReading(path: string, besideWriter = false): DatabaseSync {
   const open = (parameters?: string): DatabaseSync =>
     setUp(new DatabaseSync(':memory:'), (sqlite) => {
       sqlite.exec(BUSY_TIMEOUT)
@@ -60,7 +60,9 @@ export function openForReading(path: string): DatabaseSync {
 
   if (!statOf(path)) return open()
   try {
-    return open('mode=ro')
+    // If the writer's host has copied the folder, SQLite's own locks are gone. It would then take the shared memory
+    // for abandoned and truncate it, which kills the writer.
+    return open(besideWriter ? 'mode=ro&readonly_shm=1' : 'mode=ro')
   } catch {
     // SQLite could not make its files beside the database: the folder is read-only, or the disk is full.
     return open(statOf(`${path}-wal`)?.size ? 'mode=ro&readonly_shm=1' : 'immutable=1')

@@ -152,6 +152,8 @@ const VERSION_3 = {
   adds: `
   -- Edits of a message or a summary that the user has begun and not sent. The id is the item's or the cut's.
   CREATE TABLE unsent_edits (conversation_id TEXT NOT NULL, id TEXT NOT NULL, kind TEXT NOT NULL, text TEXT NOT NULL, UNIQUE (conversation_id, id))`,
+  // The terms have changed.
+  changes: `INSERT INTO passages (passages) VALUES ('delete-all'); INSERT OR IGNORE INTO unindexed SELECT key FROM items`,
 }
 
 /** Each entry takes the database one version further. Released entries never change. */

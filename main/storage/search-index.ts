@@ -135,8 +135,9 @@ export class SearchIndex {
 
   #scan(query: string, lowest: bigint, highest: bigint, limit: number): Found[] {
     // One JSON value crosses into JavaScript several times faster than a row for each passage.
+    // With a bare parameter as its limit, SQLite would prepare the statement again for each call.
     const sql = `SELECT json_array(json_group_array(id >> ${KEY_BITS}), json_group_array(id & ${KEY_MASK})) FROM (
-      SELECT rowid AS id FROM passages WHERE passages MATCH ? AND rowid BETWEEN ? AND ? ORDER BY rowid DESC LIMIT ?)`
+      SELECT rowid AS id FROM passages WHERE passages MATCH ? AND rowid BETWEEN ? AND ? ORDER BY rowid DESC LIMIT +?)`
     const [owners, keys] = this.#db.records<[number[], PassageKey[]]>(sql, query, lowest, highest, limit)[0]!
     return keys.map((key, at) => ({ branchId: owners[at]!, key }))
   }

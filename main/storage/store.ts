@@ -8,6 +8,7 @@ import { claimFolder, openForReading, openForWriting } from './data-folder.ts'
 import { Database } from './database.ts'
 import { Eraser } from './eraser.ts'
 import { FoldRecords } from './fold-records.ts'
+import { hasWriter } from './folder-lock.ts'
 import { Items } from './items.ts'
 import { Outbox } from './outbox.ts'
 import { PinMarks } from './pin-marks.ts'
@@ -38,7 +39,8 @@ export class Store {
   /** Without a folder, nothing outlasts the process. It throws a `PleatError` that names what is wrong. */
   static async open(folder?: string, readOnly = false): Promise<Store> {
     try {
-      if (folder !== undefined && readOnly) return new Store(reader(join(folder, 'pleat.db')))
+      if (folder !== undefined && readOnly)
+        return new Store(reader(join(folder, 'pleat.db'), await hasWriter(join(folder, 'pleat.lock'))))
       const store = folder === undefined ? new Store() : await Store.#openAsWriter(folder)
       store.upkeep.start()
       return store
@@ -63,7 +65,7 @@ export class Store {
     } catch (error) {
       if (!isDiskFull(error)) throw error
       // With no room for the log or a migration, all can still be read and exported.
-      store = new Store(reader(path, new PleatError('storage-full', 'Then start Pleat again.')))
+      store = new Store(reader(path, false, new PleatError('storage-full', 'Then start Pleat again.')))
     } finally {
       if (store) store.#unlock = unlock
       else unlock()
@@ -120,6 +122,6 @@ export class Store {
   }
 }
 
-function reader(path: string, refusal = new PleatError('storage-read-only')): Database {
-  return new Database(openForReading(path), { refusal })
+function reader(path: string, besideWriter = false, refusal = new PleatError('storage-read-only')): Database {
+  return new Database(openForReading(path, besideWriter), { refusal })
 }

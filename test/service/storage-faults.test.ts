@@ -32,6 +32,9 @@ test('a host that copies the folder keeps its lock, and the copy is not locked',
   const [dataDir, copy] = [temporaryFolder(), temporaryFolder()]
   const chat = await startChat({ dataDir, history: turns(2) })
   cpSync(dataDir, copy, { recursive: true })
+  // A reader that reset the shared memory could kill the writer, which has it mapped.
+  const sharedMemory = () => statSync(join(dataDir, 'pleat.db-shm')).mtimeMs
+  const before = sharedMemory()
   const outcomes = await inAnotherProcess(
     `import { createService } from 'pleat-chat/main'
     const [own, copy] = process.argv.slice(1)
@@ -41,6 +44,7 @@ test('a host that copies the folder keeps its lock, and the copy is not locked',
     [dataDir, copy],
   )
   expect(outcomes).toEqual(['storage-locked', 'opened', 'opened'])
+  if (process.platform !== 'win32') expect(sharedMemory()).toBe(before)
   await chat.say('Still here?')
   await chat.service.close()
   expect(await (await startChat({ dataDir }, chat.id)).items()).toHaveLength(6)
