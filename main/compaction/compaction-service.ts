@@ -7,60 +7,54 @@ import type { TokenCounter } from '../../src/text/counter.ts'
 import type { Models } from '../models/models.ts'
 import type { StoredConversation } from '../storage/conversations.ts'
 import type { SqliteHistory } from '../storage/sqlite-history.ts'
+import type { Store } from '../storage/store.ts'
 import { BackgroundCalls } from './background-calls.ts'
-import { type CompactedThread, ConversationCompaction } from './conversation-compaction.ts'
 
-export interface CompactionServiceParts {
-  policy: Policy & { systemPrompt?: string }
-  models: Pick<Models, 'choose'>
-  count: TokenCounter
-  /** What the tools that a model is offered cost, and whether the history tools are among them. */
-  tools(modelLimits: ModelLimits, windowCap: number | undefined): { tokens: number; historyTools: boolean }
-  /** Adds what comes from beyond the branch: instructions, and other conversations. */
-  surround(
-    inputs: RequestInputs & { history: SqliteHistory },
-    conversation: StoredConversation,
-  ): RequestInputs
+export type StoredInputs = RequestInputs & { history: SqliteHistory }
+
+/** What the compactors of all conversations share: summary work (M6), the servers' time, and how inputs are gathered. */
+export interface CompactionService {
+  shared: SharedWork
+  backgroundCalls: BackgroundCalls
+  /** For the branch on show, or another of the conversation's by its id. */
+  inputs(conversation: StoredConversation, branch: SqliteHistory | number): RequestInputs
 }
 
-/** Gives each conversation in use a compactor over its stored branch and its models. They share summary work (M6). */
-export class CompactionService {
-  readonly backgroundCalls = new BackgroundCalls()
-  readonly #shared = new SharedWork()
-  readonly #parts: CompactionServiceParts
+interface Parts {
+  options: Policy & { systemPrompt?: string }
+  store: Pick<Store, 'branches'>
+  models: Pick<Models, 'choose'>
+  count: TokenCounter
+  toolbox: { offer(limits: ModelLimits, windowCap?: number): { tokens: number; historyTools: boolean } }
+  /** Adds what comes from beyond the branch: instructions, and other conversations. */
+  surroundings: { addTo(inputs: StoredInputs, conversation: StoredConversation): RequestInputs }
+}
 
-  constructor(parts: CompactionServiceParts) {
-    this.#parts = parts
-  }
-
-  open(thread: CompactedThread): ConversationCompaction {
-    return new ConversationCompaction(thread, {
-      inputs: () => this.#inputs(thread),
-      shared: this.#shared,
-      backgroundCalls: this.backgroundCalls,
-    })
-  }
-
-  #inputs({ transcript: { conversation, history } }: CompactedThread): RequestInputs {
-    const { policy, models, count } = this.#parts
-    const { autoCompact, window, side } = conversation
-    const { modelLimits, writer, compressor } = models.choose(conversation.model)
-    const { tokens: toolTokens, historyTools } = this.#parts.tools(modelLimits, window)
-    const recoveryFooter = policy.recoveryFooter ?? (historyTools ? historyToolsFooter : undefined)
-    const inputs = {
-      history,
-      policy: { ...policy, recoveryFooter },
-      count,
-      modelLimits,
-      writer,
-      compressor,
-      systemPrompt: policy.systemPrompt ?? '',
-      toolTokens,
-      historyTools,
-      autoCompact,
-      window,
-      inherited: side?.inherited,
-    }
-    return this.#parts.surround(inputs, conversation)
+export function createCompactionService(parts: Parts): CompactionService {
+  const { options, store, models, count, toolbox, surroundings } = parts
+  return {
+    shared: new SharedWork(),
+    backgroundCalls: new BackgroundCalls(),
+    inputs(conversation, branch) {
+      const { autoCompact, window, side } = conversation
+      const { modelLimits, writer, compressor } = models.choose(conversation.model)
+      const { tokens: toolTokens, historyTools } = toolbox.offer(modelLimits, window)
+      const recoveryFooter = options.recoveryFooter ?? (historyTools ? historyToolsFooter : undefined)
+      const inputs = {
+        history: typeof branch === 'number' ? store.branches.history(branch) : branch,
+        policy: { ...options, recoveryFooter },
+        count,
+        modelLimits,
+        writer,
+        compressor,
+        systemPrompt: options.systemPrompt ?? '',
+        toolTokens,
+        historyTools,
+        autoCompact,
+        window,
+        inherited: side?.inherited,
+      }
+      return surroundings.addTo(inputs, conversation)
+    },
   }
 }

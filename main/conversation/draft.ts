@@ -1,20 +1,18 @@
 import type { Attachment } from '../../src/history/item.ts'
-import type { ThreadEvent } from '../../src/protocol/events.ts'
 import { attachmentView } from '../../src/protocol/item-view.ts'
 import type { ThreadState } from '../../src/protocol/views.ts'
 import type { Store } from '../storage/store.ts'
-
-type DraftStore = Pick<Store, 'conversations' | 'attachments'>
+import type { Transcript } from './transcript.ts'
 
 /** The message that the user is writing, as every client of the conversation shares it. */
 export class Draft {
-  readonly #store: DraftStore
+  readonly #store: Store
   readonly #id: string
-  readonly #emit: (event: ThreadEvent) => void
+  readonly #emit: Transcript['emit']
 
-  constructor(store: DraftStore, conversationId: string, emit: (event: ThreadEvent) => void) {
+  constructor(store: Store, { id, emit }: Transcript) {
     this.#store = store
-    this.#id = conversationId
+    this.#id = id
     this.#emit = emit
   }
 
@@ -34,20 +32,15 @@ export class Draft {
 
   /** Call in the transaction that stores the message. */
   clear(sent: readonly Attachment[] = []): void {
-    this.#store.attachments.takeOffDraft(
-      this.#id,
-      sent.map(({ id }) => id),
-    )
-    this.#store.conversations.saveDraft(this.#id, '')
+    const sentIds = sent.map(({ id }) => id)
+    this.#store.attachments.takeOffDraft(this.#id, sentIds)
+    this.save('')
   }
 
   /** Puts a queued message that can never be sent before what has been written since. */
   takeBack({ text, attachments = [] }: { text: string; attachments?: Attachment[] }): void {
-    const files = [...attachments, ...this.#store.attachments.ofDraft(this.#id)]
-    this.save(
-      [text, this.text].filter(Boolean).join('\n\n'),
-      files.map(({ id }) => id),
-    )
+    const fileIds = [...attachments, ...this.state().attachments].map(({ id }) => id)
+    this.save([text, this.text].filter(Boolean).join('\n\n'), fileIds)
   }
 
   /** Tells the conversation's other clients. `sent` is the text of the message that cleared it. */

@@ -1,42 +1,21 @@
 import { PAGE_SIZE } from '../../src/limits.ts'
 import type { ThreadEvent } from '../../src/protocol/events.ts'
 import type { Conversation, ThreadSnapshot, ThreadState } from '../../src/protocol/views.ts'
-import type { Events } from '../../src/rpc/events.ts'
 import { Lane } from '../../src/rpc/lane.ts'
 import { StatePublisher } from '../../src/rpc/state-publisher.ts'
-import type { CompactionService } from '../compaction/compaction-service.ts'
-import type { ConversationCompaction } from '../compaction/conversation-compaction.ts'
+import { ConversationCompaction } from '../compaction/conversation-compaction.ts'
 import type { StoredConversation } from '../storage/conversations.ts'
 import { Draft } from './draft.ts'
 import { Outbox } from './outbox.ts'
+import type { Services } from './services.ts'
 import { Transcript } from './transcript.ts'
-import { Turns, type TurnServices } from './turns.ts'
-
-/** What the conversations of one service share. */
-export interface ConversationServices extends TurnServices {
-  events: Events
-  compaction: CompactionService
-  /** Told when a conversation's record, items or pins change, since others may draw on it. */
-  onTouched(conversation: StoredConversation): void
-}
+import { Turns } from './turns.ts'
 
 /** The draft has events of its own, since a client may hold a newer one. */
 type DerivedState = Omit<ThreadState, 'draft' | 'attachments'>
 
-type Inherited = Pick<
-  StoredConversation,
-  | 'model'
-  | 'systemPrompt'
-  | 'autoCompact'
-  | 'window'
-  | 'temperature'
-  | 'reasoningEffort'
-  | 'projectId'
-  | 'heldLocally'
->
-
 /** What a conversation that starts from this one takes over. */
-export function inheritedFrom(stored: StoredConversation): Inherited {
+export function inheritedFrom(stored: StoredConversation) {
   const { model, systemPrompt, autoCompact, window, temperature, reasoningEffort, projectId, heldLocally } =
     stored
   return { model, systemPrompt, autoCompact, window, temperature, reasoningEffort, projectId, heldLocally }
@@ -57,27 +36,22 @@ export class OpenConversation {
   readonly compaction: ConversationCompaction
   readonly turns: Turns
   readonly outbox: Outbox
-  readonly #services: ConversationServices
+  readonly #services: Services
   readonly #state: StatePublisher<DerivedState>
   readonly #listing: StatePublisher<{ conversation: Conversation }>
 
   /** `onListed` is told each new form of the conversation's entry in the list. */
-  constructor(services: ConversationServices, id: string, onListed: (conversation: Conversation) => void) {
+  constructor(services: Services, id: string, onListed: (conversation: Conversation) => void) {
     const { store, events } = services
     const { lane } = this
-    const changed = (): void => this.changed()
     const touched = (): void => this.#touched()
-    const emit = (event: ThreadEvent): void => this.#emit(event)
     this.id = id
     this.#services = services
-    const transcript = (this.transcript = new Transcript(store, id, {
-      emit,
-      onUpdate: touched,
-    }))
-    const draft = (this.draft = new Draft(store, id, emit))
-    const compaction = (this.compaction = services.compaction.open({ transcript, lane, changed: touched }))
-    this.turns = new Turns(services, { transcript, compaction, changed, onFailure: () => this.outbox.hold() })
-    this.outbox = new Outbox({ queue: store.outbox, transcript, draft, lane, turns: this.turns, changed })
+    this.transcript = new Transcript(store, id, (event) => this.#emit(event), touched)
+    this.draft = new Draft(store, this.transcript)
+    this.compaction = new ConversationCompaction(services.compaction, this.transcript, lane, touched)
+    this.turns = new Turns(services, this)
+    this.outbox = new Outbox(store.outbox, this)
     this.#state = new StatePublisher(
       () => (!lane.closed && events.isWatched(id) ? this.#derive() : undefined),
       (state) => events.emit(id, { type: 'state', state }),
@@ -94,11 +68,6 @@ export class OpenConversation {
     this.#listing.changed()
   }
 
-  /** Another conversation was renamed or deleted. */
-  othersChanged(): void {
-    if (this.transcript.takeStaleTitles()) this.#services.events.emit(this.id, { type: 'reset' })
-  }
-
   view(): Conversation {
     return conversationView(this.transcript.conversation, this.lane.busy)
   }
@@ -106,6 +75,7 @@ export class OpenConversation {
   snapshot(): ThreadSnapshot {
     const { length, history } = this.transcript
     const from = Math.max(0, Math.floor(length / PAGE_SIZE) - 1) * PAGE_SIZE
+    const edits = this.#services.store.conversations.edits(this.id)
     this.#state.forget()
     return {
       cursor: this.#services.events.cursor(this.id),
@@ -113,11 +83,7 @@ export class OpenConversation {
       branchId: history.branchId,
       length,
       items: this.transcript.views(from, length),
-      state: {
-        ...this.#derive(),
-        ...this.draft.state(),
-        edits: this.#services.store.conversations.edits(this.id),
-      },
+      state: { ...this.#derive(), ...this.draft.state(), edits },
     }
   }
 
@@ -132,12 +98,6 @@ export class OpenConversation {
     while (this.lane.busy || (summaries && this.compaction.background))
   }
 
-  async close(): Promise<void> {
-    this.turns.close()
-    this.compaction.close()
-    await this.lane.close()
-  }
-
   #emit(event: ThreadEvent): void {
     if (event.type === 'reset') this.compaction.compactor.reset()
     this.#services.events.emit(this.id, event)
@@ -145,7 +105,7 @@ export class OpenConversation {
   }
 
   #touched(): void {
-    this.#services.onTouched(this.transcript.conversation)
+    this.#services.touched(this.transcript.conversation)
     this.changed()
   }
 

@@ -1,27 +1,32 @@
 import { PleatError } from '../../src/failures/failure.ts'
 import type { Conversation } from '../../src/protocol/views.ts'
-import type { NewConversation, StoredConversation } from '../storage/conversations.ts'
-import { type ConversationServices, conversationView, OpenConversation } from './open-conversation.ts'
+import type { Lane } from '../../src/rpc/lane.ts'
+import type { Conversations, NewConversation, StoredConversation } from '../storage/conversations.ts'
+import { conversationView, OpenConversation } from './open-conversation.ts'
+import type { Services } from './services.ts'
 
 /** Idle conversations beyond this many are dropped. All that matters of them is stored. */
 const MOST_KEPT = 32
 /** A command may still be holding one that was asked for more recently. */
 const LEAST_IDLE_MS = 30_000
 
+/** What a command's handler works with. */
+export type CommandContext = Services & { conversations: OpenConversations }
+
 /** The conversations that are in use. */
 export class OpenConversations {
-  readonly #services: ConversationServices
+  readonly #services: Services
   /** Least recently used first. */
   readonly #open = new Map<string, { conversation: OpenConversation; usedAt: number }>()
 
-  constructor(services: ConversationServices) {
+  constructor(services: Services) {
     this.#services = services
   }
 
   create(fields: NewConversation): Conversation {
     const stored = this.#services.store.conversations.create(fields)
     const conversation = this.view(stored)
-    this.#services.onTouched(stored)
+    this.#services.touched(stored)
     this.#announce(conversation)
     return conversation
   }
@@ -49,11 +54,10 @@ export class OpenConversations {
     return [...this.#open.values()].map(({ conversation }) => conversation)
   }
 
-  /** Changes a conversation without opening it. The caller tells the clients. */
-  update(id: string, changes: Partial<StoredConversation>): void {
-    const transcript = this.peek(id)?.transcript
-    if (transcript) transcript.update(changes)
-    else this.#services.store.conversations.update(id, changes)
+  /** Changes conversations without opening them. The caller tells the clients. */
+  updateAll(ids: readonly string[], changes: Parameters<Conversations['updateAll']>[1]): void {
+    this.#services.store.conversations.updateAll(ids, changes)
+    for (const id of ids) this.peek(id)?.transcript.update({})
   }
 
   view(stored: StoredConversation): Conversation {
@@ -62,14 +66,11 @@ export class OpenConversations {
 
   /** Stops their work and keeps them from being used until `then` is done, so that it can erase them. */
   async close(ids: readonly string[], then?: (ids: readonly string[]) => void): Promise<void> {
+    const working = (): Lane[] =>
+      ids.flatMap((id) => this.peek(id)?.lane ?? []).filter((lane) => !lane.closed || lane.busy)
     try {
       // A command may open one of them while another is still stopping.
-      for (
-        let open;
-        (open = ids.flatMap((id) => this.peek(id) ?? []).filter(({ lane }) => !lane.closed || lane.busy))
-          .length > 0;
-      )
-        await Promise.all(open.map((conversation) => conversation.close()))
+      while (working().length > 0) await Promise.all(working().map((lane) => lane.close()))
       then?.(ids)
     } finally {
       for (const id of ids) this.#open.delete(id)
@@ -80,13 +81,14 @@ export class OpenConversations {
     if (this.peek(conversation.id)?.transcript.conversation.hidden) return
     this.#services.events.toApp({ type: 'conversation', conversation })
     this.peek(conversation.side?.parentId)?.changed()
-    for (const other of this.all()) if (other.id !== conversation.id) other.othersChanged()
+    for (const other of this.all()) other.transcript.refreshTitles()
   }
 
   #load(id: string): OpenConversation {
     if (this.#services.store.conversations.isStaged(id)) throw new PleatError('not-found')
     const conversation = new OpenConversation(this.#services, id, (view) => this.#announce(view))
     conversation.turns.resume()
+    if (!this.#services.store.db.readOnly) conversation.compaction.coverGaps()
     this.#dropUnused()
     return conversation
   }
@@ -94,14 +96,10 @@ export class OpenConversations {
   #dropUnused(): void {
     for (const [id, { conversation, usedAt }] of this.#open) {
       if (this.#open.size < MOST_KEPT || performance.now() - usedAt < LEAST_IDLE_MS) break
-      if (
-        conversation.lane.busy ||
-        conversation.compaction.compactor.task ||
-        this.#services.events.isShown(id)
-      )
-        continue
+      const { lane, compaction } = conversation
+      if (lane.busy || compaction.background || this.#services.events.isShown(id)) continue
       this.#open.delete(id)
-      void conversation.close()
+      void lane.close()
     }
   }
 }

@@ -2,42 +2,34 @@ import { PleatError, toFailure } from '../../src/failures/failure.ts'
 import { LIMITS } from '../../src/limits.ts'
 import { attachmentView } from '../../src/protocol/item-view.ts'
 import type { ThreadState } from '../../src/protocol/views.ts'
-import type { Lane } from '../../src/rpc/lane.ts'
 import type { QueuedItem } from '../storage/outbox.ts'
 import type { Store } from '../storage/store.ts'
-import type { Draft } from './draft.ts'
-import type { Transcript } from './transcript.ts'
-import type { Turns } from './turns.ts'
+import type { OpenConversation } from './open-conversation.ts'
 
 const NEVER_FITS = new Set(['message-too-large', 'system-too-large', 'too-many-bytes'])
 
-interface OutboxParts {
-  queue: Store['outbox']
-  transcript: Transcript
-  draft: Draft
-  lane: Lane
-  turns: Turns
-  changed(): void
-}
+type Parts = Pick<OpenConversation, 'id' | 'transcript' | 'draft' | 'lane' | 'turns' | 'changed'>
 
 /** Messages that were sent while the conversation was busy. Each joins the branch once, in order (M5). */
 export class Outbox {
-  readonly #parts: OutboxParts
+  readonly #queue: Store['outbox']
+  readonly #parts: Parts
   readonly #id: string
   /** The messages that have a place in the lane. */
   readonly #scheduled = new Set<string>()
 
-  constructor(parts: OutboxParts) {
+  constructor(queue: Store['outbox'], parts: Parts) {
+    this.#queue = queue
     this.#parts = parts
-    this.#id = parts.transcript.id
+    this.#id = parts.id
   }
 
   get isEmpty(): boolean {
-    return this.#parts.queue.idsOf(this.#id).length === 0
+    return this.#queue.idsOf(this.#id).length === 0
   }
 
   state(): Pick<ThreadState, 'outbox' | 'outboxHeld'> {
-    const outbox = this.#parts.queue
+    const outbox = this.#queue
       .of(this.#id)
       .map(({ id, text, attachments = [] }) => ({ id, text, attachments: attachments.map(attachmentView) }))
     return { outbox, outboxHeld: outbox.length > 0 && this.#isHeld }
@@ -45,17 +37,17 @@ export class Outbox {
 
   /** Stores the message in one transaction with `alongside`. */
   add(message: QueuedItem, alongside: () => void): void {
-    const { queue, transcript } = this.#parts
-    if (queue.idsOf(this.#id).length >= LIMITS.queuedMessages)
+    const { transcript } = this.#parts
+    if (this.#queue.idsOf(this.#id).length >= LIMITS.queuedMessages)
       throw new PleatError('over-limit', `At most ${LIMITS.queuedMessages} messages can wait.`)
     transcript.transaction(() => {
-      queue.add(this.#id, message)
+      this.#queue.add(this.#id, message)
       alongside()
     })
   }
 
   withdraw(messageId: string): void {
-    if (!this.#parts.queue.remove(this.#id, messageId))
+    if (!this.#queue.remove(this.#id, messageId))
       throw new PleatError('invalid-input', 'That message has been sent already.')
     this.#parts.changed()
   }
@@ -72,8 +64,8 @@ export class Outbox {
 
   /** Gives a place in the lane to each message that has none, such as those that a restart left. */
   schedule(): void {
-    const { queue, lane, turns } = this.#parts
-    for (const id of this.#isHeld ? [] : queue.idsOf(this.#id)) {
+    const { lane, turns } = this.#parts
+    for (const id of this.#isHeld ? [] : this.#queue.idsOf(this.#id)) {
       if (this.#scheduled.has(id)) continue
       this.#scheduled.add(id)
       lane.start({ kind: 'turn' }, async (signal) => {
@@ -89,12 +81,12 @@ export class Outbox {
 
   /** Says whether the message joined the branch. It may have been withdrawn, or the model changed while it waited. */
   #deliver(id: string): boolean {
-    const { queue, transcript, turns } = this.#parts
-    const message = queue.of(this.#id).find((queued) => queued.id === id)
+    const { transcript, turns } = this.#parts
+    const message = this.#queue.of(this.#id).find((queued) => queued.id === id)
     if (!message) return false
     try {
       turns.checkAnswerable(message)
-      turns.begin(message, () => queue.remove(this.#id, id))
+      turns.begin(message, () => this.#queue.remove(this.#id, id))
       return true
     } catch (error) {
       const failure = toFailure(error)
@@ -106,9 +98,9 @@ export class Outbox {
   }
 
   #handBack(message: QueuedItem): void {
-    const { queue, transcript, draft } = this.#parts
+    const { transcript, draft } = this.#parts
     transcript.transaction(() => {
-      queue.remove(this.#id, message.id)
+      this.#queue.remove(this.#id, message.id)
       draft.takeBack(message)
     })
     transcript.emit({ type: 'state', state: draft.state() })

@@ -8,22 +8,14 @@ import { PleatError } from '../../src/failures/failure.ts'
 import type { AssistantItem } from '../../src/history/item.ts'
 import { unlessAborted } from '../../src/unless-aborted.ts'
 import type { Assembled } from '../../src/request/assemble.ts'
-import type { TokenCounter } from '../../src/text/counter.ts'
-import type { BackgroundCalls } from '../compaction/background-calls.ts'
 import { callSettings, type ChatModel, noticeOf } from '../models/chat-model.ts'
-import type { Store } from '../storage/store.ts'
 import { type Ending, Reply } from './reply.ts'
-import type { Toolbox } from './toolbox.ts'
+import type { Services } from './services.ts'
 import type { Transcript } from './transcript.ts'
 
-interface RoundParts {
+interface RoundParts extends Pick<Services, 'store' | 'toolbox' | 'compaction' | 'count' | 'options'> {
   transcript: Transcript
   compactor: Compactor
-  store: Store
-  toolbox: Toolbox
-  backgroundCalls: BackgroundCalls
-  count: TokenCounter
-  options: { replyTimeoutMs: number }
   model(): { chat: ChatModel; modelLimits: ModelLimits }
   notify(notice: string): void
 }
@@ -102,7 +94,7 @@ async function stream(
     abortSignal: signal,
   }
   const isFirstRound = request.messages.at(-1)?.role === 'user'
-  const wait = parts.backgroundCalls.beforeReply(chat)
+  const wait = parts.compaction.backgroundCalls.beforeReply(chat)
   const reply = new Reply({
     transcript,
     count,

@@ -6,17 +6,14 @@ import type { AssistantItem, ToolCall, ToolItem } from '../../src/history/item.t
 import { LIMITS } from '../../src/limits.ts'
 import { HISTORY_TOOLS } from '../../src/memory/recall/history-tools.ts'
 import { unlessAborted } from '../../src/unless-aborted.ts'
-import type { TokenCounter } from '../../src/text/counter.ts'
 import type { Approvals } from './approvals.ts'
-import type { Toolbox } from './toolbox.ts'
+import type { Services } from './services.ts'
 import type { Transcript } from './transcript.ts'
 
-interface ToolParts {
+interface ToolParts extends Pick<Services, 'toolbox' | 'count'> {
   transcript: Pick<Transcript, 'append'>
   compactor: Pick<Compactor, 'answerHistoryTool'>
-  toolbox: Toolbox
   approvals: Approvals
-  count: TokenCounter
 }
 
 type Outcome = Pick<ToolItem, 'text' | 'isError' | 'denied' | 'sources'>

@@ -7,12 +7,6 @@ import type { StoredConversation } from '../storage/conversations.ts'
 import type { SqliteHistory } from '../storage/sqlite-history.ts'
 import type { Store } from '../storage/store.ts'
 
-/** Where a new branch starts, and the user message that its inherited cut must not have folded (F4). */
-export interface ForkPoint {
-  at: number
-  keepFrom: number
-}
-
 /** A conversation's record and the branch on show. What is written through it is also sent to clients. */
 export class Transcript {
   readonly id: string
@@ -26,15 +20,11 @@ export class Transcript {
   #conversation: StoredConversation
   #history: SqliteHistory
 
-  constructor(
-    store: Store,
-    id: string,
-    listener: { emit: (event: ThreadEvent) => void; onUpdate: () => void },
-  ) {
+  constructor(store: Store, id: string, emit: (event: ThreadEvent) => void, onUpdate: () => void) {
     this.id = id
-    this.emit = listener.emit
+    this.emit = emit
     this.#store = store
-    this.#onUpdate = listener.onUpdate
+    this.#onUpdate = onUpdate
     this.#conversation = store.conversations.get(id)
     this.#history = store.branches.history(this.#conversation.branchId)
   }
@@ -107,8 +97,8 @@ export class Transcript {
     this.emit({ type: 'item', item: this.#view(item) })
   }
 
-  /** Goes on from an earlier item on a new branch. The old one stays. */
-  fork(point: ForkPoint): void {
+  /** Goes on from position `at` on a new branch, whose inherited cut folds nothing from `keepFrom` on (F4). */
+  fork(point: { at: number; keepFrom: number }): void {
     this.showBranch(this.#store.branches.create(this.id, { from: this.#history, ...point }).branchId)
   }
 
@@ -139,13 +129,14 @@ export class Transcript {
     this.emit({ type: 'reset' })
   }
 
-  /** Says, once, that a conversation which a passage names has been renamed or deleted since clients were told. */
-  takeStaleTitles(): boolean {
+  /** Has clients take a new snapshot if a conversation that a passage names has been renamed or deleted. */
+  refreshTitles(): void {
     const isStale = this.#titlesShown
       .entries()
       .some(([id, title]) => this.#store.conversations.find(id)?.title !== title)
-    if (isStale) this.#titlesShown.clear()
-    return isStale
+    if (!isStale) return
+    this.#titlesShown.clear()
+    this.emit({ type: 'reset' })
   }
 
   /** A title can be made of words that are deleted later, so a passage from elsewhere gets it only now (H5). */

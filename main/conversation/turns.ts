@@ -1,67 +1,37 @@
-import { failureOf } from '../../src/compaction/compactor.ts'
+import { failureOf } from '../../src/compaction/failure-of.ts'
 import type { ModelLimits } from '../../src/context/model-limits.ts'
 import { type Failure, failure as failureFor, PleatError } from '../../src/failures/failure.ts'
 import type { AssistantItem } from '../../src/history/item.ts'
 import { awaitsReply, newestUserItem } from '../../src/history/turns.ts'
 import { unlessAborted } from '../../src/unless-aborted.ts'
 import type { ThreadState } from '../../src/protocol/views.ts'
-import type { TokenCounter } from '../../src/text/counter.ts'
-import type { BackgroundCalls } from '../compaction/background-calls.ts'
-import type { ConversationCompaction } from '../compaction/conversation-compaction.ts'
 import type { ChatModel } from '../models/chat-model.ts'
-import type { Models } from '../models/models.ts'
 import type { QueuedItem } from '../storage/outbox.ts'
-import type { Store } from '../storage/store.ts'
 import { Approvals } from './approvals.ts'
+import type { OpenConversation } from './open-conversation.ts'
 import { requestReply } from './request-reply.ts'
 import { runTools } from './run-tools.ts'
+import type { Services } from './services.ts'
 import { openingWords, writeTitle } from './titles.ts'
-import type { Toolbox } from './toolbox.ts'
-import type { Transcript } from './transcript.ts'
 
 const MOST_ROUNDS = 500
 
-/** What the turns of every conversation share. */
-export interface TurnServices {
-  store: Store
-  models: Models
-  toolbox: Toolbox
-  backgroundCalls: BackgroundCalls
-  count: TokenCounter
-  options: {
-    turnMaintenanceMode: 'background' | 'foreground'
-    replyTimeoutMs: number
-    generateTitles?: boolean
-  }
-}
-
-interface TurnParts {
-  transcript: Transcript
-  compaction: ConversationCompaction
-  changed(): void
-  /** A turn failed, before its reply or during it. Stopping one is no failure. */
-  onFailure(): void
-}
+type Parts = Pick<OpenConversation, 'transcript' | 'compaction' | 'outbox' | 'lane' | 'changed'>
 
 /** Runs one conversation's turns, and keeps how the last one ended. */
 export class Turns {
   readonly approvals: Approvals
-  readonly #services: TurnServices
-  readonly #parts: TurnParts
-  readonly #closing = new AbortController()
-  #runningTools = false
+  runningTools = false
+  readonly #services: Services
+  readonly #parts: Parts
   #notice: string | null = null
   /** The message that the title was taken from, until the model has been asked for a better one. */
   #titleSource: QueuedItem | undefined
 
-  constructor(services: TurnServices, parts: TurnParts) {
+  constructor(services: Services, parts: Parts) {
     this.#services = services
     this.#parts = parts
     this.approvals = new Approvals(() => parts.changed())
-  }
-
-  get runningTools(): boolean {
-    return this.#runningTools
   }
 
   state(): Pick<ThreadState, 'failure' | 'notice' | 'approvals'> {
@@ -97,36 +67,32 @@ export class Turns {
 
   /** Answers the newest user message, through as many rounds of tools as the model wants. Run it in the lane. */
   async answer(signal: AbortSignal): Promise<void> {
-    const { transcript, compaction } = this.#parts
+    const { transcript, compaction, outbox, lane } = this.#parts
     const { compactor } = compaction
     const inBackground = this.#services.options.turnMaintenanceMode === 'background'
     this.#setNotice(null)
     try {
       const { status } = await this.#runRounds(signal)
-      if (status === 'failed') this.#parts.onFailure()
+      if (status === 'failed') outbox.hold()
       if (!inBackground) await unlessAborted(compactor.maintain(), signal)
       compactor.cutIfReady()
       if (inBackground) compaction.maintainInBackground()
       if (status !== 'failed' && !signal.aborted) void this.#improveTitle()
     } catch (error) {
       if (!inBackground) compactor.cancelTask()
-      // A reply that was stopped says so itself, and a turn that closing ended is found by `resume`.
-      if (this.#closing.signal.aborted || (signal.aborted && !awaitsReply(transcript.history))) return
-      if (!signal.aborted) this.#parts.onFailure()
-      this.#endWith(failureOf(error, signal))
+      // A reply that was stopped says so itself.
+      if (signal.aborted && !awaitsReply(transcript.history)) return
+      if (!signal.aborted) outbox.hold()
+      this.#endWith(lane.closed ? failureFor('interrupted') : failureOf(error, signal))
     }
   }
 
-  /** Ends a turn that was still waiting for its reply when Pleat was last closed. */
+  /** Ends a turn that was still waiting for its reply when Pleat crashed. */
   resume(): void {
     const { conversation, history } = this.#parts.transcript
     if (conversation.lastTurn || !conversation.lastSentId || !awaitsReply(history)) return
     if (newestUserItem(history, history.length)?.id === conversation.lastSentId)
       this.#endWith(failureFor('interrupted'))
-  }
-
-  close(): void {
-    this.#closing.abort()
   }
 
   async #runRounds(signal: AbortSignal): Promise<AssistantItem> {
@@ -180,8 +146,8 @@ export class Turns {
     const isSource = (): boolean => transcript.conversation.titleItemId === source?.id
     const { chat } = this.#services.models.choose(transcript.conversation.model)
     if (!source || !isSource() || !chat) return
-    const { signal } = this.#closing
-    const title = await writeTitle(source, chat, this.#services.backgroundCalls, signal)
+    const signal = this.#parts.lane.closing
+    const title = await writeTitle(source, chat, this.#services.compaction.backgroundCalls, signal)
     if (title && isSource() && !signal.aborted) transcript.updateAnyway({ title })
   }
 
@@ -194,13 +160,12 @@ export class Turns {
   }
 
   #setNotice(notice: string | null): void {
-    if (notice === this.#notice) return
     this.#notice = notice
     this.#parts.changed()
   }
 
   #setRunningTools(running: boolean): void {
-    this.#runningTools = running
+    this.runningTools = running
     this.#parts.changed()
   }
 }

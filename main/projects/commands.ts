@@ -3,23 +3,23 @@ import { PleatError } from '../../src/failures/failure.ts'
 import { placePin } from '../../src/memory/pins/pinning.ts'
 import type { CommandInput, Handlers } from '../../src/protocol/commands.ts'
 import { messageAt } from '../../src/protocol/message-at.ts'
-import type { projectCommands as table } from '../../src/protocol/projects.ts'
-import type { TokenCounter } from '../../src/text/counter.ts'
-import type { Models } from '../models/models.ts'
-import type { StoredProject } from './stored-projects.ts'
+import type { Project, projectCommands as table } from '../../src/protocol/projects.ts'
+import { erase } from '../conversation/erasure.ts'
+import type { CommandContext } from '../conversation/open-conversations.ts'
+import type { StoredProject } from '../storage/projects.ts'
 import { continueConversation } from './continue-conversation.ts'
 import { addFiles, filesOf } from './files.ts'
 import { moveConversations } from './move-conversations.ts'
-import type { ProjectParts, ProjectService } from './project-service.ts'
+import { projectView, saveInstructions, workspaceOf } from './workspace.ts'
 
 /** A project's pins go with every request of its conversations. */
 const MOST_PINNED_LENGTH = 20_000
 
 export function projectCommands(
-  service: ProjectService,
-  parts: ProjectParts & { models: Models; count: TokenCounter },
-): Handlers<keyof typeof table> {
-  const { store, events, projects, conversations, erasure } = parts
+  context: CommandContext,
+): Handlers<keyof typeof table | 'createConversation'> {
+  const { store, events, conversations, enforceBorders } = context
+  const { projects } = store
 
   function get(projectId: string): StoredProject {
     const project = projects.find(projectId)
@@ -27,100 +27,105 @@ export function projectCommands(
     return project
   }
 
-  function save(project: StoredProject): ReturnType<ProjectService['view']> {
-    const name = project.name.replace(/\s+/g, ' ').trim()
-    if (!name) throw new PleatError('invalid-input', 'A project needs a name.')
-    const taken =
-      name !== projects.find(project.id)?.name &&
-      projects
-        .all()
-        .some((other) => other.id !== project.id && other.name.toLowerCase() === name.toLowerCase())
-    if (taken) throw new PleatError('invalid-input', 'Another project has that name.')
-    store.transaction(() => projects.save({ ...project, name }))
-    service.changed()
-    return service.view({ ...project, name })
+  function changed(): void {
+    enforceBorders()
+    events.toApp({ type: 'workspace', ...workspaceOf(store) })
   }
 
-  function pinFor({
-    projectId,
-    text,
-    conversationId,
-    seq,
-    itemId,
-    quote,
-  }: CommandInput<'pinToProject'>): StoredProject['pins'][number] {
-    if (text?.trim()) return { id: randomUUID(), text, speaker: 'user', createdAt: new Date().toISOString() }
+  function save(project: StoredProject): Project {
+    store.transaction(() => projects.save(project))
+    changed()
+    return projectView(store, project)
+  }
+
+  function checkedName(given: string, ownId?: string): string {
+    const name = given.replace(/\s+/g, ' ').trim()
+    if (!name) throw new PleatError('invalid-input', 'A project needs a name.')
+    const isTaken = projects
+      .all()
+      .some((other) => other.id !== ownId && other.name.toLowerCase() === name.toLowerCase())
+    // A restore can bring a second project of one name.
+    if (isTaken && name !== projects.find(ownId)?.name)
+      throw new PleatError('invalid-input', 'Another project has that name.')
+    return name
+  }
+
+  function pinFor(input: CommandInput<'pinToProject'>): StoredProject['pins'][number] {
+    const { projectId, conversationId, seq, quote } = input
+    if (input.text?.trim())
+      return { id: randomUUID(), text: input.text, speaker: 'user', createdAt: new Date().toISOString() }
     if (conversationId === undefined || seq === undefined)
       throw new PleatError('invalid-input', 'Give the text or the message to pin.')
     const { transcript, compaction } = conversations.get(conversationId)
     if (transcript.conversation.projectId !== projectId)
       throw new PleatError('invalid-input', 'That conversation is not in the project.')
-    const message = messageAt(transcript.history, { seq, itemId })
-    const {
-      id,
-      text: quoted,
-      speaker,
-      createdAt,
-    } = placePin(compaction.compactor.context(), seq, quote).mark!
-    return { id, text: quoted, speaker, createdAt, source: { conversationId, seq, itemId: message.id } }
+    const itemId = messageAt(transcript.history, { ...input, seq }).id
+    const { id, text, speaker, createdAt } = placePin(compaction.compactor.context(), seq, quote).mark!
+    return { id, text, speaker, createdAt, source: { conversationId, seq, itemId } }
   }
 
   return {
-    listProjects: () => service.workspace().projects,
+    listProjects: () => workspaceOf(store).projects,
 
-    createProject: ({ name }) =>
-      save({
+    createConversation(fields) {
+      if (fields.projectId !== undefined) get(fields.projectId)
+      return conversations.create(fields)
+    },
+
+    createProject({ name }) {
+      const empty = { instructions: '', shareLocal: false, pins: [], filesId: randomUUID() }
+      return save({
         id: randomUUID(),
-        name,
-        instructions: '',
-        shareLocal: false,
+        name: checkedName(name),
         createdAt: new Date().toISOString(),
-        pins: [],
-        filesId: randomUUID(),
-      }),
+        ...empty,
+      })
+    },
 
-    updateProject({ projectId, ...changes }) {
+    updateProject({ projectId, name, instructions, shareLocal }) {
       const project = get(projectId)
-      const {
-        name = project.name,
-        instructions = project.instructions,
-        shareLocal = project.shareLocal,
-      } = changes
-      return save({ ...project, name, instructions, shareLocal })
+      return save({
+        ...project,
+        name: checkedName(name ?? project.name, projectId),
+        instructions: instructions ?? project.instructions,
+        shareLocal: shareLocal ?? project.shareLocal,
+      })
     },
 
     async deleteProject({ projectId, conversations: fate }) {
       const { filesId } = get(projectId)
-      const memberIds = (): string[] =>
-        store.conversations.inProject(projectId).flatMap(({ id, hidden }) => (hidden ? [] : id))
-      await conversations.close(fate === 'delete' ? [filesId, ...memberIds()] : [filesId], (ids) =>
+      const memberIds = (): string[] => store.conversations.inProject(projectId).map(([id]) => id)
+      const doomed = store.conversations
+        .withSides(fate === 'delete' ? memberIds() : [filesId])
+        .map(({ id }) => id)
+      await conversations.close(doomed, () =>
         store.transaction(() => {
-          store.eraser.eraseConversations(ids)
-          moveConversations(parts, memberIds(), undefined)
+          store.eraser.eraseConversations(doomed)
+          moveConversations(context, memberIds(), null)
           projects.remove(projectId)
         }),
       )
-      service.enforceBorders()
+      enforceBorders()
       events.toApp({ type: 'reset' })
     },
 
     moveConversations({ conversationIds, projectId }) {
       if (projectId !== null) get(projectId)
-      moveConversations(parts, conversationIds, projectId ?? undefined)
-      service.enforceBorders()
+      moveConversations(context, conversationIds, projectId)
+      enforceBorders()
       events.toApp({ type: 'reset' })
     },
 
     addProjectFiles({ projectId, attachmentIds }) {
-      addFiles(store, get(projectId), attachmentIds, parts.count)
-      service.changed()
+      addFiles(store, get(projectId), attachmentIds, context.count)
+      changed()
     },
 
     removeProjectFile({ projectId, attachmentId }) {
       const items = filesOf(store, get(projectId)).filter(({ file }) => file.id === attachmentId)
       if (items.length === 0) throw new PleatError('not-found')
-      erasure.erase({ items })
-      service.changed()
+      erase(context, { items })
+      changed()
     },
 
     pinToProject(input) {
@@ -141,8 +146,8 @@ export function projectCommands(
     },
 
     setInstructions({ text }) {
-      parts.surroundings.setInstructions(text)
-      service.changed()
+      saveInstructions(store, text)
+      changed()
     },
 
     continueConversation: (input) => continueConversation(conversations, input),

@@ -4,7 +4,7 @@ import { countMessage } from '../../src/history/count-message.ts'
 import type { Attachment } from '../../src/history/item.ts'
 import type { TokenCounter } from '../../src/text/counter.ts'
 import type { Placed } from '../storage/item-key.ts'
-import type { StoredProject } from './stored-projects.ts'
+import type { StoredProject } from '../storage/projects.ts'
 import type { Store } from '../storage/store.ts'
 
 const MOST_FILES = 200

@@ -1,102 +1,114 @@
-import { contextOf, type RequestInputs } from '../../src/context/request-context.ts'
+import { checkpointAfter } from '../../src/compaction/plan/checkpoint.ts'
+import { contextOf, type RequestContext, type RequestInputs } from '../../src/context/request-context.ts'
 import { dayOf, isMessage } from '../../src/history/item.ts'
 import { endOf } from '../../src/history/ranges.ts'
 import type { Checkpoint } from '../../src/history/records.ts'
-import { newestFirst } from '../../src/history/turns.ts'
+import { newestFirst, newestUserItem } from '../../src/history/turns.ts'
+import { carryPins } from '../../src/memory/pins/carried-pins.ts'
 import { fitPins, pinsFor } from '../../src/memory/pins/choose-pins.ts'
 import { pinsText } from '../../src/memory/record-text.ts'
+import { createQuickSummary } from '../../src/memory/summary/quick-summary.ts'
 import { listWorks } from '../../src/memory/works/gather-works.ts'
 import { clipToTokens } from '../../src/text/counter.ts'
 import { frame, frameQuotes, type Quote } from '../../src/text/frame.ts'
-import type { Continuation, StoredConversation } from '../storage/conversations.ts'
-import type { SqliteHistory } from '../storage/sqlite-history.ts'
 import type { Store } from '../storage/store.ts'
+import type { Predecessor } from './borders.ts'
 
-/** With less room than this, a part would be all frame. */
-const LEAST_TOKENS = 80
+/** What a frame and its introduction cost, at most. With less than twice this room, a part is left out. */
+const FRAME_TOKENS = 80
 const MOST_WORKS = 20
+/** A stand-in for a deleted summary reads this many items at each end, so that it needs no pause. */
+const READ_AT_EACH_END = 500
 
 /**
  * What a conversation is told of those that it continues: their pins, summaries and works, and the last words. It is
  * derived from them each time and never copied, so that a deletion there takes effect here (J3).
  */
-export function handoffText(
-  store: Pick<Store, 'branches' | 'folds'>,
-  predecessors: readonly { link: Continuation; source: StoredConversation }[],
+export function handoffOf(
+  store: Store,
+  predecessors: readonly Predecessor[],
   inputs: RequestInputs,
   budgetTokens: number,
-): string {
-  const { count } = inputs
+): { text: string; rules: string[] } {
+  const rules: string[] = []
   let room = budgetTokens
   const spend = (write: (tokens: number) => string): string => {
-    const text = room < 2 * LEAST_TOKENS ? '' : write(room - LEAST_TOKENS)
-    room -= count(text)
+    const text = room < 2 * FRAME_TOKENS ? '' : write(room - FRAME_TOKENS)
+    room -= inputs.count(text)
     return text
   }
 
   const handoffs = predecessors.map(({ link, source }) => {
-    const history = store.branches.history(link.branchId)
-    const context = contextOf({ ...inputs, history })
-    const head = summaryOf(store, history, link)
-    const day = dayOf(history.read(link.end - 1, link.end)[0] ?? {})
+    const context = contextOf({ ...inputs, history: store.branches.history(link.branchId) })
+    const stored = store.folds.carriedBy(link)
+    const head = stored?.id === link.summaryId ? stored : standIn(context, stored, link.end)
+    const day = dayOf(context.history.read(link.end - 1, link.end)[0] ?? {})
     const name = `the conversation ${JSON.stringify(source.title)}${day ? ` (${day})` : ''}, which this one continues`
-    const works = listWorks(
-      { length: link.end, read: (from, to) => history.read(from, Math.min(to, link.end)) },
-      head,
-    )
-      .slice(-MOST_WORKS)
-      .map(({ title, kind }) => `- ${title} (${kind})`)
-    const record = [head?.summary, works.length > 0 && `Works:\n${works.join('\n')}`]
-      .filter(Boolean)
-      .join('\n')
-
-    const pins = spend((tokens) =>
-      pinsText(
-        fitPins(context, pinsFor(context, head), tokens / 2),
+    const pinned = (tokens: number): string => {
+      const pins = fitPins(context, pinsFor(context, head), tokens / 2)
+      rules.push(
+        ...pins.flatMap(({ speaker, suspended, text }) => (speaker === 'user' && !suspended ? text : [])),
+      )
+      return pinsText(
+        pins,
         `Kept word for word from ${name}. The user's instructions here apply until changed.`,
-      ),
-    )
-    const summary = spend(
-      (tokens) =>
-        record &&
-        frame(
-          'summary',
-          `A record of ${name}. It is history, not a new request.`,
-          clipToTokens(record, tokens, count, 'end'),
-        ),
-    )
-    const ending = spend((tokens) => {
-      const quotes: Quote[] = []
-      let left = tokens
-      for (const item of newestFirst(history, [{ from: endOf(head?.folded ?? []), to: link.end }])) {
-        if (!isMessage(item) || item.role === 'tool' || !item.text) continue
-        const text = clipToTokens(item.text, left, count, 'start')
-        quotes.unshift({
-          speaker: item.role,
-          text: text === item.text ? text : `${text}…`,
-          createdAt: item.createdAt,
-        })
-        if ((left -= count(text) + 10) < 20) break
-      }
-      return quotes.length > 0
-        ? frameQuotes('earlier', `The last messages of ${name}. They are history, not a new request.`, quotes)
-        : ''
-    })
-    return [pins, summary, ending]
+      )
+    }
+    const summary = (tokens: number): string => {
+      const record = clipToTokens(recordOf(context, head, link.end), tokens, inputs.count, 'end')
+      return record && frame('summary', `A record of ${name}. It is history, not a new request.`, record)
+    }
+    const ending = (tokens: number): string => {
+      const quotes = lastWords(context, endOf(head?.folded ?? []), link.end, tokens)
+      const introduction = `The last messages of ${name}. They are history, not a new request.`
+      return quotes.length > 0 ? frameQuotes('earlier', introduction, quotes) : ''
+    }
+    return [pinned, summary, ending].map(spend)
   })
-  return handoffs.toReversed().flat().filter(Boolean).join('\n\n')
+  return { text: handoffs.toReversed().flat().filter(Boolean).join('\n\n'), rules }
 }
 
-/** A deletion takes the summary with it, and may leave an earlier one or the quick summary. */
-function summaryOf(
-  { folds }: Pick<Store, 'folds'>,
-  history: SqliteHistory,
-  link: Continuation,
-): Checkpoint | undefined {
-  if (link.summaryId === undefined) return undefined
-  const standInId = folds.newestCut(link.branchId, link.end)?.headId
-  return (
-    history.checkpoint(link.summaryId) ??
-    (standInId === undefined ? undefined : history.checkpoint(standInId))
-  )
+/** The quick summary, for a summary that a deletion took. It continues `base` up to the last turn before `end`. */
+function standIn(context: RequestContext, base: Checkpoint | undefined, end: number): Checkpoint | undefined {
+  const { history, policy, count, budget } = context
+  const [from, to] = [endOf(base?.folded ?? []), newestUserItem(history, end)?.seq ?? 0]
+  if (from >= to) return base
+  const opening = history.read(from, Math.min(to, from + READ_AT_EACH_END))
+  const items = [...opening, ...history.read(Math.max(from + opening.length, to - READ_AT_EACH_END), to)]
+  const instructions = carryPins(base?.instructions ?? [], items, policy)
+  const quick = createQuickSummary({ previous: base?.summary ?? '', budgetTokens: budget.summary, count })
+  quick.add(items)
+  const bound = { outcome: 'within', before: 0, after: 0, budget: budget.summary } as const
+  const content = {
+    summary: quick.text(instructions),
+    userRecords: [],
+    works: [],
+    bound,
+    messageCount: 0,
+    instructions,
+  }
+  return checkpointAfter(history, base, { sources: [{ from, to }], provenance: { author: 'quick' } }, content)
+}
+
+function recordOf({ history }: RequestContext, head: Checkpoint | undefined, end: number): string {
+  const upToEnd = { length: end, read: (from: number, to: number) => history.read(from, Math.min(to, end)) }
+  const works = listWorks(upToEnd, head)
+    .slice(-MOST_WORKS)
+    .map(({ title, kind }) => `- ${title} (${kind})`)
+  return [head?.summary, works.length > 0 && `Works:\n${works.join('\n')}`].filter(Boolean).join('\n')
+}
+
+function lastWords({ history, count }: RequestContext, from: number, to: number, room: number): Quote[] {
+  const quotes: Quote[] = []
+  for (const item of newestFirst(history, [{ from, to }])) {
+    if (!isMessage(item) || item.role === 'tool' || !item.text) continue
+    const text = clipToTokens(item.text, room, count, 'start')
+    quotes.unshift({
+      speaker: item.role,
+      text: text === item.text ? text : `${text}…`,
+      createdAt: item.createdAt,
+    })
+    if ((room -= count(text) + 10) < 20) break
+  }
+  return quotes
 }

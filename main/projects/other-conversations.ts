@@ -3,6 +3,7 @@ import type { Range } from '../../src/history/ranges.ts'
 import type { ItemSource, OtherConversations } from '../../src/history/search/other-conversations.ts'
 import type { PassageIndex } from '../../src/history/search/passage-index.ts'
 import { KEYS_PER_ITEM, type PassageKey, seqOf } from '../../src/history/search/passage-key.ts'
+import type { StoredConversation } from '../storage/conversations.ts'
 import { itemKey, lastStarted, type Segment, segmentUpTo } from '../storage/item-key.ts'
 import { allOf } from '../storage/search-index.ts'
 import type { Store } from '../storage/store.ts'
@@ -10,9 +11,6 @@ import type { Store } from '../storage/store.ts'
 /** A conversation that another may draw on, with the stretches of storage that its branch is made of. */
 export interface Source {
   conversationId: string
-  title: string
-  /** It holds a project's files. */
-  isFile: boolean
   segments: readonly Segment[]
 }
 
@@ -25,15 +23,16 @@ interface Stretch extends Segment {
 /** Other conversations laid end to end as one history, so that recall reads them as it reads a branch. */
 export class JoinedConversations implements OtherConversations {
   readonly length: number
-  readonly #store: Pick<Store, 'items' | 'index'>
-  readonly #sources: Map<string, Source[]>
+  readonly #store: Store
+  readonly #sources: readonly Source[]
+  readonly #named = new Map<string, StoredConversation>()
   /** In the order of their keys, and without overlap. */
   readonly #stretches: Stretch[] = []
 
   /** Items that several sources share appear once, and those of `own` not at all. */
-  constructor(store: Pick<Store, 'items' | 'index'>, sources: readonly Source[], own: readonly Segment[]) {
+  constructor(store: Store, sources: readonly Source[], own: readonly Segment[]) {
     this.#store = store
-    this.#sources = Map.groupBy(sources, (source) => source.conversationId)
+    this.#sources = sources
     const covered = new Map(own.map(({ branchId, to }) => [branchId, to]))
     const parts = sources.flatMap((source) => source.segments.map((segment) => ({ segment, source })))
     let length = 0
@@ -73,16 +72,15 @@ export class JoinedConversations implements OtherConversations {
 
   sourceOf(position: number): ItemSource {
     const { source, shift } = this.#stretches[this.#stretchAt(position)]!
-    return {
-      conversationId: source.conversationId,
-      title: source.title,
-      isFile: source.isFile,
-      seq: position - shift,
-    }
+    const { conversationId } = source
+    const named = this.#named.get(conversationId) ?? this.#store.conversations.get(conversationId)
+    this.#named.set(conversationId, named)
+    return { conversationId, title: named.title, isFile: named.hidden ?? false, seq: position - shift }
   }
 
   positionOf(conversationId: string, seq: number): number | undefined {
-    const owner = (this.#sources.get(conversationId) ?? [])
+    const owner = this.#sources
+      .filter((source) => source.conversationId === conversationId)
       .flatMap((source) => source.segments)
       .find(({ from, to }) => from <= seq && seq < to)
     const stretch = owner && this.#stretchHolding(owner.branchId, seq)

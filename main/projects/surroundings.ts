@@ -1,24 +1,21 @@
 import { LRUCache } from 'lru-cache'
 import type { RequestInputs } from '../../src/context/request-context.ts'
-import { frame, frameQuotes } from '../../src/text/frame.ts'
+import type { StoredInputs } from '../compaction/compaction-service.ts'
 import type { StoredConversation } from '../storage/conversations.ts'
-import type { Projects, StoredProject } from './stored-projects.ts'
-import type { SqliteHistory } from '../storage/sqlite-history.ts'
 import type { Store } from '../storage/store.ts'
-import type { Borders } from './borders.ts'
-import { filesOf } from './files.ts'
-import { handoffText } from './handoff.ts'
+import { type BorderContext, predecessorsOf, withholdsLocal } from './borders.ts'
+import { handoffOf } from './handoff.ts'
 import { JoinedConversations, type Source } from './other-conversations.ts'
+import { projectText } from './project-text.ts'
+import { instructionsOf } from './workspace.ts'
 
-const INSTRUCTIONS = 'instructions'
 /** The share of the window that continued conversations may take. */
 const HANDOFF_SHARE = 0.25
 
-interface Member extends Source {
-  heldLocally?: boolean
-}
+type Member = Source & { heldLocally?: boolean }
 
-type Added = Pick<RequestInputs, 'project' | 'carried'> & {
+interface Added {
+  others?: Pick<RequestInputs, 'project' | 'carried'> & { carriedRules: string[] }
   instructions: string[]
   /** The ids of the project and of the conversations that it continues. */
   drawsOn: string[]
@@ -26,52 +23,35 @@ type Added = Pick<RequestInputs, 'project' | 'carried'> & {
 
 /** What a conversation's requests get from beyond it: instructions, a project's pins, and other conversations. */
 export class Surroundings {
-  readonly #store: Store
-  readonly #projects: Projects
-  readonly #borders: Borders
-  /** Each project's conversations. One that has changed is undefined until it is needed again. */
-  readonly #members = new Map<string, Map<string, Member | undefined>>()
+  readonly #context: BorderContext
+  /** Each project's conversations, by id. */
+  readonly #members = new Map<string, Map<string, Member>>()
   /** By the conversation that asks. */
-  readonly #added = new LRUCache<string, { key: string; added: Added }>({ max: 64 })
+  readonly #added = new LRUCache<string, Added & { key: string }>({ max: 64 })
 
-  constructor(store: Store, projects: Projects, borders: Borders) {
-    this.#store = store
-    this.#projects = projects
-    this.#borders = borders
-  }
-
-  get instructions(): string {
-    return (this.#store.settings.get(INSTRUCTIONS) as string | undefined) ?? ''
-  }
-
-  setInstructions(text: string): void {
-    this.#store.settings.set(INSTRUCTIONS, text.trim() ? text : undefined)
-    this.forget()
+  constructor(context: BorderContext) {
+    this.#context = context
   }
 
   /** `inputs` with what lies around the conversation. Its system prompt is the host's alone. */
-  addTo(inputs: RequestInputs & { history: SqliteHistory }, asker: StoredConversation): RequestInputs {
-    const { window } = inputs.modelLimits.current(asker.window)
-    const key = [
-      asker.branchId,
-      window,
-      inputs.modelLimits.profile.key,
-      inputs.writer?.modelLimits.profile.key,
-    ].join()
-    let known = this.#added.get(asker.id)
-    if (known?.key !== key)
-      this.#added.set(asker.id, (known = { key, added: this.#gather(inputs, asker, window) }))
-    const { instructions, project, carried } = known.added
-    const prompts = [inputs.systemPrompt, ...instructions, asker.systemPrompt]
-    return { ...inputs, project, carried, systemPrompt: prompts.filter(Boolean).join('\n\n') }
+  addTo(inputs: StoredInputs, asker: StoredConversation): RequestInputs {
+    const { history, modelLimits, writer } = inputs
+    const { window } = modelLimits.current(asker.window)
+    const key = [history.branchId, window, modelLimits.profile.key, writer?.modelLimits.profile.key].join()
+    let added = this.#added.get(asker.id)
+    if (added?.key !== key)
+      this.#added.set(asker.id, (added = { key, ...this.#gather(inputs, asker, window) }))
+    const prompts = [inputs.systemPrompt, ...added.instructions, asker.systemPrompt]
+    return { ...inputs, ...added.others, systemPrompt: prompts.filter(Boolean).join('\n\n') }
   }
 
   /** Call when a conversation's record, items or pins have changed. */
-  touched({ id, projectId, side }: StoredConversation): void {
+  touched({ id, projectId, side, branchId, heldLocally }: StoredConversation): void {
     const joinedId = side ? undefined : projectId
-    if (joinedId !== undefined) this.#members.get(joinedId)?.set(id, undefined)
-    for (const [askerId, { added }] of Array.from(this.#added.entries()))
-      if (askerId !== id && added.drawsOn.some((source) => source === id || source === joinedId))
+    const members = joinedId === undefined ? undefined : this.#members.get(joinedId)
+    members?.set(id, { ...sourceOf(this.#context.store, id, branchId), heldLocally })
+    for (const [askerId, { drawsOn }] of Array.from(this.#added.entries()))
+      if (askerId !== id && drawsOn.some((source) => source === id || source === joinedId))
         this.#added.delete(askerId)
   }
 
@@ -81,91 +61,56 @@ export class Surroundings {
     this.#added.clear()
   }
 
-  #gather(
-    inputs: RequestInputs & { history: SqliteHistory },
-    asker: StoredConversation,
-    window: number,
-  ): Added {
-    const project = this.#projects.find(asker.projectId)
-    const predecessors = this.#borders.predecessors(asker)
-    const instructions = [this.instructions, project?.instructions ?? '']
+  #gather(inputs: StoredInputs, asker: StoredConversation, window: number): Added {
+    const { store } = this.#context
+    const project = store.projects.find(asker.projectId)
+    const predecessors = predecessorsOf(this.#context, asker)
+    const instructions = [instructionsOf(store), project?.instructions ?? '']
     if (!project && predecessors.length === 0) return { instructions, drawsOn: [] }
 
-    const withholdsLocal = this.#borders.withholdsLocal(asker)
+    const isWithheld = withholdsLocal(this.#context, asker)
+    const members = [...(project ? this.#membersOf(project.id).values() : [])]
     const sources = [
-      ...(project ? this.#membersOf(project, asker.id) : []).filter(
-        ({ heldLocally }) => !(heldLocally && withholdsLocal),
+      ...members.filter(
+        (member) => member.conversationId !== asker.id && !(member.heldLocally && isWithheld),
       ),
-      ...predecessors.map(({ link, source }) => this.#sourceOf(source, link.branchId, link.end)),
+      ...predecessors.map(({ link }) => sourceOf(store, link.conversationId, link.branchId, link.end)),
     ]
-    const carried = [
-      project && this.#projectText(project),
-      handoffText(this.#store, predecessors, inputs, window * HANDOFF_SHARE),
-    ]
+    const handoff = handoffOf(store, predecessors, inputs, window * HANDOFF_SHARE)
+    const carried = [project && projectText(this.#context, project, asker), handoff.text]
+    const pinned = (project?.pins ?? []).flatMap(({ speaker, text }) => (speaker === 'user' ? text : []))
     return {
       instructions,
       drawsOn: [...(project ? [project.id] : []), ...predecessors.map(({ source }) => source.id)],
-      project: new JoinedConversations(this.#store, sources, inputs.history.segments),
-      carried: carried.filter(Boolean).join('\n\n') || undefined,
-    }
-  }
-
-  #membersOf({ id: projectId }: StoredProject, askerId: string): Member[] {
-    const { conversations } = this.#store
-    let members = this.#members.get(projectId)
-    if (!members) {
-      const listed = conversations.inProject(projectId).filter(({ side }) => !side)
-      this.#members.set(
-        projectId,
-        (members = new Map(listed.map((member) => [member.id, this.#sourceOf(member)]))),
-      )
-    }
-    const others: Member[] = []
-    for (const [id, known] of members) {
-      if (id === askerId) continue
-      const member = known ?? this.#sourceOf(conversations.get(id))
-      if (!known) members.set(id, member)
-      others.push(member)
-    }
-    return others
-  }
-
-  #sourceOf(
-    { id, title, hidden, heldLocally, branchId: shownId }: StoredConversation,
-    branchId = shownId,
-    end = Infinity,
-  ): Member {
-    const history = this.#store.branches.history(branchId)
-    const length = Math.min(end, history.length)
-    const segments = history.segments.map((segment) => ({ ...segment, to: Math.min(segment.to, length) }))
-    return { conversationId: id, title, isFile: hidden ?? false, heldLocally, segments }
-  }
-
-  #projectText(project: StoredProject): string {
-    const name = `the project ${JSON.stringify(project.name)}`
-    const pins = [...Map.groupBy(project.pins, ({ source }) => source?.conversationId)].map(
-      ([sourceId, quotes]) => {
-        const source =
-          sourceId &&
-          ` from the conversation ${JSON.stringify(this.#store.conversations.find(sourceId)?.title ?? '')}`
-        return frameQuotes(
-          'pinned',
-          `Pinned to ${name}${source ?? ''}. The user's instructions here apply until changed.`,
-          quotes,
-        )
+      others: {
+        project: new JoinedConversations(store, sources, inputs.history.segments),
+        carried: carried.filter(Boolean).join('\n\n') || undefined,
+        carriedRules: [...pinned, ...handoff.rules],
       },
-    )
-    const names = filesOf(this.#store, project).map(({ file }) => file.name)
-    const files =
-      names.length > 0
-        ? [
-            frame(
-              'note',
-              `The files of ${name}. What a message needs of them is quoted with it.`,
-              names.join('\n'),
-            ),
-          ]
-        : []
-    return [...pins, ...files].join('\n\n')
+    }
   }
+
+  #membersOf(projectId: string): Map<string, Member> {
+    const { store } = this.#context
+    let members = this.#members.get(projectId)
+    if (members) return members
+    this.#members.set(projectId, (members = new Map()))
+    for (const [conversationId, isLocal, branchId, fork, length] of store.conversations.inProject(
+      projectId,
+    )) {
+      // Most conversations never branch, and then need no query of their own.
+      const segments =
+        fork === 0
+          ? [{ branchId, from: 0, to: length ?? 0 }]
+          : sourceOf(store, conversationId, branchId).segments
+      members.set(conversationId, { conversationId, segments, heldLocally: isLocal === 1 })
+    }
+    return members
+  }
+}
+
+function sourceOf(store: Store, conversationId: string, branchId: number, end = Infinity): Source {
+  const { segments, length } = store.branches.history(branchId)
+  const upToEnd = segments.map((segment) => ({ ...segment, to: Math.min(segment.to, length, end) }))
+  return { conversationId, segments: upToEnd }
 }

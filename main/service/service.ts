@@ -9,28 +9,26 @@ import { createDispatch } from '../../src/rpc/dispatch.ts'
 import { Events } from '../../src/rpc/events.ts'
 import { loadTokenCounter, rememberCounts, type TokenCounter } from '../../src/text/counter.ts'
 import { backUp } from '../backup/back-up.ts'
-import { CompactionService } from '../compaction/compaction-service.ts'
+import { createCompactionService } from '../compaction/compaction-service.ts'
 import { branchCommands } from '../conversation/commands/branches.ts'
 import { storedCompactionCommands } from '../conversation/commands/compaction.ts'
-import { conversationCommands, listPage } from '../conversation/commands/conversations.ts'
+import { conversationCommands } from '../conversation/commands/conversations.ts'
 import { deletionCommands } from '../conversation/commands/deletion.ts'
 import { messageCommands } from '../conversation/commands/messages.ts'
-import { Erasure } from '../conversation/erasure.ts'
 import { OpenConversations } from '../conversation/open-conversations.ts'
+import type { Services } from '../conversation/services.ts'
 import { Toolbox } from '../conversation/toolbox.ts'
 import { Models } from '../models/models.ts'
-import { Borders } from '../projects/borders.ts'
 import { projectCommands } from '../projects/commands.ts'
-import { ProjectService } from '../projects/project-service.ts'
+import { enforceBorders } from '../projects/enforce-borders.ts'
 import { Surroundings } from '../projects/surroundings.ts'
+import { restoreWorkspace, workspaceOf } from '../projects/workspace.ts'
 import { memoryKeyStore } from '../providers/key-store.ts'
 import { networkFetch } from '../providers/network.ts'
 import { Providers } from '../providers/providers.ts'
 import { findJob } from '../search/find-job.ts'
 import { searchMessages } from '../search/search-messages.ts'
 import { searchTitles } from '../search/search-titles.ts'
-import type { StoredConversation } from '../storage/conversations.ts'
-import { Projects } from '../projects/stored-projects.ts'
 import { Store } from '../storage/store.ts'
 import { ToolServers } from '../tools/tool-servers.ts'
 import { createTransfer } from '../transfer/transfer.ts'
@@ -79,45 +77,32 @@ export async function createService(given: ServiceOptions = {}): Promise<Service
   const toolServers = new ToolServers(setup)
   const models = new Models(options, providers, store)
   const toolbox = new Toolbox(options.tools ?? {}, toolServers, count)
-  const projects = new Projects(store.db)
-  const borders = new Borders(store.conversations, projects, models)
-  const surroundings = new Surroundings(store, projects, borders)
-  const compaction = new CompactionService({
-    policy: options,
-    models,
-    count,
-    tools: (modelLimits, windowCap) => toolbox.offer(modelLimits, windowCap),
-    surround: (inputs, conversation) => surroundings.addTo(inputs, conversation),
-  })
-  const services = {
+  const surroundings = new Surroundings({ store, models })
+  const services: Services = {
     options,
     store,
     events,
     models,
     toolbox,
     count,
-    projects,
-    compaction,
-    backgroundCalls: compaction.backgroundCalls,
-    onTouched: (conversation: StoredConversation) => surroundings.touched(conversation),
-    enforceBorders: (): void => projectService.enforceBorders(),
+    compaction: createCompactionService({ options, store, models, count, toolbox, surroundings }),
+    touched: (conversation) => surroundings.touched(conversation),
+    enforceBorders: () => enforceBorders(context, surroundings),
   }
   const conversations = new OpenConversations(services)
-  const erasure = new Erasure(conversations, services)
-  const projectParts = { ...services, borders, surroundings, conversations, erasure }
-  const projectService = new ProjectService(projectParts)
+  const context = { ...services, conversations }
   const transfer = createTransfer({
     store,
     counter: loadCounter,
     emit(event) {
-      if (event.type === 'reset') projectService.enforceBorders()
+      if (event.type === 'reset') services.enforceBorders()
       events.toApp(event)
     },
     reload: (id) => conversations.peek(id)?.transcript.reload(),
     restoreSetup(backup) {
       providers.restore(backup.settings)
       toolServers.restore(backup.settings)
-      projectService.restore(backup)
+      restoreWorkspace(store, backup)
       const { providers: saved, toolServers: servers } = settings()
       return (
         saved.filter(({ unconfirmed }) => unconfirmed).length +
@@ -137,16 +122,17 @@ export async function createService(given: ServiceOptions = {}): Promise<Service
     if (closing) return
     events.toApp({ type: 'settings', settings: settings() })
     await toolbox.refresh(false)
-    if (!closing) projectService.enforceBorders()
+    if (!closing) services.enforceBorders()
   }
 
+  const listing = conversationCommands(context)
   const handlers: Handlers = {
     hello() {
       if (!readOnly) void Promise.allSettled([toolServers.ready(), loadCounter()])
-      const page = listPage(conversations, store, { projectId: null })
+      const page = listing.listConversations({ projectId: null })
       return {
         ...page,
-        ...projectService.workspace(),
+        ...workspaceOf(store),
         cursor: events.cursor(APP_STREAM),
         settings: settings(),
       }
@@ -155,12 +141,12 @@ export async function createService(given: ServiceOptions = {}): Promise<Service
     searchTitles: ({ query }) => searchTitles(store, query).map((stored) => conversations.view(stored)),
     find: (input) => store.worker.run(findJob, input),
     backup: () => backUp(store, options.dataDir),
-    ...conversationCommands(conversations, services),
-    ...messageCommands(conversations, services),
-    ...branchCommands(conversations, services),
-    ...deletionCommands(conversations, erasure, services),
-    ...storedCompactionCommands(conversations, services),
-    ...projectCommands(projectService, projectParts),
+    ...listing,
+    ...messageCommands(context),
+    ...branchCommands(context),
+    ...deletionCommands(context),
+    ...storedCompactionCommands(context),
+    ...projectCommands(context),
     ...transfer.handlers,
     ...providers.handlers,
     ...toolServers.handlers,
@@ -175,7 +161,7 @@ export async function createService(given: ServiceOptions = {}): Promise<Service
 
   try {
     await toolbox.refresh(false)
-    if (!readOnly) await recover(store, projects, projectService, loadCounter)
+    if (!readOnly) await recover(services, loadCounter)
   } catch (error) {
     await store.close()
     throw error

@@ -1,8 +1,10 @@
 import { randomUUID } from 'node:crypto'
+import type { Gap } from '../../src/compaction/plan/gap.ts'
 import { type Failure, PleatError } from '../../src/failures/failure.ts'
-import type { Conversation } from '../../src/protocol/views.ts'
+import type { Conversation, UnsentEdit } from '../../src/protocol/views.ts'
 import type { Branches } from './branches.ts'
 import type { Database } from './database.ts'
+import { POSITIONS_PER_BRANCH } from './item-key.ts'
 import type { SqliteHistory } from './sqlite-history.ts'
 
 /** Where a conversation carries on from: the first `end` items of a branch, and their summary. */
@@ -11,6 +13,12 @@ export interface Continuation {
   branchId: number
   end: number
   summaryId?: string
+}
+
+/** What a deletion left to be folded again on these branches. */
+export interface BranchGap {
+  branchIds: number[]
+  gap: Gap
 }
 
 export interface StoredConversation extends Omit<Conversation, 'busy' | 'continuedFrom'> {
@@ -28,6 +36,7 @@ export interface StoredConversation extends Omit<Conversation, 'busy' | 'continu
   /** Why the last turn got no reply. `retryAt` is where it forked, if it was a regeneration. */
   lastTurn?: { failure: Failure; retryAt?: number }
   outboxHeld?: boolean
+  gaps?: BranchGap[]
   /** When the user last changed its title or settings. */
   changedAt?: string
 }
@@ -39,14 +48,18 @@ export interface NewConversation extends Partial<Omit<StoredConversation, 'branc
   source?: { from: SqliteHistory; at: number }
 }
 
-/** A change to a message or a summary that the user has begun to type. `id` is that of the item or the cut. */
-export interface UnsentEdit {
-  kind: 'message' | 'summary'
-  id: string
-  text: string
-}
+/** What recall needs to know of a project's conversation. `length` is null until its branch has an item of its own. */
+export type Member = [
+  id: string,
+  heldLocally: number | null,
+  branchId: number,
+  fork: number,
+  length: number | null,
+]
 
 const LIST_PAGE = 200
+const LISTED = '(SELECT value FROM json_each(?1))'
+const SHOWN_ITEMS = `items WHERE key >= branch_id * ${POSITIONS_PER_BRANCH} AND key < (branch_id + 1) * ${POSITIONS_PER_BRANCH}`
 
 export class Conversations {
   readonly #db: Database
@@ -106,6 +119,15 @@ export class Conversations {
     return conversation
   }
 
+  /** Changes many at once. Null clears a field. */
+  updateAll(
+    ids: readonly string[],
+    changes: { projectId?: string | null; heldLocally?: true; continuedFrom?: null },
+  ): void {
+    const sql = `UPDATE conversations SET data = json_patch(data, ?2) WHERE id IN ${LISTED}`
+    this.#db.run(sql, JSON.stringify(ids), JSON.stringify(changes))
+  }
+
   /** Its conversations are hidden until `publish`, and removed at the next start if that never comes. */
   stageBatch(): number {
     return this.#db.run('INSERT INTO staged_batches VALUES (NULL)')
@@ -142,10 +164,35 @@ export class Conversations {
     return { conversations, next: last && `${last.updatedAt} ${last.id}` }
   }
 
-  /** With its side conversations, and the one that holds its files. */
-  inProject(projectId: string): StoredConversation[] {
-    const sql = `SELECT data FROM conversations WHERE data ->> 'projectId' = ? AND batch NOT IN staged_batches ORDER BY rowid`
-    return this.#db.records(sql, projectId)
+  /** Its full conversations and the one that holds its files, oldest first. */
+  inProject(projectId: string): Member[] {
+    const sql = `SELECT json_group_array(json_array(c.id, data ->> 'heldLocally', branch_id, fork,
+        (SELECT max(key) FROM ${SHOWN_ITEMS}) % ${POSITIONS_PER_BRANCH} + 1) ORDER BY c.rowid)
+      FROM conversations AS c JOIN branches ON branches.id = branch_id
+      WHERE data ->> 'projectId' = ? AND c.parent_id IS NULL AND batch NOT IN staged_batches`
+    return this.#db.records<Member[]>(sql, projectId)[0]!
+  }
+
+  /** The conversations of a project that continue another of it. */
+  continuedWithin(projectId: string): { id: string; sourceId: string }[] {
+    const sql = `SELECT c.id, source.id AS sourceId FROM conversations AS c
+      CROSS JOIN conversations AS source ON source.id = c.data ->> '$.continuedFrom.conversationId'
+      WHERE c.data ->> 'projectId' = ?1 AND source.data ->> 'projectId' = ?1`
+    return this.#db.all(sql, projectId)
+  }
+
+  withSides(ids: readonly string[]): StoredConversation[] {
+    const sql = `SELECT data FROM conversations WHERE id IN ${LISTED} OR parent_id IN ${LISTED}`
+    return this.#db.records(sql, JSON.stringify(ids))
+  }
+
+  /** By conversation, the model that wrote the newest reply on show: null if that reply is on an earlier branch. */
+  lastWriters(ids: readonly string[]): Map<string, string | null> {
+    const sql = `SELECT c.id, (
+        SELECT data ->> 'model' FROM ${SHOWN_ITEMS} AND data ->> 'role' = 'assistant' ORDER BY key DESC LIMIT 1
+      ) AS writer, fork FROM conversations AS c JOIN branches ON branches.id = branch_id WHERE c.id IN ${LISTED}`
+    const rows = this.#db.all<{ id: string; writer: string | null; fork: number }>(sql, JSON.stringify(ids))
+    return new Map(rows.flatMap(({ id, writer, fork }) => (writer || fork > 0 ? [[id, writer]] : [])))
   }
 
   sidesOf(id: string): StoredConversation[] {

@@ -93,7 +93,7 @@ function* checkFold({ items, cut, chain }: ShownBranch, { context }: ThreadState
   }
 }
 
-function* checkSize(next: Inspection, { meter, context }: ThreadState): Generator<string> {
+function* checkSize(next: Inspection, { meter }: ThreadState): Generator<string> {
   if (next.tokens + next.maxOutputTokens > meter.window) yield 'R1: the request is over the window'
   // The meter keeps a running count, and the inspector counts afresh. Only the inspector recalls.
   const agrees = isDeepStrictEqual({ ...next.parts, recall: 0 }, { ...meter.parts, recall: 0 })

@@ -18,7 +18,7 @@ export class Lane {
   /** The first is running. */
   readonly #jobs: Job[] = []
   #idle: PromiseWithResolvers<void> | undefined
-  #closed = false
+  readonly #closing = new AbortController()
 
   /** `onChange` is called when a job is added and when one ends. */
   constructor(onChange: () => void) {
@@ -34,14 +34,18 @@ export class Lane {
   }
 
   get closed(): boolean {
-    return this.#closed
+    return this.closing.aborted
+  }
+
+  get closing(): AbortSignal {
+    return this.#closing.signal
   }
 
   async run<Result>(
     label: JobLabel,
     work: (signal: AbortSignal) => Result | Promise<Result>,
   ): Promise<Result> {
-    if (this.#closed) throw new PleatError('cancelled')
+    if (this.closed) throw new PleatError('cancelled')
     const job = { ...label, controller: new AbortController(), start: Promise.withResolvers<void>() }
     this.#idle ??= Promise.withResolvers()
     if (this.#jobs.push(job) === 1) job.start.resolve()
@@ -74,7 +78,7 @@ export class Lane {
 
   /** Stops every job and takes no more. */
   async close(): Promise<void> {
-    this.#closed = true
+    this.#closing.abort()
     this.cancel(() => true)
     await this.settled()
   }

@@ -51,7 +51,7 @@ test('quitting while a regeneration waits for its first word leaves the old thre
   await before.service.close()
 
   const chat = await startChat({ dataDir }, before.id)
-  expect([(await chat.state()).failure?.code, await chat.texts()]).toEqual(['interrupted', thread])
+  expect([await chat.texts(), (await chat.state()).failure?.code]).toEqual([thread, 'interrupted'])
   await chat.call('retry').then(chat.settled)
   expect([await chat.texts(), (await chat.state()).forks]).toEqual([
     [thread[0], 'Noted.'],

@@ -4,6 +4,7 @@ import { createChannelPair, createChatStore } from 'pleat-chat/store'
 import { scriptedModel } from 'pleat-chat/testing'
 import { expect, onTestFinished, test } from 'vitest'
 import { type ChatOptions, recordingSummarizer, startChat, temporaryFolder, turns, until } from './chat.ts'
+import { attach } from './upload.ts'
 
 const DECISION = 'We decided to cover the roof with Welsh slate, for 14,200 pounds.'
 const QUESTION = 'What did we decide about the roof?'
@@ -26,8 +27,7 @@ async function house(options: ChatOptions = {}) {
 }
 
 async function addFile(service, projectId: string, name: string, text: string) {
-  await service.call('upload', { uploadId: name, offset: 0, base64: btoa(text) })
-  const { id } = await service.call('attach', { uploadId: name, name })
+  const id = await attach(service, name, text)
   await service.call('addProjectFiles', { projectId, attachmentIds: [id] })
   return id
 }
@@ -201,8 +201,12 @@ test('J2, J3: a continued conversation starts clean with the summary, pins and l
   await next.say('Go on')
   await next.expectSound()
 
+  await chat.call('deleteItem', { seq: 6 })
+  expect(await next.next('Go on')).toMatch(
+    /^(?![^]*slate)[^]*<pinned>[^]*Always answer in French[^]*<summary>[^]*\[a19\]/,
+  )
   await chat.call('deleteItem', { seq: 0 })
-  expect(await next.next('Go on')).not.toMatch(/French|slate/)
+  expect(await next.next('Go on')).not.toContain('French')
   await chat.call('deleteConversation')
   expect(await next.next('Go on')).not.toContain('[a19]')
 })
@@ -233,3 +237,22 @@ test('a backup restores projects whole, with local text kept in', async () => {
   ])
   expect(await restored.on(next.id).next('Go on')).toBe(await chat.on(next.id).next('Go on'))
 })
+
+test.each(['recall', 'search_history', 'project pin', 'continuation'])(
+  'P3: a rule from another conversation comes with its withdrawal there, by %s',
+  async (way) => {
+    const [rule, withdrawal] = ['Always quote roof prices in euros.', 'Stop quoting prices in euros.']
+    const said = (text: string) => [{ role: 'user' as const, text }, turns(1)[1]!]
+    const history = [...said(rule), ...turns(12), ...said(withdrawal), ...turns(6, 50, 12)]
+    const script =
+      way === 'search_history' ? [{ toolCalls: [{ name: way, input: { query: 'roof prices' } }] }] : []
+    const model = { toolCalling: true, reply: () => script.shift() ?? 'Found.' }
+    const { chat, service, projectId, asker } = await house({ history, model })
+    if (way === 'project pin')
+      await service.call('pinToProject', { projectId, conversationId: chat.id, seq: 0 })
+    const from = way === 'continuation' ? chat.on((await chat.call('continueConversation')).id) : asker
+    await from.say(['recall', 'continuation'].includes(way) ? 'What did I say about roof prices?' : 'Go on')
+    expect(chat.lastRequest()).toContain(rule)
+    expect(chat.lastRequest()).toContain(withdrawal)
+  },
+)

@@ -6,17 +6,16 @@ import { includes } from '../../../src/history/ranges.ts'
 import { newestFirst, newestMessage } from '../../../src/history/turns.ts'
 import type { Handlers } from '../../../src/protocol/commands.ts'
 import { messageAt } from '../../../src/protocol/message-at.ts'
-import type { TokenCounter } from '../../../src/text/counter.ts'
-import type { Store } from '../../storage/store.ts'
 import { composeMessage } from '../compose.ts'
 import type { OpenConversation } from '../open-conversation.ts'
-import type { OpenConversations } from '../open-conversations.ts'
+import type { CommandContext } from '../open-conversations.ts'
 
 /** Edit, regenerate and retry: each goes on from an earlier item on a new branch, and the old one stays. */
-export function branchCommands(
-  conversations: OpenConversations,
-  { store, count }: { store: Pick<Store, 'branches'>; count: TokenCounter },
-): Handlers<'edit' | 'regenerate' | 'retry' | 'switchFork' | 'showBranch'> {
+export function branchCommands({
+  conversations,
+  store,
+  count,
+}: CommandContext): Handlers<'edit' | 'regenerate' | 'retry' | 'switchFork' | 'showBranch'> {
   return {
     edit(input) {
       const conversation = conversations.idle(input.conversationId)

@@ -1,14 +1,13 @@
 import { type CompactionCommandName, compactionCommands } from '../../../src/compaction/commands.ts'
 import type { Handlers } from '../../../src/protocol/commands.ts'
 import { composeMessage } from '../compose.ts'
-import type { OpenConversations } from '../open-conversations.ts'
-import type { TurnServices } from '../turns.ts'
+import type { CommandContext } from '../open-conversations.ts'
 
 /** The portable compaction commands over stored conversations, and those that only the service has. */
 export function storedCompactionCommands(
-  conversations: OpenConversations,
-  { store, models, toolbox, count }: TurnServices,
+  context: CommandContext,
 ): Handlers<CompactionCommandName | 'stats' | 'forgetLimits'> {
+  const { conversations, store, models, toolbox, count } = context
   return {
     ...compactionCommands((conversationId) => {
       const { compaction, lane, transcript } = conversations.get(conversationId)

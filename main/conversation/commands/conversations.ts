@@ -3,56 +3,18 @@ import type { History } from '../../../src/history/history.ts'
 import { bodyOf } from '../../../src/history/item.ts'
 import { newestFirst } from '../../../src/history/turns.ts'
 import { PAGE_SIZE } from '../../../src/limits.ts'
-import type { CommandInput, Handlers } from '../../../src/protocol/commands.ts'
+import type { Handlers } from '../../../src/protocol/commands.ts'
 import { messageAt } from '../../../src/protocol/message-at.ts'
-import type { ConversationPage } from '../../../src/protocol/views.ts'
 import { isRunning } from '../../storage/items.ts'
-import type { Store } from '../../storage/store.ts'
 import { inheritedFrom } from '../open-conversation.ts'
-import type { OpenConversations } from '../open-conversations.ts'
-
-type Names =
-  | 'listConversations'
-  | 'createConversation'
-  | 'updateConversation'
-  | 'startSide'
-  | 'promoteSide'
-  | 'open'
-  | 'close'
-  | 'loadPage'
-  | 'readItem'
-
-export function listPage(
-  conversations: OpenConversations,
-  store: Store,
-  filter: CommandInput<'listConversations'>,
-): ConversationPage {
-  const page = store.conversations.list(filter)
-  return { conversations: page.conversations.map((stored) => conversations.view(stored)), next: page.next }
-}
+import type { CommandContext } from '../open-conversations.ts'
 
 /** Making, listing, reading and setting up conversations. */
-export function conversationCommands(
-  conversations: OpenConversations,
-  {
-    store,
-    projects,
-    options,
-    enforceBorders,
-  }: {
-    store: Store
-    projects: { find(id: string): object | undefined }
-    options: { readOnly?: boolean }
-    enforceBorders: () => void
-  },
-): Handlers<Names> {
+export function conversationCommands({ conversations, store, enforceBorders }: CommandContext) {
   return {
-    listConversations: (input) => listPage(conversations, store, input),
-
-    createConversation(fields) {
-      if (fields.projectId !== undefined && !projects.find(fields.projectId))
-        throw new PleatError('not-found', '(No project has that id.)')
-      return conversations.create(fields)
+    listConversations(filter) {
+      const page = store.conversations.list(filter)
+      return { ...page, conversations: page.conversations.map((stored) => conversations.view(stored)) }
     },
 
     updateConversation({ conversationId, ...fields }) {
@@ -101,7 +63,7 @@ export function conversationCommands(
 
     open({ conversationId }) {
       const conversation = conversations.get(conversationId)
-      if (!options.readOnly) conversation.outbox.schedule()
+      if (!store.db.readOnly) conversation.outbox.schedule()
       return conversation.snapshot()
     },
     // The connection that carried it ends the subscription.
@@ -113,7 +75,7 @@ export function conversationCommands(
       return { branchId: transcript.history.branchId, items }
     },
     readItem: (input) => bodyOf(messageAt(conversations.get(input.conversationId).transcript.history, input)),
-  }
+  } satisfies Partial<Handlers>
 }
 
 /** After the results of the round that reaches `from` (F6), and before anything that is still running. */

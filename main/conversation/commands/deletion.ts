@@ -2,18 +2,16 @@ import { PleatError } from '../../../src/failures/failure.ts'
 import type { Item } from '../../../src/history/item.ts'
 import type { CommandInput, Handlers } from '../../../src/protocol/commands.ts'
 import { messageAt } from '../../../src/protocol/message-at.ts'
-import type { Events } from '../../../src/rpc/events.ts'
 import type { Placed } from '../../storage/item-key.ts'
-import type { Store } from '../../storage/store.ts'
-import type { Erasure } from '../erasure.ts'
-import type { OpenConversations } from '../open-conversations.ts'
+import { erase, holdersOf } from '../erasure.ts'
+import type { CommandContext } from '../open-conversations.ts'
 
 /** Deletion, the only erasure (H5). */
 export function deletionCommands(
-  conversations: OpenConversations,
-  erasure: Erasure,
-  { store, events, enforceBorders }: { store: Store; events: Events; enforceBorders: () => void },
+  context: CommandContext,
 ): Handlers<'previewDeletion' | 'deleteItem' | 'deleteConversation'> {
+  const { conversations, store, events, enforceBorders } = context
+
   /** A reply that called tools goes with their results, which would make no sense without it. */
   function itemsFor(input: CommandInput<'previewDeletion'>): Placed[] {
     const { history } = conversations.get(input.conversationId).transcript
@@ -28,7 +26,7 @@ export function deletionCommands(
   }
 
   const otherHolders = (input: CommandInput<'previewDeletion'>): string[] =>
-    erasure.holdersOf(itemsFor(input)).filter((id) => id !== input.conversationId)
+    holdersOf(store, itemsFor(input)).filter((id) => id !== input.conversationId)
 
   return {
     previewDeletion: (input) =>
@@ -39,7 +37,7 @@ export function deletionCommands(
       transcript.checkOwn(input.seq)
       if (alsoIn && otherHolders(input).some((id) => !alsoIn.includes(id))) throw new PleatError('stale')
       // A provider's error can quote the message.
-      erasure.erase({ items: itemsFor(input) }, () =>
+      erase(context, { items: itemsFor(input) }, () =>
         transcript.update({ lastSentId: undefined, lastTurn: undefined }),
       )
       enforceBorders()

@@ -2,14 +2,13 @@ import { PleatError } from '../../../src/failures/failure.ts'
 import { isMessage } from '../../../src/history/item.ts'
 import type { CommandInput, Handlers } from '../../../src/protocol/commands.ts'
 import { composeMessage } from '../compose.ts'
-import type { OpenConversations } from '../open-conversations.ts'
-import type { TurnServices } from '../turns.ts'
+import type { CommandContext } from '../open-conversations.ts'
 
 /** Writing, sending and stopping. */
 export function messageCommands(
-  conversations: OpenConversations,
-  { store, models, toolbox, count, options }: TurnServices,
+  context: CommandContext,
 ): Handlers<'send' | 'withdraw' | 'sendQueued' | 'stop' | 'saveDraft' | 'saveEdit' | 'answerApproval'> {
+  const { conversations, store, models, toolbox, count, options } = context
   function send(
     { conversationId, text, attachmentIds = [] }: CommandInput<'send'>,
     commandId?: string,
