@@ -1,15 +1,16 @@
-import type { Continuation } from '../../main/storage/conversations.ts'
 import { readdirSync, readFileSync } from 'node:fs'
 import { join } from 'node:path'
 import { isDeepStrictEqual } from 'node:util'
 import type { EventFrame } from 'pleat-chat'
+import { createService } from 'pleat-chat/main'
 import { itemAt } from 'pleat-chat/store'
 import { checkGuarantees, type ScriptedRequest } from 'pleat-chat/testing'
+import type { Continuation } from '../../main/storage/conversations.ts'
 import { bodyOf, isMessage, type Item } from '../../src/history/item.ts'
 import { batchesOf, newestUserItem } from '../../src/history/turns.ts'
 import { inForce } from '../../src/context/request-context.ts'
 import { isBulky } from '../../src/memory/cards/card.ts'
-import { marksIn } from './actors.ts'
+import { countTokens, marksIn } from './actors.ts'
 import { faultsOfRequest, repeatedSummaries } from './request-checks.ts'
 import type { World } from './world.ts'
 
@@ -123,6 +124,22 @@ export class Referee {
       )
       if (held || (await service.call('search', { query: mark })).length > 0)
         this.blame(`H5: ${mark} is still stored`)
+    }
+  }
+
+  async checkBackup() {
+    const { service, dataDir } = this.#world
+    const { path } = await service.backup(`${dataDir}.json`)
+    const restored = await createService({ countTokens })
+    try {
+      const { conversations } = await restored.importFiles([path])
+      for (const { id, items } of conversations)
+        if (items !== (await service.call('open', { conversationId: id })).length)
+          throw new Error('A backup lost items')
+      if ((await restored.importFiles([path])).conversations.some(({ duplicate }) => !duplicate))
+        throw new Error('A second restore added something')
+    } finally {
+      await restored.close()
     }
   }
 

@@ -1,4 +1,5 @@
 import type { ScriptedRequest } from 'pleat-chat/testing'
+import type { Continuation, StoredConversation } from '../../main/storage/conversations.ts'
 import { inForce } from '../../src/context/request-context.ts'
 import { bodyOf, type Item } from '../../src/history/item.ts'
 import { marksIn, RULE, WITHDRAWAL } from './actors.ts'
@@ -16,36 +17,45 @@ export function* faultsOfRequest(world: World, id: string, { texts }: ScriptedRe
     if (!pin.suspended && !sent.includes(pin.text)) yield 'R7: a pin was altered'
   if (/[‹›]|&lt;|\\u003c/.test(sent)) yield 'R7: quoted text was escaped'
 
-  const readable = [id]
-  for (
-    let link = conversation.continuedFrom;
-    link;
-    link = world.files.tables.conversations.find(link.conversationId)?.continuedFrom
-  )
-    readable.push(link.conversationId)
-  for (const other of world.conversations)
-    if (conversation.projectId && world.files.thread(other).conversation.projectId === conversation.projectId)
-      readable.push(other)
-  const others = readable.slice(1).filter((other) => other !== id)
+  const others = readBy(world, conversation)
   const allowed = new Set(
-    [...items, ...others.flatMap((other) => world.files.allItems(other))].flatMap((item) =>
+    [...items, ...others.flatMap((other) => world.files.allItems(other.conversationId))].flatMap((item) =>
       isCopy(item) ? [] : marksIn(bodyOf(item)),
     ),
   )
   for (const mark of marksIn(sent))
     if (!allowed.has(mark)) yield `J1, H5: ${mark} is from no message that this conversation may read`
 
-  const last = items.findLast(
-    (item) => item.role === 'user' && (item.text.includes(RULE) || item.text.includes(WITHDRAWAL)),
+  // A rule may be quoted from any conversation that is read, and needs no withdrawal if it still stands in one.
+  const lastWords = [
+    items,
+    ...others.map(({ branchId, end }) => world.files.tables.branches.history(branchId).read(0, end)),
+  ].flatMap(
+    (thread) =>
+      thread.findLast(
+        ({ role, text }) => role === 'user' && (text.includes(RULE) || text.includes(WITHDRAWAL)),
+      ) ?? [],
   )
   const quoted = sent.match(/<(pinned|recalled)(-\d+)?>\n[^]*?\n<\/\1\2>/g)?.join() ?? ''
-  if (
-    others.length === 0 &&
-    last?.text.includes(WITHDRAWAL) &&
-    quoted.includes(RULE) &&
-    !sent.includes(WITHDRAWAL)
-  )
+  const isWithdrawn = lastWords.every(({ text }) => text.includes(WITHDRAWAL))
+  if (isWithdrawn && quoted.includes(RULE) && !sent.includes(WITHDRAWAL))
     yield 'P3: a rule is sent without its withdrawal'
+}
+
+/** The stretches of other conversations that this one may draw on. */
+function readBy({ files, conversations }: World, { id, projectId, continuedFrom }: StoredConversation) {
+  const stretches: Continuation[] = []
+  for (let link = continuedFrom; link;) {
+    const source = files.tables.conversations.find(link.conversationId)
+    if (source) stretches.push(link)
+    link = source?.continuedFrom
+  }
+  for (const conversationId of conversations) {
+    const { conversation, history } = files.thread(conversationId)
+    if (projectId && conversation.projectId === projectId && conversationId !== id && !conversation.side)
+      stretches.push({ conversationId, branchId: history.branchId, end: history.length })
+  }
+  return stretches
 }
 
 /** M6: the stored summaries that repeat another's sources, parent and terms. */

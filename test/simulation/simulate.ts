@@ -250,6 +250,7 @@ export async function simulate(seed: number, steps = 30) {
       await world.referee.checkStep()
     }
     await rest(world)
+    await world.referee.checkBackup()
     await world.close()
     world.referee.checkFiles()
   } catch (error) {
