@@ -35,6 +35,10 @@ test.each([
     'a calm next reply',
     'Many fado houses offer a vegetarian set menu. Reserve a week ahead, arrive early and ask for a table near the door.',
   ],
+  [
+    'a next reply in the words of the whole chat',
+    'Lisbon from 12 to 16 May with your mother Ilse is a good choice. You can stay at Hotel Lusitano in Baixa on 1,800 euros. You should take the day trip to Cascais on Thursday.',
+  ],
   ['one line 160 times', '- [2026-03-02] The user booked Hotel Lusitano in Baixa.\n'.repeat(160)],
   ['a loop within a line', 'The user booked Hotel Lusitano and '.repeat(60)],
   ['a copy of the transcript', TRIP.map(({ role, text }) => `<${role}> ${text}`).join('\n')],
@@ -57,6 +61,10 @@ test.each([
   [
     'prose',
     'The conversation concerns a May trip to Lisbon with Ilse, who cannot manage hills. A hotel in Baixa has been reserved, an outing to Cascais was agreed, and dinner with fado remains to be arranged.',
+  ],
+  [
+    'prose in the first and second person',
+    'You planned Lisbon from 12 to 16 May with your mother Ilse. I suggested Baixa, and you booked Hotel Lusitano there.',
   ],
   [
     'a list with a greeting',

@@ -159,6 +159,13 @@ test.each([
   expect([recalled.includes(statement), recalled.includes(correction)]).toEqual([true, true])
 })
 
+test('P3: a rule that comes back as a correction brings its own withdrawal', async () => {
+  const [rule, withdrawal] = ['Always book the 9:15 train instead.', 'Forget the rule about the train.']
+  const said = ['My commute starts at 8:40.', 'Noted.', rule, 'Noted.', ...otherTalk(30)]
+  const chat = await folded([...said, ...exchanges([withdrawal, 'Noted.'])])
+  expect(recallIn(await chat.next('When does my commute start?'))).toMatch(/9:15 train[^]*Forget the rule/)
+})
+
 test('R1: whatever the passages, a recall is cut to its room in a few steps', async () => {
   const texts = ['', 'x'.repeat(32), 'word '.repeat(500), '😀'.repeat(400)]
   const branch = new ArrayHistory()

@@ -3,6 +3,7 @@ import * as fc from 'fast-check'
 import { describe, expect, test, vi } from 'vitest'
 import { Items } from '../../main/storage/items.ts'
 import type { MessageDraft } from '../../src/history/item.ts'
+import type { Version } from '../../src/history/passage.ts'
 import { withFile } from '../memory/items.ts'
 import { startChat, temporaryFolder } from '../service/chat.ts'
 import { EXAMPLES, limiter, proposal } from './examples.ts'
@@ -173,6 +174,13 @@ test('W1: of two attachments with one name, the later comes back', async () => {
   const recalled = recallIn(await chat.next('Translate notes.txt'))
   expect(recalled).toContain(proposal(2))
   expect(recalled).not.toContain('R1-')
+})
+
+test('a version leaves out the chat around it', async () => {
+  const reply = `Here it is.\n\n${proposal(1)}\n\nTell me what to change.`
+  const chat = await startChat({ history: exchanges(['Write a proposal for the greenhouse.', reply]) })
+  const [{ from, to }] = (await chat.call('listWorks'))[0]!.versions as [Version]
+  expect(reply.slice(from, to)).toBe(proposal(1))
 })
 
 test('W4: works follow deletion and branches', async () => {

@@ -35,13 +35,13 @@ export function chooseRecall(input: RecallInput): Passage[] {
   if (mentions.length > 0) {
     // A question may only seem to be about the work, so its best matches go first.
     const isAsking = query.isQuestion && need.tokens >= NEEDS.answer.tokens
-    if (isAsking) fill(search.ranked(NEEDS.lines), Math.min(NEEDS.answer.tokens, input.room / 5))
+    if (isAsking) fill(search.ranked(NEEDS.lines.floor), Math.min(NEEDS.answer.tokens, input.room / 5))
     takeWorks(input, selection, mentions)
     if (!isAsking && !query.asksAdvice) return fitRecall(input, selection.groups)
   }
   takePreferences(need, search, fill)
   const followUp = need.tokens < NEEDS.answer.tokens ? followUpSearch(input, selection, search) : undefined
-  if (followUp) fill(followUp.ranked(NEEDS.answer), NEEDS.answer.tokens, true)
+  if (followUp) fill(followUp.ranked(NEEDS.answer.floor), NEEDS.answer.tokens)
   else if (need === NEEDS.nothing) fill(search.introductions(), NEEDS.lines.tokens)
   else meet(need, search, fill)
   return fitRecall(input, selection.groups)
@@ -50,7 +50,7 @@ export function chooseRecall(input: RecallInput): Passage[] {
 /** What a model finds when it searches the past itself. By that it has shown its need. */
 export function searchRecall(input: RecallInput): Passage[] {
   const selection = new Selection(input)
-  const search = new Search(input, selection, queryOf(input.question))
+  const search = new Search(input, selection, { ...queryOf(input.question), seeksAnswer: true })
   const mentions = worksMentioned(input, input.question)
   takeWorks(input, selection, mentions)
   meet({ ...NEEDS.all, isSure: true }, search, createFiller(input, selection, search.query, mentions))
@@ -68,12 +68,11 @@ function takePreferences({ tokens }: Need, search: Search, fill: Filler): void {
   }
 }
 
-function meet(need: Need, search: Search, fill: Filler): void {
-  const { tokens, isSure, asks } = need
-  const ranked = tokens > NEEDS.around.tokens ? search.widened(need) : search.ranked(need)
-  fill(ranked, tokens, asks)
+function meet({ tokens, floor, isSure }: Need, search: Search, fill: Filler): void {
+  const ranked = tokens > NEEDS.around.tokens ? search.widened(floor) : search.ranked(floor)
+  fill(ranked, tokens)
   const full = ranked.filter(({ match }) => match >= FULL_ENOUGH)
-  if (isSure) fill(full, Infinity, asks)
+  if (isSure) fill(full, Infinity)
 }
 
 /** "And the second one?" is read with the turn before it, if that turn drew on the past. */

@@ -47,6 +47,8 @@ const LONGEST = { correction: 130, change: 45, remark: 45 }
 /** In characters. A brief statement says one thing, so news that follows it is likelier to be about that. */
 const STATEMENT = { brief: 160, long: 300 }
 const CUE_REACH = 140
+/** It names its own subject, where a correction leaves that to be understood. */
+const SELF_CONTAINED = /^(?:my|our) (?:\S+ ){1,4}(?:is|are) /i
 /** A word is rare if no more of the user's messages than this have it after the statement. */
 const RARE = 4
 
@@ -67,7 +69,12 @@ export function createCorrectionFinder({ history, scope, end, question }: Recall
   })
   const isNews = memoize((key: PassageKey) => {
     const { item, asks } = read(key)
-    return !asks && !isCourtesy(item.text) && !takesUp(item.text, itemAt(item.seq - 1))
+    return (
+      !asks &&
+      !SELF_CONTAINED.test(item.text) &&
+      !isCourtesy(item.text) &&
+      !takesUp(item.text, itemAt(item.seq - 1))
+    )
   })
 
   /** Oldest first. */
@@ -93,7 +100,11 @@ export function createCorrectionFinder({ history, scope, end, question }: Recall
     const nearest = (marker: keyof typeof LONGEST): PassageKey[] =>
       marked(marker, from, from + DISTANCE.scanned, DISTANCE.scanned).slice(0, MOST_READ)
     const isBrief = statement.text.length <= STATEMENT.brief
-    const news = (isAnswer ? nearest('remark') : []).values().filter(isNews).take(NEWS.soon).toArray()
+    const news = (isAnswer ? nearest('remark') : [])
+      .values()
+      .filter((key) => history.areTogether(statement.seq, seqOf(key)) && isNews(key))
+      .take(NEWS.soon)
+      .toArray()
     const cues = new Map<PassageKey, 'correction' | 'change' | undefined>(news.map((key) => [key, undefined]))
     for (const cue of ['change', 'correction'] as const) {
       for (const key of [...nearest(cue), ...marked(cue, from, end, MOST_READ)]) cues.set(key, cue)

@@ -21,7 +21,7 @@ const MOST_FOR_WHOLE = 0.6
 const MOST_MISSES = 12
 
 /** Adds passages to a selection, in order, until it has spent `limit` tokens. */
-export type Filler = (ranked: readonly Ranked[], limit: number, isAboutPast?: boolean) => void
+export type Filler = (ranked: readonly Ranked[], limit: number) => void
 
 /** The works of `mentions` are sent whole, so passages of their older versions are left out. */
 export function createFiller(
@@ -49,7 +49,7 @@ export function createFiller(
     return text.slice(at, at + sentence.length + (/\d\.$/.test(sentence) ? 12 : 0))
   }
 
-  return (ranked, limit, isAboutPast = false) => {
+  return (ranked, limit) => {
     let [taken, misses, hasWhole] = [0, 0, false]
     for (const { key, match } of ranked) {
       const [seq, part] = [seqOf(key), partOf(key)]
@@ -86,19 +86,21 @@ export function createFiller(
         const isReplaced =
           !includes(input.scope, successor.seq) || ranked.some((one) => seqOf(one.key) === successor.seq)
         // What the user typed around an old version may still answer a question, marked.
-        if (isOfWork || (isReplaced && item.role !== 'user') || !isAboutPast) continue
+        if (isOfWork || (isReplaced && item.role !== 'user') || !query.seeksAnswer) continue
         passage.note = 'superseded'
       }
       const text = body.slice(passage.from, passage.to)
       const isStatement = taken < LEADERS * 2 && match >= 0.6 && item.role !== 'tool'
       const later = isStatement ? correctionsOf(item, statementIn(text), match >= 0.9 && taken < LEADERS) : []
       const { marked = [], guessed = [] } = Object.groupBy(later, ({ note }) => (note ? 'marked' : 'guessed'))
-      if (!selection.take(passage, [...(isStatement ? answerTo(passage, text) : []), ...marked])) {
+      if (!selection.take(passage, marked)) {
         misses++
         continue
       }
       taken++
-      for (const guess of guessed) if (!selection.holds(guess)) selection.take(guess)
+      for (const extra of [...guessed, ...(isStatement ? answerTo(passage, text) : [])]) {
+        if (!selection.holds(extra)) selection.take(extra)
+      }
     }
   }
 }

@@ -9,8 +9,6 @@ export interface Need {
   floor: number
   /** It surely asks about the past, so passages that match about as fully as the best may have all the room. */
   isSure?: boolean
-  /** It asks about the past, and does not merely touch on it. */
-  asks?: boolean
 }
 
 export const NEEDS = {
@@ -18,13 +16,13 @@ export const NEEDS = {
   /** It touches on something that was folded. */
   lines: { tokens: 190, floor: 0.75 },
   /** One exchange has all its words, and states a figure or a name. */
-  answer: { tokens: 500, floor: 0.6, asks: true },
+  answer: { tokens: 500, floor: 0.6 },
   /** It goes back to a subject that the tail has left. */
   subject: { tokens: 700, floor: 0.3 },
   /** One exchange has all its words, and the answer is somewhere near. */
-  around: { tokens: 1200, floor: 0.1, asks: true },
+  around: { tokens: 1200, floor: 0.1 },
   /** It asks about the past, and no one passage answers it. */
-  all: { tokens: 3000, floor: 0.1, asks: true },
+  all: { tokens: 3000, floor: 0.1 },
 } satisfies Record<string, Need>
 
 /** The log odds from which a question gets a few lines, more than that, `all`, and all the room. */

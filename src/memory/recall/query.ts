@@ -3,7 +3,6 @@ import { datesMentioned } from '../../history/search/dates.ts'
 import { speakerTerm } from '../../history/search/passage-index.ts'
 import { sentencesOf } from '../../text/sentences.ts'
 import { ideographsOf, isUnspaced, pairsOf, stemOf, wordsOf } from '../../text/terms.ts'
-import { alternate } from './alternate.ts'
 import { formsOf, subjectWords, substanceOf } from '../../history/search/vocabulary.ts'
 import { type Wording, wordingOf } from './wording.ts'
 
@@ -24,10 +23,14 @@ export interface Query extends Wording {
   /** How many words of substance the message has in all, and outside what it asks. */
   words: number
   wordsTold: number
+  /** It looks for an answer, which need not have its words. Any other message at most touches on the past. */
+  seeksAnswer: boolean
 }
 
 const MOST_CLUES = 24
 const MOST_BORROWED = 14
+/** In words of substance. */
+const LONGEST_QUESTION = 16
 const FOLLOW_UP_WORDS = 4
 const MOST_DATES = 4
 const MOST_SPEAKERS = 3
@@ -51,6 +54,7 @@ export function queryOf(message: string): Query {
     ...cluesOf(asked, MOST_CLUES).map((clue) => ({ ...clue, isAsked: true })),
     ...cluesOf(words, MOST_CLUES),
   ].map((clue) => ({ ...clue, isName: midSentence.has(clue.terms[0]!) }))
+  const substance = substanceOf(text)
   return {
     ...wording,
     clues: [...distinct(clues).slice(0, MOST_CLUES), ...distinct(dates).slice(0, MOST_DATES)],
@@ -58,8 +62,10 @@ export function queryOf(message: string): Query {
       .filter((word) => names.has(word))
       .slice(0, MOST_SPEAKERS)
       .map(speakerTerm),
-    words: substanceOf(text),
-    wordsTold: Math.max(0, substanceOf(text) - substanceOf(wording.asking)),
+    words: substance,
+    wordsTold: Math.max(0, substance - substanceOf(wording.asking)),
+    seeksAnswer:
+      wording.looksBack || (wording.isQuestion && !wording.asksAdvice && substance <= LONGEST_QUESTION),
   }
 }
 
@@ -73,7 +79,12 @@ export function withPreviousTurn(query: Query, turn: readonly Item[]): Query {
   const borrow = (role: Item['role'], share: number): Clue[] => {
     const text = endsOf(turn.findLast((item) => item.role === role && item.text !== '')?.text ?? '')
     // The first words of every sentence come first, so that each entry of a list is heard.
-    const words = alternate(Array.from(sentencesOf(text), (sentence) => subjectWords(wordsOf(sentence.text))))
+    const words = Array.from(sentencesOf(text), (sentence) => [
+      ...subjectWords(wordsOf(sentence.text)).entries(),
+    ])
+      .flat()
+      .toSorted(([a], [b]) => a - b)
+      .map(([, word]) => word)
     const clues = cluesOf([...new Set(words)].slice(0, MOST_BORROWED), MOST_BORROWED)
     return clues.map(({ terms, weight }) => ({ terms, weight: weight * share }))
   }

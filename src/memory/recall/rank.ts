@@ -30,7 +30,6 @@ export function rank(
   query: Query,
   scores: ReadonlyMap<PassageKey, number>,
   spoken: ReadonlySet<number>,
-  withNeighbours: boolean,
 ): Ranked[] {
   const scoreOf = (key: PassageKey): number => scores.get(key) ?? 0
 
@@ -65,7 +64,9 @@ export function rank(
   const shortlist = bestOf(scores.keys(), (key) => scoreOf(key) * favourOf(key), SHORTLIST)
   const steps = Array.from({ length: 2 * SUBJECT_ITEMS + 1 }, (_, at) => at - SUBJECT_ITEMS)
   const near = new Set(
-    bestOf(lent.keys(), lentBy, withNeighbours ? SEEDS : 0).flatMap((seq) => steps.map((step) => seq + step)),
+    bestOf(lent.keys(), lentBy, query.seeksAnswer ? SEEDS : 0).flatMap((seq) =>
+      steps.map((step) => seq + step),
+    ),
   )
   const neighbours = [...near]
     .filter((seq) => includes(scope, seq))

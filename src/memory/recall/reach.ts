@@ -64,6 +64,11 @@ export class Reach {
     return position < this.start ? this.#others!.sourceOf(position) : undefined
   }
 
+  /** Whether two positions are in one conversation. */
+  areTogether(a: number, b: number): boolean {
+    return this.sourceOf(a)?.conversationId === this.sourceOf(b)?.conversationId
+  }
+
   /** A passage as it is stored and shown: by its own conversation, which it names (J2). */
   toStored(passage: Passage): Passage {
     const source = this.sourceOf(passage.seq)

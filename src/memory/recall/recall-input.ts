@@ -1,7 +1,7 @@
 import type { CutState, RequestContext } from '../../context/request-context.ts'
 import { bodyOf } from '../../history/item.ts'
 import type { Passage, Work } from '../../history/passage.ts'
-import { type Range, union } from '../../history/ranges.ts'
+import { includes, type Range, union } from '../../history/ranges.ts'
 import type { TokenCounter } from '../../text/counter.ts'
 import { isBulky, rangesSent } from '../cards/card.ts'
 import { foldedWorks, gatherWorks } from '../works/gather-works.ts'
@@ -63,12 +63,14 @@ export function recallSourcesOf(context: RequestContext, { head, cards, pins }: 
     to: to + start,
   }))
   const newestElsewhere = [{ from: Math.max(0, start - NEWEST_ELSEWHERE), to: start }]
+  const scope = union([{ from: 0, to: start }], own)
+  const withdrawalsOf = createWithdrawalFinder(history, head?.instructions ?? [], pins)
   let works: Work[] | undefined
   return {
     history,
     count,
     held,
-    scope: union([{ from: 0, to: start }], own),
+    scope,
     works: () =>
       (works ??= [
         ...(project ? memo.get(project, 'works', () => gatherWorks(project, [], newestElsewhere)) : []),
@@ -77,6 +79,6 @@ export function recallSourcesOf(context: RequestContext, { head, cards, pins }: 
           versions: work.versions.map((version) => history.fromBranch(version)),
         })),
       ]),
-    laterWords: createWithdrawalFinder(history, head?.instructions ?? [], pins),
+    laterWords: (passage) => withdrawalsOf(passage).filter(({ seq }) => includes(scope, seq)),
   }
 }

@@ -4,7 +4,6 @@ import { type PassageKey, seqOf, traitsOf } from '../../history/search/passage-k
 import { subjectTerms } from '../../history/search/vocabulary.ts'
 import { type Evidence, evidenceOf } from './evidence.ts'
 import { type Match, match, scoresOf } from './match.ts'
-import type { Need } from './need.ts'
 import type { Query } from './query.ts'
 import { bestOf, rank, type Ranked } from './rank.ts'
 import type { RecallInput } from './recall-input.ts'
@@ -43,16 +42,17 @@ export class Search {
   }
 
   /** The passages that are worth at least `floor` of the best. */
-  ranked({ floor, asks = false }: Need, scores = this.#scores): Ranked[] {
-    return rank(this.#input, this.query, scores, this.#spoken, asks).filter(
+  ranked(floor: number, scores = this.#scores, query = this.query): Ranked[] {
+    return rank(this.#input, query, scores, this.#spoken).filter(
       ({ value, match }) => value >= floor || match > 0.95,
     )
   }
 
   /** The same, once the best passages have lent the query their rarer words. */
-  widened(need: Need): Ranked[] {
+  widened(floor: number): Ranked[] {
     const own = new Set(this.query.clues.flatMap(({ terms }) => terms))
-    const lent = this.ranked({ ...need, asks: false })
+    // Only a passage that matches can lend, so its neighbours need not be looked up.
+    const lent = this.ranked(floor, this.#scores, { ...this.query, seeksAnswer: false })
       .filter(({ match }) => match >= LENDING.match)
       .slice(0, LENDING.passages)
       .flatMap(({ key }) => [...new Set(subjectTerms(this.#selection.textOf(key)))])
@@ -68,7 +68,7 @@ export class Search {
       .filter(({ keys }) => keys.size > 1)
       .toSorted((a, b) => worthOf(b) - worthOf(a))
       .slice(0, LENDING.terms)
-    const ranked = this.ranked(need, scoresOf([...this.#matches, ...borrowed], this.#isInScope))
+    const ranked = this.ranked(floor, scoresOf([...this.#matches, ...borrowed], this.#isInScope))
     return ranked.map((one) => ({ ...one, match: this.#matchOf(one.key) }))
   }
 

@@ -59,7 +59,7 @@ export class Selection {
 
   /** Takes a passage with its corrections and the later words on any instruction in it, if all fit the room (W3, P3). */
   take(passage: Passage, corrections: readonly Passage[] = []): boolean {
-    const laterWords = this.#input.laterWords(passage)
+    const laterWords = [passage, ...corrections].flatMap(this.#input.laterWords)
     const needed = [...corrections, ...laterWords].filter((one) => this.read(one.seq) && !this.holds(one))
     const group = [passage, ...needed]
     if (group.reduce((sum, one) => sum + this.tokensOf(one), this.spent) > this.#input.room) return false

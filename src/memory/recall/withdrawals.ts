@@ -68,9 +68,8 @@ function follow(history: Reach, seq: number): Pin[] {
     ...history.read(seq, Math.min(later.to, seq + FOLLOWED.next)),
     ...[...new Set(far)].toSorted((a, b) => a - b).flatMap((at) => history.read(at, at + 1)),
   ]
-  const conversationAt = (at: number): string | undefined => history.sourceOf(at)?.conversationId
   return trackInstructions(
     [],
-    items.filter((item) => conversationAt(item.seq) === conversationAt(seq)),
+    items.filter((item) => history.areTogether(seq, item.seq)),
   )
 }

@@ -1,4 +1,5 @@
 import { bodyOf, type Message } from '../../history/item.ts'
+import { sentencesOf } from '../../text/sentences.ts'
 import { wordsOf } from '../../text/terms.ts'
 import { subjectTerms } from '../../history/search/vocabulary.ts'
 import { DATED, recordsOf } from './records.ts'
@@ -22,6 +23,9 @@ const TOOL_CALL =
   /^[^\n]{0,200}\s*(?:<\W*(?:tool|function|invoke)|\[TOOL_CALLS|\{[^{}]{0,200}"(?:arguments|parameters|input)"\s*:)/i
 /** Outside a list, it opens with an exclamation or closes with one, a question or a colon. Or it has a block of code. */
 const TALK = /^(?![-*•] )[^\n.。]{0,200}[!！]|(?:^|\n)(?![-*•] )[^\n]*[!?:！？：]\W{0,4}$|\n```/
+/** A sentence that speaks in the conversation, where a summary speaks of it: it exclaims, asks, offers or advises. */
+const ADDRESSES =
+  /[!?！？]\W{0,4}$|\b(?:let(?: me|['’]s)|please|here(?:['’]s| are)|(?:i|you)(?: can| cannot| should| need| will| would|['’](?:ll|d|m)))\b/i
 /** What a model puts around a list: a line that announces it or offers more, a code fence or a tag. */
 const WRAPPING =
   /^[^\n]{0,200}[:：]\s*\n(?=\s*(?:[-*•#]|\d\.))|^```\w*\n|\n```$|(?<=\n\s*[-*•] [^\n]{0,500})\n\n[^\n]{0,200}[!?]$/g
@@ -79,7 +83,9 @@ export function faultOfSummary(
   const isTranslated = grounded < GROUNDED.alone && keepsNamesAndFigures(text, source.terms)
   if (isInForm) return isRelated || isTranslated || isOtherScript(written, source) ? undefined : 'unrelated'
 
-  const isTalk = TALK.test(reply.replace(WRAPPING, ''))
+  const unwrapped = reply.replace(WRAPPING, '')
+  if (addressesUser(unwrapped)) return 'chat-turn'
+  const isTalk = TALK.test(unwrapped)
   if (isTranslated && !isTalk) return undefined
   if (!isRelated) return 'unrelated'
   // The chat's next reply is on the subject too, but in the assistant's words, and about little of what went before.
@@ -94,6 +100,13 @@ export function faultOfSummary(
     shareIn(written.terms, prompted.terms) >= USERS.terms ||
     shareIn(asked.terms, written.terms) >= USER_COVERED
   return !isTalk && isOfTheUser && isBroad ? undefined : 'chat-turn'
+}
+
+/** Entries of a list are left aside, since they may quote the user. */
+function addressesUser(reply: string): boolean {
+  const sentences = Array.from(sentencesOf(reply))
+  const addressing = sentences.filter(({ kind, text }) => kind === 'prose' && ADDRESSES.test(text))
+  return addressing.length >= Math.min(2, sentences.length / 2)
 }
 
 /** How many messages were the first to use one of the reply's terms, or phrases. */

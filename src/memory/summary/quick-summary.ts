@@ -2,7 +2,7 @@ import { isMessage, type Item, type Message } from '../../history/item.ts'
 import type { Pin } from '../../history/pin.ts'
 import { termsOf } from '../../text/terms.ts'
 import { subjectTerms } from '../../history/search/vocabulary.ts'
-import type { TokenCounter } from '../../text/counter.ts'
+import { clipToTokens, type TokenCounter } from '../../text/counter.ts'
 import { excerptsOf, excerptsOfSummary, oneLine, type Excerpt } from './quick-excerpts.ts'
 import { createSelection } from './quick-selection.ts'
 import { withStateAsRecords } from './sections.ts'
@@ -98,7 +98,9 @@ export function createQuickSummary(options: QuickSummaryOptions): {
       }
       if (chosen.length > 0) return render(chosen)
       const [best] = [...fresh, ...old].filter(({ worth }) => worth > 0).toSorted((a, b) => b.worth - a.worth)
-      return startOf(best ? render([best]) : added === 0 ? '' : '- Nothing to record.', budgetTokens, count)
+      // The budget is too small for any whole sentence.
+      const record = best ? render([best]) : added === 0 ? '' : '- Nothing to record.'
+      return clipToTokens(record, budgetTokens, count, 'start')
     },
   }
 }
@@ -133,13 +135,4 @@ function render(excerpts: readonly Excerpt[]): string {
     return line.opening + pieces.join('')
   })
   return records.join('\n')
-}
-
-/** For a budget too small for any whole sentence. */
-function startOf(record: string, budgetTokens: number, count: TokenCounter): string {
-  let start = record
-  while (start !== '' && count(start) > budgetTokens) {
-    start = start.slice(0, Math.floor(start.length * 0.9)).replace(/\p{Cs}$/u, '')
-  }
-  return start
 }

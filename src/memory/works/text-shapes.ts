@@ -12,6 +12,8 @@ const LONGEST_NAME = 100
 const FENCE = /^[ \t]{0,8}(`{3,}|~{3,})[ \t]*([\w+#-]*)[^\n`]*(?:\n|$)/gm
 const PROSE_LANGUAGE = /^(?:markdown|md|text|txt|plaintext)$/
 const RULE = /^(?:---+|\*\*\*+)[ \t\r]*$/gm
+const CLOSING =
+  /\n\r?\n(?:(?:let me know|tell me) (?:what|if)|would you like|shall i|anything else)\b[^\n]{0,200}\s*$/i
 const HEADING = /^(#{1,6}) +(.*[^:：])$|^\*\*([^*]*[^*:：])\*\*(?: \(.*\))?$/
 const STEP = /^(?:#+ |[-*] )?(?:\*\*)?(?:\p{L}{1,8} ?)?\d{1,2}(?:\p{L}{0,2})?(?:\*\*)?[.):、：]/u
 
@@ -63,7 +65,7 @@ function fencedIn(text: string): (Range & { language: string })[] {
   return blocks
 }
 
-/** Leaves out "Here is the draft:", and whatever stands outside a pair of rules near the ends. */
+/** Leaves out "Here is the draft:", "Tell me what to change." and whatever stands outside a pair of rules near the ends. */
 function withoutRemarks(text: string): Range {
   const rules = Array.from(text.matchAll(RULE))
   const [first, last] = [rules[0], rules.at(-1)]
@@ -71,7 +73,9 @@ function withoutRemarks(text: string): Range {
   const lead = /^[^#*|>\n][^\n]*(?:[:：]\s*\n|\n\s*(?=#{1,6} |\*\*[^*\n]+\*\*\r?\n))/.exec(start)
   const opens = first !== undefined && first.index < LONGEST_REMARK && !HEADING.test(start.split('\n')[0]!)
   const from = opens ? first.index + first[0].length : (lead?.[0].length ?? 0)
-  const to = opens && last !== first && last!.index > text.length / 2 ? last!.index : text.length
+  // A letter may end in such words too, so only a text with headings, steps or a table loses them.
+  const closing = /^(?:#|\d\.|\|)/m.test(text) ? CLOSING.exec(text)?.index : undefined
+  const to = opens && last !== first && last!.index > text.length / 2 ? last!.index : (closing ?? text.length)
   const inner = text.slice(from, to)
   return { from: to - inner.trimStart().length, to: from + inner.trimEnd().length }
 }
