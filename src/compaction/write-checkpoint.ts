@@ -73,7 +73,13 @@ export async function writeCheckpoint(
     quick?.add(batch)
     messageCount += batch.filter(isMessage).length
     if (!plan.knownPins)
-      instructions = carryPins(instructions, batch, policy, reply?.proposed ?? plan.proposed, context.memo)
+      instructions = carryPins(
+        instructions,
+        batch,
+        policy,
+        reply?.proposed ?? plan.proposed,
+        context.carriedRules,
+      )
     await pace()
   }
 

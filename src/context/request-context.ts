@@ -27,6 +27,8 @@ export interface RequestInputs {
   systemPrompt: string
   /** Framed text from other conversations, such as a project's pins. It goes first, and no summarizer sees it. */
   carried?: string
+  /** The texts of the pins in `carried`. */
+  carriedRules?: readonly string[]
   /** The other conversations that recall may draw on (J1). */
   project?: OtherConversations
   toolTokens: number

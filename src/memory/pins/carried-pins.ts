@@ -16,7 +16,7 @@ export function carryPins(
   items: readonly Item[],
   policy: Policy,
   proposed?: ProposedPins,
-  inherited: readonly string[] | object = [],
+  inherited: readonly string[] = [],
 ): Pin[] {
   let fromHost = carried.filter((pin) => pin.source === 'host')
   for (const message of items.filter(isMessage)) {
@@ -37,7 +37,7 @@ export function carryPins(
   }
   const automatic = carried.filter((pin) => pin.source === 'automatic')
   const own = trackInstructions(automatic, items, proposed)
-  const changes = changesTo(Array.isArray(inherited) ? inherited : [], items)
+  const changes = changesTo(inherited, items)
   const added = changes.filter((words) => !own.some((pin) => isSaidBy(pin, words)))
   return [...fromHost, ...[...own, ...added].toSorted((a, b) => a.seq - b.seq)]
 }
