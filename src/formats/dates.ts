@@ -9,7 +9,7 @@ const MONTHS = ['JAN', 'FEB', 'MAR', 'APR', 'MAY', 'JUN', 'JUL', 'AUG', 'SEP', '
 export function readDate(value: unknown): string | undefined {
   const spelled = typeof value === 'string' ? value.trim() : value
   if (spelled === undefined || spelled === null || spelled === '') return undefined
-  const iso = typeof spelled === 'string' ? fromText(spelled) : fromEpoch(spelled)
+  const iso = typeof spelled === 'string' ? fromText(spelled) : fromNumber(spelled)
   if (iso && ISO.test(iso) && (typeof spelled === 'number' || isRealDate(iso))) return iso
   throw new Malformed(`${quoted(value)} is not a date. Write it as 2026-03-15T09:30:00Z.`)
 }
@@ -21,8 +21,10 @@ function isRealDate(iso: string): boolean {
   )
 }
 
-function fromEpoch(value: unknown): string | undefined {
+function fromNumber(value: unknown): string | undefined {
   if (typeof value !== 'number') return undefined
+  // Such as 20260315, which as seconds would be in 1970.
+  if (value > 19e6 && value < 21e6) return readDate(String(value))
   // As seconds, 1e11 is in the year 5138; as milliseconds, in 1973.
   const date = new Date(value < 1e11 ? value * 1000 : value)
   return Number.isNaN(date.getTime()) ? undefined : date.toISOString()
@@ -31,7 +33,7 @@ function fromEpoch(value: unknown): string | undefined {
 function fromText(spelled: string): string | undefined {
   if (ISO.test(spelled)) return spelled
   if (spelled.length > 100) return undefined
-  if (/^\d{9,13}(?:\.\d+)?$/.test(spelled)) return fromEpoch(Number(spelled))
+  if (/^\d{9,13}(?:\.\d+)?$/.test(spelled)) return fromNumber(Number(spelled))
   const text = spelled
     .toUpperCase()
     .replace(/\s+/g, ' ')

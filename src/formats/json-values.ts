@@ -8,16 +8,18 @@ const LONGEST_STRING = LIMITS.attachmentBytes * 1.5
 const MARK = /["[\]{},\n]/g
 
 /** What a value counts towards the limits. */
-export interface JsonSize {
+interface JsonSize {
   length: number
   values: number
   depth: number
 }
 
 /** A top-level value, or an element of a top-level list. */
-export interface JsonValue extends JsonSize {
+interface JsonValue extends JsonSize {
   value: Json
   start: Place
+  /** It is the first element of a top-level list. */
+  opensList: boolean
 }
 
 /**
@@ -132,17 +134,14 @@ class Splitter {
   *#take(mark: string): Generator<JsonValue> {
     this.#mark = mark
     if (this.#depth !== 0) throw new SyntaxError()
-    const needsValue = mark === ',' || this.#list === 'continued'
-    const taken = (needsValue || this.#text) && {
-      value: JSON.parse(this.#text) as Json,
-      start: this.#start,
-      ...this.#size,
+    if (this.#text || mark === ',' || this.#list === 'continued') {
+      const value = JSON.parse(this.#text) as Json
+      yield { value, start: this.#start, opensList: this.#list === 'opened', ...this.#size }
     }
     this.#list = mark === '[' ? 'opened' : mark === ',' ? 'continued' : 'none'
     this.#start = after(after(this.#start, this.#text), mark)
     this.#text = this.#mark = ''
     this.#size = { length: 0, values: 0, depth: 0 }
-    if (taken) yield taken
   }
 }
 

@@ -77,7 +77,8 @@ export class PlainChat {
 
 /** An object with `messages`. Anthropic and the AI SDK keep the system prompt beside them. */
 export function readMessageList(source: Fields, context: ReadContext): ImportedChat {
-  const { messages, title, system = source.instructions } = source
+  const lowered = Object.fromEntries(Object.entries(source).map(([key, value]) => [key.toLowerCase(), value]))
+  const { messages, title, instructions, system = instructions } = { ...lowered, ...source }
   if (!Array.isArray(messages)) throw new Malformed(`"messages" must be a list, but is ${quoted(messages)}.`)
   const chat = new PlainChat(context)
   for (const message of messages) chat.add(message)
@@ -89,8 +90,9 @@ export function readMessageList(source: Fields, context: ReadContext): ImportedC
   return { ...read, nodes, shown: nodes.length - 1 }
 }
 
-export function isPlainMessage(value: Fields): boolean {
-  return Object.keys(value).some((key) => key.toLowerCase() === 'role')
+/** In any letter case. */
+export function hasKey(value: Fields, key: string): boolean {
+  return key in value || Object.keys(value).some((spelled) => spelled.toLowerCase() === key)
 }
 
 export function isBlank(value: Json): boolean {

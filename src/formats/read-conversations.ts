@@ -11,7 +11,7 @@ import { checkLimits, jsonValues } from './json-values.ts'
 import { isLibreChatConversation, readLibreChat } from './librechat.ts'
 import type { ImportedChat } from './message-tree.ts'
 import { isOpenWebUiConversation, readOpenWebUi } from './open-webui.ts'
-import { isBlank, isPlainMessage, PlainChat, readMessageList } from './plain-import.ts'
+import { hasKey, isBlank, PlainChat, readMessageList } from './plain-import.ts'
 import type { ReadContext } from './read-context.ts'
 
 export type Imported = ImportedChat | Archive | { kind: 'backup'; setup: BackupSetup }
@@ -25,7 +25,7 @@ const READERS: [
   [isClaudeConversation, readClaude],
   [isOpenWebUiConversation, readOpenWebUi],
   [isLibreChatConversation, readLibreChat],
-  [(value) => 'messages' in value && !('mapping' in value), readMessageList],
+  [(value) => hasKey(value, 'messages') && !('mapping' in value), readMessageList],
   [isChatGptConversation, readChatGpt],
 ]
 
@@ -50,9 +50,9 @@ export async function* readConversations(
   const parts = new ArchiveParts(context)
 
   function* readValue(value: Json): Generator<Imported> {
-    const fields = fieldsOf(value)
+    const fields = Array.isArray(value) && !lines ? asMessageList(value) : fieldsOf(value)
     if (parts.take(fields)) return
-    const read = 'role' in fields ? undefined : READERS.find(([recognises]) => recognises(fields))?.[1]
+    const read = hasKey(fields, 'role') ? undefined : READERS.find(([recognises]) => recognises(fields))?.[1]
     if (read) {
       count++
       try {
@@ -77,13 +77,23 @@ export async function* readConversations(
       )
   }
 
-  for await (const { value, start, length, values, depth } of jsonValues(text)) {
+  for await (const { value, start, opensList, length, values, depth } of jsonValues(text)) {
+    // In JSON Lines, each list of messages is a conversation.
+    if (lines && opensList) {
+      yield lines.finish()
+      lines = undefined
+      held = { length: 0, values: 0 }
+    }
     const size = { length: held.length + length, values: held.values + values, depth }
     checkLimits(size, mostDepthOf(fieldsOf(value)), start)
     yield* readValue(value)
     if (lines) held = size
   }
   if (lines) yield lines.finish()
+}
+
+function asMessageList(messages: Json[]): Fields {
+  return hasKey(fieldsOf(messages[0]), 'role') ? { messages } : {}
 }
 
 function mostDepthOf(value: Fields): number {
@@ -93,6 +103,6 @@ function mostDepthOf(value: Fields): number {
 }
 
 function collectorOf(first: Fields, context: ReadContext): PlainChat | ClaudeCodeChat | undefined {
-  if (isPlainMessage(first)) return new PlainChat(context)
+  if (hasKey(first, 'role')) return new PlainChat(context)
   return isClaudeCodeLine(first) ? new ClaudeCodeChat(context) : undefined
 }

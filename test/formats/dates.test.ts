@@ -30,3 +30,7 @@ test.each(['yesterday', '2026-02-30', '2026-03-15 25:00', '15/03/26', '03/04/202
     expect(() => readDate(spelled)).toThrow(/is not a date|either way round/)
   },
 )
+
+test('a day written as one number is not taken for seconds', () => {
+  expect(readDate(20260315)).toBe('2026-03-15T00:00:00Z')
+})

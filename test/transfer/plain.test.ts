@@ -135,3 +135,17 @@ test('a file has the key that Pleat 0.1.0 stored for it, and so is still a dupli
     'content:2816af1c5608ea1d56f86314c2deb137768a05aab9125a41f20d5caf7701db6b',
   )
 })
+
+const lists = [chat(2), chat(1)]
+const capitalised = (messages: ReturnType<typeof chat>) => ({
+  Messages: messages.map(({ role, content }) => ({ Role: role, Content: content })),
+})
+
+test.each([
+  ['a list on each line', lists.map((list) => JSON.stringify(list)).join('\r\n')],
+  ['a list of lists', lists],
+  ['capitalised keys', lists.map(capitalised)],
+])('conversations stay apart in a file with %s', async (_, content) => {
+  const { conversations } = await (await workbench()).imported(content)
+  expect(conversations.map(({ items }) => items)).toEqual([4, 2])
+})
