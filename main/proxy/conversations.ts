@@ -59,7 +59,7 @@ export class Conversations {
 
   close(): void {
     this.#closed = true
-    for (const { conversation } of this.#live.values()) conversation.compactor.cancelTask()
+    for (const { conversation } of this.#live.values()) conversation.jobs.cancelSummary()
   }
 
   #open(

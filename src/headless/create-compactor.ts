@@ -108,11 +108,11 @@ export function compactorOf<Format extends FormatName>(
 ): HeadlessCompactor<Format> {
   const { compactor, setup } = conversation
   const cut = async (work: () => Cut | Promise<Cut>, signal?: AbortSignal): Promise<CompactionResult> => {
-    const { id, metrics } = await conversation.run(work, signal)
+    const { id, metrics } = await conversation.jobs.run(work, signal)
     return { cutId: id, metrics }
   }
   const changePins = (change: () => void): Promise<void> =>
-    conversation.run(() => {
+    conversation.jobs.run(() => {
       change()
       compactor.updatePins()
       conversation.save()
@@ -124,10 +124,10 @@ export function compactorOf<Format extends FormatName>(
     prepare: async (messages, options = {}) => new HostRequest(conversation, messages, options).prepare(),
     async update(given, extras) {
       const messages = copyOf(given)
-      await conversation.run(async () => {
+      await conversation.jobs.run(async () => {
         await conversation.follow(messages, extras)
         conversation.save()
-        void conversation.maintain()
+        void conversation.jobs.maintain()
       })
     },
     status: () => statusOf(conversation),
@@ -135,7 +135,8 @@ export function compactorOf<Format extends FormatName>(
       cut(() => compactor.compact({ focus, quick }, signal), signal),
     undo: () => cut(() => compactor.undo()),
     editSummary: (summary) => cut(() => compactor.editSummary(summary)),
-    describe: () => conversation.run(() => conversation.followed.history.cut() && compactor.describeCut()),
+    describe: () =>
+      conversation.jobs.run(() => conversation.followed.history.cut() && compactor.describeCut()),
     pin: (message, quote) => changePins(() => compactor.pin(positionOf(conversation, message, quote), quote)),
     unpin: (pinId) => changePins(() => compactor.unpin(pinId)),
     historyTools: (format.defineTool
@@ -143,7 +144,7 @@ export function compactorOf<Format extends FormatName>(
       : historyToolSet(runHistoryTool)) as HistoryTools[Format],
     runHistoryTool,
     state: () => conversation.state(),
-    settled: () => conversation.settled(),
+    settled: () => conversation.jobs.settled(),
   }
 }
 

@@ -12,9 +12,9 @@ import { type Fields, fieldsOf, paragraphs } from '../messages/fields.ts'
 import type { MessageFormat } from '../messages/format.ts'
 import { quoted } from '../messages/malformed.ts'
 import { createPacer } from '../pace.ts'
-import { unlessAborted } from '../unless-aborted.ts'
 import { loadTokenCounter, rememberCounts, type TokenCounter } from '../text/counter.ts'
 import { FollowedHistory } from './followed-history.ts'
+import { Jobs } from './jobs.ts'
 import { LearnedLimits } from './learned-limits.ts'
 import type { ConversationOptions, HostOptions } from './options.ts'
 import { defaultIdentity, type Identity } from './read-message.ts'
@@ -46,6 +46,7 @@ export class HostConversation {
   readonly setup: ConversationSetup
   readonly followed: FollowedHistory
   readonly compactor: Compactor
+  readonly jobs: Jobs
   readonly learned: LearnedLimits
   additions: CurrentState['additions']
   /** Set once the server has refused a request that would have fitted but for the host's output limit. */
@@ -53,8 +54,6 @@ export class HostConversation {
   readonly #key: string
   readonly #shared: SharedWork
   #extras: WeighedExtras = { systemText: '', toolTokens: 0, toolNames: [], maxOutputTokens: 0 }
-  #queue: Promise<unknown> = Promise.resolve()
-  #background: Promise<unknown> = Promise.resolve()
   #isOpen = false
   /** The records of histories that an edit replaced while the hidden task was writing to one of them. */
   #replaced: (() => Records)[] = []
@@ -92,6 +91,7 @@ export class HostConversation {
       shared: this.#shared,
       onEvent: (event) => this.#onEvent(event),
     })
+    this.jobs = new Jobs(this.compactor, () => this.save())
   }
 
   get toolNames(): string[] {
@@ -127,16 +127,6 @@ export class HostConversation {
     }
   }
 
-  /** Runs one job at a time, in order, since each works on the messages that it gave. */
-  run<Result>(job: () => Result | Promise<Result>, signal?: AbortSignal): Promise<Result> {
-    const result = this.#queue.then(() => {
-      signal?.throwIfAborted()
-      return job()
-    })
-    this.#queue = result.catch(() => {})
-    return signal ? unlessAborted(result, signal) : result
-  }
-
   /** Takes up the host's messages. Without `extras`, the last ones hold. Call it from a job. */
   async follow(messages: readonly Fields[], extras?: RequestExtras): Promise<void> {
     const change = await this.followed.read(messages)
@@ -154,17 +144,6 @@ export class HostConversation {
     for (const pace = createPacer(); isSearched && this.followed.transcript.indexNext();) await pace()
   }
 
-  /** Starts the next summary, if one is due. */
-  maintain(): Promise<void> {
-    const work = this.compactor.maintain()
-    // A run that stores nothing may still have learned a limit.
-    const saved = this.compactor.task ? work.then(() => this.save()) : work
-    this.#background = Promise.all([this.#background.catch(() => {}), saved])
-    // A failure is for `settled` to report.
-    this.#background.catch(() => {})
-    return work
-  }
-
   /** `input` is an object, or the JSON text of one. A fault in it is the answer, since the model is the one to mend it. */
   runHistoryTool(name: string, input: unknown): string {
     if (!HISTORY_TOOLS.some((tool) => tool.name === name))
@@ -175,11 +154,6 @@ export class HostConversation {
     } catch (error) {
       return `Error: ${(error as Error).message}`
     }
-  }
-
-  async settled(): Promise<void> {
-    await this.#queue
-    await this.#background
   }
 
   /** Nothing, until it has seen messages or was given a state. */

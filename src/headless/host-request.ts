@@ -50,7 +50,7 @@ export class HostRequest<Message extends object> {
   stopOn(signal: AbortSignal): void {
     const stop = (): void => {
       this.#stop.abort(signal.reason)
-      if (this.#attempts) this.#conversation.compactor.cancelTask()
+      if (this.#attempts) this.#conversation.jobs.cancelSummary()
     }
     if (signal.aborted) stop()
     else signal.addEventListener('abort', stop, { once: true, signal: this.#finished.signal })
@@ -60,7 +60,7 @@ export class HostRequest<Message extends object> {
   prepare(trialWindow?: number): Promise<PreparedRequest<Message>> {
     const conversation = this.#conversation
     const { compactor } = conversation
-    return conversation.run(async () => {
+    return conversation.jobs.run(async () => {
       await conversation.follow(this.#messages, this.#options)
       this.#signal.throwIfAborted()
       if (!this.#attempts) this.#startTurn()
@@ -68,11 +68,11 @@ export class HostRequest<Message extends object> {
       this.#attempts ??= new Attempts(modelLimits, { waits: false })
       if (trialWindow) return this.#describe(await compactor.prepareSmaller(trialWindow, this.#signal))
       try {
-        if (policy.turnMaintenanceMode === 'foreground') await conversation.maintain()
+        if (policy.turnMaintenanceMode === 'foreground') await conversation.jobs.maintain()
         const assembled = await compactor.prepareRequest(this.#signal)
         // On a server that runs one request at a time, a summary now would hold up the reply (M2).
         if (writer?.modelLimits.profile.concurrency === 'serial') compactor.yieldTask()
-        else if (!conversation.setup.summarizesAfterReply) void conversation.maintain()
+        else if (!conversation.setup.summarizesAfterReply) conversation.jobs.maintainSoon()
         return this.#describe({ assembled })
       } finally {
         conversation.save()
@@ -118,7 +118,7 @@ export class HostRequest<Message extends object> {
         )
         conversation.save()
         conversation.setup.shown?.onChange()
-        if (!this.#signal.aborted) void conversation.maintain()
+        if (!this.#signal.aborted) void conversation.jobs.maintain()
       },
       retry: (error) => {
         // The fault may lie in the guess of a file's size, and then it says nothing about the window (R8).

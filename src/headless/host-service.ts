@@ -121,8 +121,8 @@ export function createHostService<Format extends FormatName>(
     async release(id) {
       const thread = await opening.get(id)?.catch(() => {})
       await thread?.lane.close()
-      thread?.conversation.compactor.cancelTask()
-      await thread?.conversation.settled()
+      thread?.conversation.jobs.cancelSummary()
+      await thread?.conversation.jobs.settled()
       opening.delete(id)
       threads.delete(id)
       events.emit(id, { type: 'reset' })

@@ -126,7 +126,7 @@ export function createPrepareStep(options: PrepareStepOptions): PrepareStep {
     })
     return { model: watched, messages: messages() }
   }
-  return Object.assign(prepareStep, { tools, settled: async () => (await opening)?.settled() })
+  return Object.assign(prepareStep, { tools, settled: async () => (await opening)?.jobs.settled() })
 }
 
 /** A step's own `messages` go on from the last compacted request, so the whole history is put together again. */

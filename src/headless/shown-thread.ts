@@ -33,7 +33,7 @@ class CommandLane extends Lane {
     work: (signal: AbortSignal) => Result | Promise<Result>,
   ): Promise<Result> {
     return super.run(label, (signal) =>
-      label.kind === 'turn' ? work(signal) : this.#conversation.run(() => work(signal)),
+      label.kind === 'turn' ? work(signal) : this.#conversation.jobs.run(() => work(signal)),
     )
   }
 }

@@ -295,6 +295,12 @@ test.each([
   expect(model.requests.filter(({ signal }) => !signal!.aborted)).toEqual([])
 })
 
+test('M2: the turn is sent before the summary that it makes due, for a server that answers in order', async () => {
+  const app = host({}, {}, asMessages(22))
+  await app.say('Go.')
+  expect(app.model.requests.map(({ kind }) => kind)).toEqual(['chat', 'summary'])
+})
+
 test('a message that can never fit is a typed failure, and no model is called', async () => {
   const app = host({}, {}, asMessages(10))
   await expect(app.say(sized('huge', 5000))).rejects.toMatchObject({ failure: { code: 'message-too-large' } })
