@@ -145,11 +145,4 @@ test('typing reaches the message box from anywhere, and shortcuts work in any la
   await see(page, 'Ask something on the side')
 })
 
-test('instructions are saved when Escape closes the settings', async () => {
-  const { page, dialog, service } = await startApp()
-  await page.keyboard.press('Control+,')
-  await dialog.getByRole('tab', { name: 'Instructions' }).click()
-  await dialog.getByRole('textbox').fill('Use metric units.')
-  await page.keyboard.press('Escape')
-  await expect.poll(async () => (await service.call('hello', {})).instructions).toBe('Use metric units.')
-})
+

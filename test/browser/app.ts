@@ -1,7 +1,10 @@
+import { mkdtempSync, rmSync } from 'node:fs'
+import { tmpdir } from 'node:os'
+import { join } from 'node:path'
 import axe from 'axe-core'
 import { createService, type ServiceOptions } from 'pleat-chat/main'
 import type { Browser, Locator, Page } from 'playwright-core'
-import { afterAll, expect, onTestFinished } from 'vitest'
+import { afterAll, expect, onTestFinished, vi } from 'vitest'
 import { startWebHost } from '../../app/web/web-host.ts'
 import { launchChromium } from '../../bench/harness/browser.ts'
 import { type ModelServerOptions, startModelServer } from '../mocks/model-server.ts'
@@ -144,6 +147,20 @@ export function chatIn(area: Locator) {
     },
     idle: () => button(area, 'Stop').waitFor({ state: 'hidden' }),
   }
+}
+
+/** Backs up from the settings, into a home folder of the test's own, and returns the file's path. */
+export async function backUp(page: Page) {
+  const home = mkdtempSync(join(tmpdir(), 'pleat-home-'))
+  vi.stubEnv('HOME', home).stubEnv('USERPROFILE', home)
+  onTestFinished(() => {
+    vi.unstubAllEnvs()
+    rmSync(home, { recursive: true })
+  })
+  await button(page, 'Settings').click()
+  await page.getByRole('tab', { name: 'Backup' }).click()
+  await button(page, 'Back up').click()
+  return (await page.getByText('Saved 1 conversation to').innerText()).split(' to ')[1]
 }
 
 /** A reply that the model server holds back until `release`. */

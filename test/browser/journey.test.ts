@@ -1,8 +1,5 @@
-import { mkdtempSync, rmSync } from 'node:fs'
-import { tmpdir } from 'node:os'
-import { join } from 'node:path'
-import { expect, onTestFinished, test, vi } from 'vitest'
-import { button, focusIn, see, startApp, transcript } from './app.ts'
+import { expect, test } from 'vitest'
+import { backUp, button, focusIn, see, startApp, transcript } from './app.ts'
 
 const rules = (fee) =>
   [
@@ -70,16 +67,7 @@ test('a document is revised over folds, through a side conversation, a deletion,
     .poll(async () => (await service.call('open', { conversationId })).state.draft)
     .toBe('Half a thought')
 
-  const home = mkdtempSync(join(tmpdir(), 'pleat-home-'))
-  vi.stubEnv('HOME', home).stubEnv('USERPROFILE', home)
-  onTestFinished(() => {
-    vi.unstubAllEnvs()
-    rmSync(home, { recursive: true })
-  })
-  await page.keyboard.press('Control+,')
-  await dialog.getByRole('tab', { name: 'Backup' }).click()
-  await button(dialog, 'Back up').click()
-  const backup = (await dialog.getByText(/^Saved 1 conversation/).innerText()).split(' to ')[1]
+  const backup = await backUp(page)
   expect(await focusIn(page)()).toBe('Back up')
 
   const restored = await startApp({ model: false, messages: false })

@@ -1,9 +1,6 @@
-import { mkdtempSync, readFileSync, rmSync } from 'node:fs'
-import { tmpdir } from 'node:os'
-import { join } from 'node:path'
-import { expect, onTestFinished, test, vi } from 'vitest'
+import { expect, test } from 'vitest'
 import { startToolServer } from '../mocks/tool-server.ts'
-import { button, expectAccessible, file, see, startApp, transcript } from './app.ts'
+import { backUp, button, expectAccessible, see, startApp, transcript } from './app.ts'
 
 test("temperature and effort are set beside the picker, and can become the model's defaults", async () => {
   const { page, main, dialog, server } = await startApp()
@@ -60,13 +57,12 @@ test('a failed tool server is retried and edited', async () => {
 })
 
 test('a backup is restored elsewhere, where its provider and tool server wait for a yes and a key', async () => {
-  const home = mkdtempSync(join(tmpdir(), 'pleat-'))
-  onTestFinished(() => rmSync(home, { recursive: true }))
+  
   await using tools = await startToolServer()
   const first = await startApp({
     model: false,
     messages: transcript(1),
-    options: { dataDir: join(home, 'data') },
+    
   })
   first.server.options.key = 'sk-right-key'
   await first.service.call('saveProvider', {
@@ -77,12 +73,7 @@ test('a backup is restored elsewhere, where its provider and tool server wait fo
   await first.service.call('addToolServers', { json: JSON.stringify({ sums: { url: tools.url } }) })
   await first.service.call('allowTool', { name: 'sums__add', allowed: true })
   const { page, main, dialog } = await startApp({ model: false, messages: false })
-  vi.stubEnv('HOME', home)
-  onTestFinished(() => void vi.unstubAllEnvs())
-  await button(first.page, 'Settings').click()
-  await first.dialog.getByRole('tab', { name: 'Backup' }).click()
-  await button(first.dialog, 'Back up').click()
-  const saved = await first.dialog.getByText('Saved 1 conversation to').innerText()
+  const backup = await backUp(first.page)
 
   await button(page, 'Settings').click()
   await dialog.getByRole('tab', { name: 'Backup' }).click()
@@ -90,7 +81,7 @@ test('a backup is restored elsewhere, where its provider and tool server wait fo
   await dialog
     .locator('input[type=file]')
     .first()
-    .setInputFiles(file('backup.json', readFileSync(saved.split(' to ')[1])))
+    .setInputFiles(backup)
   await see(page.getByRole('navigation'), 'Lockers')
   await page.keyboard.press('Escape')
   await button(page.getByRole('navigation'), 'Lockers').click()
@@ -110,15 +101,16 @@ test('a backup is restored elsewhere, where its provider and tool server wait fo
   await see(main.area, 'Reply 1.')
 })
 
-test('instructions for all conversations reach the model', async () => {
+test('instructions for all conversations reach the model, also when Escape leaves them unsaved', async () => {
   const { page, main, dialog, server } = await startApp()
   await button(page, 'Settings').click()
   await dialog.getByRole('tab', { name: 'Instructions' }).click()
   await dialog.getByLabel('Instructions for all conversations').fill('Use metric units.')
   await button(dialog, 'Save').click()
   await see(dialog, 'Saved.')
+await dialog.getByRole('textbox').fill('Use metric units. Be brief.')
   await page.keyboard.press('Escape')
   await main.send('Hello')
   await see(main.area, 'Reply 1.')
-  expect(server.requests[0].messages[0].content).toContain('Use metric units.')
+  expect(server.requests[0].messages[0].content).toContain('Use metric units. Be brief.')
 })
