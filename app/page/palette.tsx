@@ -19,6 +19,8 @@ export function Palette({ commands }: { commands: Commands }): ReactNode {
   const query = text.trim()
   const messages = useQuery('search', query ? { query } : undefined)
   const titles = useQuery('searchTitles', query ? { query } : undefined)
+  // What was found for earlier letters stays on show, but Enter must not pick it. New keys put the selection on top.
+  const stale = messages.stale || titles.stale
   const hits = messages.result ?? []
   const found = titles.result ?? []
   const conversations = allTitlesOf === query ? found : found.slice(0, TITLES_SHOWN)
@@ -38,7 +40,7 @@ export function Palette({ commands }: { commands: Commands }): ReactNode {
           onValueChange={setText}
         />
         <FailureNotice failure={messages.failure ?? titles.failure} />
-        <Menu.List aria-busy={messages.stale || titles.stale}>
+        <Menu.List aria-busy={stale}>
           {actions.length > 0 && (
             <Menu.Group heading="Commands">
               {actions.map((command) => (
@@ -56,11 +58,12 @@ export function Palette({ commands }: { commands: Commands }): ReactNode {
             </Menu.Group>
           )}
           {conversations.length > 0 && (
-            <Menu.Group heading="Conversations">
+            <Menu.Group key={`titles ${stale}`} heading="Conversations">
               {conversations.map((conversation) => (
                 <Menu.Item
                   key={conversation.id}
                   value={conversation.id}
+                  disabled={stale}
                   onSelect={() => attempt(showPlace({ conversationId: conversation.id }))}
                 >
                   {titleOf(conversation)}{' '}
@@ -75,10 +78,10 @@ export function Palette({ commands }: { commands: Commands }): ReactNode {
             </Menu.Group>
           )}
           {hits.length > 0 && (
-            <Menu.Group heading="Messages">
+            <Menu.Group key={`hits ${stale}`} heading="Messages">
               <Hits
-                key={query}
                 query={query}
+                disabled={stale}
                 hits={hits}
                 offset={0}
                 onSelect={(hit) => attempt(showPlace(hit))}
@@ -86,7 +89,7 @@ export function Palette({ commands }: { commands: Commands }): ReactNode {
             </Menu.Group>
           )}
           {actions.length + conversations.length + hits.length === 0 && (
-            <Menu.Item disabled>{messages.stale || titles.stale ? 'Searching…' : 'Nothing found.'}</Menu.Item>
+            <Menu.Item disabled>{stale ? 'Searching…' : 'Nothing found.'}</Menu.Item>
           )}
         </Menu.List>
       </Menu>
@@ -97,6 +100,7 @@ export function Palette({ commands }: { commands: Commands }): ReactNode {
 interface HitsProps {
   query: string
   offset: number
+  disabled: boolean
   onSelect: (hit: SearchHit) => void
 }
 
@@ -110,7 +114,13 @@ function Hits({ hits, ...page }: HitsProps & { hits: SearchHit[] }): ReactNode {
       {hits.map((hit) => {
         const key = `${hit.conversationId} ${hit.branchId} ${hit.seq}`
         return (
-          <Menu.Item key={key} value={key} className="hit" onSelect={() => page.onSelect(hit)}>
+          <Menu.Item
+            key={key}
+            value={key}
+            className="hit"
+            disabled={page.disabled}
+            onSelect={() => page.onSelect(hit)}
+          >
             <span className="pleat-quiet">
               {[titleOf(hit), hit.role === 'user' ? 'you' : hit.role, formatDate(hit.createdAt)]
                 .filter(Boolean)

@@ -32,7 +32,7 @@ test('faults 14 and 26: search reaches a folded message, which stays put through
   await see(page, 'What is on your mind?')
   await page.keyboard.press('Control+k')
   await page.keyboard.type('locker300')
-  await dialog.getByRole('option', { name: /Question 300:/ }).waitFor()
+  await dialog.getByRole('option', { name: /Question 300:/, selected: true }).waitFor()
   await page.keyboard.press('Enter')
   const row = main.row('Question 300:')
   await see(row, 'Folded')
