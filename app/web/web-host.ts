@@ -13,7 +13,7 @@ export interface WebHost {
   close(): Promise<void>
 }
 
-export interface WebHostOptions {
+interface WebHostOptions {
   /** Any free port by default. */
   port?: number
   pageDir?: string

@@ -24,7 +24,7 @@ const SCHEMA = `
   ) WITHOUT ROWID;
   CREATE INDEX IF NOT EXISTS links_by_state ON links (state);`
 
-export interface SavedState {
+interface SavedState {
   id: string
   /** A request that holds this hash goes on with it. */
   tip: string

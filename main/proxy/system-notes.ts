@@ -8,7 +8,7 @@ import { naming } from '../../src/messages/malformed.ts'
 /** For each token of the window, so about an eighth of it. A client that piles up notes has the later ones folded. */
 const NOTE_CHARACTERS = 0.5
 
-export interface SplitMessages {
+interface SplitMessages {
   /** The request's messages, less the notes. */
   messages: Fields[]
   notes: { text: string; message: Fields; depth: number }[]

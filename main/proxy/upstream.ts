@@ -14,7 +14,7 @@ const LAST_EVENT = /data: ?\[DONE\](?:\r?\n){2}$/
 const MOST_ERROR_BYTES = 1024 * 1024
 
 /** The start of a reply. Nothing of it has gone to the client yet. */
-export interface UpstreamReply {
+interface UpstreamReply {
   /** Set if the server refused, in the shape that `classifyError` reads. */
   refusal?: { statusCode: number; responseBody: string; responseHeaders: Record<string, string> }
   /** Sends it on unchanged. Resolves to the count of input tokens, if it had one. */

@@ -7,7 +7,7 @@ import type { Records } from './state.ts'
 import type { Transcript } from './transcript.ts'
 
 /** What the last compactor of a conversation left for the next. All of it is checked against the messages. */
-export interface RecentConversation {
+interface RecentConversation {
   transcript: Transcript
   /** The host's own counter, if it counted the transcript. */
   countTokens: TokenCounter | undefined

@@ -5,7 +5,7 @@ import { counted, figure, note } from '../terminal.ts'
 
 export function backup(file: string, flags: Flags): Promise<void> {
   return withService('read', { data: flags.data }, async (service) => {
-    const { conversations, bytes } = await withProgress(() => 'Backing up', service.backup(file))
+    const { conversations, bytes } = await withProgress(service, 'Backing up', () => service.backup(file))
     note(
       `Wrote ${counted(conversations, 'conversation')} to ${file} (${figure(Math.ceil(bytes / 1000))} kB).`,
     )

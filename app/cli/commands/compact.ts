@@ -57,13 +57,8 @@ async function compactWithProgress(
   service: Service,
   input: CommandInput<'compact'>,
 ): Promise<CutMetrics | undefined> {
-  let status = 'Compacting'
-  const unsubscribe = service.subscribe(({ event }) => {
-    const stage = event.type === 'item' && event.item.role === 'compaction' && event.item.compaction.stage
-    if (stage) status = `Compacting: stage ${stage.index} of at most ${stage.maxStages}`
-  })
   try {
-    return (await withProgress(() => status, service.call('compact', input))).metrics
+    return (await withProgress(service, 'Compacting', () => service.call('compact', input))).metrics
   } catch (error) {
     if (!(error instanceof PleatError)) throw error
     if (error.failure.code === 'nothing-to-fold') return undefined
@@ -72,8 +67,6 @@ async function compactWithProgress(
     throw new Error(`${explain(error)}\nAdd --quick for the quick summary, which needs no model.`, {
       cause: error,
     })
-  } finally {
-    unsubscribe()
   }
 }
 

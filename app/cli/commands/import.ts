@@ -4,7 +4,7 @@ import type { JsonFlags } from '../flags.ts'
 import { withService } from '../open-service.ts'
 import { withProgress } from '../progress.ts'
 import { inProject, type ProjectFlags } from '../projects.ts'
-import { counted, note, printJson, printTable, titleOf } from '../terminal.ts'
+import { note, printJson, printTable, titleOf } from '../terminal.ts'
 
 export function importFiles(files: string[], flags: JsonFlags & ProjectFlags): Promise<void> {
   return withService('write', { data: flags.data }, async (service) => {
@@ -24,15 +24,7 @@ export async function importWithProgress(
   files: string[],
   projectId?: string,
 ): Promise<ImportReport['conversations']> {
-  let status = 'Importing'
-  const unsubscribe = service.subscribe(({ event }) => {
-    if (event.type !== 'import') return
-    const { done, conversations } = event.progress
-    status = `Importing: ${Math.floor(done * 100)}%, ${counted(conversations, 'conversation')}`
-  })
-  const report = await withProgress(() => status, service.importFiles(files, { projectId })).finally(
-    unsubscribe,
-  )
+  const report = await withProgress(service, 'Importing', () => service.importFiles(files, { projectId }))
   for (const line of report.summary) note(line)
   return report.conversations
 }
