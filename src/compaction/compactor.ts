@@ -25,8 +25,7 @@ import { type Candidate, candidateFor, current, withCards } from './plan/candida
 import { checkFixedParts, checkMessageFits } from './plan/check-fit.ts'
 import { editedCheckpoint, standInsFrom } from './plan/checkpoint.ts'
 import type { CutPlan } from './plan/cut.ts'
-import { type Gap, gapAfter } from './plan/gap.ts'
-import type { Item } from '../history/item.ts'
+import type { Gap } from './plan/gap.ts'
 import {
   type ManualFold,
   type Plan,
@@ -38,8 +37,6 @@ import {
 } from './plan/plan.ts'
 import { foldCut, pinsCut, restoringCut, thresholdCut, undoCut } from './plan/ready-cut.ts'
 import { SharedWork } from './shared-work.ts'
-
-export { failureOf, type ManualFold }
 
 /** A host's footers or a deletion can undo a compaction's work. After this many tries, something else is wrong. */
 const MOST_TRIES = 3
@@ -246,14 +243,6 @@ export class Compactor {
     this.cancelTask()
     this.#store(this.#history, edited, context.history.revision, false)
     return this.#cuts.now({ next: withCards(context, edited, cards), trigger: 'edit' })
-  }
-
-  /** Call after a deletion has taken summaries with it (H5). */
-  async coverErasure(
-    { head, erased }: { head: Checkpoint | undefined; erased: readonly Item[] },
-    signal: AbortSignal,
-  ): Promise<void> {
-    if (head) await this.coverGap(gapAfter(this.context(), head, erased), signal)
   }
 
   /** Call after a deletion has taken summaries with it (H5). */

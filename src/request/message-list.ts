@@ -7,9 +7,9 @@ import { wholeAttachments } from '../memory/cards/card.ts'
 import type { RequestCall, RequestImage, RequestMessage } from './request.ts'
 
 const NO_OPENING = '(The conversation starts here.)'
-const NO_RESULT = '(This call did not finish, so there is no result.)'
+export const NO_RESULT = '(This call did not finish, so there is no result.)'
 const NO_OUTPUT = '(No output.)'
-const NO_REPLY = '(The turn ended here.)'
+export const NO_REPLY = '(The turn ended here.)'
 
 /** Turns whatever a log holds into messages that every provider accepts (R2), and counts them as it goes. */
 export class MessageList {
