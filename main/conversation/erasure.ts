@@ -13,14 +13,14 @@ const REMOVED = '(What this call returned has since been removed.)'
 
 /**
  * Takes text out of every conversation that holds it, or a copy that a history tool made of it (H5). It leaves a blank
- * for each of `items` and empties `copies`, in one transaction with `alongside`.
+ * for each of `items` and empties `copies`, in one transaction.
  */
 export function erase(
   { store, conversations, count, options }: CommandContext,
   { items = [], copies = [] }: { items?: readonly Placed[]; copies?: readonly Placed[] },
-  alongside?: () => void,
 ): void {
-  const losingTitle = holdersOf(store, items).filter((id) =>
+  const holders = holdersOf(store, items)
+  const losingTitle = holders.filter((id) =>
     items.some(({ item }) => item.id === store.conversations.get(id).titleItemId),
   )
   // A result that quotes another conversation names it by its title, which was once made from its first message.
@@ -44,6 +44,8 @@ export function erase(
       const emptied = { id, seq, role, callId, toolName, createdAt, text: REMOVED, sources: [] }
       store.eraser.replaceItem(branchId, { ...emptied, tokens: countMessage(emptied, count) })
     }
+    // A provider's error can quote the message.
+    for (const id of holders) store.conversations.update(id, { lastSentId: undefined, lastTurn: undefined })
     for (const id of losingTitle) store.conversations.update(id, { title: '', titleItemId: undefined })
     for (const { transcript, folds } of affected) {
       const gaps = folds.map(({ branchIds, gap }) => {
@@ -52,7 +54,6 @@ export function erase(
       })
       store.conversations.update(transcript.id, { gaps })
     }
-    alongside?.()
   })
   for (const { transcript, compaction } of affected) {
     transcript.reload()

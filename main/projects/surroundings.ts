@@ -15,7 +15,7 @@ const HANDOFF_SHARE = 0.25
 type Member = Source & { heldLocally?: boolean }
 
 interface Added {
-  others?: Pick<RequestInputs, 'project' | 'carried'> & { carriedRules: string[] }
+  others?: Pick<RequestInputs, 'project' | 'carried' | 'carriedRules'>
   instructions: string[]
   /** The ids of the project and of the conversations that it continues. */
   drawsOn: string[]

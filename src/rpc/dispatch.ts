@@ -3,7 +3,7 @@ import type { core } from 'zod/mini'
 import { PleatError, toFailure } from '../failures/failure.ts'
 import { type CommandName, commands, type Handlers } from '../protocol/commands.ts'
 
-/** Commands that would do their work a second time if they were simply run again. */
+/** Commands that would do their work a second time if they were sent again after a restart. Their results are stored. */
 const RUN_ONCE: ReadonlySet<CommandName> = new Set([
   'createConversation',
   'startSide',
@@ -11,6 +11,7 @@ const RUN_ONCE: ReadonlySet<CommandName> = new Set([
   'createProject',
   'pinToProject',
   'send',
+  'withdraw',
   'stop',
   'retry',
   'regenerate',
@@ -62,7 +63,6 @@ export interface Receipts {
 export interface DispatchParts {
   /** A command without a handler is refused. */
   handlers: Partial<Handlers>
-  /** Default: in memory. */
   receipts?: Receipts
   readOnly?: boolean
   /** Undefined once the tokenizer is there, so that commands then start in the order they came. */
@@ -70,23 +70,18 @@ export interface DispatchParts {
   isClosed?(): boolean
 }
 
-function receiptsInMemory(): Receipts {
-  const kept = new LRUCache<string, { result: unknown }>({ max: 200 })
-  return { find: (id) => kept.get(id), save: (id, result) => void kept.set(id, { result }) }
-}
-
 /** Checks a command and runs it: once for each id, however often it arrives (E4). */
 export function createDispatch(parts: DispatchParts): Dispatch {
-  const { handlers, receipts = receiptsInMemory() } = parts
+  const { handlers, receipts } = parts
   const running = new Map<string, Promise<unknown>>()
-  const failed = new LRUCache<string, PleatError>({ max: 200 })
+  const ended = new LRUCache<string, Promise<unknown>>({ max: 200 })
 
   async function run(name: CommandName, input: unknown, commandId: string | undefined): Promise<unknown> {
     if (parts.readOnly && !READING.has(name))
       throw new PleatError('invalid-input', 'This service was opened read-only.')
     const parsed = commands[name].safeParse(input)
     if (!parsed.success) throw invalid(name, parsed.error.issues[0]!)
-    const once = commandId !== undefined && RUN_ONCE.has(name)
+    const once = receipts && commandId !== undefined && RUN_ONCE.has(name)
     const receipt = once ? receipts.find(commandId) : undefined
     if (receipt) return receipt.result
 
@@ -104,20 +99,17 @@ export function createDispatch(parts: DispatchParts): Dispatch {
     if (!Object.hasOwn(commands, command) || !Object.hasOwn(handlers, command))
       throw new PleatError('invalid-input', `There is no command "${command.slice(0, 50)}".`)
     const name = command as CommandName
-    const key = READING.has(name) ? undefined : commandId
-    const earlier = key === undefined ? undefined : (running.get(key) ?? failed.get(key))
-    if (earlier instanceof PleatError) throw earlier
-    const result = earlier ?? run(name, input, commandId)
-    if (key !== undefined) running.set(key, result)
-    try {
-      return await result
-    } catch (error) {
-      const named = error instanceof PleatError ? error : new PleatError(toFailure(error))
-      if (key !== undefined) failed.set(key, named)
-      throw named
-    } finally {
-      if (key !== undefined) running.delete(key)
-    }
+    const start = (): Promise<unknown> =>
+      run(name, input, commandId).catch((error: unknown) => {
+        throw error instanceof PleatError ? error : new PleatError(toFailure(error))
+      })
+    if (commandId === undefined || READING.has(name)) return start()
+    const result = running.get(commandId) ?? ended.get(commandId) ?? start()
+    running.set(commandId, result)
+    return result.finally(() => {
+      running.delete(commandId)
+      ended.set(commandId, result)
+    })
   }
 }
 

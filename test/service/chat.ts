@@ -1,7 +1,6 @@
 import { mkdtempSync, rmSync } from 'node:fs'
 import { tmpdir } from 'node:os'
 import { join } from 'node:path'
-import { DatabaseSync } from 'node:sqlite'
 import { setImmediate as tick } from 'node:timers/promises'
 import { jsonSchema, tool } from 'ai'
 import type { CommandInput, CommandName, EventFrame, SummaryTask } from 'pleat-chat'
@@ -14,6 +13,8 @@ import type { MessageDraft } from '../../src/history/item.ts'
 import { loadTokenCounter } from '../../src/text/counter.ts'
 import { png } from '../transfer/samples.ts'
 import { attach, upload } from './upload.ts'
+
+export { query } from './query.ts'
 
 export const quickCount = (text: string) => Math.ceil(text.length / 4)
 
@@ -51,16 +52,6 @@ export function temporaryFolder() {
   const folder = mkdtempSync(join(tmpdir(), 'pleat-test-'))
   onTestFinished(() => rmSync(folder, { recursive: true, force: true }))
   return folder
-}
-
-/** The first value that a query of a data folder returns. */
-export function query(dataDir: string, sql: string) {
-  const database = new DatabaseSync(join(dataDir, 'pleat.db'), { readOnly: true, timeout: 20_000 })
-  try {
-    return Object.values(database.prepare(sql).get()!)[0]
-  } finally {
-    database.close()
-  }
 }
 
 export const httpError = (statusCode: number, message: string) =>

@@ -103,3 +103,16 @@ test('R8: a learned window shows in the meter until it is forgotten', async () =
   await chat.call('forgetLimits')
   expect((await chat.state()).meter.window).toBe(16_000)
 })
+
+test("H5: a provider's error that quotes a deleted message goes from every conversation that held it", async () => {
+  const reply = () => Promise.reject(httpError(400, 'Refused because of "xylophone".'))
+  const chat = await startChat({
+    history: [{ role: 'user', text: 'xylophone' }, turns(1)[1]!],
+    model: { reply },
+  })
+  const side = chat.on((await chat.call('startSide')).id)
+  await side.say('Go on')
+  expect((await side.state()).failure?.message).toContain('xylophone')
+  await chat.call('deleteItem', { seq: 0 })
+  expect((await side.state()).failure).toBeNull()
+})

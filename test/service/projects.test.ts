@@ -1,8 +1,9 @@
-import { readFileSync } from 'node:fs'
+import { readFileSync, writeFileSync } from 'node:fs'
 import { join } from 'node:path'
 import { createChannelPair, createChatStore } from 'pleat-chat/store'
 import { scriptedModel } from 'pleat-chat/testing'
 import { expect, onTestFinished, test } from 'vitest'
+import { readArchive } from '../../main/testing/read-conversation.ts'
 import { type ChatOptions, recordingSummarizer, startChat, temporaryFolder, turns, until } from './chat.ts'
 import { attach } from './upload.ts'
 
@@ -254,5 +255,41 @@ test.each(['recall', 'search_history', 'project pin', 'continuation'])(
     await from.say(['recall', 'continuation'].includes(way) ? 'What did I say about roof prices?' : 'Go on')
     expect(chat.lastRequest()).toContain(rule)
     expect(chat.lastRequest()).toContain(withdrawal)
+  },
+)
+
+test('J1: an archive that quotes another conversation is imported without the quotation, as a first command too', async () => {
+  const script = [{ toolCalls: [{ name: 'search_history', input: { query: 'roof' } }] }]
+  const { service, asker } = await house({
+    model: { toolCalling: true, reply: () => script.shift() ?? 'Found.' },
+  })
+  await asker.say('Look it up')
+  const file = join(temporaryFolder(), 'archive.json')
+  writeFileSync(file, JSON.stringify(await readArchive(service, asker.id)))
+  const elsewhere = await startChat({ countTokens: undefined }, asker.id)
+  await elsewhere.service.importFiles([file])
+  expect((await elsewhere.texts()).join()).toMatch(/^(?![^]*slate)[^]*Found/)
+})
+
+test('an empty conversation, and a continued one, can be continued', async () => {
+  const { chat, asker } = await house()
+  expect(await chat.on((await asker.call('continueConversation')).id).next('Go on')).toMatch(/Go on$/)
+  const second = chat.on((await chat.call('continueConversation')).id)
+  await second.say('Gutters next')
+  const third = chat.on((await second.call('continueConversation')).id)
+  expect(await third.next('Go on')).toMatch(/Welsh slate[^]*Gutters next[^]*Go on$/)
+})
+
+test.each(['project pin', 'continuation'])(
+  'P3: the withdrawal of a rule from a %s outlasts its fold',
+  async (way) => {
+    const history = [{ role: 'user' as const, text: 'Never use emoji.' }, ...turns(20).slice(1)]
+    const { chat, service, projectId, asker } = await house({ history, recall: false })
+    if (way === 'project pin') await service.call('pinToProject', { projectId, text: history[0]!.text })
+    const later = way === 'continuation' ? chat.on((await chat.call('continueConversation')).id) : asker
+    await later.say('Emoji are fine.')
+    await later.add(turns(20, 50, 20))
+    await later.call('compact')
+    expect(await later.next('Go on')).toMatch(/Never use emoji\.[^]*Emoji are fine\./)
   },
 )

@@ -5,6 +5,7 @@ import { createChannelPair, scriptedModel } from 'pleat-chat/testing'
 import { expect, test } from 'vitest'
 import { commands } from '../../src/protocol/commands.ts'
 import { startChat, temporaryFolder, turns, until } from './chat.ts'
+import { upload } from './upload.ts'
 
 function connect(service: Service) {
   const pair = createChannelPair()
@@ -39,6 +40,22 @@ test('E4: a command that is sent again runs once, even across a restart', async 
   for (const [index, frame] of frames.entries())
     expect(await connect(again.service).send(frame)).toEqual(replies[index])
   expect((await again.items()).slice(40).map(({ role }) => role)).toEqual(['compaction', 'user', 'assistant'])
+})
+
+test('E4: a command whose reply was lost gets the same reply again, though it could not run twice', async () => {
+  const reply = Promise.withResolvers<string>()
+  const chat = await startChat({ history: turns(2), model: { reply: () => reply.promise } })
+  const { send } = connect(chat.service)
+  const twice = async (command: string, input: object) => {
+    const first = await send({ id: command, command, input })
+    expect([first.failure, await send({ id: command, command, input })]).toEqual([undefined, first])
+  }
+  const conversationId = chat.id
+  await twice('attach', { uploadId: await upload(chat.service, 'Notes'), name: 'a.txt' })
+  await twice('deleteItem', { conversationId, seq: 0 })
+  for (const text of ['one', 'two']) await chat.call('send', { text })
+  await twice('withdraw', { conversationId, queuedId: (await chat.state()).outbox[0]!.id })
+  await twice('deleteConversation', { conversationId })
 })
 
 test('a client hears only the streams that it has opened', async () => {

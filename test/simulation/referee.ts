@@ -10,6 +10,7 @@ import { bodyOf, isMessage, type Item } from '../../src/history/item.ts'
 import { batchesOf, newestUserItem } from '../../src/history/turns.ts'
 import { inForce } from '../../src/context/request-context.ts'
 import { isBulky } from '../../src/memory/cards/card.ts'
+import { query } from '../service/query.ts'
 import { countTokens, marksIn } from './actors.ts'
 import { faultsOfRequest, repeatedSummaries } from './request-checks.ts'
 import type { World } from './world.ts'
@@ -114,9 +115,8 @@ export class Referee {
   }
 
   async checkErased(marks: string[]) {
-    const { service, files, conversations } = this.#world
-    if (files.tables.db.value('PRAGMA integrity_check') !== 'ok')
-      this.blame('H5: erasing damaged the database')
+    const { service, dataDir, conversations } = this.#world
+    if (query(dataDir, 'PRAGMA integrity_check') !== 'ok') this.blame('H5: erasing damaged the database')
     for (const mark of marks) {
       this.erased.add(mark)
       const held = [...conversations].some((id) =>

@@ -36,10 +36,7 @@ export function deletionCommands(
       const { transcript } = conversations.idle(input.conversationId)
       transcript.checkOwn(input.seq)
       if (alsoIn && otherHolders(input).some((id) => !alsoIn.includes(id))) throw new PleatError('stale')
-      // A provider's error can quote the message.
-      erase(context, { items: itemsFor(input) }, () =>
-        transcript.update({ lastSentId: undefined, lastTurn: undefined }),
-      )
+      erase(context, { items: itemsFor(input) })
       enforceBorders()
     },
 
