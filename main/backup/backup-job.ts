@@ -3,16 +3,17 @@ import { closeSync, fstatSync, fsyncSync, openSync, renameSync, rmSync, writeFil
 import { setImmediate as nextTurn } from 'node:timers/promises'
 import { BACKUP_HEADER, type BackupSetup } from '../../src/formats/backup.ts'
 import type { BackupReport } from '../../src/protocol/backup.ts'
-import { defineJob, type Job } from '../storage/job.ts'
+import type { Job, JobDefinition } from '../storage/job.ts'
 import type { Store } from '../storage/store.ts'
 import { ArchiveWriter } from '../transfer/archive-writer.ts'
 
 const WRITE_LENGTH = 256 * 1024
 
 /** It writes what Pleat shows, not the database's pages, so deleted text cannot be in it (H5). */
-export const backupJob = defineJob(
-  'backup',
-  async (job: Job, path: string): Promise<BackupReport> => {
+export const backupJob: JobDefinition<string, BackupReport> = {
+  name: 'backup',
+  readOnly: true,
+  async run(job, path) {
     // An earlier backup of that name stays whole until this one is.
     const partial = `${path}.${randomUUID().slice(0, 8)}.partial`
     const file = openSync(partial, 'wx', 0o600)
@@ -30,8 +31,7 @@ export const backupJob = defineJob(
       rmSync(partial, { force: true })
     }
   },
-  { readOnly: true },
-)
+}
 
 async function writeBackup({ store, signal }: Job, file: number): Promise<number> {
   const ids =

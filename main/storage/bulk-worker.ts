@@ -1,7 +1,7 @@
 import { once } from 'node:events'
 import { MessageChannel, Worker } from 'node:worker_threads'
 import { PleatError } from '../../src/failures/failure.ts'
-import { createJob, type JobDefinition, type Remote } from './job.ts'
+import { createJob, type JobDefinition } from './job.ts'
 import type { Store } from './store.ts'
 import { connectCalls, type Functions } from './worker-calls.ts'
 
@@ -32,8 +32,8 @@ export class BulkWorker {
     return this.#running.size > 0
   }
 
-  async run<Main, Input, Result>(
-    definition: JobDefinition<Main, Input, Result>,
+  async run<Input, Result, Main>(
+    definition: JobDefinition<Input, Result, Main>,
     input: Input,
     { main, signal }: { main?: NoInfer<Main>; signal?: AbortSignal } = {},
   ): Promise<Result> {
@@ -47,7 +47,7 @@ export class BulkWorker {
     } finally {
       this.#running.delete(running)
       if (!definition.readOnly) this.#store.db.forget()
-      if (!this.busy) this.#rest()
+      if (!this.busy) this.#idle = setTimeout(() => void this.stop(), IDLE_MS).unref()
     }
   }
 
@@ -65,21 +65,15 @@ export class BulkWorker {
     await (await thread)?.terminate()
   }
 
-  async #run<Main, Input, Result>(
-    { name, run }: JobDefinition<Main, Input, Result>,
+  async #run<Input, Result, Main>(
+    { name, run }: JobDefinition<Input, Result, Main>,
     input: Input,
     main: Functions,
     signal: AbortSignal,
   ): Promise<Result> {
     const thread = await (this.#thread ??= this.#start())
     signal.throwIfAborted()
-    if (!thread) {
-      const awaited = Object.entries(main).map(([key, call]) => [
-        key,
-        async (...args: never[]) => call(...args),
-      ])
-      return run(createJob(this.#store, signal, Object.fromEntries(awaited) as Remote<Main>), input)
-    }
+    if (!thread) return run(createJob(this.#store, signal, main as Main), input)
     const { port1, port2 } = new MessageChannel()
     const call = connectCalls(port1, main)
     const abort = (): void => void call('abort').catch(() => {})
@@ -110,10 +104,5 @@ export class BulkWorker {
     } catch {
       return undefined
     }
-  }
-
-  #rest(): void {
-    clearTimeout(this.#idle)
-    this.#idle = setTimeout(() => void this.stop(), IDLE_MS).unref()
   }
 }

@@ -47,9 +47,9 @@ export function openForWriting(path: string): DatabaseSync {
  * gets the tables that an older version lacks, so that the same queries read any version and the file stays as it is.
  */
 export function openForReading(path: string, besideWriter = false): DatabaseSync {
-  const open = (parameters?: string): DatabaseSync =>
+  const open = (parameters?: string, locking = 'NORMAL'): DatabaseSync =>
     setUp(new DatabaseSync(':memory:'), (sqlite) => {
-      sqlite.exec(BUSY_TIMEOUT)
+      sqlite.exec(`${BUSY_TIMEOUT}; PRAGMA locking_mode = ${locking}`)
       if (parameters) sqlite.prepare('ATTACH ? AS file').run(`${pathToFileURL(path).href}?${parameters}`)
       sqlite.exec('BEGIN')
       for (const { adds } of MIGRATIONS.slice(parameters ? versionOf(sqlite, 'file') : 0)) sqlite.exec(adds)
@@ -65,7 +65,10 @@ export function openForReading(path: string, besideWriter = false): DatabaseSync
     return open(besideWriter ? 'mode=ro&readonly_shm=1' : 'mode=ro')
   } catch {
     // SQLite could not make its files beside the database: the folder is read-only, or the disk is full.
-    return open(statOf(`${path}-wal`)?.size ? 'mode=ro&readonly_shm=1' : 'immutable=1')
+    if (!statOf(`${path}-wal`)?.size) return open('immutable=1')
+    if (statOf(`${path}-shm`)) return open('mode=ro&readonly_shm=1')
+    // A copy that has the log and not its index. This is how SQLite builds one in memory.
+    return open(`mode=ro&vfs=${process.platform === 'win32' ? 'win32' : 'unix'}-none`, 'EXCLUSIVE')
   }
 }
 

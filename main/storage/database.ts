@@ -1,3 +1,4 @@
+import { statfsSync } from 'node:fs'
 import type { DatabaseSync, SQLInputValue, StatementSync } from 'node:sqlite'
 import type { PleatError } from '../../src/failures/failure.ts'
 import { explainStorageError } from './storage-error.ts'
@@ -30,6 +31,14 @@ export class Database {
   /** Changes with every statement that may write, so that what was read can be kept until then. */
   get writes(): number {
     return this.#writes
+  }
+
+  /** The room on the disk. */
+  freeBytes(): number {
+    const path = this.sqlite.location()
+    if (!path) return Infinity
+    const { bavail, bsize } = statfsSync(path)
+    return bavail * bsize
   }
 
   /** Returns the id of the last row inserted. */

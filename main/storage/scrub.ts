@@ -1,7 +1,6 @@
-import { statfsSync } from 'node:fs'
 import { BUSY_TIMEOUT } from './data-folder.ts'
 import type { Database } from './database.ts'
-import { defineJob, type Job } from './job.ts'
+import type { JobDefinition } from './job.ts'
 
 /** A rewrite keeps the write lock and cannot be interrupted. Up to this size it takes about a second. */
 const LARGEST_REWRITTEN_WHEN_IDLE = 32 * 2 ** 20
@@ -9,31 +8,30 @@ const LARGEST_REWRITTEN_WHEN_IDLE = 32 * 2 ** 20
 const ROOM_FOR_REWRITE = 2.2
 const PAGES_PER_STEP = 32
 
-export type ScrubOutcome = 'done' | 'left-for-closing' | 'being-read' | 'no-room'
+type ScrubOutcome = 'done' | 'left-for-closing' | 'being-read' | 'no-room'
 
 /**
  * Takes deleted text out of the files, and gives the space back (H5). Removing rows leaves words in the index and old
  * copies in the unused parts of pages, so it ends by having SQLite rewrite both.
  */
-export const scrubJob = defineJob(
-  'scrub',
-  async (job: Job, { closing }: { closing: boolean }): Promise<ScrubOutcome> => {
+export const scrubJob: JobDefinition<{ closing: boolean }, ScrubOutcome> = {
+  name: 'scrub',
+  async run(job, { closing }) {
     const { db, eraser, index } = job.store
     const lastDeletion = db.value<number>('SELECT max(n) FROM scrubs')
-    const path = db.sqlite.location()
     // Small steps and a short log need little room, so that deleting helps on a disk that is nearly full.
     db.exec(`PRAGMA wal_autocheckpoint = ${2 * PAGES_PER_STEP}`)
     if (!emptyLog(db)) return 'being-read'
     await job.write(eraser.sweepInSteps(), 0)
-    if (path !== null) await job.write(shrinkInSteps(db), 0)
+    await job.write(shrinkInSteps(db), 0)
     if (!emptyLog(db)) return 'being-read'
     if (lastDeletion === undefined) return 'done'
 
-    if (path !== null) {
-      const bytes = (pragma(db, 'page_count') - pragma(db, 'freelist_count')) * pragma(db, 'page_size')
-      const { bavail, bsize } = statfsSync(path)
-      if (bavail * bsize < bytes * ROOM_FOR_REWRITE) return 'no-room'
-      if (!closing && bytes > LARGEST_REWRITTEN_WHEN_IDLE) return 'left-for-closing'
+    const bytes = (pragma(db, 'page_count') - pragma(db, 'freelist_count')) * pragma(db, 'page_size')
+    if (db.freeBytes() < bytes * ROOM_FOR_REWRITE) return 'no-room'
+    if (!closing && bytes > LARGEST_REWRITTEN_WHEN_IDLE) return 'left-for-closing'
+    // A database in memory leaves no file behind.
+    if (db.sqlite.location()) {
       index.rewrite()
       // A file of version 1 could not shrink in steps. The rewrite changes that.
       db.exec('PRAGMA auto_vacuum = INCREMENTAL; VACUUM')
@@ -42,7 +40,7 @@ export const scrubJob = defineJob(
     db.run('DELETE FROM scrubs WHERE n <= ?', lastDeletion)
     return 'done'
   },
-)
+}
 
 function pragma(db: Database, name: string): number {
   return Number(db.sqlite.prepare(`PRAGMA ${name}`).get()?.[name])

@@ -49,7 +49,7 @@ export class Store {
     }
   }
 
-  static forJob({ path, priority }: WorkerSetup, readOnly: boolean): Store {
+  static forJob({ path, priority }: WorkerSetup, readOnly = false): Store {
     if (readOnly) return new Store(reader(path))
     const turns = new WritePriority(priority)
     return new Store(new Database(openForWriting(path), { beforeWrite: () => turns.giveWay() }))

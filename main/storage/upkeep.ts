@@ -1,5 +1,5 @@
 import type { Segment } from './item-key.ts'
-import { defineJob, type Job } from './job.ts'
+import type { JobDefinition } from './job.ts'
 import { scrubJob } from './scrub.ts'
 import { isDiskFull } from './storage-error.ts'
 import type { Store } from './store.ts'
@@ -11,9 +11,10 @@ const RETRY_MS = 60_000
 const INDEXING_AT_CLOSE_MS = 3000
 
 /** Indexes what is left of some segments, or of everything. */
-export const indexJob = defineJob('index', (job: Job, segments: readonly Segment[] | undefined) =>
-  job.write(job.store.items.indexInSteps(segments)),
-)
+export const indexJob: JobDefinition<readonly Segment[] | undefined, void> = {
+  name: 'index',
+  run: (job, segments) => job.write(job.store.items.indexInSteps(segments)),
+}
 
 /** Has the worker index and scrub when the store is idle, and when it closes. What is due is stored, and outlasts a crash. */
 export class Upkeep {

@@ -6,7 +6,7 @@ import type { Item } from '../../src/history/item.ts'
 import { Malformed } from '../../src/messages/malformed.ts'
 import type { ImportedConversation, ImportProgress, ImportReport } from '../../src/protocol/transfer.ts'
 import { decoderFor } from '../attachments/text-decoder.ts'
-import { defineJob, type Job } from '../storage/job.ts'
+import type { Job, JobDefinition } from '../storage/job.ts'
 import type { Analysis } from './analyzer.ts'
 import { reportOf, type Restored } from './import-report.ts'
 import { ImportedFiles } from './imported-files.ts'
@@ -17,27 +17,27 @@ import { type Staged, Staging } from './staging.ts'
 
 const PROGRESS_EVERY_MS = 100
 
-type ImportJob = Job<{
+interface Main {
   analyze(items: Item[]): Promise<Analysis[]>
-  progress(progress: ImportProgress): void
-  restoreSetup(setup: BackupSetup): number
-}>
+  progress(progress: ImportProgress): Promise<void>
+  restoreSetup(setup: BackupSetup): Promise<number>
+}
 
 export interface ImportInput {
   files: Given[]
   projectId?: string
 }
 
-export interface ImportResult {
+interface ImportResult {
   report: ImportReport
   /** Conversations that were here already and have changed. */
   changed: string[]
 }
 
 /** Imports all the files or, if anything fails, none. The caller then discards what is still staged. */
-export const importJob = defineJob(
-  'import',
-  async (job: ImportJob, input: ImportInput): Promise<ImportResult> => {
+export const importJob: JobDefinition<ImportInput, ImportResult, Main> = {
+  name: 'import',
+  async run(job, input) {
     const sources = new Sources()
     try {
       await sources.add(input.files)
@@ -48,10 +48,10 @@ export const importJob = defineJob(
       await sources.close()
     }
   },
-)
+}
 
 class ImportRun {
-  readonly #job: ImportJob
+  readonly #job: Job<Main>
   readonly #sources: Sources
   readonly #files: ImportedFiles
   readonly #staging: Staging
@@ -64,7 +64,7 @@ class ImportRun {
   /** Whether another program's export is among the files. The rest may then be its companions. */
   #hasExport = false
 
-  constructor(job: ImportJob, sources: Sources) {
+  constructor(job: Job<Main>, sources: Sources) {
     this.#job = job
     this.#sources = sources
     this.#files = new ImportedFiles(sources.assets, (reason) => this.#skip(reason), job.signal)

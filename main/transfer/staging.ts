@@ -139,6 +139,8 @@ export class Staging {
   publish(): string[] {
     const { conversations } = this.store
     return this.store.transaction(() => {
+      // The user may have deleted some of what was read.
+      this.store.db.forget()
       if (this.#batches.shown) conversations.publish(this.#batches.shown)
       const changed = [...this.#changes].filter(([id]) => conversations.find(id))
       for (const change of changed.flatMap(([, changes]) => changes)) change()

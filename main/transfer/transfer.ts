@@ -42,8 +42,8 @@ export function createTransfer(parts: TransferParts): Transfer {
       throw new PleatError('not-found', '(There is no such project.)')
     const { importJob } = await import('./run-import.ts')
     const main = {
-      restoreSetup: parts.restoreSetup,
-      progress: (progress: ImportProgress) => emit({ type: 'import', progress }),
+      restoreSetup: async (setup: BackupSetup) => parts.restoreSetup(setup),
+      progress: async (progress: ImportProgress) => emit({ type: 'import', progress }),
       analyze: createAnalyzer(parts.counter()),
     }
     // A full disk may have kept an earlier import from clearing up.
@@ -51,7 +51,7 @@ export function createTransfer(parts: TransferParts): Transfer {
     try {
       const { report, changed } = await store.worker.run(importJob, input, { main, signal: closing.signal })
       for (const id of changed) parts.reload(id)
-      main.progress({ done: 1, conversations: report.conversations.length })
+      await main.progress({ done: 1, conversations: report.conversations.length })
       emit({ type: 'reset' })
       return report
     } finally {

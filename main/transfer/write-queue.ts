@@ -1,3 +1,4 @@
+import { PleatError } from '../../src/failures/failure.ts'
 import { bodyOf, type Item } from '../../src/history/item.ts'
 import type { Job } from '../storage/job.ts'
 import type { IndexRow } from '../storage/search-index.ts'
@@ -6,6 +7,9 @@ import type { Analysis } from './analyzer.ts'
 /** Characters or bytes that are gathered before they are written. */
 const BATCH_SIZE = 1_000_000
 const LEAST_STEP_SIZE = 500
+
+/** The disk space that a batch may take with its terms, in the log and again in the file. Files have no terms. */
+const roomFor = (size: number): number => 3 * size + 12 * Math.min(size, BATCH_SIZE)
 
 export type AnalyzingJob = Job<{ analyze(items: Item[]): Promise<Analysis[]> }>
 
@@ -45,6 +49,8 @@ export class WriteQueue {
   }
 
   async #advance(): Promise<void> {
+    // It stops short of a full disk, where there would be no room to remove what it has written.
+    if (this.#job.store.db.freeBytes() < roomFor(this.#size)) throw new PleatError('storage-full')
     const previous = this.#sent
     this.#sent = this.#gathered.length > 0 ? this.#send(this.#gathered) : undefined
     // If the import fails first, nobody awaits it.

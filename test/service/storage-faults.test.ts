@@ -93,12 +93,13 @@ test('a folder that cannot be written to is named', async () => {
 test.skipIf(process.platform === 'win32')(
   'a read-only folder can be read, with or without a log, and writing to it is refused by name',
   async () => {
-    const [closed, crashed, forbidden] = [temporaryFolder(), temporaryFolder(), temporaryFolder()]
+    const folders = Array.from({ length: 4 }, temporaryFolder)
+    const [closed, crashed, withLogOnly, forbidden] = folders as [string, string, string, string]
     const chat = await startChat({ dataDir: closed, history: turns(2) })
     for (const name of readdirSync(closed)) copyFileSync(join(closed, name), join(crashed, name))
+    for (const name of ['pleat.db', 'pleat.db-wal']) copyFileSync(join(closed, name), join(withLogOnly, name))
     await chat.service.close()
     copyFileSync(join(closed, 'pleat.db'), join(forbidden, 'pleat.db'))
-    const folders = [closed, crashed, forbidden]
     for (const folder of folders) {
       for (const name of readdirSync(folder)) chmodSync(join(folder, name), 0o444)
       chmodSync(folder, folder === forbidden ? 0 : 0o555)
@@ -119,6 +120,7 @@ test.skipIf(process.platform === 'win32')(
       [chat.id, ...folders],
     ).finally(() => folders.map((folder) => chmodSync(folder, 0o700)))
     expect(outcomes).toEqual([
+      ['storage-read-only', 4],
       ['storage-read-only', 4],
       ['storage-read-only', 4],
       ['storage-read-only', 'storage-read-only'],
