@@ -12,7 +12,8 @@ function proxyIn(env: Environment, name: string): string {
   const url = !address || address.includes('://') ? address : `http://${address}`
   if (url && !URL.canParse(url))
     throw new PleatError('unreachable', `(${name} or ALL_PROXY is not an address.)`)
-  return url
+  // The agent always leaves names to a SOCKS proxy, which is all that the `h` asks for.
+  return url.replace(/^socks5h:/i, 'socks5:')
 }
 
 async function proxyAgent(env: Environment): Promise<Dispatcher | undefined> {

@@ -1,6 +1,6 @@
-import type { Tool } from '@modelcontextprotocol/sdk/types.js'
 import { type Failure, failure, PleatError } from '../../src/failures/failure.ts'
 import type { ToolServer } from '../../src/protocol/settings.ts'
+import type { Tool } from './answers.ts'
 import type { ServerConfig } from './server-config.ts'
 import type { Session } from './session.ts'
 

@@ -61,6 +61,6 @@ function fieldsOf(given: Definition, root: JSONSchema7, depth: number): Fields {
  */
 export function plainObjectSchema(schema: JSONSchema7): JSONSchema7 {
   const { anyOf, oneOf, allOf, $ref, not: _not, enum: _enum, ...rest } = schema
-  if (!anyOf && !oneOf && !allOf && !$ref) return { properties: {}, ...rest }
+  if (!anyOf && !oneOf && !allOf && !$ref) return { properties: {}, ...rest, type: 'object' }
   return { ...rest, type: 'object', ...fieldsOf(schema, schema, 0) }
 }

@@ -1,14 +1,9 @@
 import { setTimeout as sleep } from 'node:timers/promises'
 import { Client } from '@modelcontextprotocol/sdk/client/index.js'
-import {
-  type CallToolResult,
-  ListToolsResultSchema,
-  type Tool,
-  ToolListChangedNotificationSchema,
-} from '@modelcontextprotocol/sdk/types.js'
+import { ToolListChangedNotificationSchema } from '@modelcontextprotocol/sdk/types.js'
 import { withoutKeys } from '../../src/failures/classify-report.ts'
 import { PleatError } from '../../src/failures/failure.ts'
-import { resultText } from './result-text.ts'
+import { resultText, type Tool, toolList, toolResult } from './answers.ts'
 import type { ServerConfig } from './server-config.ts'
 import { hideSecrets, namedSecretsOf, secretsOf } from './server-secrets.ts'
 import { createTransport, type GuardedTransport } from './transport.ts'
@@ -78,14 +73,14 @@ export class Session {
 
   async call(name: string, input: Record<string, unknown>, signal?: AbortSignal): Promise<string> {
     const options = { ...CALL_TIMEOUTS, signal }
-    const result = (await this.#client
-      .callTool({ name, arguments: input }, undefined, options)
+    const result = await this.#client
+      .request({ method: 'tools/call', params: { name, arguments: input } }, toolResult, options)
       .catch((error: unknown) => {
         signal?.throwIfAborted()
         // An error of the transport, such as an HTTP session that has expired, spoils later calls too.
         if (!(error instanceof Error && error.name === 'McpError')) void this.close()
         throw this.#explain(error)
-      })) as CallToolResult
+      })
     const text = hideSecrets(resultText(result), namedSecretsOf(this.#config))
     if (result.isError) throw new Error(text || 'The tool failed.')
     return text
@@ -114,10 +109,7 @@ export class Session {
     if (!this.#client.getServerCapabilities()?.tools) return tools
     let cursor: string | undefined
     for (let page = 0; page < MAX_PAGES && tools.length <= MAX_TOOLS; page++) {
-      const listed = await this.#client.request(
-        { method: 'tools/list', params: { cursor } },
-        ListToolsResultSchema,
-      )
+      const listed = await this.#client.request({ method: 'tools/list', params: { cursor } }, toolList)
       tools.push(...listed.tools.slice(0, MAX_TOOLS + 1))
       cursor = listed.nextCursor
       if (!cursor && tools.length <= MAX_TOOLS) return tools

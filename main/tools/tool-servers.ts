@@ -183,7 +183,7 @@ export class ToolServers {
     const connection = this.#connections.get(server.name)
     return (connection?.tools ?? []).map((tool) => ({
       name: toolName(server.name, tool.name),
-      description: (tool.description ?? tool.title ?? '').slice(0, DESCRIPTION_LENGTH),
+      description: (tool.description || tool.title).slice(0, DESCRIPTION_LENGTH),
       schema: tool.inputSchema as JSONSchema7,
       execute: (input: unknown, { abortSignal }: { abortSignal?: AbortSignal }) =>
         connection?.call(tool.name, input as Record<string, unknown>, abortSignal),

@@ -1,3 +1,5 @@
+import { once } from 'node:events'
+import { type AddressInfo, createServer } from 'node:net'
 import { setTimeout as sleep } from 'node:timers/promises'
 import { networkFetch } from 'pleat-chat/main'
 import { Agent, getGlobalDispatcher, setGlobalDispatcher } from 'undici'
@@ -43,4 +45,19 @@ test("Node's own limit on silence does not end a call", async () => {
   await expect(fetch(server.origin)).rejects.toMatchObject({ cause: { code: 'UND_ERR_HEADERS_TIMEOUT' } })
   timedOut.resolve()
   expect(await (await patient).text()).toBe('Late')
+})
+
+test.each(['socks5', 'socks5h'])('a %s proxy is spoken to in SOCKS', async (scheme) => {
+  const versions: number[] = []
+  const proxy = createServer((socket) =>
+    socket.once('data', (greeting: Buffer) => {
+      versions.push(greeting[0]!)
+      socket.end(Buffer.from([5, 0xff]))
+    }),
+  )
+  await once(proxy.listen(0, '127.0.0.1'), 'listening')
+  onTestFinished(() => void proxy.close())
+  const fetch = networkFetch({ ALL_PROXY: `${scheme}://127.0.0.1:${(proxy.address() as AddressInfo).port}` })
+  const error = await fetch('https://models.test/v1').catch((cause) => cause)
+  expect([versions, classifyError(error).failure.code]).toEqual([[5], 'unreachable'])
 })

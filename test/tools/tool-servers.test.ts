@@ -1,9 +1,11 @@
+import { json } from 'node:stream/consumers'
 import { describe, expect, onTestFinished, test, vi } from 'vitest'
 import { memoryKeyStore } from '../../main/providers/key-store.ts'
 import { plainObjectSchema } from '../../main/tools/input-schema.ts'
 import { ToolServers } from '../../main/tools/tool-servers.ts'
+import { defineTools } from '../../src/ai-sdk/tool-definitions.ts'
 import { LIMITS } from '../../src/limits.ts'
-import { listen } from '../mocks/http-server.ts'
+import { listen, sendJson } from '../mocks/http-server.ts'
 import { startToolServer, stdioToolServer } from '../mocks/tool-server.ts'
 import { setupOptions } from '../providers/setup.ts'
 import { startChat } from '../service/chat.ts'
@@ -238,4 +240,36 @@ test('a result past the limit is stored with a note of how much is missing', asy
   expect((await chat.call('readItem', { seq: 2 })).slice(-40)).toMatch(
     /ab\n\[10 more characters were not kept\.\]$/,
   )
+})
+
+test("tools and results that bend the protocol's rules do not fail their server", async () => {
+  const tools = [
+    { name: 'union', inputSchema: { anyOf: [{ properties: { id: { type: 'number' } } }] } },
+    {
+      name: 'lists',
+      description: null,
+      inputSchema: { properties: { any: true } },
+      outputSchema: { type: 'array' },
+    },
+    { name: 'bare' },
+  ]
+  await using server = await listen(async (request, response) => {
+    if (request.method !== 'POST') return sendJson(response, 405, {})
+    const { id, method, params } = (await json(request)) as { id?: number; method: string; params: object }
+    const greeting = { ...params, capabilities: { tools: {} }, serverInfo: { name: 'odd', version: '1' } }
+    const content = [{ type: 'json', json: { id: 7 } }]
+    const result = method === 'initialize' ? greeting : { tools, nextCursor: null, content }
+    sendJson(response, id === undefined ? 202 : 200, { jsonrpc: '2.0', id, result })
+  })
+  const { servers, add, call } = open()
+  await add({ odd: { url: server.origin } })
+  const offered = await defineTools(servers.tools())
+  expect(
+    offered.map(({ name, inputSchema }) => [name, inputSchema.type, Object.keys(inputSchema.properties!)]),
+  ).toEqual([
+    ['odd__bare', 'object', []],
+    ['odd__lists', 'object', ['any']],
+    ['odd__union', 'object', ['id']],
+  ])
+  expect(await call('odd__bare')).toContain('{"id":7}')
 })
