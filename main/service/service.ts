@@ -26,7 +26,7 @@ import { restoreWorkspace, workspaceOf } from '../projects/workspace.ts'
 import { memoryKeyStore } from '../providers/key-store.ts'
 import { networkFetch } from '../providers/network.ts'
 import { Providers } from '../providers/providers.ts'
-import { findJob } from '../search/find-job.ts'
+import { findText } from '../search/find-job.ts'
 import { searchMessages } from '../search/search-messages.ts'
 import { searchTitles } from '../search/search-titles.ts'
 import { Store } from '../storage/store.ts'
@@ -139,7 +139,7 @@ export async function createService(given: ServiceOptions = {}): Promise<Service
     },
     search: ({ query, offset }) => searchMessages(store, query, offset),
     searchTitles: ({ query }) => searchTitles(store, query).map((stored) => conversations.view(stored)),
-    find: (input) => store.worker.run(findJob, input),
+    find: (input) => findText(store, input),
     backup: () => backUp(store, options.dataDir),
     ...listing,
     ...messageCommands(context),
