@@ -1,6 +1,7 @@
 import stripJsonComments from 'strip-json-comments'
 import * as z from 'zod/mini'
 import { PleatError } from '../../src/failures/failure.ts'
+import { isFields } from '../../src/messages/fields.ts'
 
 export type ServerConfig =
   | { command: string; args: string[]; env: Record<string, string>; cwd?: string }
@@ -24,10 +25,6 @@ const entry = z.object({
 })
 
 const EXAMPLE = 'Expected JSON such as {"mcpServers": {"files": {"command": "npx", "args": ["…"]}}}.'
-
-function isObject(value: unknown): value is Record<string, unknown> {
-  return typeof value === 'object' && value !== null && !Array.isArray(value)
-}
 
 /** Takes what editors' settings files allow and READMEs show: comments, trailing commas, a fence, no outer braces. */
 function parseLoosely(pasted: string): unknown {
@@ -75,9 +72,9 @@ function toConfig(name: string, value: unknown): ServerConfig | undefined {
 /** Reads the `mcpServers` JSON that other apps use. Either every server in it is valid or none is taken. */
 export function parseServers(pasted: string): [name: string, config: ServerConfig][] {
   const json = parseLoosely(pasted)
-  const root = isObject(json) && isObject(json.mcp) ? json.mcp : json
-  const servers = isObject(root) ? (root.mcpServers ?? root.servers ?? root) : undefined
-  if (!isObject(servers)) throw new PleatError('invalid-input', EXAMPLE)
+  const root = isFields(json) && isFields(json.mcp) ? json.mcp : json
+  const servers = isFields(root) ? (root.mcpServers ?? root.servers ?? root) : undefined
+  if (!isFields(servers)) throw new PleatError('invalid-input', EXAMPLE)
   if (typeof (servers.command ?? servers.url) === 'string')
     throw new PleatError('invalid-input', `The server needs a name. ${EXAMPLE}`)
 
