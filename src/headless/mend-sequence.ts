@@ -1,10 +1,11 @@
 // A turn that failed or was stopped leaves gaps in a host's messages. These fill them (R2).
 import type { ModelMessage, ToolCallPart } from 'ai'
+import { NO_REPLY, NO_RESULT } from '../request/message-list.ts'
 
 /** Gives a result to each call that the conversation went on without. The SDK refuses to send one that has none. */
 export function answerOpenCalls(messages: readonly ModelMessage[]): ModelMessage[] {
   const open = new Map<string, ToolCallPart>()
-  const output = { type: 'error-text', value: '(This call did not finish, so there is no result.)' } as const
+  const output = { type: 'error-text', value: NO_RESULT } as const
   return messages.flatMap((message): ModelMessage[] => {
     const unanswered = message.role === 'tool' ? [] : [...open.values()]
     if (unanswered.length > 0) open.clear()
@@ -54,7 +55,7 @@ function alternate(messages: readonly ModelMessage[]): ModelMessage[] {
     const follows = previous
     previous = role
     if (role === 'user' && follows && follows !== 'assistant')
-      return [{ role: 'assistant', content: '(The turn ended here.)' }, message]
+      return [{ role: 'assistant', content: NO_REPLY }, message]
     if (role === 'assistant' && (!follows || follows === 'assistant'))
       return [{ role: 'user', content: '(Go on.)' }, message]
     return [message]
