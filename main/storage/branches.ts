@@ -2,7 +2,7 @@ import { LRUCache } from 'lru-cache'
 import { PleatError } from '../../src/failures/failure.ts'
 import type { Cut } from '../../src/history/records.ts'
 import { Forks } from './forks.ts'
-import { POSITIONS_PER_BRANCH, type Segment } from './item-key.ts'
+import { lastStarted, POSITIONS_PER_BRANCH, type Segment } from './item-key.ts'
 import { MOST_BRANCHES } from './search-index.ts'
 import { SqliteHistory, type Tables } from './sqlite-history.ts'
 
@@ -111,11 +111,15 @@ export class Branches {
     return this.#tables.db.all<Branch>(sql, ownerId, seq)
   }
 
-  #inheritedCut(from: SqliteHistory, before: number): Cut | undefined {
-    for (const segment of from.segments.toReversed()) {
-      const cut = this.#tables.folds.newestCut(segment.branchId, Math.min(before, segment.to))
+  #inheritedCut({ segments }: SqliteHistory, before: number): Cut | undefined {
+    const { folds } = this.#tables
+    for (let segment = segments.at(-1); segment;) {
+      const { branchId, to } = segment
+      const cut = folds.newestCut(branchId, Math.min(before, to))
       // An ancestor's own cards past the segment belong to items that this branch does not hold.
-      if (cut) return { ...cut, cards: cut.cards.filter((card) => card.seq < segment.to) }
+      if (cut) return { ...cut, cards: cut.cards.filter((card) => card.seq < to) }
+      const next = folds.lastCutBranchBefore(branchId) ?? -1
+      segment = segments[lastStarted(segments, (earlier) => earlier.branchId <= next)]
     }
     return undefined
   }

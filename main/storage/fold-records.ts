@@ -59,6 +59,11 @@ export class FoldRecords {
     return this.#cutAt(this.#db.value<number>(sql, branchId, before))
   }
 
+  /** The highest id below this one of a branch that has a cut. */
+  lastCutBranchBefore(branchId: number): number | undefined {
+    return this.#db.value('SELECT max(branch_id) FROM cuts WHERE branch_id < ?', branchId)
+  }
+
   /** An inherited cut is stored again on the new branch under the same id; that copy comes first. */
   cutById(id: string, branchId: number): Cut | undefined {
     const sql = 'SELECT n FROM cuts WHERE id = ? ORDER BY branch_id = ? DESC, n LIMIT 1'

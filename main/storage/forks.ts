@@ -7,7 +7,15 @@ interface Link {
   id: number
   parentId: number | null
   fork: number
+  /** The position of the last item that it owns. */
+  last: number | null
 }
+
+/** In the order in which they were shown. One JSON value crosses into JavaScript faster than a row for each. */
+const LINKS = `SELECT json_group_array(json_object('id', id, 'parentId', parent_id, 'fork', fork, 'last', (
+    SELECT max(key) % ${POSITIONS_PER_BRANCH} FROM items
+    WHERE key >= id * ${POSITIONS_PER_BRANCH} AND key < (id + 1) * ${POSITIONS_PER_BRANCH}
+  )) ORDER BY shown_at, id) FROM branches`
 
 interface Known {
   segments: readonly Segment[]
@@ -59,21 +67,23 @@ export class Forks {
   }
 
   #waysFrom(conversationId: string, history: SqliteHistory, from: number): Map<number, number[]> {
-    const { db, items } = this.#tables
-    const columns = 'id, parent_id AS parentId, fork'
+    const links = (where: string, ...values: (string | number)[]): Link[] =>
+      this.#tables.db.records<Link[]>(`${LINKS} WHERE ${where}`, ...values)[0]!
     // A branch that parts at `from` or later either starts there or later, or owns the item before.
-    const sql = `SELECT ${columns}, shown_at FROM branches WHERE conversation_id = ?1 AND fork >= ?2
-      UNION SELECT ${columns}, shown_at FROM branches WHERE conversation_id = ?1 AND id = ?3 ORDER BY shown_at, id`
-    const branches = db.all<Link>(sql, conversationId, from, history.ownerOf(from - 1))
+    const branches = links(
+      'conversation_id = ?1 AND fork >= ?2 OR id = ?3 AND +conversation_id = ?1',
+      conversationId,
+      from,
+      history.ownerOf(from - 1),
+    )
     const byId = new Map(branches.map((branch) => [branch.id, branch]))
-    const find = (id: number): Link | undefined =>
-      byId.get(id) ?? db.all<Link>(`SELECT ${columns} FROM branches WHERE id = ?`, id)[0]
+    const find = (id: number): Link | undefined => byId.get(id) ?? links('id = ?', id)[0]
     const ways = new Map<number, Map<number, number>>()
     for (const branch of branches) {
       if (branch.id === history.branchId) continue
       const { seq, ownerId } = partingOf(branch, history.segments, find)
       // A branch that has not got past the parting offers nothing to switch to.
-      if (seq < from || (items.end(ownerId) ?? 0) <= seq) continue
+      if (seq < from || (find(ownerId)?.last ?? -1) < seq) continue
       const ours = ways.get(seq) ?? new Map([[history.ownerOf(seq), history.branchId]])
       ways.set(seq, ours.set(ownerId, branch.id))
     }

@@ -48,16 +48,22 @@ export function rejoinProject(id: string, { projectId }: Ties, staging: Staging)
  */
 function linkOf(store: Store, { continuedFrom }: StoredConversation): Link | undefined {
   if (!continuedFrom || !store.conversations.find(continuedFrom.conversationId)) return undefined
-  const { conversationId, branchId, end } = continuedFrom
+  const { conversationId, branchId, end, summaryId } = continuedFrom
   const history = store.branches.history(branchId)
-  const summary = store.folds.carriedBy(continuedFrom)
+  const summary = summaryId === undefined ? undefined : history.checkpoint(summaryId)
   const lastItemId = end > 0 ? history.read(end - 1, end)[0]?.id : undefined
-  return { conversationId, end, lastItemId, summary: summary && (alone(summary) as Link['summary']) }
+  return {
+    conversationId,
+    end,
+    lastItemId,
+    summaryId,
+    summary: summary && (alone(summary) as Link['summary']),
+  }
 }
 
 function restoreLink(
   id: string,
-  { conversationId: archivedId, end, lastItemId, summary }: Link,
+  { conversationId: archivedId, end, lastItemId, summaryId, summary }: Link,
   staging: Staging,
 ): void {
   const { branches, conversations } = staging.store
@@ -73,8 +79,14 @@ function restoreLink(
       ? alone(summary as Checkpoint)
       : undefined
   if (checkpoint) history.appendCheckpoint(checkpoint, history.revision, false)
+  // An id that names nothing says that a deletion took the summary, and that a stand-in is due.
   conversations.update(id, {
-    continuedFrom: { conversationId, branchId: history.branchId, end, summaryId: checkpoint?.id },
+    continuedFrom: {
+      conversationId,
+      branchId: history.branchId,
+      end,
+      summaryId: checkpoint?.id ?? (summaryId && randomUUID()),
+    },
   })
 }
 

@@ -22,7 +22,7 @@ class Restoration {
   readonly #staging: Staging
   readonly #match: Match
   /** For each archived branch, a stored one that holds all its items. */
-  readonly #homes: (SqliteHistory | undefined)[] = []
+  readonly #homes: (number | undefined)[] = []
   /** The positions of the archived branches that got a new stored one. */
   readonly #written = new Set<number>()
   /** Checkpoints and cuts may be shared with a conversation that is here, so new ones get new ids. */
@@ -48,7 +48,7 @@ class Restoration {
     let changed = this.#written.size > 0
     for (const [index, branch] of branches.entries()) {
       // Only now, or each new branch would inherit a cut that the archive already lists for it.
-      if (this.#written.has(index)) await queue.add(() => this.#writeFolds(branch, this.#homes[index]!))
+      if (this.#written.has(index)) await queue.add(() => this.#writeFolds(branch, this.#home(index)))
       if (await this.#addPins(index, branch)) changed = true
     }
     for (const conversation of conversations) {
@@ -73,8 +73,7 @@ class Restoration {
     const firstNew = branch.items.findIndex((item) => !owners?.has(item.id))
     const known = firstNew < 0 ? branch.items.length : firstNew
     const ownerId = owners?.get(branch.items[known - 1]?.id ?? '')
-    const base = (): SqliteHistory | undefined =>
-      ownerId === undefined ? this.#homes[branch.parent ?? -1] : store.branches.history(ownerId)
+    const base = (): number | undefined => ownerId ?? this.#homes[branch.parent ?? -1]
     if (owners && firstNew < 0 && branch.cuts.every((cut) => this.#match.folds.has(keyOf(cut)))) {
       await queue.add(() => (this.#homes[index] = base()))
       return 0
@@ -82,24 +81,25 @@ class Restoration {
 
     this.#written.add(index)
     await queue.add(() => {
-      const from = base()
-      this.#homes[index] = this.#startBranch(branch.conversationId, from && { from, at: branch.fork + known })
+      const baseId = base()
+      const source = baseId ? { from: store.branches.history(baseId), at: branch.fork + known } : undefined
+      this.#homes[index] = this.#startBranch(branch.conversationId, source)
     })
     const items = branch.items.slice(known)
     for (const [position, item] of items.entries()) {
       this.#relink(item)
-      await this.#staging.addItem(item, (rows) => store.items.put(this.#homes[index]!.branchId, item, rows))
+      await this.#staging.addItem(item, (rows) => store.items.put(this.#homes[index]!, item, rows))
       this.#staging.progress((index + position / items.length) / this.#archive.branches.length)
     }
     return items.filter(isMessage).length
   }
 
-  #startBranch(archivedId: string, source: NewConversation['source']): SqliteHistory {
+  #startBranch(archivedId: string, source: NewConversation['source']): number {
     const { branches, conversations } = this.#staging.store
     const { ids, held } = this.#match
     const id = ids.get(archivedId)!
     if (held.has(archivedId)) return this.#staging.addBranch(id, source)
-    if (conversations.find(id)) return branches.create(id, source)
+    if (conversations.find(id)) return branches.create(id, source).branchId
     const archived = this.#archive.conversations.find((each) => each.id === archivedId)!
     const { draft: _draft, draftFiles: _files, shownBranch: _shown, ties, side, ...fields } = archived
     const created = this.#staging.create({
@@ -112,7 +112,11 @@ class Restoration {
       source,
     })
     if (ties) stageTies(created, ties, this.#staging)
-    return branches.history(created.branchId)
+    return created.branchId
+  }
+
+  #home(index: number): SqliteHistory {
+    return this.#staging.store.branches.history(this.#homes[index]!)
   }
 
   #relink(item: Item): void {
@@ -161,14 +165,14 @@ class Restoration {
   async #addPins(index: number, { conversationId, pinMarks, items }: ArchivedBranch): Promise<boolean> {
     const { queue, store } = this.#staging
     if (!this.#match.held.has(conversationId)) {
-      for (const mark of pinMarks) await queue.add(() => this.#homes[index]!.setPinMark(mark.id, mark))
+      for (const mark of pinMarks) await queue.add(() => this.#home(index).setPinMark(mark.id, mark))
       return false
     }
     if (pinMarks.length > 0) await queue.flush()
     const id = this.#match.ids.get(conversationId)!
     // The home of an empty branch can be another conversation's, where a mark would mean something else.
     const history = (): SqliteHistory =>
-      items.length > 0 ? this.#homes[index]! : store.branches.history(store.conversations.get(id).branchId)
+      items.length > 0 ? this.#home(index) : store.branches.history(store.conversations.get(id).branchId)
     const isLacking = ({ id: markId, seq, itemId }: PinMark): boolean => {
       const [item] = history().read(seq, seq + 1)
       return (
@@ -191,7 +195,7 @@ class Restoration {
     isHere: boolean,
   ): void {
     const { branches, conversations } = this.#staging.store
-    const branchId = this.#written.has(shownBranch) ? this.#homes[shownBranch]!.branchId : undefined
+    const branchId = this.#written.has(shownBranch) ? this.#homes[shownBranch] : undefined
     if (isHere) {
       if (heldLocally) this.#staging.onPublish(id, () => conversations.update(id, { heldLocally }))
       const itemIds = new Set(this.#archive.branches.flatMap((branch) => branch.items.map((item) => item.id)))

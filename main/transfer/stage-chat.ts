@@ -48,7 +48,7 @@ export async function stageChat(chat: ImportedChat, staging: Staging): Promise<S
 
   function startBranch(index: number, after: Place | undefined): number {
     const source = after && { from: branches.history(after.branchId), at: after.next }
-    if (earlier) return staging.addBranch(id, source).branchId
+    if (earlier) return staging.addBranch(id, source)
     return (index === 0 ? staging.create({ ...fields, sourceKey, id }) : branches.create(id, source)).branchId
   }
 

@@ -62,10 +62,10 @@ export class Staging {
   }
 
   /** Starts a branch of a conversation that is here already. */
-  addBranch(conversationId: string, source: NewConversation['source']): SqliteHistory {
+  addBranch(conversationId: string, source: NewConversation['source']): number {
     const { branches } = this.store
     const known = this.#placeholders.get(conversationId)
-    if (known) return branches.create(known, source)
+    if (known) return branches.create(known, source).branchId
     const { id, branchId } = this.create({ id: randomUUID(), source }, 'placeholders')
     this.#placeholders.set(conversationId, id)
     this.onPublish(conversationId, () => {
@@ -73,7 +73,7 @@ export class Staging {
       branches.handOver(id, conversationId)
       for (const branch of added) branches.markShown(conversationId, branch.id)
     })
-    return branches.history(branchId)
+    return branchId
   }
 
   /** With those that this import has added. */

@@ -208,6 +208,7 @@ export const conversationSchema = z.object({
           conversationId: id,
           end: count,
           lastItemId: z.optional(id),
+          summaryId: z.optional(id),
           summary: z.optional(checkpointSchema),
         }),
       ),

@@ -3,7 +3,10 @@ import { join } from 'node:path'
 import { DatabaseSync } from 'node:sqlite'
 import { createService } from 'pleat-chat/main'
 import { expect, onTestFinished, test, vi } from 'vitest'
+import { Database } from '../../main/storage/database.ts'
 import { inAnotherProcess } from '../storage/files.ts'
+import { chat as plainChat } from '../transfer/samples.ts'
+import { workbench } from '../transfer/workbench.ts'
 import { type ChatOptions, sized, startChat, temporaryFolder, turns } from './chat.ts'
 
 const failsWith = (code: string) => ({ failure: { code } })
@@ -167,6 +170,15 @@ test('H3: on a full disk nothing is acknowledged that was not stored, and the ch
   await chat.expectAnswered()
   expect((await chat.items())[1]!.text).toBe(sized('reply', 20_000))
   await chat.expectSound()
+})
+
+test('an import stops short of filling the disk, and leaves nothing', async () => {
+  const { imported, listed } = await workbench()
+  const room = vi.spyOn(Database.prototype, 'freeBytes').mockReturnValue(2 ** 20)
+  onTestFinished(() => room.mockRestore())
+  await expect(imported(plainChat(200, 200))).rejects.toMatchObject(failsWith('storage-full'))
+  await imported(plainChat(2))
+  expect(await listed()).toHaveLength(1)
 })
 
 test.skipIf(process.platform === 'win32')('the data is readable by its owner only', async () => {
