@@ -7,7 +7,7 @@ const GRACE_FACTOR = 1.5
 const DECAY = 0.7
 
 /** A summary or a title that is written while the user does something else. */
-export interface BackgroundWork {
+interface BackgroundWork {
   /** The model that it is calling. Undefined while it is idle. */
   model(): ModelProfile | undefined
   giveWay(): void

@@ -4,6 +4,7 @@ import { attachmentView } from '../../src/protocol/item-view.ts'
 import type { ThreadState } from '../../src/protocol/views.ts'
 import type { QueuedItem } from '../storage/outbox.ts'
 import type { Store } from '../storage/store.ts'
+import { datesNow } from './compose.ts'
 import type { OpenConversation } from './open-conversation.ts'
 
 const NEVER_FITS = new Set(['message-too-large', 'system-too-large', 'too-many-bytes'])
@@ -86,7 +87,7 @@ export class Outbox {
     if (!message) return false
     try {
       turns.checkAnswerable(message)
-      turns.begin(message, () => this.#queue.remove(this.#id, id))
+      turns.begin({ ...message, ...datesNow() }, () => this.#queue.remove(this.#id, id))
       return true
     } catch (error) {
       const failure = toFailure(error)

@@ -13,18 +13,21 @@ import { type Ending, Reply } from './reply.ts'
 import type { Services } from './services.ts'
 import type { Transcript } from './transcript.ts'
 
+export interface Answerer {
+  chat: ChatModel
+  modelLimits: ModelLimits
+}
+
 interface RoundParts extends Pick<Services, 'store' | 'toolbox' | 'compaction' | 'count' | 'options'> {
   transcript: Transcript
   compactor: Compactor
-  model(): { chat: ChatModel; modelLimits: ModelLimits }
+  model(): Answerer
   notify(notice: string): void
 }
 
 /** A request with the model that it was built for. */
-interface Attempt {
+interface Attempt extends Answerer {
   assembled: Assembled
-  chat: ChatModel
-  modelLimits: ModelLimits
   maxOutputTokens: number
   /** Stores the cut that a trial request was built with. */
   keep?: () => void
@@ -43,10 +46,13 @@ export async function requestReply(parts: RoundParts, signal: AbortSignal): Prom
       { rawTokens: assembled.rawTokens, maxOutputTokens },
       signal,
     )
-    if (next.kind === 'resend') attempt = { ...attempt, maxOutputTokens: next.maxOutputTokens }
-    else if (next.kind === 'rebuild') attempt = await prepare(parts, signal)
-    else attempt = await prepareTrial(parts, next.window, attempts, signal)
+    // Even the same request is built afresh, since text may have been deleted during the wait (H5, J3).
+    attempt = await (next.kind === 'trial'
+      ? prepareTrial(parts, next.window, attempts, signal)
+      : prepare(parts, signal))
     if (attempt.chat.key !== chat.key) attempts = new Attempts(attempt.modelLimits)
+    else if (next.kind === 'resend')
+      attempt.maxOutputTokens = Math.min(attempt.maxOutputTokens, next.maxOutputTokens)
   }
 }
 

@@ -10,7 +10,7 @@ import { HISTORY_TOOLS } from '../../src/memory/recall/history-tools.ts'
 const LEAST_WINDOW_FOR_HISTORY_TOOLS = 2000
 
 /** What one model is told that it can call. */
-export interface ToolOffer {
+interface ToolOffer {
   definitions: ToolDefinition[]
   tokens: number
   /** Both history tools are offered, so a request may name them. */

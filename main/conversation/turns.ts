@@ -1,15 +1,13 @@
 import { failureOf } from '../../src/compaction/failure-of.ts'
-import type { ModelLimits } from '../../src/context/model-limits.ts'
 import { type Failure, failure as failureFor, PleatError } from '../../src/failures/failure.ts'
 import type { AssistantItem } from '../../src/history/item.ts'
 import { awaitsReply, newestUserItem } from '../../src/history/turns.ts'
 import { unlessAborted } from '../../src/unless-aborted.ts'
 import type { ThreadState } from '../../src/protocol/views.ts'
-import type { ChatModel } from '../models/chat-model.ts'
 import type { QueuedItem } from '../storage/outbox.ts'
 import { Approvals } from './approvals.ts'
 import type { OpenConversation } from './open-conversation.ts'
-import { requestReply } from './request-reply.ts'
+import { type Answerer, requestReply } from './request-reply.ts'
 import { runTools } from './run-tools.ts'
 import type { Services } from './services.ts'
 import { openingWords, writeTitle } from './titles.ts'
@@ -99,8 +97,7 @@ export class Turns {
     const services = this.#services
     const { transcript, compaction } = this.#parts
     const { compactor } = compaction
-    const heldLocally = Boolean(this.#model().chat.local || transcript.conversation.heldLocally)
-    if (heldLocally !== transcript.conversation.heldLocally) transcript.update({ heldLocally })
+    this.#answeringModel()
     const refreshing = [
       services.models.refresh(transcript.conversation.model),
       services.toolbox.refresh(true),
@@ -112,7 +109,7 @@ export class Turns {
       transcript,
       compactor,
       approvals: this.approvals,
-      model: () => this.#model(),
+      model: () => this.#answeringModel(),
       notify: (notice: string) => this.#setNotice(notice),
     }
     for (let round = 1; round <= MOST_ROUNDS; round++) {
@@ -151,7 +148,16 @@ export class Turns {
     if (title && isSource() && !signal.aborted) transcript.updateAnyway({ title })
   }
 
-  #model(): { chat: ChatModel; modelLimits: ModelLimits } {
+  /** Notes whether the model is local before anything of the turn can be recalled elsewhere (J1). */
+  #answeringModel(): Answerer {
+    const { transcript } = this.#parts
+    const model = this.#model()
+    const heldLocally = Boolean(model.chat.local || transcript.conversation.heldLocally)
+    if (heldLocally !== transcript.conversation.heldLocally) transcript.update({ heldLocally })
+    return model
+  }
+
+  #model(): Answerer {
     const { chat, modelLimits, unavailable } = this.#services.models.choose(
       this.#parts.transcript.conversation.model,
     )

@@ -63,7 +63,7 @@ const shape = {
   env: anyObject,
 } satisfies Record<Exclude<keyof ServiceOptions, keyof CompactionOptions>, unknown>
 
-export type ResolvedOptions = ServiceOptions & Policy & { replyTimeoutMs: number }
+type ResolvedOptions = ServiceOptions & Policy & { replyTimeoutMs: number }
 
 export function resolveOptions(options: ServiceOptions): ResolvedOptions {
   return {

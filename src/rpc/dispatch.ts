@@ -60,7 +60,7 @@ export interface Receipts {
   save(commandId: string, result?: unknown): void
 }
 
-export interface DispatchParts {
+interface DispatchParts {
   /** A command without a handler is refused. */
   handlers: Partial<Handlers>
   receipts?: Receipts

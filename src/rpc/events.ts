@@ -6,7 +6,7 @@ import {
   type ThreadEvent,
 } from '../protocol/events.ts'
 
-export interface Subscriber {
+interface Subscriber {
   wants(stream: string): boolean
   /** True for a client, which shows the streams that it wants. False for a host that hears everything. */
   shows: boolean

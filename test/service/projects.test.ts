@@ -4,7 +4,16 @@ import { createChannelPair, createChatStore } from 'pleat-chat/store'
 import { scriptedModel } from 'pleat-chat/testing'
 import { expect, onTestFinished, test } from 'vitest'
 import { readArchive } from '../../main/testing/read-conversation.ts'
-import { type ChatOptions, recordingSummarizer, startChat, temporaryFolder, turns, until } from './chat.ts'
+import {
+  type ChatOptions,
+  httpError,
+  lookTool,
+  recordingSummarizer,
+  startChat,
+  temporaryFolder,
+  turns,
+  until,
+} from './chat.ts'
 import { attach } from './upload.ts'
 
 const DECISION = 'We decided to cover the roof with Welsh slate, for 14,200 pounds.'
@@ -293,3 +302,23 @@ test.each(['project pin', 'continuation'])(
     expect(await later.next('Go on')).toMatch(/Never use emoji\.[^]*Emoji are fine\./)
   },
 )
+
+test('J3: a request that is tried again after a pause is made afresh', async () => {
+  const reply = async () => {
+    if (chat.chats().length > 1) return 'Here.'
+    await chat.call('deleteItem', { seq: 0 })
+    throw httpError(500, 'Try again')
+  }
+  const { chat, asker } = await house({ model: { reply } })
+  await asker.say(QUESTION)
+  expect(chat.chats().map(({ texts }) => texts.join().includes('slate'))).toEqual([true, false])
+})
+
+test('J1: a conversation counts as local once a local model answers, in the middle of a turn too', async () => {
+  const script = [{ toolCalls: [{ name: 'look' }] }]
+  const tools = lookTool(() => ((chat.model.local = true), 'Seen.'))
+  const { chat, asker } = await house({ tools, model: { reply: () => script.shift() ?? 'Noted.' } })
+  await chat.say('Look')
+  chat.model.local = false
+  expect(await asker.next(QUESTION)).not.toContain('slate')
+})

@@ -73,6 +73,18 @@ test("R3: the model is told the user's local date, and a new day changes nothing
   expect(first![0]).toContain('2031-03-04')
 })
 
+test('a message that waited in the outbox is dated when it goes', async () => {
+  vi.useFakeTimers({ toFake: ['Date'], now: new Date(2031, 2, 3, 12) })
+  onTestFinished(() => void vi.useRealTimers())
+  const reply = Promise.withResolvers<string>()
+  const chat = await startChat({ model: { reply: () => reply.promise } })
+  for (const text of ['one', 'two']) await chat.call('send', { text })
+  vi.setSystemTime(new Date(2031, 2, 7, 12))
+  reply.resolve('Noted.')
+  await chat.settled()
+  expect(chat.chats()[1]!.texts.at(-1)).toContain('2031-03-07')
+})
+
 test.each([
   [true, ['search_history', 'read_original']],
   [false, []],

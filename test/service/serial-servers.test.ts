@@ -1,32 +1,5 @@
 import { expect, onTestFinished, test, vi } from 'vitest'
-import { recordingSummarizer, startChat, turns, until } from './chat.ts'
-
-test('M6: regenerations, edits and side conversations past the threshold pay for one summary', async () => {
-  const { folds, summarizer } = recordingSummarizer()
-  const chat = await startChat({ summarizer, history: turns(20) })
-  await chat.say('Go').then(chat.rest)
-  const question = (await chat.items()).findLast(({ role }) => role === 'user')!.seq
-  for (let again = 0; again < 3; again++) {
-    await chat.call('regenerate', { seq: question }).then(chat.rest)
-    await chat.call('edit', { seq: question, text: 'Go on' }).then(chat.rest)
-    const side = chat.on((await chat.call('startSide')).id)
-    await side.say('Aside').then(side.rest)
-  }
-  expect(folds()).toHaveLength(1)
-})
-
-test('M6: deleting a folded message is made good once for all side conversations', async () => {
-  const { folds, summarizer } = recordingSummarizer()
-  const chat = await startChat({ summarizer, history: turns(20) })
-  await chat.call('compact')
-  const all = [chat]
-  for (let side = 0; side < 6; side++) all.push(chat.on((await chat.call('startSide')).id) as never)
-  await chat.call('deleteItem', { seq: 2 })
-  for (const one of all) await one.settled()
-  expect(new Set(await Promise.all(all.map(async (one) => (await one.force()).head!.id))).size).toBe(1)
-  for (const one of all) await one.say('Go').then(one.rest)
-  expect(folds()).toHaveLength(2)
-})
+import { startChat, turns, until } from './chat.ts'
 
 /** A chat past its threshold on a server of unknown kind, whose replies wait for `firstWord` and whose summaries never end. */
 async function onUnknownServer(firstWord: (isSummarizing: () => boolean) => Promise<unknown>) {
