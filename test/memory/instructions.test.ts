@@ -77,6 +77,7 @@ test.each([
   'From now on I will run every day.',
   'In the future, robots will cook.',
   'Call me when you land.',
+  'Whenever you need help, just let me know.',
   "Don't use that one.",
   'Ich trinke immer Kaffee.',
   'Siempre me gustó el mar.',

@@ -261,7 +261,7 @@ test('passages cover an item exactly, and split no character', async () => {
         const item = itemsOf([one])[0]!
         const passages = passagesOf(item)
         const pieces = Array.from({ length: passages.count }, (_, part) => passages.at(part)).map(
-          ({ from, to }) => passages.body.slice(from, to),
+          ({ from, to }) => bodyOf(item).slice(from, to),
         )
         expect(pieces.join('')).toBe(bodyOf(item))
         expect(pieces.filter((piece) => piece === '' || !piece.isWellFormed())).toEqual([])

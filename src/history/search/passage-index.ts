@@ -1,4 +1,4 @@
-import { isMessage, type Item } from '../item.ts'
+import { isMessage, type Item, sliceOfBody } from '../item.ts'
 import type { Range } from '../ranges.ts'
 import { dateTermsOf } from './dates.ts'
 import { keyOf, type PassageKey } from './passage-key.ts'
@@ -27,7 +27,7 @@ export function* entriesOf(item: Item): Generator<{ key: PassageKey; terms: stri
   const circumstances = [...dateTermsOf(item), ...speaker]
   for (let part = 0; part < passages.count; part++) {
     const { from, to } = passages.at(part)
-    const text = passages.body.slice(from, to)
+    const text = sliceOfBody(item, from, to)
     const isTyped = item.role === 'user' && part < passages.firstAttached
     const key = keyOf(item.seq, part, {
       tokens: text.length * passages.tokensPerCharacter,

@@ -19,7 +19,7 @@ const ALWAYS_ORDER = new RegExp(
 )
 const MUST_ALWAYS =
   /^(?!.*\b(?:i|we|he|she|they|it|my|one|but)\b|the ).{0,60}\b(?:must|should) (?:always|never) (?!have )/i
-const WHENEVER = String.raw`(?:whenever|(?:every|each|any) ?time) (?:i|you)\b`
+const WHENEVER = String.raw`(?:whenever|(?:every|each|any) ?time) (?:i|you(?! need| want))\b`
 const WHENEVER_ORDER = new RegExp(
   String.raw`^${LEAD_IN}(?:${WHENEVER}[^,]{3,120}, ${LEAD_IN}${ORDER}(?!\S* (?:is|are) )|${ORDER}[^,]{3,120} ${WHENEVER} (?:ask|say|send|paste|answer|reply|write)\b)`,
   'i',

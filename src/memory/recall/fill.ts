@@ -1,3 +1,4 @@
+import { sliceOfBody } from '../../history/item.ts'
 import type { Passage } from '../../history/passage.ts'
 import { includes } from '../../history/ranges.ts'
 import { partOf, seqOf } from '../../history/search/passage-key.ts'
@@ -39,7 +40,7 @@ export function createFiller(
     const next =
       /[?？]\s*$/.test(text) && includes(input.scope, seq + 1) ? selection.read(seq + 1) : undefined
     if (!next || next.item.tokens > SHORT_TOKENS / 2) return []
-    const reply = { itemId: next.item.id, seq: seq + 1, from: 0, to: next.body.length }
+    const reply = { itemId: next.item.id, seq: seq + 1, from: 0, to: next.length }
     return successorOf(next.item, reply) ? [] : [reply]
   }
 
@@ -57,7 +58,7 @@ export function createFiller(
       if (room < SMALLEST_USEFUL || misses >= MOST_MISSES) break
       const passages = selection.read(seq)
       if (!passages || part >= passages.count) continue
-      const { item, body, count, firstAttached, tokensPerCharacter } = passages
+      const { item, length, count, firstAttached, tokensPerCharacter } = passages
       let passage: Passage = { itemId: item.id, seq, ...passages.at(part) }
       if (selection.holds(passage)) continue
 
@@ -70,10 +71,10 @@ export function createFiller(
       const excess = selection.tokensOf(passage) - room
       if (isLeader && !hasWhole && count > 1 && isAskedAbout && item.tokens <= MOST_FOR_WHOLE * room) {
         hasWhole = true
-        passage = { ...passage, from: 0, to: body.length }
+        passage = { ...passage, from: 0, to: length }
       } else if (isLeader && excess > 0) {
-        const length = 0.8 * (passage.to - passage.from - excess / tokensPerCharacter)
-        passage = { ...passage, ...narrow(body, passage, query, length) }
+        const most = 0.8 * (passage.to - passage.from - excess / tokensPerCharacter)
+        passage = { ...passage, ...narrow(item, passage, query, most) }
       }
       if (selection.tokensOf(passage) > room) {
         misses++
@@ -89,7 +90,7 @@ export function createFiller(
         if (isOfWork || (isReplaced && item.role !== 'user') || !query.seeksAnswer) continue
         passage.note = 'superseded'
       }
-      const text = body.slice(passage.from, passage.to)
+      const text = sliceOfBody(item, passage.from, passage.to)
       const isStatement = taken < LEADERS * 2 && match >= 0.6 && item.role !== 'tool'
       const later = isStatement ? correctionsOf(item, statementIn(text), match >= 0.9 && taken < LEADERS) : []
       const { marked = [], guessed = [] } = Object.groupBy(later, ({ note }) => (note ? 'marked' : 'guessed'))

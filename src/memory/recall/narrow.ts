@@ -1,3 +1,4 @@
+import { type Item, sliceOfBody } from '../../history/item.ts'
 import type { Range } from '../../history/ranges.ts'
 import { type Sentence, sentencesOf } from '../../text/sentences.ts'
 import { termsOf } from '../../text/terms.ts'
@@ -14,8 +15,8 @@ export function bestSentenceOf(text: string, { clues }: Query): Sentence | undef
 }
 
 /** For a small room: the sentence of a passage that matches best, and as many after it as fit in `length`. */
-export function narrow(body: string, passage: Range, query: Query, length: number): Range | undefined {
-  const text = body.slice(passage.from, passage.to)
+export function narrow(item: Item, passage: Range, query: Query, length: number): Range | undefined {
+  const text = sliceOfBody(item, passage.from, passage.to)
   const from = bestSentenceOf(text, query)?.at ?? 0
   const ends = Array.from(sentencesOf(text), (sentence) => sentence.at + sentence.text.length)
   const to = ends.findLast((end) => end > from && end - from <= length)

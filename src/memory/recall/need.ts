@@ -57,12 +57,14 @@ export function needOf(query: Query, evidence: Evidence): Need {
     if (standsOut) return evidence.statesValue ? NEEDS.answer : NEEDS.around
     const share = Math.min(1, (odds - ODDS.some) / (ODDS.all - ODDS.some))
     const tokens = NEEDS.lines.tokens * (NEEDS.all.tokens / NEEDS.lines.tokens) ** share
+    // "What if I…" and "do I need…" look ahead, whatever they share with the past.
+    if (query.asksAdvice && !asksOfUs) return { ...NEEDS.all, tokens: Math.min(tokens, NEEDS.around.tokens) }
     return { ...NEEDS.all, tokens, isSure: odds > ODDS.sure }
   }
   const returnsToSubject =
     wordsMatched >= 3 && best >= 0.38 && best >= tail + 0.12 && evidence.wordsMissing >= 1
   if (returnsToSubject)
-    return query.isQuestion && !(isAboutTail && query.words <= 6) ? NEEDS.subject : NEEDS.lines
+    return query.seeksAnswer && !(isAboutTail && query.words <= 6) ? NEEDS.subject : NEEDS.lines
   // "Write to my thesis supervisor" asks nothing, but takes it as known who that is.
   if (query.words <= SHORT && evidence.wordsMissing >= 2 && evidence.typed === best) return NEEDS.lines
   if (best <= tail) return NEEDS.nothing

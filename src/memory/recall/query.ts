@@ -46,7 +46,15 @@ export function queryOf(message: string): Query {
   const words = subjectWords(wordsOf(text))
   const asked = subjectWords(wordsOf(wording.asking))
   const dates = datesMentioned(text).map((terms) => ({ terms, weight: 1 }))
-  const names = new Set(wordsOf(wording.asking.match(/\p{Lu}\p{L}+/gu)?.join(' ') ?? ''))
+  // A name between commas only addresses someone.
+  const names = new Set(
+    wordsOf(
+      wording.asking
+        .replace(/, \p{Lu}\p{L}+(?=[,.!?])/gu, '')
+        .match(/\p{Lu}\p{L}+/gu)
+        ?.join(' ') ?? '',
+    ),
+  )
   const midSentence = new Set(
     wordsOf(text.match(/(?<=\p{Ll} )\p{Lu}\p{Ll}{2,}/gu)?.join(' ') ?? '').map(stemOf),
   )
@@ -64,8 +72,7 @@ export function queryOf(message: string): Query {
       .map(speakerTerm),
     words: substance,
     wordsTold: Math.max(0, substance - substanceOf(wording.asking)),
-    seeksAnswer:
-      wording.looksBack || (wording.isQuestion && !wording.asksAdvice && substance <= LONGEST_QUESTION),
+    seeksAnswer: wording.looksBack || (wording.isQuestion && substance <= LONGEST_QUESTION),
   }
 }
 

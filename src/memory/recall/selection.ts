@@ -1,4 +1,4 @@
-import { dayOf, isMessage, type Message } from '../../history/item.ts'
+import { dayOf, isMessage, type Message, sliceOfBody } from '../../history/item.ts'
 import type { Passage } from '../../history/passage.ts'
 import { type Range, sizeOf, subtract, union } from '../../history/ranges.ts'
 import { partOf, type PassageKey, seqOf } from '../../history/search/passage-key.ts'
@@ -31,25 +31,26 @@ export class Selection {
 
   textOf(key: PassageKey): string {
     const passages = this.read(seqOf(key))
-    const { from, to } =
-      passages && partOf(key) < passages.count ? passages.at(partOf(key)) : { from: 0, to: 0 }
-    return passages?.body.slice(from, to) ?? ''
+    if (!passages || partOf(key) >= passages.count) return ''
+    const { from, to } = passages.at(partOf(key))
+    return sliceOfBody(passages.item, from, to)
   }
 
   /** Whether the request or this selection has all of a passage already (R6). */
   holds({ seq, from, to }: Passage): boolean {
     const missing = subtract([{ from, to }], this.#taken.get(seq) ?? [])
-    return missing.every((range) => !this.read(seq)?.body.slice(range.from, range.to).trim())
+    const item = this.read(seq)?.item
+    return !item || missing.every((range) => !sliceOfBody(item, range.from, range.to).trim())
   }
 
   tokensOf(passage: Passage): number {
-    const { item, body, tokensPerCharacter } = this.read(passage.seq)!
+    const { item, length: whole, tokensPerCharacter } = this.read(passage.seq)!
     const length = sizeOf(subtract([passage], this.#taken.get(passage.seq) ?? []))
     const isInRun = [-1, 0, 1].some((step) => this.#taken.has(passage.seq + step))
     return (
       // A count has the overhead of a message in it, which is more than a speaker's tag.
       Math.max(1, Math.floor(length * tokensPerCharacter) - 1) +
-      (passage.to - passage.from < body.length ? TOKENS.excerpt : 0) +
+      (passage.to - passage.from < whole ? TOKENS.excerpt : 0) +
       (this.#days.has(dayOf(item)) ? 0 : TOKENS.date) +
       (isInRun ? 0 : TOKENS.handle) +
       (passage.note ? TOKENS.note : 0) +
@@ -60,7 +61,7 @@ export class Selection {
   /** Takes a passage with its corrections and the later words on any instruction in it, if all fit the room (W3, P3). */
   take(passage: Passage, corrections: readonly Passage[] = []): boolean {
     const laterWords = [passage, ...corrections].flatMap(this.#input.laterWords)
-    const needed = [...corrections, ...laterWords].filter((one) => this.read(one.seq) && !this.holds(one))
+    const needed = [...corrections, ...laterWords].filter((one) => !this.holds(one))
     const group = [passage, ...needed]
     if (group.reduce((sum, one) => sum + this.tokensOf(one), this.spent) > this.#input.room) return false
     this.add(group)
