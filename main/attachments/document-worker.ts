@@ -1,6 +1,7 @@
+import { existsSync } from 'node:fs'
 import { parentPort, workerData } from 'node:worker_threads'
 
-// Import nothing else statically: a bundler must leave this module in a file of its own, for a worker to run.
+// Import only Node's own modules statically: a bundler must leave this module in a file of its own, for a worker to run.
 
 /** Where this module is, bundled or not. */
 export const workerUrl = import.meta.url
@@ -16,7 +17,11 @@ export type DocumentReply = { text: string } | { fault: 'password' | 'damaged' |
 
 async function readPdf({ bytes }: DocumentInput): Promise<DocumentReply> {
   const { extractText, getDocumentProxy } = await import('unpdf')
-  const { text: pages } = await extractText(await getDocumentProxy(bytes, { verbosity: 0 }))
+  // Without these tables, much Chinese, Japanese and Korean text is dropped in silence. The build copies them here from
+  // pdfjs-dist, which is too large to depend on. Run from source, unpdf finds that package itself.
+  const cMapUrl = `${import.meta.dirname}/pdf-cmaps/`
+  const tables = existsSync(cMapUrl) && { cMapUrl, cMapPacked: true }
+  const { text: pages } = await extractText(await getDocumentProxy(bytes, { verbosity: 0, ...tables }))
   const numbered = pages.flatMap((text, index) => (text.trim() ? `[Page ${index + 1}]\n${text.trim()}` : []))
   return { text: numbered.join('\n\n') }
 }

@@ -7,10 +7,11 @@ import { refusal } from './refusal.ts'
 import { decoderFor } from './text-decoder.ts'
 
 const DOCUMENTS = [
-  { kind: 'pdf', signature: '%PDF-', mediaType: 'application/pdf' },
+  // Web servers and mail programs can put a byte-order mark or blank lines first.
+  { kind: 'pdf', signature: /^(?:\xef\xbb\xbf)?\s*%PDF-/, mediaType: 'application/pdf' },
   {
     kind: 'word',
-    signature: 'PK\x03\x04',
+    signature: /^PK\cC\cD/,
     mediaType: 'application/vnd.openxmlformats-officedocument.wordprocessingml.document',
   },
 ] as const
@@ -28,7 +29,7 @@ export async function readAttachment(name: string, bytes: Buffer, closing: Abort
   if (image) return { attachment: image, original: bytes }
   if (imageTypeOf(bytes)) throw refusal(name, 'is a damaged image. Save it again.')
 
-  const document = DOCUMENTS.find(({ signature }) => bytes.toString('latin1', 0, 5).startsWith(signature))
+  const document = DOCUMENTS.find(({ signature }) => signature.test(bytes.toString('latin1', 0, 1024)))
   const text = document ? await documentText(name, document.kind, bytes, closing) : plainText(bytes)
   if (text === undefined) {
     const kinds = 'a PDF, a Word document (.docx), an image (PNG, JPEG, GIF or WebP) or text in UTF-8'

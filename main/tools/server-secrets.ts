@@ -4,11 +4,11 @@ import type { Environment } from '../providers/keys.ts'
 import type { ServerConfig } from './server-config.ts'
 
 const VARIABLE = /\$\{(?:env:)?(\w+)(?::-([^}]*))?\}/g
-const SECRET_FLAG = /^--?[\w-]*(?:key|token|secret|password|auth|header)[\w-]*(?:=|$)/i
+const SECRET_FLAG = /^--?[\w-]*(?:key|(?<!max[_-])token|secret|password|auth|header)[\w-]*(?:=|$)/i
 const SECRET_NAME =
-  /key|token|secret|pass|pwd|auth|credential|cookie|session|private|sign|webhook|\bpin\b|_pin\b/i
+  /key|(?<!max[_-])token|secret|pass|pwd|auth(?!or(?!i[sz]))|credential|cookie|session|private|header|sign|webhook|\bpin\b|_pin\b/i
 const SETTING_NAME =
-  /(?:^|[_-])(?:env|environment|level|mode|debug|region|lang|language|locale|tz|timezone|format|encoding|profile|host|hostname|transport|version|accept|type)$|encoding$/i
+  /(?:^|[_-])(?:env|environment|level|mode|debug|region|lang|language|locale|tz|timezone|format|encoding|profile|host|hostname|transport|version|accept|type|timeout|ms|size|limit)$|encoding$/i
 /** A switch, a small number, a path, or an address with no password and no query. */
 const PLAIN_VALUE =
   /^(?:true|false|yes|no|on|off|\d{1,5}|(?:~|\.{0,2}|[a-z]:)[/\\][^=+]*|https?:\/\/[^@?#\s]+)$/i
@@ -22,7 +22,7 @@ function hideArgument(argument: string, previous = ''): string {
   if (SECRET_FLAG.test(previous) && !previous.includes('=')) return HIDDEN
   const assigned = /^\w+=/.exec(argument)?.[0] ?? SECRET_FLAG.exec(argument)?.[0]
   if (assigned?.endsWith('='))
-    return onlyNamesVariables(argument.slice(assigned.length)) ? argument : assigned + HIDDEN
+    return isSecret(assigned.slice(0, -1), argument.slice(assigned.length)) ? assigned + HIDDEN : argument
   if (!argument.includes('://')) return withoutKeys(argument)
   return withoutKeys(argument.replace(/\?.+/, `?${HIDDEN}`).replace(/[\da-f]{8}-[\da-f-]{27}/gi, HIDDEN))
 }
@@ -36,7 +36,7 @@ export function targetOf(config: ServerConfig): string {
   return wordsOf(masked(config)).join(' ')
 }
 
-/** A value of `env` or `headers` counts as a secret unless it is plainly a setting. */
+/** A named value counts as a secret unless it is plainly a setting. */
 function isSecret(name: string, value: string): boolean {
   if (onlyNamesVariables(value)) return false
   const isPlain = PLAIN_VALUE.test(value) || (SETTING_NAME.test(name) && /^[\w*.,:/ -]{1,32}$/.test(value))

@@ -38,6 +38,8 @@ test.each([
   { command: 'run', args: ['--token=sesame'] },
   { command: 'run', args: ['--header', 'X-Key: sesame'] },
   { command: 'docker', args: ['-e', 'PASS=sesame'] },
+  { command: 'docker', args: ['-e', 'GITHUB_PAT=sesame'] },
+  { command: 'run', args: ['--header=/sesame'] },
   { command: 'run', args: ['postgres://me:sesame@db.test/app'] },
   { url: 'https://tools.test/mcp?k=sesame' },
   { url: `https://tools.test/${'sesame12'.repeat(4)}/mcp` },
@@ -51,6 +53,13 @@ test('an ordinary command line holds no secret', () => {
   const args = ['-y', '@modelcontextprotocol/server-filesystem', '/home/me/notes', '--token', '${TOKEN}']
   const config = { command: 'npx', args, env: {} }
   expect([targetOf(config), secretsOf(config)]).toEqual([['npx', ...args].join(' '), []])
+})
+
+test('plain settings are no secrets, in arguments as in the environment', () => {
+  const args = ['run', '-e', 'NODE_ENV=production', '--max-tokens', '400']
+  expect(secretsOf({ command: 'docker', args, env: { TIMEOUT_MS: '600000', MAX_TOKENS: '4000' } })).toEqual(
+    [],
+  )
 })
 
 test('tool names are valid for every provider, and no two tools share one', async () => {

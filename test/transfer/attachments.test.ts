@@ -48,6 +48,15 @@ test('a PDF is attached as the text of its pages', async () => {
 const paragraph = (text: string) => `<w:p><w:r><w:t>${text}</w:t></w:r></w:p>`
 const tableRow = (...cells: string[]) =>
   `<w:tr>${cells.map((cell) => `<w:tc>${paragraph(cell)}</w:tc>`).join('')}</w:tr>`
+/** Its font is not embedded, and only one of Adobe's tables names its characters. */
+const chinesePdf = pdf(['N-e\\207'])
+  .toString()
+  .replace(
+    '/Type1 /BaseFont /Helvetica',
+    `/Type0 /BaseFont /STSong-Light /Encoding /UniGB-UCS2-H /DescendantFonts [<<
+    /Subtype /CIDFontType0 /BaseFont /STSong-Light /FontDescriptor << /FontName /STSong-Light /Flags 6 >>
+    /CIDSystemInfo << /Registry (Adobe) /Ordering (GB1) /Supplement 2 >> >>]`,
+  )
 const utf16 = Buffer.from('\ufeffGrüße 😀', 'utf16le')
 
 test.each([
@@ -59,6 +68,7 @@ test.each([
     /^Rent & dates\n+May +900\nJune +950$/,
   ],
   ['a.pdf', pdf(['One page']), /^\[Page 1\]\nOne page$/],
+  ['chinese.pdf', Buffer.from(`\r\n${chinesePdf}`), /^\[Page 1\]\n中文$/],
   ['little.txt', utf16, /^Grüße 😀$/],
   ['big.txt', Buffer.from(utf16).swap16(), /^Grüße 😀$/],
   ['marked.csv', Buffer.from('\ufeffa;b'), /^a;b$/],
