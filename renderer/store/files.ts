@@ -53,18 +53,21 @@ export function createFileActions(
         message: `${name} is over the limit of ${limit / 2 ** 20} MB.`,
       })
     const uploadId = newId()
-    let offset = 0
-    do {
-      onProgress?.(offset / (file.size || 1))
+    const read = async (offset: number): Promise<string> => {
       const piece = await file
         .slice(offset, offset + LIMITS.uploadPieceBytes)
         .arrayBuffer()
         .catch(() => {
           throw new PleatError('invalid-input', `${name} could not be read. Choose files, not a folder.`)
         })
-      await core.call('upload', { uploadId, offset, base64: toBase64(new Uint8Array(piece)) })
-      offset += LIMITS.uploadPieceBytes
-    } while (offset < file.size)
+      return toBase64(new Uint8Array(piece))
+    }
+    // The next piece is read while the service writes the last.
+    for (let offset = 0, base64 = await read(0); offset === 0 || base64; offset += LIMITS.uploadPieceBytes) {
+      onProgress?.(offset / (file.size || 1))
+      const sent = core.call('upload', { uploadId, offset, base64 })
+      ;[base64] = await Promise.all([read(offset + LIMITS.uploadPieceBytes), sent])
+    }
     return uploadId
   }
 
