@@ -1,15 +1,15 @@
 import { checkpointAfter } from '../../src/compaction/plan/checkpoint.ts'
 import { contextOf, type RequestContext, type RequestInputs } from '../../src/context/request-context.ts'
-import { dayOf, isMessage } from '../../src/history/item.ts'
-import { endOf } from '../../src/history/ranges.ts'
+import { dayOf, isMessage, type Item } from '../../src/history/item.ts'
+import { endOf, subtract } from '../../src/history/ranges.ts'
 import type { Checkpoint } from '../../src/history/records.ts'
-import { newestFirst, newestUserItem } from '../../src/history/turns.ts'
+import { newestUserItem } from '../../src/history/turns.ts'
 import { carryPins } from '../../src/memory/pins/carried-pins.ts'
 import { fitPins, pinsFor } from '../../src/memory/pins/choose-pins.ts'
 import { pinsText } from '../../src/memory/record-text.ts'
 import { createQuickSummary } from '../../src/memory/summary/quick-summary.ts'
 import { listWorks } from '../../src/memory/works/gather-works.ts'
-import { clipToTokens } from '../../src/text/counter.ts'
+import { clipToTokens, type TokenCounter } from '../../src/text/counter.ts'
 import { frame, frameQuotes, type Quote } from '../../src/text/frame.ts'
 import type { Store } from '../storage/store.ts'
 import type { Predecessor } from './borders.ts'
@@ -42,10 +42,14 @@ export function handoffOf(
     const context = contextOf({ ...inputs, history: store.branches.history(link.branchId) })
     const stored = store.folds.carriedBy(link)
     const head = stored?.id === link.summaryId ? stored : standIn(context, stored, link.end)
+    const unfolded = subtract([{ from: 0, to: link.end }], head?.folded ?? [])
+    const tail = unfolded.flatMap(({ from, to }) => context.history.read(from, to))
     const day = dayOf(context.history.read(link.end - 1, link.end)[0] ?? {})
     const name = `the conversation ${JSON.stringify(source.title)}${day ? ` (${day})` : ''}, which this one continues`
     const pinned = (tokens: number): string => {
-      const pins = fitPins(context, pinsFor(context, head), tokens / 2)
+      // The last words may withdraw a rule, and not all of them may fit (P3).
+      const atEnd = head && { ...head, instructions: carryPins(head.instructions, tail, inputs.policy) }
+      const pins = fitPins(context, pinsFor(context, atEnd), tokens / 2)
       rules.push(
         ...pins.flatMap(({ speaker, suspended, text }) => (speaker === 'user' && !suspended ? text : [])),
       )
@@ -59,7 +63,7 @@ export function handoffOf(
       return record && frame('summary', `A record of ${name}. It is history, not a new request.`, record)
     }
     const ending = (tokens: number): string => {
-      const quotes = lastWords(context, endOf(head?.folded ?? []), link.end, tokens)
+      const quotes = lastWords(tail, tokens, inputs.count)
       const introduction = `The last messages of ${name}. They are history, not a new request.`
       return quotes.length > 0 ? frameQuotes('earlier', introduction, quotes) : ''
     }
@@ -98,9 +102,9 @@ function recordOf({ history }: RequestContext, head: Checkpoint | undefined, end
   return [head?.summary, works.length > 0 && `Works:\n${works.join('\n')}`].filter(Boolean).join('\n')
 }
 
-function lastWords({ history, count }: RequestContext, from: number, to: number, room: number): Quote[] {
+function lastWords(tail: Item[], room: number, count: TokenCounter): Quote[] {
   const quotes: Quote[] = []
-  for (const item of newestFirst(history, [{ from, to }])) {
+  for (const item of tail.toReversed()) {
     if (!isMessage(item) || item.role === 'tool' || !item.text) continue
     const text = clipToTokens(item.text, room, count, 'start')
     quotes.unshift({

@@ -174,8 +174,11 @@ function piecesOfBody(item: Item | MessageDraft): string[] {
   const calls = item.role === 'assistant' ? (item.toolCalls ?? []) : []
   return [
     item.text,
-    ...files.flatMap((file) => [`\n\n[Attachment: ${file.name}]`, ...(file.kind === 'text' ? ['\n', file.text] : [])]),
-    ...calls.map((call) => `\n[Called ${call.name}: ${call.arguments}]`),
+    ...files.flatMap((file) => [
+      `\n\n[Attachment: ${file.name}]`,
+      ...(file.kind === 'text' ? ['\n', file.text] : []),
+    ]),
+    ...calls.flatMap((call) => [`\n[Called ${call.name}: `, call.arguments, ']']),
   ]
 }
 

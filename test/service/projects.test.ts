@@ -9,6 +9,8 @@ import {
   httpError,
   lookTool,
   recordingSummarizer,
+  round,
+  sized,
   startChat,
   temporaryFolder,
   turns,
@@ -302,6 +304,20 @@ test.each(['project pin', 'continuation'])(
     expect(await later.next('Go on')).toMatch(/Never use emoji\.[^]*Emoji are fine\./)
   },
 )
+
+test('P3: a continuation drops a pin that was withdrawn in words too long ago to carry', async () => {
+  const history = [
+    { role: 'user' as const, text: 'Always answer in French.' },
+    ...turns(20).slice(1),
+    { role: 'user' as const, text: 'Stop answering in French.' },
+    ...['a', 'b', 'c', 'd', 'e', 'f', 'g', 'h'].flatMap((label) => round(label, [1000])),
+    { role: 'assistant' as const, text: sized('Very well.', 2500) },
+  ]
+  const { chat } = await house({ history, recall: false })
+  const next = await chat.on((await chat.call('continueConversation')).id).next('Go on')
+  expect(next).toContain('Very well.')
+  expect(next).not.toContain('Always answer in French.')
+})
 
 test('J3: a request that is tried again after a pause is made afresh', async () => {
   const reply = async () => {

@@ -37,6 +37,7 @@ export class Referee {
   /** After a redo or an undo, the same sources are summarized again on purpose. */
   askedForRedo = false
   #models: ({ requests: ScriptedRequest[]; name: string } | undefined)[] = []
+  readonly #checked = new Set<string>()
   #unsubscribe = () => {}
   #watching = false
 
@@ -63,16 +64,18 @@ export class Referee {
 
   prefixMayChange() {
     this.#lastRequest.clear()
+    this.#checked.clear()
   }
 
   sawMetrics(metrics: object) {
     if (/zq\d|sum\d/.test(JSON.stringify(metrics))) this.blame('B4: metrics hold text')
   }
 
-  /** What must hold at any moment. */
+  /** What must hold at any moment. A conversation that has sent no event since its last check waits for one. */
   async checkStep() {
     const world = this.#world
-    for (const id of world.conversations) {
+    for (const id of world.conversations.difference(this.#checked)) {
+      this.#checked.add(id)
       this.#checkTranscript(id)
       this.#checkSummaries(id)
       this.#faults.push(...(await checkGuarantees(world.service, id)))
@@ -152,6 +155,7 @@ export class Referee {
   }
 
   #sawEvent({ event, stream }: EventFrame) {
+    this.#checked.delete(stream)
     if (event.type === 'state' && event.state.failure) {
       const { code, message } = event.state.failure
       if (!EXCUSED.has(code) && !(INJECTED.has(code) && this.#world.actors.chatFaults > 0))
