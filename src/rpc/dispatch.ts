@@ -106,10 +106,12 @@ export function createDispatch(parts: DispatchParts): Dispatch {
     if (commandId === undefined || READING.has(name)) return start()
     const result = running.get(commandId) ?? ended.get(commandId) ?? start()
     running.set(commandId, result)
-    return result.finally(() => {
+    const end = (): void => {
       running.delete(commandId)
       ended.set(commandId, result)
-    })
+    }
+    result.then(end, end)
+    return result
   }
 }
 
