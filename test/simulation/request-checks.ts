@@ -8,7 +8,7 @@ import type { World } from './world.ts'
 const isCopy = (item: Item) => item.role === 'tool' && item.toolName === 'search_history'
 
 /** What a chat request may hold, judged from the stored items alone. */
-export function* faultsOfRequest(world: World, id: string, { texts }: ScriptedRequest) {
+export function* faultsOfRequest(world: World, id: string, { texts, prompt }: ScriptedRequest) {
   const { history, conversation } = world.files.thread(id)
   const items = history.read(0, history.length)
   const sent = texts.join('\n')
@@ -36,7 +36,9 @@ export function* faultsOfRequest(world: World, id: string, { texts }: ScriptedRe
         ({ role, text }) => role === 'user' && (text.includes(RULE) || text.includes(WITHDRAWAL)),
       ) ?? [],
   )
-  const quoted = sent.match(/<(pinned|recalled)(-\d+)?>\n[^]*?\n<\/\1\2>/g)?.join() ?? ''
+  // A stored search result cannot hold what another conversation said after it.
+  const current = texts.filter((_, at) => others.length === 0 || prompt[at]!.role !== 'tool').join('\n')
+  const quoted = current.match(/<(pinned|recalled)(-\d+)?>\n[^]*?\n<\/\1\2>/g)?.join() ?? ''
   const isWithdrawn = lastWords.every(({ text }) => text.includes(WITHDRAWAL))
   if (isWithdrawn && quoted.includes(RULE) && !sent.includes(WITHDRAWAL))
     yield 'P3: a rule is sent without its withdrawal'
