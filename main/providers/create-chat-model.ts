@@ -1,5 +1,4 @@
-import { type CallOptions, reasoningReplayOf, transformed } from '../../src/ai-sdk/model.ts'
-import type { Feature } from '../../src/failures/refused-feature.ts'
+import { reasoningReplayOf, transformed } from '../../src/ai-sdk/model.ts'
 import type { ChatModel } from '../models/chat-model.ts'
 import { isOnPrivateNetwork } from './address.ts'
 import { loadPrice, type Price } from './catalogue.ts'
@@ -7,6 +6,8 @@ import { Workarounds } from './clients/workarounds.ts'
 import type { Endpoint } from './endpoint.ts'
 import { isOllamaCloud } from './loaded-windows.ts'
 import type { ServedModel } from './served-model.ts'
+
+const loadClients = () => import('./clients/call-provider.ts')
 
 /** Loads nothing until the model is called, and reads the key anew for each call. */
 export function createChatModel(
@@ -19,17 +20,9 @@ export function createChatModel(
   if (model.toolCalling ?? preset.keyVariable) workarounds.trustTools()
   let price: Price | undefined
 
-  async function client(
-    { maxOutputTokens, reasoning }: CallOptions,
-    refused: ReadonlySet<Feature>,
-    streams: boolean,
-  ) {
-    const { createClient } = await import('./clients/create-client.ts')
+  async function prepare(): Promise<Endpoint> {
     price ??= await loadPrice(server, model.id)
-    return createClient(
-      { ...server, key: await readKey() },
-      { modelId: model.id, maxOutputTokens, reasoning, refused, streams },
-    )
+    return { ...server, key: await readKey() }
   }
 
   return {
@@ -54,14 +47,16 @@ export function createChatModel(
       modelId: model.id,
       supportedUrls: {},
       async doGenerate(given) {
-        const { result, warnings } = await workarounds.call(given, async (call, refused) =>
-          (await client(call, refused, false)).doGenerate(call),
+        const [{ generate }, endpoint] = await Promise.all([loadClients(), prepare()])
+        const { result, warnings } = await workarounds.call(given, (options, refused) =>
+          generate(endpoint, { modelId: model.id, options, refused }),
         )
         return { ...result, warnings: warnings(result.warnings) }
       },
       async doStream(given) {
-        const { result, warnings } = await workarounds.call(given, async (call, refused) =>
-          (await client(call, refused, true)).doStream(call),
+        const [{ stream }, endpoint] = await Promise.all([loadClients(), prepare()])
+        const { result, warnings } = await workarounds.call(given, (options, refused) =>
+          stream(endpoint, { modelId: model.id, options, refused }),
         )
         return transformed(result, {
           transform: (part, out) =>

@@ -1,4 +1,4 @@
-import { createHash, randomUUID } from 'node:crypto'
+import { hash, randomUUID } from 'node:crypto'
 import * as z from 'zod/mini'
 import { id, line, modelRef, reasoningEffort, temperature, tokens } from '../../src/protocol/fields.ts'
 import type { ModelRef } from '../../src/protocol/settings.ts'
@@ -18,7 +18,7 @@ export interface SavedProviders {
 /** The same in every data folder, so that a conversation from another finds its server again. */
 function serverIdOf(baseUrl: string): string {
   const address = baseUrl.replace('//localhost', '//127.0.0.1')
-  return createHash('sha256').update(address).digest('hex').slice(0, 32)
+  return hash('sha256', address).slice(0, 32)
 }
 
 const idsOf = ({ id: own, formerIds = [] }: SavedProvider): string[] => [own, ...formerIds]

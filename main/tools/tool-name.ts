@@ -1,4 +1,4 @@
-import { createHash } from 'node:crypto'
+import { hash } from 'node:crypto'
 
 const PLAIN_SERVER = /^[a-z][a-z\d-]*(?:_[a-z\d-]+)*$/i
 const MAX_LENGTH = 64
@@ -11,10 +11,7 @@ const HASH_LENGTH = 8
 export function toolName(server: string, tool: string): string {
   const plain = `${server}__${tool}`
   if (PLAIN_SERVER.test(server) && /^[\w-]+$/.test(tool) && plain.length <= MAX_LENGTH) return plain
-  const hash = createHash('sha256')
-    .update(JSON.stringify([server, tool]))
-    .digest('hex')
-    .slice(0, HASH_LENGTH)
+  const digest = hash('sha256', JSON.stringify([server, tool])).slice(0, HASH_LENGTH)
   const readable = `mcp_${server.slice(0, 16)}_${tool}`.slice(0, MAX_LENGTH - HASH_LENGTH - 1)
-  return `${readable}_${hash}`.replace(/[^a-z\d-]+/gi, '_')
+  return `${readable}_${digest}`.replace(/[^a-z\d-]+/gi, '_')
 }

@@ -1,3 +1,4 @@
+import { setTimeout as sleep } from 'node:timers/promises'
 import type { JSONSchema7, jsonSchema, ToolSet } from 'ai'
 import { PleatError } from '../../src/failures/failure.ts'
 import type { Handlers } from '../../src/protocol/commands.ts'
@@ -237,9 +238,6 @@ export class ToolServers {
       await replaced?.close()
       await connection.start()
     })
-    await new Promise<void>((resolve) => {
-      const timer = setTimeout(resolve, READY_WAIT_MS)
-      void Promise.allSettled(starts).then(() => resolve(clearTimeout(timer)))
-    })
+    await Promise.race([Promise.allSettled(starts), sleep(READY_WAIT_MS, undefined, { ref: false })])
   }
 }

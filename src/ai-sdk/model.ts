@@ -10,14 +10,16 @@ export type CurrentModel = Extract<ModelObject, { specificationVersion: 'v4' }>
 export type CallOptions = Parameters<CurrentModel['doStream']>[0]
 export type Prompt = CallOptions['prompt']
 export type ToolDefinition = Extract<NonNullable<CallOptions['tools']>[number], { type: 'function' }>
-type StreamResult = Awaited<ReturnType<CurrentModel['doStream']>>
+export type StreamResult = Awaited<ReturnType<CurrentModel['doStream']>>
 export type StreamPart = StreamResult['stream'] extends ReadableStream<infer Part> ? Part : never
 
 export function transformed(
   result: StreamResult,
-  transformer: Transformer<StreamPart, StreamPart>,
+  transformer: Transformer<StreamPart, StreamPart> | undefined,
 ): StreamResult {
-  return { ...result, stream: result.stream.pipeThrough(new TransformStream(transformer)) }
+  return transformer
+    ? { ...result, stream: result.stream.pipeThrough(new TransformStream(transformer)) }
+    : result
 }
 
 /** An AI SDK model with what is known of its limits. */

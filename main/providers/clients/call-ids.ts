@@ -1,7 +1,6 @@
-import { createHash } from 'node:crypto'
+import { hash } from 'node:crypto'
 import type { Prompt } from '../../../src/ai-sdk/model.ts'
 import type { Preset } from '../presets.ts'
-import type { Middleware } from './middleware.ts'
 
 const MISTRAL_FAMILY = /(?:mi[sx]|minis|magis|devs|codes|pix)tral/i
 
@@ -10,20 +9,15 @@ type Renamer = (id: string, toolName: string, index: number) => string
 
 /** Nine letters and digits. A hash gives the same ones in every request. */
 const forMistral: Renamer = (id) =>
-  /^[a-z\d]{9}$/i.test(id)
-    ? id
-    : createHash('sha256').update(id).digest('base64').replace(/[+/]/g, '').slice(0, 9)
+  /^[a-z\d]{9}$/i.test(id) ? id : hash('sha256', id, 'base64').replace(/[+/]/g, '').slice(0, 9)
 
 /** Kimi names its tool only in the id, and copies the form of the ids before it. */
 const forKimi: Renamer = (_, toolName, index) => `functions.${toolName}:${index}`
 
 /** Some models need every call id in a form of their own, whoever made the call. */
-export function callIdsFor(preset: Preset, modelId: string): Middleware {
-  const isMistral = preset.id === 'mistral' || MISTRAL_FAMILY.test(modelId)
-  const rename = isMistral ? forMistral : /kimi/i.test(modelId) ? forKimi : undefined
-  return rename
-    ? { transformParams: async ({ params }) => ({ ...params, prompt: renamed(params.prompt, rename) }) }
-    : {}
+export function withCallIdsFor(preset: Preset, modelId: string, prompt: Prompt): Prompt {
+  if (preset.id === 'mistral' || MISTRAL_FAMILY.test(modelId)) return renamed(prompt, forMistral)
+  return /kimi/i.test(modelId) ? renamed(prompt, forKimi) : prompt
 }
 
 function renamed(prompt: Prompt, rename: Renamer): Prompt {

@@ -4,7 +4,7 @@ import { setTimeout as sleep } from 'node:timers/promises'
 import { PleatError } from '../../../src/failures/failure.ts'
 import { responseError, withoutKey } from '../endpoint.ts'
 import { type ChatChunk, chunkOf, errorIn } from './chat-chunk.ts'
-import type { ClientSettings } from './middleware.ts'
+import type { ClientSettings } from './client.ts'
 import { type StreamEvent, streamEvents } from './stream-events.ts'
 
 /** After its finish reason a reply is whole. A server that then stays silent gets this long to add the usage. */

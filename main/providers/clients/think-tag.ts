@@ -1,6 +1,5 @@
-import { type StreamPart, transformed } from '../../../src/ai-sdk/model.ts'
+import type { StreamPart } from '../../../src/ai-sdk/model.ts'
 import { REASONING_MARKS } from '../../../src/memory/summary/reasoning.ts'
-import type { Middleware } from './middleware.ts'
 
 const id = 'think'
 
@@ -11,7 +10,11 @@ function possibleStart(text: string, mark: string): number {
   return at
 }
 
-function splitStream(): Transformer<StreamPart, StreamPart> {
+/**
+ * Some servers leave a model's reasoning at the start of its text, from where it would get into summaries. The SDK's
+ * own middleware would also take the tag out of the middle of an answer that merely mentions it.
+ */
+export function leadingThinkTag(): Transformer<StreamPart, StreamPart> {
   let state: 'undecided' | 'thinking' | 'thought' | 'answering' = 'undecided'
   let held = ''
   let closing = ''
@@ -54,12 +57,4 @@ function splitStream(): Transformer<StreamPart, StreamPart> {
       if (part.type !== 'text-delta') out.enqueue(part)
     },
   }
-}
-
-/**
- * Some servers leave a model's reasoning at the start of its text, from where it would get into summaries. The SDK's
- * own middleware would also take the tag out of the middle of an answer that merely mentions it.
- */
-export const leadingThinkTag: Middleware = {
-  wrapStream: async ({ doStream }) => transformed(await doStream(), splitStream()),
 }

@@ -1,8 +1,7 @@
 import { createOpenAICompatible } from '@ai-sdk/openai-compatible'
-import type { CurrentModel } from '../../../src/ai-sdk/model.ts'
 import type { Feature } from '../../../src/failures/refused-feature.ts'
 import type { Preset } from '../presets.ts'
-import type { ClientSettings } from './middleware.ts'
+import type { Client, ClientSettings, ModelCall } from './client.ts'
 
 /** A chat-completions request. */
 interface ChatBody {
@@ -63,13 +62,13 @@ function inDialect(body: ChatBody, dialect: Dialect, refused: ReadonlySet<Featur
 export function compatibleClient(
   preset: Preset,
   settings: ClientSettings,
-  modelId: string,
-  refused: ReadonlySet<Feature>,
-): CurrentModel {
-  return createOpenAICompatible({
+  { modelId, options, refused }: ModelCall,
+): Client {
+  const provider = createOpenAICompatible({
     ...settings,
     name: 'compatible',
     includeUsage: true,
     transformRequestBody: (body) => inDialect(body as ChatBody, DIALECTS[preset.id] ?? {}, refused),
-  }).chatModel(modelId)
+  })
+  return { model: provider.chatModel(modelId), options }
 }
