@@ -34,8 +34,8 @@ export class Branches {
   }
 
   /** Oldest first, so a branch comes after its parent. */
-  of(conversationId: string | null): Branch[] {
-    const sql = `SELECT ${COLUMNS} FROM branches WHERE conversation_id IS ? ORDER BY id`
+  of(conversationId: string): Branch[] {
+    const sql = `SELECT ${COLUMNS} FROM branches WHERE conversation_id = ? ORDER BY id`
     return this.#tables.db.all<Branch>(sql, conversationId)
   }
 
@@ -58,10 +58,10 @@ export class Branches {
 
   /**
    * Starts a branch: empty, or continuing the first `at` items of `from`. It inherits the newest cut that folds
-   * nothing from `keepFrom` on (H4).
+   * nothing from `keepFrom` on (H4). One of no conversation is hidden, and is swept away unless it is adopted.
    */
   create(
-    conversationId: string,
+    conversationId: string | null,
     source?: { from: SqliteHistory; at: number; keepFrom?: number },
   ): SqliteHistory {
     const { db, folds, pins } = this.#tables
@@ -81,6 +81,7 @@ export class Branches {
       db.run(sql, id, conversationId, parentId, at)
       const cut = source && at > 0 ? this.#inheritedCut(source.from, source.keepFrom ?? at) : undefined
       if (cut) folds.addCut(id, { ...cut, cards: cut.cards.filter((card) => card.seq < at) })
+      if (conversationId === null) return this.history(id)
       if (source && this.get(source.from.branchId)?.conversationId !== conversationId)
         pins.inherit(conversationId, source.from.branchId)
       this.forks.changed(conversationId, at)
@@ -88,11 +89,9 @@ export class Branches {
     })
   }
 
-  /** Gives one conversation's branches to another. */
-  handOver(fromConversationId: string, toConversationId: string): void {
-    const sql = 'UPDATE branches SET conversation_id = ? WHERE conversation_id = ?'
-    this.#tables.db.run(sql, toConversationId, fromConversationId)
-    this.forks.changed(toConversationId, 0)
+  adopt(conversationId: string, id: number): void {
+    this.#tables.db.run('UPDATE branches SET conversation_id = ? WHERE id = ?', conversationId, id)
+    this.markShown(conversationId, id)
   }
 
   /** Remembers the order in which branches were shown, which a clock could get wrong. */

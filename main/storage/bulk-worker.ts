@@ -21,6 +21,7 @@ export class BulkWorker {
   readonly #running = new Map<Promise<unknown>, AbortController>()
   readonly #setup: WorkerSetup | undefined
   #thread: Promise<Worker | undefined> | undefined
+  #lastExclusive: Promise<unknown> = Promise.resolve()
   #idle: NodeJS.Timeout | undefined
 
   constructor(store: Store, setup?: WorkerSetup) {
@@ -40,7 +41,9 @@ export class BulkWorker {
     clearTimeout(this.#idle)
     const stop = new AbortController()
     const either = signal ? AbortSignal.any([signal, stop.signal]) : stop.signal
-    const running = this.#run(definition, input, (main ?? {}) as Functions, either)
+    const start = (): Promise<Result> => this.#run(definition, input, (main ?? {}) as Functions, either)
+    const running = definition.exclusive ? this.#lastExclusive.then(start, start) : start()
+    if (definition.exclusive) this.#lastExclusive = running
     this.#running.set(running, stop)
     try {
       return await running
@@ -71,6 +74,7 @@ export class BulkWorker {
     main: Functions,
     signal: AbortSignal,
   ): Promise<Result> {
+    signal.throwIfAborted()
     const thread = await (this.#thread ??= this.#start())
     signal.throwIfAborted()
     if (!thread) return run(createJob(this.#store, signal, main as Main), input)

@@ -57,7 +57,6 @@ export class Eraser {
       this.#disown(db.column('SELECT id FROM conversations WHERE batch > 0 AND batch IN staged_batches'))
       db.run('DELETE FROM staged_batches')
     })
-    this.#scheduleScrub()
   }
 
   /** Whether a scrub has anything to do. */

@@ -19,6 +19,8 @@ export interface JobDefinition<Input, Result, Main = object> {
   name: string
   /** It only reads, and in the worker sees the data as of one moment. */
   readOnly?: true
+  /** It waits for other such jobs, which would take what it has half written for leftovers or duplicates. */
+  exclusive?: true
   run: (job: Job<Main>, input: Input) => Promise<Result>
 }
 

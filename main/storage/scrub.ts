@@ -16,6 +16,7 @@ type ScrubOutcome = 'done' | 'left-for-closing' | 'being-read' | 'no-room'
  */
 export const scrubJob: JobDefinition<{ closing: boolean }, ScrubOutcome> = {
   name: 'scrub',
+  exclusive: true,
   async run(job, { closing }) {
     const { db, eraser, index } = job.store
     const lastDeletion = db.value<number>('SELECT max(n) FROM scrubs')

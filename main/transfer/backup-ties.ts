@@ -18,28 +18,15 @@ export function tiesOf(store: Store, conversation: StoredConversation): Ties {
   }
 }
 
+/** A conversation that is here keeps its link, and goes back into its project only if that is being restored too. */
 export function stageTies(
-  { id, side }: StoredConversation,
-  { projectId, hidden, continuedFrom }: Ties,
+  id: string,
+  { projectId, continuedFrom }: Ties,
+  isHere: boolean,
   staging: Staging,
 ): void {
-  const { conversations, projects } = staging.store
-  if (continuedFrom) staging.onPublish(id, () => restoreLink(id, continuedFrom, staging))
-  if (!projectId || side) return
-  // At once, since a project is restored only if its files and the sources of its pins are in it.
-  conversations.update(id, { projectId, hidden })
-  staging.onPublish(id, () => {
-    const project = projects.find(projectId)
-    // Only a project's own files stay out of sight.
-    if (project && (!hidden || project.filesId === id)) return
-    for (const member of [{ id }, ...conversations.sidesOf(id)])
-      conversations.update(member.id, { projectId: undefined, hidden: undefined })
-  })
-}
-
-/** For a conversation that is here. It goes back into its project only if that is being restored too. */
-export function rejoinProject(id: string, { projectId }: Ties, staging: Staging): void {
-  if (projectId && !staging.store.projects.find(projectId)) staging.putInProject(id, projectId)
+  if (continuedFrom && !isHere) staging.onPublish(id, () => restoreLink(id, continuedFrom, staging))
+  if (projectId && !(isHere && staging.store.projects.find(projectId))) staging.putInProject(id, projectId)
 }
 
 /**

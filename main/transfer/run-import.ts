@@ -34,18 +34,22 @@ interface ImportResult {
   changed: string[]
 }
 
-/** Imports all the files or, if anything fails, none. The caller then discards what is still staged. */
+/** Imports all the files or, if anything fails, none. */
 export const importJob: JobDefinition<ImportInput, ImportResult, Main> = {
   name: 'import',
+  exclusive: true,
   async run(job, input) {
     const sources = new Sources()
     try {
+      // A full disk or a crash of the worker may have kept an earlier import from clearing up.
+      job.store.eraser.discardStaged()
       await sources.add(input.files)
       return await new ImportRun(job, sources).run(input)
     } catch (error) {
       throw error instanceof Malformed ? new PleatError('import-failed', error.describe()) : error
     } finally {
       await sources.close()
+      job.store.eraser.discardStaged()
     }
   },
 }
@@ -73,19 +77,14 @@ class ImportRun {
   }
 
   async run({ files, projectId }: ImportInput): Promise<ImportResult> {
-    try {
-      const otherFiles = await this.#readAll(files)
-      await this.#staging.queue.flush()
-      // Projects come first, so that no crash leaves a conversation in one that is not there.
-      const restored = await this.#restoreSetups()
-      if (projectId) for (const { id } of this.#staged) this.#staging.putInProject(id, projectId)
-      const changed = this.#staging.publish()
-      const conversations = this.#staged.flatMap((staged) => this.#describe(staged) ?? [])
-      return { changed, report: reportOf(conversations, this.#skipped, otherFiles, restored) }
-    } catch (error) {
-      this.#staging.releaseFiles()
-      throw error
-    }
+    const otherFiles = await this.#readAll(files)
+    await this.#staging.queue.flush()
+    // Projects come first, so that no crash leaves a conversation in one that is not there.
+    const restored = await this.#restoreSetups()
+    if (projectId) for (const { id } of this.#staged) this.#staging.putInProject(id, projectId)
+    const changed = this.#staging.publish()
+    const conversations = this.#staged.flatMap((staged) => this.#describe(staged) ?? [])
+    return { changed, report: reportOf(conversations, this.#skipped, otherFiles, restored) }
   }
 
   async #restoreSetups(): Promise<Restored> {

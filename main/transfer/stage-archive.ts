@@ -7,7 +7,7 @@ import type { NewConversation } from '../storage/conversations.ts'
 import type { SqliteHistory } from '../storage/sqlite-history.ts'
 import { copyKeyOf, keyOf, type Match, matchArchive } from './archive-match.ts'
 import { stageDraft, stageSettings } from './archive-settings.ts'
-import { rejoinProject, stageTies } from './backup-ties.ts'
+import { stageTies } from './backup-ties.ts'
 import type { Staged, Staging } from './staging.ts'
 import { asTitle } from './title.ts'
 
@@ -57,7 +57,7 @@ class Restoration {
       const isHere = this.#match.held.has(conversation.id)
       if (await stageDraft(id, conversation, isHere, this.#staging)) changed = true
       if (isHere && stageSettings(id, conversation, this.#staging)) changed = true
-      if (isHere && conversation.ties) rejoinProject(id, conversation.ties, this.#staging)
+      if (conversation.ties) stageTies(id, conversation.ties, isHere, this.#staging)
       const isPromoted = isHere && !conversation.side && store.conversations.get(id).side !== undefined
       if (this.#written.size > 0 || isPromoted) await queue.add(() => this.#show(id, conversation, isHere))
     }
@@ -101,8 +101,8 @@ class Restoration {
     if (held.has(archivedId)) return this.#staging.addBranch(id, source)
     if (conversations.find(id)) return branches.create(id, source).branchId
     const archived = this.#archive.conversations.find((each) => each.id === archivedId)!
-    const { draft: _draft, draftFiles: _files, shownBranch: _shown, ties, side, ...fields } = archived
-    const created = this.#staging.create({
+    const { draft: _draft, draftFiles: _files, shownBranch: _shown, ties: _ties, side, ...fields } = archived
+    return this.#staging.create({
       ...fields,
       id,
       title: asTitle(fields.title, 2000),
@@ -110,9 +110,7 @@ class Restoration {
       sourceKey: id !== archivedId && !side ? copyKeyOf(this.#archive) : fields.sourceKey,
       projectId: side && conversations.find(ids.get(side.parentId)!)?.projectId,
       source,
-    })
-    if (ties) stageTies(created, ties, this.#staging)
-    return created.branchId
+    }).branchId
   }
 
   #home(index: number): SqliteHistory {

@@ -1,4 +1,3 @@
-import { randomUUID } from 'node:crypto'
 import { type Attachment, type Item, isMessage } from '../../src/history/item.ts'
 import type { Branch } from '../storage/branches.ts'
 import type { NewConversation, StoredConversation } from '../storage/conversations.ts'
@@ -35,10 +34,9 @@ export class Staging {
   /** The id here of each archived conversation so far. */
   readonly restoredIds = new Map<string, string>()
   readonly #files: ImportedFiles
-  /** New conversations, and placeholders, which are never shown. */
-  readonly #batches: { shown?: number; placeholders?: number } = {}
-  /** New branches of a conversation that is here already wait under a placeholder. */
-  readonly #placeholders = new Map<string, string>()
+  #batch: number | undefined
+  /** New branches of the conversations that are here already. Until they are published, they belong to none. */
+  readonly #added = new Map<string, number[]>()
   readonly #changes = new Map<string, (() => void)[]>()
   readonly #keys = new Set<string>()
   readonly #fileIds = new Set<string>()
@@ -56,32 +54,25 @@ export class Staging {
     this.#keys.add(key)
   }
 
-  create(fields: NewConversation, kind: 'shown' | 'placeholders' = 'shown'): StoredConversation {
+  create(fields: NewConversation): StoredConversation {
     const { conversations } = this.store
-    return conversations.create({ ...fields, batch: (this.#batches[kind] ??= conversations.stageBatch()) })
+    return conversations.create({ ...fields, batch: (this.#batch ??= conversations.stageBatch()) })
   }
 
   /** Starts a branch of a conversation that is here already. */
   addBranch(conversationId: string, source: NewConversation['source']): number {
     const { branches } = this.store
-    const known = this.#placeholders.get(conversationId)
-    if (known) return branches.create(known, source).branchId
-    const { id, branchId } = this.create({ id: randomUUID(), source }, 'placeholders')
-    this.#placeholders.set(conversationId, id)
-    this.onPublish(conversationId, () => {
-      const added = branches.of(id)
-      branches.handOver(id, conversationId)
-      for (const branch of added) branches.markShown(conversationId, branch.id)
-    })
+    const { branchId } = branches.create(null, source)
+    addTo(this.#added, conversationId, branchId)
+    this.onPublish(conversationId, () => branches.adopt(conversationId, branchId))
     return branchId
   }
 
   /** With those that this import has added. */
   branchesOf(conversationId: string): Branch[] {
-    const placeholderId = this.#placeholders.get(conversationId)
-    return (placeholderId ? [conversationId, placeholderId] : [conversationId]).flatMap((id) =>
-      this.store.branches.of(id),
-    )
+    const { branches } = this.store
+    const added = this.#added.get(conversationId) ?? []
+    return [...branches.of(conversationId), ...added.map((id) => branches.get(id)!)]
   }
 
   /** Reads and stores files, and returns them as they turned out. */
@@ -105,9 +96,7 @@ export class Staging {
 
   /** Holds back a change to a conversation that is here already. It is dropped if the user deletes that meanwhile. */
   onPublish(conversationId: string, change: () => void): void {
-    const changes = this.#changes.get(conversationId) ?? []
-    this.#changes.set(conversationId, changes)
-    changes.push(change)
+    addTo(this.#changes, conversationId, change)
   }
 
   /** Unless it is in one already, or the project is not there by the time that it is published. */
@@ -115,9 +104,11 @@ export class Staging {
     const { conversations, projects } = this.store
     this.onPublish(conversationId, () => {
       const { projectId: current, side } = conversations.get(conversationId)
-      if (current || side || !projects.find(projectId)) return
-      for (const { id } of [{ id: conversationId }, ...conversations.sidesOf(conversationId)])
-        conversations.update(id, { projectId })
+      const project = projects.find(projectId)
+      if (current || side || !project) return
+      const hidden = project.filesId === conversationId || undefined
+      for (const { id } of conversations.withSides([conversationId]))
+        conversations.update(id, { projectId, hidden })
     })
   }
 
@@ -141,20 +132,16 @@ export class Staging {
     return this.store.transaction(() => {
       // The user may have deleted some of what was read.
       this.store.db.forget()
-      if (this.#batches.shown) conversations.publish(this.#batches.shown)
+      if (this.#batch) conversations.publish(this.#batch)
       const changed = [...this.#changes].filter(([id]) => conversations.find(id))
       for (const change of changed.flatMap(([, changes]) => changes)) change()
       return changed.map(([id]) => id)
     })
   }
+}
 
-  /** After a failure: removes the files that no staged message holds. */
-  releaseFiles(): void {
-    if (this.#fileIds.size === 0) return
-    this.store.transaction(() => {
-      for (const id of this.#fileIds) this.store.attachments.release(id)
-    })
-  }
+function addTo<Value>(lists: Map<string, Value[]>, key: string, value: Value): void {
+  if (!lists.get(key)?.push(value)) lists.set(key, [value])
 }
 
 function wasContinued(history: SqliteHistory, isFromFile: Ending['isFromFile']): boolean {

@@ -35,9 +35,8 @@ export function createTransfer(parts: TransferParts): Transfer {
   const uploads = new Uploads()
   const exports = new Exports(store)
   const closing = new AbortController()
-  let lastImport: Promise<unknown> = Promise.resolve()
 
-  async function importNow(input: ImportInput): Promise<ImportReport> {
+  async function runImport(input: ImportInput): Promise<ImportReport> {
     if (input.projectId && !store.projects.find(input.projectId))
       throw new PleatError('not-found', '(There is no such project.)')
     const { importJob } = await import('./run-import.ts')
@@ -46,8 +45,6 @@ export function createTransfer(parts: TransferParts): Transfer {
       progress: async (progress: ImportProgress) => emit({ type: 'import', progress }),
       analyze: createAnalyzer(parts.counter()),
     }
-    // A full disk may have kept an earlier import from clearing up.
-    store.eraser.discardStaged()
     try {
       const { report, changed } = await store.worker.run(importJob, input, { main, signal: closing.signal })
       for (const id of changed) parts.reload(id)
@@ -55,15 +52,9 @@ export function createTransfer(parts: TransferParts): Transfer {
       emit({ type: 'reset' })
       return report
     } finally {
-      store.eraser.discardStaged()
+      // It may have left long texts to index, or its rows to sweep away.
+      store.upkeep.schedule()
     }
-  }
-
-  /** One at a time, or a second could take what the first has staged for a duplicate, and lose it. */
-  function queueImport(input: ImportInput): Promise<ImportReport> {
-    const report = lastImport.then(() => importNow(input))
-    lastImport = report.catch(() => undefined)
-    return report
   }
 
   return {
@@ -83,19 +74,19 @@ export function createTransfer(parts: TransferParts): Transfer {
           }))
           if (end !== total)
             throw new PleatError('invalid-input', 'The sizes in `files` must add up to that of the upload.')
-          return queueImport({ files: given, projectId })
+          return runImport({ files: given, projectId })
         }),
 
       export: (input) => exports.piece(input),
     },
 
     importFiles: (paths, { projectId } = {}) =>
-      queueImport({ files: paths.map((name) => ({ name })), projectId }),
+      runImport({ files: paths.map((name) => ({ name })), projectId }),
 
     async close() {
       closing.abort(new PleatError('interrupted'))
       exports.close()
-      await Promise.all([lastImport, uploads.close()])
+      await uploads.close()
     },
   }
 }

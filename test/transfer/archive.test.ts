@@ -128,6 +128,24 @@ test('a newer archive brings its conversation up to date, and an older one chang
   expect(await away.listed()).toMatchObject([{ systemPrompt: 'Be brief.', temperature: 0.2 }])
 })
 
+test('a newer archive in an import that fails adds nothing, and can be imported afterwards', async () => {
+  const [home, away] = [await workbench(options()), await workbench(options())]
+  const conversationId = await home.importOne(chat(1))
+  await away.importOne(await home.exported(conversationId, 'archive'))
+  await home.service.call('send', { conversationId, text: 'Marmalade' })
+  await home.service.settled(conversationId)
+  const newer = away.file(await home.exported(conversationId, 'archive'))
+  const found = async () => (await away.service.call('search', { query: 'marmalade' })).length
+
+  // The second copy makes the import write the first before it meets the fault.
+  await expect(away.service.importFiles([newer, newer, away.file('[', 'cut.json')])).rejects.toThrow(
+    'cut.json',
+  )
+  expect([await found(), (await away.texts(conversationId)).length]).toEqual([0, 2])
+  await away.service.importFiles([newer, newer])
+  expect([await found(), (await away.texts(conversationId)).length]).toEqual([1, 4])
+})
+
 test('a conversation that went on in both folders keeps both ways, and the newer title', async () => {
   const [home, away] = [await workbench(options()), await workbench(options())]
   const conversationId = await home.importOne(chat(1))
