@@ -1,4 +1,3 @@
-import { setTimeout as sleep } from 'node:timers/promises'
 import type { JSONSchema7, jsonSchema, ToolSet } from 'ai'
 import { PleatError } from '../../src/failures/failure.ts'
 import type { Handlers } from '../../src/protocol/commands.ts'
@@ -238,6 +237,9 @@ export class ToolServers {
       await replaced?.close()
       await connection.start()
     })
-    await Promise.race([Promise.allSettled(starts), sleep(READY_WAIT_MS, undefined, { ref: false })])
+    await new Promise<void>((resolve) => {
+      const timer = setTimeout(resolve, READY_WAIT_MS)
+      void Promise.allSettled(starts).then(() => resolve(clearTimeout(timer)))
+    })
   }
 }
