@@ -20,6 +20,9 @@ const desktop = {
   inputOptions: { resolve: { conditionNames: ['pleat-source', 'node', 'import', 'default'] } },
 } satisfies UserConfig
 
+/** For reading Chinese, Japanese and Korean PDFs. Their licence is among them. */
+const pdfTables = (folder: string) => ({ from: 'node_modules/pdfjs-dist/cmaps/*', to: `${folder}/pdf-cmaps` })
+
 /** Joins the stylesheet's parts as they are written, so that a page can link to one file. */
 function writeStyles(): void {
   const read = (path: string): string => readFileSync(`renderer/react/${path}`, 'utf8')
@@ -58,7 +61,7 @@ export default defineConfig([
     // A few icons are copied in, which spares every install a 50 MB package.
     deps: { neverBundle: true, alwaysBundle: ['lucide-react'], onlyBundle: ['lucide-react'] },
     banner: ({ fileName }) => (fileName === 'react.js' ? "'use client'" : undefined),
-    copy: [{ from: 'node_modules/lucide-react/LICENSE', to: 'dist/lucide-react' }],
+    copy: [{ from: 'node_modules/lucide-react/LICENSE', to: 'dist/lucide-react' }, pdfTables('dist')],
     hooks: { 'build:done': writeStyles },
   },
   {
@@ -78,7 +81,7 @@ export default defineConfig([
     target: 'node24',
     plugins: [license({ thirdParty: { multipleVersions: true, output: 'out/licenses.txt' } })],
     // Those of PDF.js and its decoders, which unpdf has bundled already.
-    copy: [{ from: 'node_modules/unpdf/dist/licenses/*', to: 'out/pdf-licenses' }],
+    copy: [{ from: 'node_modules/unpdf/dist/licenses/*', to: 'out/pdf-licenses' }, pdfTables('out')],
   },
   // A sandboxed preload is one CommonJS file.
   { ...desktop, name: 'preload', entry: 'app/electron/preload.ts', format: 'cjs' },

@@ -2,7 +2,7 @@ import { hash } from 'node:crypto'
 import { isDeepStrictEqual } from 'node:util'
 import { bodyOf } from '../../src/history/item.ts'
 import { chatCompletions } from '../../src/messages/chat-completions.ts'
-import { type Fields, fieldsOf } from '../../src/messages/fields.ts'
+import type { Fields } from '../../src/messages/fields.ts'
 import type { ReadItem } from '../../src/messages/format.ts'
 import { countSystemMessages } from '../../src/messages/formats.ts'
 import { naming } from '../../src/messages/malformed.ts'
@@ -19,6 +19,8 @@ export interface Chain {
    * clients send with search results that they then take out again.
    */
   tip: string
+  /** The hashes of the last three turns, newest first: where the tip of the request before this one can be. */
+  lately: string[]
 }
 
 /** What one of the `earlier` chains starts with too is not hashed again, since comparing is several times faster. */
@@ -39,8 +41,7 @@ export function chainOf(client: string, given: readonly Fields[], earlier: reado
     )
   }
 
-  const isUsers = (message: Fields): boolean => fieldsOf(message).role === 'user'
-  const newest = messages.findLastIndex(isUsers)
-  const tip = newest > messages.findIndex(isUsers) ? hashes[newest - 1] : hashes.at(-1)
-  return { client, messages, hashes, tip: tip ?? '' }
+  const turns = messages.flatMap((message, at) => (message.role === 'user' ? at : []))
+  const tip = hashes[Math.max(turns[0] ?? 0, (turns.at(-1) ?? 0) - 1)] ?? client
+  return { client, messages, hashes, tip, lately: hashes.slice(turns.at(-4) ?? 0).reverse() }
 }

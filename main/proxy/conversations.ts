@@ -2,7 +2,7 @@ import { randomUUID } from 'node:crypto'
 import { LRUCache } from 'lru-cache'
 import type { CompactorEvent } from '../../src/compaction/compactor.ts'
 import { resolvePolicy } from '../../src/context/options.ts'
-import { HostConversation } from '../../src/headless/host-conversation.ts'
+import { type ConversationSetup, HostConversation } from '../../src/headless/host-conversation.ts'
 import type { CompactorState } from '../../src/headless/state.ts'
 import { endOf } from '../../src/history/ranges.ts'
 import { chatCompletions } from '../../src/messages/chat-completions.ts'
@@ -10,12 +10,13 @@ import type { Fields } from '../../src/messages/fields.ts'
 import type { TokenCounter } from '../../src/text/counter.ts'
 import { type Chain, chainOf } from './chain.ts'
 import type { ClientModels } from './client-models.ts'
-import type { SavedStates } from './saved-states.ts'
+import type { End, SavedStates } from './saved-states.ts'
 
 /** The requests that are held in memory, together. It is more than the largest one. */
 const MOST_LIVE_BYTES = 300 * 2 ** 20
 
 interface Live {
+  id: string
   conversation: HostConversation
   /** That of its last request. */
   chain: Chain
@@ -26,6 +27,7 @@ export class Conversations {
   readonly #saved: SavedStates
   readonly #count: TokenCounter
   readonly #log: (line: string) => void
+  /** By their tips. */
   readonly #live = new LRUCache<string, Live>({
     ttl: 30 * 60_000,
     ttlAutopurge: true,
@@ -41,20 +43,16 @@ export class Conversations {
     this.#log = log
   }
 
-  /** A request that does not go on from where a conversation stood is a branch, and starts from that one's summaries. */
+  /** A request that does not go on from where a conversation stood is a new one, which starts from any saved summaries of its messages. */
   find(client: string, messages: readonly Fields[], bytes: number, models: ClientModels): HostConversation {
     const earlier = Array.from(this.#live.values(), (live) => live.chain)
     const chain = chainOf(client, messages, earlier)
-    const found = this.#saved.find(chain.hashes)
-    const known = found && this.#live.get(found.id)
-    const goesOn = found && chain.hashes.includes(known?.chain.tip ?? found.tip)
-    const id = goesOn ? found.id : randomUUID()
-    const start = (): CompactorState | undefined =>
-      known?.conversation.state() ?? (found && this.#saved.read(found.id))
-    const conversation = goesOn && known ? known.conversation : this.#open(id, models, start(), !goesOn)
-    Object.assign(conversation.setup, setupFor(models))
-    this.#live.set(id, { conversation, chain }, { size: bytes })
-    return conversation
+    const live = chain.lately.map((hash) => this.#live.get(hash)).find(Boolean) ?? this.#open(chain, models)
+    Object.assign(live.conversation.setup, { chat: models.chat, options: models })
+    this.#live.delete(live.chain.tip)
+    live.chain = chain
+    this.#live.set(chain.tip, live, { size: bytes })
+    return live.conversation
   }
 
   close(): void {
@@ -62,37 +60,30 @@ export class Conversations {
     for (const { conversation } of this.#live.values()) conversation.jobs.cancelSummary()
   }
 
-  #open(
-    id: string,
-    models: ClientModels,
-    state: CompactorState | undefined,
-    branchesOff: boolean,
-  ): HostConversation {
-    const setup = {
-      ...setupFor(models),
+  #open(chain: Chain, models: ClientModels): Live {
+    const id = randomUUID()
+    const setup: ConversationSetup = {
+      chat: models.chat,
+      options: models,
       policy: resolvePolicy({}),
       format: chatCompletions,
       identify: () => ({}),
-      state,
-      branchesOff,
-      onState: (next: CompactorState) => this.#save(id, next),
-      onEvent: (event: CompactorEvent) => this.#report(id, event),
+      state: this.#saved.find(chain.hashes),
+      onState: (state) => this.#save(live, state),
+      onEvent: (event) => this.#report(id, event),
     }
-    return new HostConversation(setup, this.#count)
+    const live = { id, chain, conversation: new HostConversation(setup, this.#count) }
+    return live
   }
 
-  #save(id: string, state: CompactorState): void {
-    const live = this.#live.peek(id)
-    if (!live || this.#closed || state.version !== 2) return
-    const { chain, conversation } = live
-    const { origins } = conversation.followed.transcript
-    // After an edit, the conversation is found by the last message that a summary stands for.
-    const ends = state.checkpoints
-      .map(({ folded }) => origins[endOf(folded) - 1]?.source?.message ?? -1)
-      .toSorted((a, b) => a - b)
-      .flatMap((message) => chain.hashes[message] ?? [])
+  #save({ id, conversation, chain }: Live, state: CompactorState): void {
+    if (this.#closed || state.version !== 2 || state.checkpoints.length === 0) return
+    const ends = state.checkpoints.map(({ folded }): End => {
+      const at = conversation.followed.transcript.origins[endOf(folded) - 1]!.source!.message
+      return [at, chain.hashes[at] ?? '']
+    })
     try {
-      this.#saved.save({ id, tip: chain.tip, state }, ends)
+      this.#saved.save(id, state, ends)
       this.#cannotSave = false
     } catch (error) {
       if (!this.#cannotSave)
@@ -113,8 +104,4 @@ export class Conversations {
     const work = `${foldedItems} messages folded${author === 'quick' ? ' by the quick summary' : ''}, ${newCards} cut down`
     this.#log(`${name}: compacted ${tokensBefore} tokens to ${tokensAfter}; ${work}.`)
   }
-}
-
-function setupFor({ chat, summaryModel }: ClientModels) {
-  return { chat, options: { summaryModel }, summarizesAfterReply: chat.concurrency !== 'parallel' }
 }

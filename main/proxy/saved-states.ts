@@ -8,6 +8,7 @@ const KEPT_FOR_MS = 30 * 24 * 60 * 60 * 1000
 const MOST_BYTES = 64 * 1024 * 1024
 const PRUNE_EVERY_MS = 60_000
 
+// Branches with no summary of their own have the same `ends`, and replace one another rather than crowd out other chats.
 const SCHEMA = `
   PRAGMA auto_vacuum = FULL;
   PRAGMA secure_delete = ON;
@@ -16,22 +17,13 @@ const SCHEMA = `
   PRAGMA synchronous = NORMAL;
   CREATE TABLE IF NOT EXISTS salt (only INTEGER PRIMARY KEY, value BLOB NOT NULL);
   CREATE TABLE IF NOT EXISTS states (
-    id TEXT PRIMARY KEY, used_at INTEGER NOT NULL, bytes INTEGER NOT NULL, tip TEXT NOT NULL,
-    folded_to TEXT UNIQUE, json TEXT NOT NULL
-  );
-  CREATE TABLE IF NOT EXISTS links (
-    hash TEXT, state TEXT REFERENCES states ON DELETE CASCADE, PRIMARY KEY (hash, state)
-  ) WITHOUT ROWID;
-  CREATE INDEX IF NOT EXISTS links_by_state ON links (state);`
+    id TEXT PRIMARY KEY, used_at INTEGER NOT NULL, bytes INTEGER NOT NULL, ends TEXT NOT NULL UNIQUE, json TEXT NOT NULL
+  );`
 
-interface SavedState {
-  id: string
-  /** A request that holds this hash goes on with it. */
-  tip: string
-  state: CompactorState
-}
+/** The place in a chain of messages at which a summary ends, and the hash there. */
+export type End = [at: number, hash: string]
 
-/** The proxy's own file: each conversation's state, found by hashes of its chain of messages. */
+/** The proxy's own file: the state of each conversation that has a summary. */
 export class SavedStates {
   readonly #sqlite: DatabaseSync
   readonly #salt: Uint8Array
@@ -64,41 +56,22 @@ export class SavedStates {
     return createHmac('sha256', this.#salt).update(authorization).digest('base64')
   }
 
-  /** The state that shares the most with this chain. */
-  find(chain: readonly string[]): Omit<SavedState, 'state'> | undefined {
-    const linked = this.#sqlite.prepare(
-      'SELECT id, tip FROM links JOIN states ON id = state WHERE hash = ? ORDER BY tip = hash DESC, used_at DESC LIMIT 1',
+  /** The state whose summaries stand for the most of this chain. */
+  find(hashes: readonly string[]): CompactorState | undefined {
+    const rows = this.#sqlite.prepare('SELECT id, ends FROM states ORDER BY used_at DESC').all()
+    const held = rows.flatMap(({ id, ends }) =>
+      (JSON.parse(ends as string) as End[]).flatMap(([at, hash]) => (hashes[at] === hash ? { id, at } : [])),
     )
-    for (const hash of chain.toReversed()) {
-      const found = linked.get(hash)
-      if (found) return found as { id: string; tip: string }
-    }
-    return undefined
-  }
-
-  read(id: string): CompactorState | undefined {
-    const row = this.#sqlite.prepare('SELECT json FROM states WHERE id = ?').get(id)
+    const [found] = held.toSorted((a, b) => b.at - a.at)
+    const row = found && this.#sqlite.prepare('SELECT json FROM states WHERE id = ?').get(found.id!)
     return row && (JSON.parse(row.json as string) as CompactorState)
   }
 
-  /**
-   * A later request finds it by its tip, or by one of `ends`: the hashes at which its summaries end, in order. It replaces
-   * a state whose summaries end at the same place, so that branches with none of their own crowd out no other chat.
-   */
-  save({ id, tip, state }: SavedState, ends: readonly string[]): void {
-    const sqlite = this.#sqlite
+  save(id: string, state: CompactorState, ends: readonly End[]): void {
     const json = JSON.stringify(state)
-    sqlite.exec('BEGIN IMMEDIATE')
-    try {
-      sqlite
-        .prepare('REPLACE INTO states VALUES (?, ?, ?, ?, ?, ?)')
-        .run(id, Date.now(), Buffer.byteLength(json), tip, ends.at(-1) ?? null, json)
-      const link = sqlite.prepare('INSERT OR IGNORE INTO links VALUES (?, ?)')
-      for (const hash of [tip, ...ends]) link.run(hash, id)
-      sqlite.exec('COMMIT')
-    } finally {
-      if (sqlite.isTransaction) sqlite.exec('ROLLBACK')
-    }
+    this.#sqlite
+      .prepare('REPLACE INTO states VALUES (?, ?, ?, ?, ?)')
+      .run(id, Date.now(), Buffer.byteLength(json), JSON.stringify(ends), json)
     if (Date.now() - this.#prunedAt > PRUNE_EVERY_MS) this.#prune()
   }
 

@@ -1,6 +1,6 @@
 import type { ModelMessage } from 'ai'
 import { ArrayHistory } from '../history/array-history.ts'
-import type { CompactionItem, CompactionProgress } from '../history/item.ts'
+import type { CompactionProgress } from '../history/item.ts'
 import { type Fields, paragraphs } from '../messages/fields.ts'
 import { countSystemMessages } from '../messages/formats.ts'
 import { naming } from '../messages/malformed.ts'
@@ -25,7 +25,6 @@ export class FollowedHistory {
   readonly #identify: (message: never, index: number) => Identity
   /** Until the first messages come, there is nothing to check it against. */
   #unopened: CompactorState | undefined
-  #rows = new Map<string, CompactionItem>()
 
   constructor(
     transcript: Transcript,
@@ -71,8 +70,6 @@ export class FollowedHistory {
     const records =
       'rows' in saved ? saved : migrateRecords(saved, given, transcript.origins, system.messages.length)
     restoreRecords(this.history, transcript.origins, records)
-    const rows = records.rows.filter(({ id, seq }) => transcript.items[seq]?.id === id)
-    this.#rows = new Map(rows.map((row) => [row.id, row]))
     this.#unopened = undefined
     return true
   }
@@ -86,7 +83,7 @@ export class FollowedHistory {
   }
 
   records(): Records {
-    return saveRecords(this.history, this.transcript.origins, [...this.#rows.values()])
+    return saveRecords(this.history, this.transcript.origins, this.transcript.rows)
   }
 
   /** Takes up summaries that another request wrote, for the next fold to use (M6). */
@@ -95,15 +92,12 @@ export class FollowedHistory {
   }
 
   /** Adds or updates a compaction's row. Only a history that shares its transcript with none may have rows. */
-  putRow(id: string, compaction: CompactionProgress): CompactionItem {
-    const started = this.#rows.get(id)
+  putRow(id: string, compaction: CompactionProgress): void {
+    const started = this.transcript.rows.findLast((row) => row.id === id)
     const blank = { id, seq: this.history.length, text: '', tokens: 0, createdAt: new Date().toISOString() }
     const row = { ...(started ?? blank), role: 'compaction' as const, compaction }
-    this.#rows.set(id, row)
-    if (started) return (this.transcript.items[row.seq] = row)
-    this.transcript.addRow(row)
-    this.history.appendPlaced(row)
-    return row
+    this.transcript.putRow(row)
+    if (!started) this.history.appendPlaced(row)
   }
 
   #newHistory(): ArrayHistory {
@@ -123,7 +117,7 @@ function extend(transcript: Transcript, messages: readonly ReadMessage[], saved:
   const rows = new Map(saved?.rows.map((row) => [row.seq, row]))
   const addRows = (): void => {
     for (let row; (row = rows.get(transcript.items.length)) && saved?.digests[row.seq] === transcript.digest;)
-      transcript.addRow(row)
+      transcript.putRow(row)
   }
   for (const message of messages) transcript.add(message, addRows)
   addRows()

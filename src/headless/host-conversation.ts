@@ -33,10 +33,6 @@ export interface ConversationSetup extends ConversationOptions {
   chat: ModelProfile
   identify?: (message: never, index: number) => Identity
   shared?: SharedWork
-  /** `state` is another conversation's, which this one starts from. */
-  branchesOff?: boolean
-  /** Set if the server may run one request at a time. Summaries then start only after a reply (M2). */
-  summarizesAfterReply?: boolean
   /** Set when a store shows the conversation. Its compactions then have rows. */
   shown?: { inherited: number | undefined; onChange(): void }
 }
@@ -65,11 +61,11 @@ export class HostConversation {
   constructor(setup: ConversationSetup, count: TokenCounter) {
     const { state, options, policy, format, chat } = setup
     this.setup = setup
-    this.#key = (!setup.branchesOff && state?.key) || crypto.randomUUID()
-    this.learned = new LearnedLimits(state?.learned)
+    this.#key = state?.key ?? crypto.randomUUID()
+    this.learned = new LearnedLimits(Object.entries(state?.learned ?? {}))
     this.additions = state?.version === 2 ? state.additions : undefined
 
-    const recent = recentConversations.get(state?.key ?? '')
+    const recent = recentConversations.get(this.#key)
     const { timeZone } = options
     const { reading } = recent?.transcript ?? {}
     const readsAlike =

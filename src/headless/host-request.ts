@@ -72,7 +72,7 @@ export class HostRequest<Message extends object> {
         const assembled = await compactor.prepareRequest(this.#signal)
         // On a server that runs one request at a time, a summary now would hold up the reply (M2).
         if (writer?.modelLimits.profile.concurrency === 'serial') compactor.yieldTask()
-        else if (!conversation.setup.summarizesAfterReply) conversation.jobs.maintainSoon()
+        else conversation.jobs.maintainSoon()
         return this.#describe({ assembled })
       } finally {
         conversation.save()

@@ -86,7 +86,7 @@ export function createHostService<Format extends FormatName>(
       (side &&
         (threads.get(side.parentId)?.conversation.state() ?? (await options.load(side.parentId))?.state))
     const onState = (next: CompactorState): void => options.onState?.(id, next)
-    const setup = { ...setupOf(options), policy, shared, state: ended(state), branchesOff: !own, onState }
+    const setup = { ...setupOf(options), policy, shared, state: ended(state), onState }
     const thread = new ShownThread(
       { id, title, side },
       setup,

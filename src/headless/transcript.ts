@@ -124,9 +124,13 @@ export class Transcript {
     }
   }
 
-  addRow(row: CompactionItem): void {
-    this.items.push(row)
-    this.origins.push({ digest: this.digest })
+  get rows(): CompactionItem[] {
+    return this.items.filter((item) => item.role === 'compaction')
+  }
+
+  putRow(row: CompactionItem): void {
+    this.origins[row.seq] ??= { digest: this.digest }
+    this.items[row.seq] = row
   }
 
   #toolNameOf(callId: string): string {

@@ -1,4 +1,4 @@
-import { existsSync, readFileSync } from 'node:fs'
+import { existsSync, globSync, readFileSync } from 'node:fs'
 import { cp, mkdtemp, writeFile } from 'node:fs/promises'
 import { createRequire } from 'node:module'
 import { join } from 'node:path'
@@ -143,6 +143,11 @@ test.each([
 ])('%s has the licences of what is bundled', (file, packages) => {
   const text = readFileSync(join(root, file), 'utf8')
   for (const wanted of [...packages, 'Permission is hereby granted']) expect(text).toContain(wanted)
+})
+
+test.each(['dist', 'out'])("%s has the PDF reader's character tables beside its worker", (folder) => {
+  const found = (pattern: string) => globSync(pattern, { cwd: join(root, folder) }).length > 0
+  expect(['document-worker-*.js', 'pdf-cmaps/UniGB-UCS2-H.bcmap'].map(found)).toEqual([true, true])
 })
 
 test('electron-builder accepts its configuration', async () => {

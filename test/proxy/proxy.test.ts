@@ -151,6 +151,7 @@ test('A3: a regeneration, an edit and a restart reuse the summaries, and another
   await app.ask(messages)
   await app.ask(messages.with(-1, user('Edited.')))
   await app.restart()
+  await app.ask(messages.slice(0, 1)) // Another chat, with the same opening.
   await app.ask([...messages, { role: 'assistant', content: 'Gone.' }, user('More.')])
   await app.ask(messages.with(-1, user('Edited again.')))
   expect([calls > 2, app.summaries().length, app.lastChat().text.includes('<summary>')]).toEqual([
@@ -247,8 +248,7 @@ test('R4: room is made for an output limit of most of the window, once the serve
       .client()
       .chat.completions.create({ model: 'mock', max_tokens, messages: [...chatOf('q', turns), user('Go.')] })
   const refusals = () => app.server.requests.filter(({ refused }) => refused).length
-  await ask(6, 3200)
-  await ask(10, 3200)
+  for (let turns = 6; turns <= 10; turns++) await ask(turns, 3200)
   expect(refusals()).toBe(1)
   await expect(ask(10, 4096)).rejects.toThrow('maximum context length is 4096')
   expect(refusals()).toBe(2)
