@@ -1,10 +1,10 @@
+import { newestFirst } from '../../src/history/turns.ts'
 import type { CommandInput } from '../../src/protocol/commands.ts'
 import type { FindResult } from '../../src/protocol/search.ts'
 import type { JobDefinition } from '../storage/job.ts'
 import type { Store } from '../storage/store.ts'
 
 const MOST_MATCHES = 1000
-const ITEMS_PER_READ = 500
 /** Reading this many tokens takes less time than starting the worker. */
 const LONGEST_READ_HERE = 1_000_000
 
@@ -25,15 +25,15 @@ function find(store: Store, { conversationId, query }: CommandInput<'find'>): Fi
   const { branchId, side } = store.conversations.get(conversationId)
   const history = store.branches.history(branchId)
   const wanted = query.toLowerCase()
-  const first = side?.inherited ?? 0
+  const uncached = { read: (from: number, to: number) => history.read(from, to, true) }
   const matches: FindResult['matches'] = []
-  for (let to = history.length; wanted && to > first; to -= ITEMS_PER_READ) {
-    for (const { seq, text } of history.read(Math.max(first, to - ITEMS_PER_READ), to, true).toReversed()) {
-      const count = text.toLowerCase().split(wanted).length - 1
-      if (count === 0) continue
-      if (matches.length === MOST_MATCHES) return { matches: matches.toReversed(), more: true }
-      matches.push({ seq, count })
-    }
+  for (const { seq, text } of newestFirst(uncached, [
+    { from: side?.inherited ?? 0, to: wanted ? history.length : 0 },
+  ])) {
+    const count = text.toLowerCase().split(wanted).length - 1
+    if (count === 0) continue
+    if (matches.length === MOST_MATCHES) return { matches: matches.toReversed(), more: true }
+    matches.push({ seq, count })
   }
   return { matches: matches.toReversed() }
 }

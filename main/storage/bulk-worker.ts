@@ -9,7 +9,7 @@ const IDLE_MS = 10_000
 
 export interface WorkerSetup {
   path: string
-  priority: SharedArrayBuffer
+  priority: Int32Array
 }
 
 /**

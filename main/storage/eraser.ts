@@ -1,23 +1,18 @@
 import { isMessage, type Item } from '../../src/history/item.ts'
-import type { Attachments } from './attachments.ts'
-import type { Branches } from './branches.ts'
-import type { SqliteHistory, Tables } from './sqlite-history.ts'
+import type { SqliteHistory } from './sqlite-history.ts'
+import type { Store } from './store.ts'
 
 const ITEMS_PER_STEP = 64
 const LISTED = '(SELECT value FROM json_each(?))'
 
+type EraserTables = Pick<Store, 'db' | 'items' | 'folds' | 'branches' | 'attachments' | 'upkeep'>
+
 /** The only code that destroys text (H5). A deletion takes effect at once, and the scrub follows by itself. */
 export class Eraser {
-  readonly #tables: Tables
-  readonly #branches: Branches
-  readonly #attachments: Attachments
-  readonly #scheduleScrub: () => void
+  readonly #tables: EraserTables
 
-  constructor(tables: Tables, branches: Branches, attachments: Attachments, scheduleScrub: () => void) {
+  constructor(tables: EraserTables) {
     this.#tables = tables
-    this.#branches = branches
-    this.#attachments = attachments
-    this.#scheduleScrub = scheduleScrub
   }
 
   /** Leaves a blank in each item's place. */
@@ -30,12 +25,12 @@ export class Eraser {
 
   /** Erases the item at the replacement's position, with its pins, cards and unsent edits, and every summary that could have seen it. */
   replaceItem(ownerId: number, replacement: Item): void {
-    const { db, items, folds } = this.#tables
+    const { db, items, folds, branches } = this.#tables
     const { id, seq } = replacement
     this.#deleting(() => {
       items.remove({ branchId: ownerId, from: seq, to: seq + 1 })
       items.put(ownerId, replacement)
-      for (const holder of this.#branches.holding(ownerId, seq)) {
+      for (const holder of branches.holding(ownerId, seq)) {
         folds.erase(holder.id, seq, (card) => card.itemId === id)
         folds.voidWork(holder.id)
         const edits = `DELETE FROM unsent_edits WHERE conversation_id = ? AND (id = ? OR kind = 'summary')`
@@ -69,7 +64,7 @@ export class Eraser {
 
   /** Removes from ownerless branches all that no other branch refers to. A branch goes before its parent. */
   *sweepInSteps(): Generator<void> {
-    const { db, folds } = this.#tables
+    const { db, folds, attachments } = this.#tables
     for (const id of db.column<number>(
       'SELECT id FROM branches WHERE conversation_id IS NULL ORDER BY id DESC',
     )) {
@@ -77,21 +72,21 @@ export class Eraser {
       yield
     }
     yield* folds.collectInSteps()
-    yield* this.#attachments.dropInSteps()
+    yield* attachments.dropInSteps()
   }
 
   #deleting(work: () => void): void {
-    const { db } = this.#tables
+    const { db, upkeep } = this.#tables
     db.syncedTransaction(() => {
       work()
       db.run('INSERT INTO scrubs DEFAULT VALUES')
     })
-    this.#scheduleScrub()
+    upkeep.schedule()
   }
 
   /** Removes conversations, and leaves their branches ownerless. */
   #disown(ids: readonly string[]): void {
-    const { db } = this.#tables
+    const { db, attachments } = this.#tables
     const json = JSON.stringify(ids)
     const run = (sql: string): void => void db.run(`${sql} IN ${LISTED}`, json)
     run('UPDATE branches SET conversation_id = NULL, recall = NULL, prepared_id = NULL WHERE conversation_id')
@@ -105,14 +100,14 @@ export class Eraser {
     const fileIds = db.column<string>(waiting, json, json)
     run('DELETE FROM outbox WHERE conversation_id')
     run('DELETE FROM draft_attachments WHERE conversation_id')
-    for (const id of fileIds) this.#attachments.release(id)
+    for (const id of fileIds) attachments.release(id)
   }
 
   /** Takes one step, and says whether the branch is done. */
   #trim(id: number): boolean {
-    const { db, items, folds } = this.#tables
+    const { db, items, folds, branches } = this.#tables
     const neededUpTo = db.value<number>('SELECT max(fork) FROM branches WHERE parent_id = ?', id)
-    const keep = neededUpTo ?? this.#branches.get(id)?.fork ?? 0
+    const keep = neededUpTo ?? branches.get(id)?.fork ?? 0
     const end = items.end(id) ?? keep
     if (end > keep) {
       items.remove({ branchId: id, from: Math.max(keep, end - ITEMS_PER_STEP), to: end })

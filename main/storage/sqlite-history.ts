@@ -5,20 +5,11 @@ import type { Checkpoint, Cut } from '../../src/history/records.ts'
 import type { TurnRecall } from '../../src/history/passage.ts'
 import type { PinMark } from '../../src/history/pin.ts'
 import type { PassageIndex } from '../../src/history/search/passage-index.ts'
-import type { Database } from './database.ts'
-import type { FoldRecords } from './fold-records.ts'
 import { lastStarted, type Place, type Segment } from './item-key.ts'
-import type { Items } from './items.ts'
-import type { PinMarks } from './pin-marks.ts'
-import { allOf, type SearchIndex } from './search-index.ts'
+import { allOf } from './search-index.ts'
+import type { Store } from './store.ts'
 
-export interface Tables {
-  db: Database
-  items: Items
-  folds: FoldRecords
-  index: SearchIndex
-  pins: PinMarks
-}
+export type Tables = Pick<Store, 'db' | 'items' | 'folds' | 'index' | 'pins'>
 
 /** What a turn asks for many times over. Null: there is none. */
 interface Known {
@@ -133,11 +124,6 @@ export class SqliteHistory implements History {
 
   pinMarks(): PinMark[] {
     return (this.#current.marks ??= this.#tables.pins.on(this.segments))
-  }
-
-  /** The marks that an archive lists with this branch. */
-  ownPinMarks(): PinMark[] {
-    return this.#tables.pins.ownedBy(this.segments)
   }
 
   setPinMark(id: string, mark: PinMark | undefined): void {

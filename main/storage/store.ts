@@ -17,7 +17,7 @@ import { Receipts } from './receipts.ts'
 import { SearchIndex } from './search-index.ts'
 import { explainStorageError, isDiskFull } from './storage-error.ts'
 import { indexJob, Upkeep } from './upkeep.ts'
-import { WritePriority } from './write-priority.ts'
+import { claim, createPriority, giveWay } from './write-priority.ts'
 
 /** Everything that is stored, in one SQLite database. */
 export class Store {
@@ -26,6 +26,7 @@ export class Store {
   readonly branches: Branches
   readonly items: Items
   readonly folds: FoldRecords
+  readonly pins: PinMarks
   readonly index: SearchIndex
   readonly attachments: Attachments
   readonly outbox: Outbox
@@ -51,17 +52,16 @@ export class Store {
 
   static forJob({ path, priority }: WorkerSetup, readOnly = false): Store {
     if (readOnly) return new Store(reader(path))
-    const turns = new WritePriority(priority)
-    return new Store(new Database(openForWriting(path), { beforeWrite: () => turns.giveWay() }))
+    return new Store(new Database(openForWriting(path), { beforeWrite: () => giveWay(priority) }))
   }
 
   static async #openAsWriter(folder: string): Promise<Store> {
     const { path, unlock } = await claimFolder(folder)
     let store: Store | undefined
     try {
-      const priority = new WritePriority()
-      const db = new Database(openForWriting(path), { beforeWrite: () => priority.claim() })
-      store = new Store(db, { path, priority: priority.memory })
+      const priority = createPriority()
+      const db = new Database(openForWriting(path), { beforeWrite: () => claim(priority) })
+      store = new Store(db, { path, priority })
     } catch (error) {
       if (!isDiskFull(error)) throw error
       // With no room for the log or a migration, all can still be read and exported.
@@ -77,18 +77,17 @@ export class Store {
     this.db = db
     this.worker = new BulkWorker(this, worker)
     this.upkeep = new Upkeep(this)
-    const schedule = (): void => this.upkeep.schedule()
     this.index = new SearchIndex(db)
     this.attachments = new Attachments(db)
-    this.items = new Items(db, this.index, this.attachments, schedule)
+    this.items = new Items(db, this.index, this.attachments, () => this.upkeep.schedule())
     this.folds = new FoldRecords(db)
-    const tables = { db, items: this.items, folds: this.folds, index: this.index, pins: new PinMarks(db) }
-    this.branches = new Branches(tables)
+    this.pins = new PinMarks(db)
+    this.branches = new Branches(this)
     this.conversations = new Conversations(db, this.branches)
     this.outbox = new Outbox(db, this.attachments)
     this.projects = new Projects(db)
     this.receipts = new Receipts(db)
-    this.eraser = new Eraser(tables, this.branches, this.attachments, schedule)
+    this.eraser = new Eraser(this)
   }
 
   /** JSON values by key. Never a secret. */

@@ -55,7 +55,9 @@ export function outlineOf(
         conversationId: isOwn ? branch.conversationId! : id,
         parent: branch.parentId === null ? null : positions.get(branch.parentId)!,
         fork: branch.fork,
-        pinMarks: within(history.ownPinMarks()).filter((mark) => isOwn || mark.seq >= branch.fork),
+        pinMarks: within(store.pins.ownedBy(history.segments)).filter(
+          (mark) => isOwn || mark.seq >= branch.fork,
+        ),
         preparedId: isOwn ? history.prepared()?.id : undefined,
         recall: recall && !forBackup ? { ...recall, passages: ownPassages(recall.passages) } : recall,
         cuts: store.folds

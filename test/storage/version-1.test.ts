@@ -1,6 +1,8 @@
 import { chmodSync, readdirSync, readFileSync, writeFileSync } from 'node:fs'
 import { join } from 'node:path'
+import { DatabaseSync } from 'node:sqlite'
 import { expect, test } from 'vitest'
+import { MIGRATIONS } from '../../main/storage/schema.ts'
 import { startChat, temporaryFolder } from '../service/chat.ts'
 import { fixture, inAnotherProcess, onDisk, versionOneFolder } from './files.ts'
 
@@ -63,6 +65,14 @@ test('H5: a migrated conversation goes on, and a deletion takes the copy that a 
   await chat.expectSound()
   await chat.service.close()
   expect(onDisk(dataDir, 'marzipan')).toBe(false)
+})
+
+test.each([false, true])('a data folder of version 2 opens whole (read-only: %s)', async (readOnly) => {
+  const dataDir = versionOneFolder()
+  const database = new DatabaseSync(join(dataDir, 'pleat.db'))
+  database.exec(`${MIGRATIONS[1]!.adds}; ${MIGRATIONS[1]!.changes}; PRAGMA user_version = 2`)
+  database.close()
+  await expectWhole(await startChat({ dataDir, readOnly, model }, garden.conversation.id), garden)
 })
 
 test('an archive of version 1 opens whole', async () => {
