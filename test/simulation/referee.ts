@@ -12,7 +12,7 @@ import { inForce } from '../../src/context/request-context.ts'
 import { isBulky } from '../../src/memory/cards/card.ts'
 import { query } from '../service/query.ts'
 import { countTokens, marksIn } from './actors.ts'
-import { faultsOfRequest, repeatedSummaries } from './request-checks.ts'
+import { faultsOfRequest, repeatedSummaries, withoutTitles } from './request-checks.ts'
 import type { World } from './world.ts'
 
 /** Why a turn may end without a reply although the model is well. */
@@ -193,10 +193,8 @@ export class Referee {
     this.#faults.push(...faultsOfRequest(this.#world, id, request))
     const newest = newestUserItem(history, history.length)!
     const [mark] = marksIn(newest.text)
-    // Another conversation may have its title from a message that the two share.
-    const withoutTitles = texts.join().replace(/conversation "[^"]*"/g, '')
     if (
-      marksIn(withoutTitles).filter((found) => found === mark).length !== 1 ||
+      marksIn(withoutTitles(texts.join())).filter((found) => found === mark).length !== 1 ||
       !texts.join().includes(newest.text)
     ) {
       this.blame('F4: the newest user message is not sent once, word for word')

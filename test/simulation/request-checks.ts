@@ -7,6 +7,9 @@ import type { World } from './world.ts'
 
 const isCopy = (item: Item) => item.role === 'tool' && item.toolName === 'search_history'
 
+/** A title is made of a message's words, but does not quote it. */
+export const withoutTitles = (text: string) => text.replace(/conversation "[^"]*"/g, '')
+
 /** What a chat request may hold, judged from the stored items alone. */
 export function* faultsOfRequest(world: World, id: string, { texts, prompt }: ScriptedRequest) {
   const { history, conversation } = world.files.thread(id)
@@ -40,7 +43,7 @@ export function* faultsOfRequest(world: World, id: string, { texts, prompt }: Sc
   const current = texts.filter((_, at) => others.length === 0 || prompt[at]!.role !== 'tool').join('\n')
   const quoted = current.match(/<(pinned|recalled)(-\d+)?>\n[^]*?\n<\/\1\2>/g)?.join() ?? ''
   const isWithdrawn = lastWords.every(({ text }) => text.includes(WITHDRAWAL))
-  if (isWithdrawn && quoted.includes(RULE) && !sent.includes(WITHDRAWAL))
+  if (isWithdrawn && withoutTitles(quoted).includes(RULE) && !sent.includes(WITHDRAWAL))
     yield 'P3: a rule is sent without its withdrawal'
 }
 
