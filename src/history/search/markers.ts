@@ -22,7 +22,7 @@ const PREFERENCE = anyOf(
   '我(?:更|最|不)喜欢|が好き',
 )
 /** It says that something said before was wrong. */
-const CORRECTION = anyOf(
+export const CORRECTION = anyOf(
   String.raw`correction|i meant|my (?:mistake|bad)|(?:scratch|ignore|forget) that|misspoke|misread|typo|i was wrong|got (?:\w+ ){1,2}wrong
   made a mistake|change of plans?|update(?=:)|korrektur|berichtigung|ich meinte|geirrt|vertan|planänderung
   corrección|corrijo|me equivoqué|quise decir|rectificati\p{L}+|me suis trompée?|correção|correzione|поправка|ошиб(?:ся|лась)`,
@@ -36,23 +36,13 @@ const CHANGE = anyOf(
   '改[到成为在了]|推迟|提前|取消|其实|不对|换[到成]|変更|延期|やっぱり|변경',
 )
 
-/** A short message that gives a figure for "it", or opens with "he", may revise something, whatever its verb. */
-const PRONOUN = anyOf('it|that|they|he|she|es|er|sie|lo|это', '[它他她]')
-const LONGEST = { revision: 100, remark: 200 }
-
-/** Whether a text is worded as a correction, or as news of a change. */
-export function cueOf(typed: string): 'correction' | 'change' | undefined {
-  if (CORRECTION.test(typed)) return 'correction'
-  const isRevision =
-    typed.length <= LONGEST.revision && PRONOUN.test(/\d/.test(typed) ? typed : typed.slice(0, 5))
-  return isRevision || CHANGE.test(typed) ? 'change' : undefined
-}
+const LONGEST_REMARK = 200
 
 export function markersOf(typed: string): string[] {
-  const cue = cueOf(typed)
-  return [
-    ...(PREFERENCE.test(typed) ? [MARKERS.preference] : []),
-    ...(cue ? [MARKERS[cue]] : []),
-    ...(typed.length <= LONGEST.remark && !/[?？؟]/.test(typed) ? [MARKERS.remark] : []),
-  ]
+  const markers: string[] = []
+  if (PREFERENCE.test(typed)) markers.push(MARKERS.preference)
+  if (CORRECTION.test(typed)) markers.push(MARKERS.correction)
+  else if (CHANGE.test(typed)) markers.push(MARKERS.change)
+  if (typed.length <= LONGEST_REMARK && !/[?？؟]/.test(typed)) markers.push(MARKERS.remark)
+  return markers
 }

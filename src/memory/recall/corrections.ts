@@ -1,10 +1,9 @@
 import type { Item } from '../../history/item.ts'
 import type { Passage } from '../../history/passage.ts'
 import { includes } from '../../history/ranges.ts'
-import { cueOf, MARKERS } from '../../history/search/markers.ts'
+import { CORRECTION, MARKERS } from '../../history/search/markers.ts'
 import { partOf, type PassageKey, seqOf, traitsOf } from '../../history/search/passage-key.ts'
 import { isCourtesy, subjectTerms } from '../../history/search/vocabulary.ts'
-import { sentencesOf } from '../../text/sentences.ts'
 import { termsOf } from '../../text/terms.ts'
 import { memoize } from '../memoize.ts'
 import { isTask } from '../pins/lasting-rules.ts'
@@ -24,7 +23,6 @@ const SIGNS = {
   noValues: 0.5,
   unclear: 0,
   otherKind: -2,
-  rareWord: 1.5,
   /** It is one of the next pieces of news that the user told, one of the next dozen, or just not far off. */
   next: 3.5,
   soon: 2,
@@ -49,11 +47,9 @@ const STATEMENT = { brief: 160, long: 300 }
 const CUE_REACH = 140
 /** It names its own subject, where a correction leaves that to be understood. */
 const SELF_CONTAINED = /^(?:my|our) (?:\S+ ){1,4}(?:is|are) /i
-/** A word is rare if no more of the user's messages than this have it after the statement. */
-const RARE = 4
 
 /**
- * Finds the user's later messages that may correct `text`, which is from `statement`, oldest first (W3). In doubt, it
+ * Finds the user's later messages that may correct `text`, which is from `statement`, surest first (W3). In doubt, it
  * links. Those with no cue are looked for only if the statement `isAnswer`: the best that there is to the question.
  * They have no note unless their values show that they correct it.
  */
@@ -65,7 +61,13 @@ export function createCorrectionFinder({ history, scope, end, question }: Recall
   const read = memoize((key: PassageKey) => {
     const item = itemAt(seqOf(key))
     const text = item.text.slice(0, 8 * LONGEST.correction)
-    return { item, values: valuesOf(fromCue(text)), asks: /[?？؟]\s*$/.test(text) || isTask(text) }
+    // In a long message, the new value follows the cue.
+    const from = text.length > CUE_REACH ? Math.max(0, text.search(CORRECTION)) : 0
+    return {
+      item,
+      values: valuesOf(text.slice(from, from + CUE_REACH)),
+      asks: /[?？؟]\s*$/.test(text) || isTask(text),
+    }
   })
   const isNews = memoize((key: PassageKey) => {
     const { item, asks } = read(key)
@@ -87,14 +89,6 @@ export function createCorrectionFinder({ history, scope, end, question }: Recall
       .toReversed()
   }
 
-  function withRareWordOf(text: string, from: number): Set<PassageKey> {
-    const terms = [...new Set(subjectTerms(text))].filter((term) => !/\d/.test(term)).slice(0, 12)
-    const uses = terms.map((term) =>
-      history.index.find([term], { from, to: end }, 8 * RARE).filter((key) => traitsOf(key).isTyped),
-    )
-    return new Set(uses.filter((keys) => keys.length <= RARE).flat())
-  }
-
   return (statement, text, isAnswer) => {
     const from = statement.seq + 1
     const nearest = (marker: keyof typeof LONGEST): PassageKey[] =>
@@ -112,22 +106,19 @@ export function createCorrectionFinder({ history, scope, end, question }: Recall
     const stated = valuesOf(text)
     // A name that the question has is its subject, and not the answer.
     stated.names = stated.names.filter((name) => !question.includes(name))
-    let rare: Set<PassageKey> | undefined
 
     const links = [...cues].flatMap(([key, cue]) => {
       const { item, values, asks } = read(key)
       const agreement = agreementOf(stated, values)
       const place = news.indexOf(key)
       const isNear = place >= 0 || item.seq - statement.seq <= DISTANCE.near
-      let strength =
+      const strength =
         (cue ? SIGNS[cue] : 0) +
         SIGNS[agreement] +
         (place >= 0 && isBrief ? SIGNS[place < NEWS.next ? 'next' : 'soon'] : SIGNS.near * Number(isNear)) +
         (traitsOf(key).tokens > LONGEST.change ? SIGNS.long : 0) +
         (asks && cue !== 'correction' ? SIGNS.asks : 0) +
         (statement.text.length > STATEMENT.long ? SIGNS.longStatement : 0)
-      if (strength + SIGNS.rareWord >= LINKED && (rare ??= withRareWordOf(text, from)).has(key))
-        strength += SIGNS.rareWord
       const passage: Passage = { itemId: item.id, seq: item.seq, from: 0, to: item.text.length }
       if (cue || agreement === 'sameKind') passage.note = 'correction'
       return strength >= LINKED ? { passage, strength } : []
@@ -136,7 +127,6 @@ export function createCorrectionFinder({ history, scope, end, question }: Recall
       .toSorted((a, b) => b.strength - a.strength || a.passage.seq - b.passage.seq)
       .slice(0, MOST_LINKED)
       .map(({ passage }) => passage)
-      .toSorted((a, b) => a.seq - b.seq)
   }
 }
 
@@ -144,12 +134,6 @@ export function createCorrectionFinder({ history, scope, end, question }: Recall
 function takesUp(text: string, reply: Item): boolean {
   const [terms, replied] = [subjectTerms(text), termsOf(reply.text.slice(0, 4000))]
   return terms.filter((term) => replied.has(term)).length * 2 > terms.length
-}
-
-/** The stretch of a message from the sentence with its cue on: where the new value is. */
-function fromCue(message: string): string {
-  const at = message.length > CUE_REACH ? sentencesOf(message).find(({ text }) => cueOf(text))?.at : 0
-  return message.slice(at).slice(0, CUE_REACH)
 }
 
 function agreementOf(stated: Values, given: Values): keyof typeof SIGNS {

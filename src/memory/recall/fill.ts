@@ -41,7 +41,7 @@ export function createFiller(
       /[?？]\s*$/.test(text) && includes(input.scope, seq + 1) ? selection.read(seq + 1) : undefined
     if (!next || next.item.tokens > SHORT_TOKENS / 2) return []
     const reply = { itemId: next.item.id, seq: seq + 1, from: 0, to: next.length }
-    return successorOf(next.item, reply) ? [] : [reply]
+    return successorOf(next.item, reply, true) ? [] : [reply]
   }
 
   /** The sentence that matches. One that seems to end in "am 5." goes on with its month. */
@@ -52,7 +52,7 @@ export function createFiller(
 
   return (ranked, limit) => {
     let [taken, misses, hasWhole] = [0, 0, false]
-    for (const { key, match } of ranked) {
+    for (const [place, { key, match }] of ranked.entries()) {
       const [seq, part] = [seqOf(key), partOf(key)]
       let room = Math.min(limit, input.room) - selection.spent
       if (room < SMALLEST_USEFUL || misses >= MOST_MISSES) break
@@ -81,7 +81,7 @@ export function createFiller(
         continue
       }
 
-      const successor = successorOf(item, passage)
+      const successor = successorOf(item, passage, taken < LEADERS && place < 2 * LEADERS)
       if (successor) {
         const isOfWork = works.some((work) => hasVersion(work, successor))
         const isReplaced =

@@ -6,25 +6,20 @@ import { draftsIn } from '../works/drafts.ts'
 import { traceWork } from '../works/trace-work.ts'
 import type { RecallInput } from './recall-input.ts'
 
-/** The best passages have their works traced through the index. The rest go by the works known by then. */
-const MOST_TRACED = 3
-
 /** Returns a function that finds the version which replaces the one that a passage is from (W2). */
 export function createSuccessorFinder(
-  input: RecallInput,
+  { history, end, works }: RecallInput,
   asked: readonly Work[],
-): (item: Item, passage: Passage) => Version | undefined {
+): (item: Item, passage: Passage, isLeader: boolean) => Version | undefined {
   const traced = [...asked]
-  let left = MOST_TRACED
-  return (item, { from, to }) => {
-    const drafts = draftsIn(input.history, item).filter((draft) => draft.from < to && from < draft.to)
-    for (const draft of drafts) {
+  return (item, { from, to }, isLeader) => {
+    for (const draft of draftsIn(history, item).filter((one) => one.from < to && from < one.to)) {
       const has = (work: Work): boolean => hasVersion(work, draft)
-      // A plain answer is a work only once it is revised, and then the list has it.
-      const isWork = draft.kind !== 'document' || describeWork(input.history, draft).signs.length > 0
-      if (isWork && !traced.some(has) && left-- > 0)
-        traced.push(traceWork(input.history, draft, { from: draft.seq, to: input.end }))
-      const newer = [...traced, ...input.works()]
+      // Tracing is slow, so it is for the best passages. A plain answer is a work only once it is revised, and listed.
+      const isWork = (): boolean => draft.kind !== 'document' || describeWork(history, draft).signs.length > 0
+      if (isLeader && !traced.some(has) && isWork())
+        traced.push(traceWork(history, draft, { from: draft.seq, to: end }))
+      const newer = [...traced, ...works()]
         .filter(has)
         .map(newestWhole)
         .find(({ seq }) => seq > item.seq)

@@ -5,15 +5,15 @@ import { seqOf, traitsOf } from '../../history/search/passage-key.ts'
 import { isCourtesy, subjectTerms, substanceOf } from '../../history/search/vocabulary.ts'
 import { unitsBackward, unitsForward } from '../../history/turns.ts'
 import { termsOf } from '../../text/terms.ts'
-import { describeWork, isDeliberate } from '../works/describe-work.ts'
+import { describeWork } from '../works/describe-work.ts'
 import { hasVersion, newestWhole } from '../works/draft.ts'
 import { draftAt, draftsIn } from '../works/drafts.ts'
 import { gatherWorks } from '../works/gather-works.ts'
 import { type Mention, mentionsOf } from '../works/mention.ts'
 import { isOrder, phrasesOf } from '../works/noun-phrases.ts'
-import { type Reference, referenceOf } from '../works/reference.ts'
+import { referenceOf } from '../works/reference.ts'
 import { traceWork } from '../works/trace-work.ts'
-import { isWorkWord, PART_WORDS } from '../works/work-words.ts'
+import { PART_WORDS } from '../works/work-words.ts'
 import type { RecallInput } from './recall-input.ts'
 import { wordingOf } from './wording.ts'
 
@@ -64,9 +64,7 @@ export function worksMentioned(input: RecallInput, message: string, at = input.e
     .filter((draft) => !listed.some((work) => hasVersion(work, draft)))
     .map((draft) => describeWork(history, draft))
     .filter(({ signs }) => signs.length > 0)
-  const mentions = mentionsOf(reference, [...unlisted, ...listed])
-    .filter((mention) => !meansLastTurn(input, reference, mention, at))
-    .toReversed()
+  const mentions = mentionsOf(reference, [...unlisted, ...listed]).toReversed()
   if (!mentions[0]) return []
 
   const { strength, isGuess } = mentions[0]
@@ -79,18 +77,6 @@ export function worksMentioned(input: RecallInput, message: string, at = input.e
     mentionsOf(reference, rivals).some((rival) => rival.strength >= strength) ||
     (isGuess && rivals.some(({ signs }) => signs.includes('ordered') || signs.includes('revised')))
   return isBeaten ? [] : traced
-}
-
-/** In "that plan sounds good", a plan that the last reply spoke of is nearer than one that was only once drawn up. */
-function meansLastTurn(
-  { history, scope }: RecallInput,
-  reference: Reference,
-  { work, words = [] }: Mention,
-  at: number,
-): boolean {
-  if (words.length === 0 || at <= history.start || includes(scope, at - 1)) return false
-  if (isDeliberate(work) && (reference.isOrder || !words.some(isWorkWord))) return false
-  return history.index.find(words, { from: at - 1, to: at }, 1).length > 0
 }
 
 /** A list of works ends at the fold, and a work that was found by a lead has one version so far. */

@@ -9,10 +9,8 @@ export type Rejection = 'empty' | 'repetitive' | 'unrelated' | 'copy' | 'chat-tu
 
 /** The least share of a reply's terms that its source must hold, if they also share a phrase, if not, and if it only lists words. */
 const GROUNDED = { withPhrase: 0.3, alone: 0.5, keywords: 0.85 }
-/** A reply in free form is in the user's words if this share of its terms is, and quotes them if this share of its phrases does. */
+/** A reply in free form is in the user's words if they share this much of the terms of either, and quotes them if this share of its phrases does. */
 const USERS = { terms: 0.3, phrases: 0.35 }
-/** A summary in the assistant's words still names this share of what the user brought up. */
-const USER_COVERED = 0.35
 /** It draws on one message in ten, up to this many. */
 const MOST_DRAWN_ON = 4
 
@@ -21,8 +19,6 @@ const COPIED = { share: 0.9, leastLength: 500 }
 
 const TOOL_CALL =
   /^[^\n]{0,200}\s*(?:<\W*(?:tool|function|invoke)|\[TOOL_CALLS|\{[^{}]{0,200}"(?:arguments|parameters|input)"\s*:)/i
-/** Outside a list, it opens with an exclamation or closes with one, a question or a colon. Or it has a block of code. */
-const TALK = /^(?![-*•] )[^\n.。]{0,200}[!！]|(?:^|\n)(?![-*•] )[^\n]*[!?:！？：]\W{0,4}$|\n```/
 /** A sentence that speaks in the conversation, where a summary speaks of it: it exclaims, asks, offers or advises. */
 const ADDRESSES =
   /[!?！？]\W{0,4}$|\b(?:let(?: me|['’]s)|please|here(?:['’]s| are)|(?:i|you)(?: can| cannot| should| need| will| would|['’](?:ll|d|m)))\b/i
@@ -83,30 +79,26 @@ export function faultOfSummary(
   const isTranslated = grounded < GROUNDED.alone && keepsNamesAndFigures(text, source.terms)
   if (isInForm) return isRelated || isTranslated || isOtherScript(written, source) ? undefined : 'unrelated'
 
-  const unwrapped = reply.replace(WRAPPING, '')
-  if (addressesUser(unwrapped)) return 'chat-turn'
-  const isTalk = TALK.test(unwrapped)
-  if (isTranslated && !isTalk) return undefined
+  if (addressesUser(reply.replace(WRAPPING, ''))) return 'chat-turn'
+  if (isTranslated) return undefined
   if (!isRelated) return 'unrelated'
   // The chat's next reply is on the subject too, but in the assistant's words, and about little of what went before.
-  const asked = joined(said.filter(({ role }) => role === 'user'))
+  const asked = joined(said.filter(({ role }) => role !== 'assistant'))
+  const typed = joined(said.filter(({ role }) => role === 'user'))
+  if (shareIn(written.phrases, typed.phrases) >= USERS.phrases) return undefined
   const isKeywords = grounded >= GROUNDED.keywords && written.terms.size > 10
   const isBroad =
     messagesDrawnOn(written, said, isKeywords ? 'terms' : 'phrases') >=
     Math.min(MOST_DRAWN_ON, Math.floor(said.length / 10))
-  if (shareIn(written.phrases, asked.phrases) >= USERS.phrases && (isBroad || !isTalk)) return undefined
-  const prompted = joined(said.filter(({ role }) => role !== 'assistant'))
   const isOfTheUser =
-    shareIn(written.terms, prompted.terms) >= USERS.terms ||
-    shareIn(asked.terms, written.terms) >= USER_COVERED
-  return !isTalk && isOfTheUser && isBroad ? undefined : 'chat-turn'
+    Math.max(shareIn(written.terms, asked.terms), shareIn(typed.terms, written.terms)) >= USERS.terms
+  return isOfTheUser && isBroad ? undefined : 'chat-turn'
 }
 
-/** Entries of a list are left aside, since they may quote the user. */
+/** It does so first, last or twice. Entries of a list are left aside, since they may quote the user. */
 function addressesUser(reply: string): boolean {
-  const sentences = Array.from(sentencesOf(reply))
-  const addressing = sentences.filter(({ kind, text }) => kind === 'prose' && ADDRESSES.test(text))
-  return addressing.length >= Math.min(2, sentences.length / 2)
+  const does = Array.from(sentencesOf(reply), ({ kind, text }) => kind === 'prose' && ADDRESSES.test(text))
+  return does.filter(Boolean).length >= 2 || [does[0], does.at(-1)].includes(true)
 }
 
 /** How many messages were the first to use one of the reply's terms, or phrases. */

@@ -13,8 +13,6 @@ export interface Mention {
   work: Work
   strength: number
   place?: number
-  /** The terms by which the message calls it, unless it gives its name. */
-  words?: string[]
   /** Nothing in the message points to this work rather than another. */
   isGuess?: boolean
 }
@@ -42,8 +40,7 @@ const INQUIRY =
 
 /** The works that a message is about, as opposed to those that share its subject. The likeliest is last. */
 export function mentionsOf(reference: Reference, works: readonly Work[]): Mention[] {
-  let wantsUnknown: boolean | undefined
-  const mayGuess = (): boolean => (wantsUnknown ??= ordersSomethingUnknown(reference))
+  const mayGuess = works.some(isDeliberate) && ordersSomethingUnknown(reference)
   const mentions = works.flatMap((work) => mentionOf(reference, work, mayGuess) ?? [])
   // A guess is worth its tokens only if nothing fits better, and there is little to choose from.
   const founded = mentions.filter(({ isGuess }) => !isGuess)
@@ -51,7 +48,7 @@ export function mentionsOf(reference: Reference, works: readonly Work[]): Mentio
   return (mayBeAny ? mentions : founded).toSorted((a, b) => a.strength - b.strength)
 }
 
-function mentionOf(reference: Reference, work: Work, mayGuess: () => boolean): Mention | undefined {
+function mentionOf(reference: Reference, work: Work, mayGuess: boolean): Mention | undefined {
   const { phrases, words, isOrder, isExcerpt } = reference
   const isNamed = work.signs.includes('named')
   if (isExcerpt && !isDeliberate(work)) return undefined
@@ -99,7 +96,7 @@ function mentionOf(reference: Reference, work: Work, mayGuess: () => boolean): M
   else if (isExcerpt) return undefined
   else if (bySubject) by = 'subject'
   else if (said.length > 0 && !asksOfSomethingElse(reference, (term) => shareOf(term) > 0)) by = 'kind'
-  else if (isDeliberate(work) && to - from <= LENGTH.guessed && mayGuess()) by = 'guess'
+  else if (isDeliberate(work) && to - from <= LENGTH.guessed && mayGuess) by = 'guess'
   else return undefined
 
   // "The original plan" may be what a title says, and then it asks for no older version.
@@ -116,7 +113,7 @@ function mentionOf(reference: Reference, work: Work, mayGuess: () => boolean): M
     STRENGTH.calledSo * Number(said.some(isCalledSo)) + Number(work.kind !== 'code' && work.kind !== 'file')
   const standing = standingOf(work) + STRENGTH.deliberate * Number(isDeliberate(work))
   const strength = STRENGTH[by] + STRENGTH.perOwnWord * Math.min(3, own) + standing + fit
-  return { work, place, strength, words: by === 'name' ? [] : said, isGuess: by === 'guess' && own === 0 }
+  return { work, place, strength, isGuess: by === 'guess' && own === 0 }
 }
 
 /**
