@@ -25,7 +25,12 @@ Examples:
   pleat context 3f2a --next "What did we decide?" --json`,
   )
 
-// Each command is loaded when it runs, so that help does not wait for the service.
+/** A command is loaded when it runs, so that help does not wait for the service. It gets its arguments and then all flags. */
+function lazy(load: () => Promise<{ run: (...args: never[]) => Promise<void> }>) {
+  return async function (this: Command): Promise<void> {
+    await (await load()).run(...([...this.processedArgs, this.optsWithGlobals()] as never[]))
+  }
+}
 
 program
   .command('import')
@@ -36,9 +41,7 @@ program
   .argument('<file...>', 'JSON files, zips or folders')
   .option('--project <name>', 'put them in this project, which is made if need be', notEmpty)
   .option('--json', 'print [{ "id", "title", "items" }]')
-  .action(async (files: string[], _flags, command: Command) =>
-    (await import('./commands/import.ts')).importFiles(files, command.optsWithGlobals()),
-  )
+  .action(lazy(() => import('./commands/import.ts')))
 
 program
   .command('list')
@@ -47,9 +50,7 @@ program
   .option('--project <name>', "list this project's", notEmpty)
   .option('--archived', 'list the archived ones instead')
   .option('--json', 'print an array')
-  .action(async (_flags, command: Command) =>
-    (await import('./commands/list.ts')).list(command.optsWithGlobals()),
-  )
+  .action(lazy(() => import('./commands/list.ts')))
 
 program
   .command('chat')
@@ -59,9 +60,7 @@ program
   )
   .argument('[id]', `${ID} (default: a new one)`)
   .option('--project <name>', 'put the conversation in this project, which is made if need be', notEmpty)
-  .action(async (id: string | undefined, _flags, command: Command) =>
-    (await import('./commands/chat.ts')).chat(id, command.optsWithGlobals()),
-  )
+  .action(lazy(() => import('./commands/chat.ts')))
 
 program
   .command('compact')
@@ -73,9 +72,7 @@ program
   .option('--focus <text>', 'what the summary should keep above all')
   .option('--quick', 'use the quick summary even though a model is set')
   .option('--json', 'print one JSON line for each conversation')
-  .action(async (target: string, _flags, command: Command) =>
-    (await import('./commands/compact.ts')).compact(target, command.optsWithGlobals()),
-  )
+  .action(lazy(() => import('./commands/compact.ts')))
 
 program
   .command('context')
@@ -90,9 +87,7 @@ program
     (text, earlier?: string[]) => [...(earlier ?? []), text],
   )
   .option('--json', 'print one line of { "messages", "tokens" } for each request')
-  .action(async (id: string, _flags, command: Command) =>
-    (await import('./commands/context.ts')).context(id, command.optsWithGlobals()),
-  )
+  .action(lazy(() => import('./commands/context.ts')))
 
 program
   .command('export')
@@ -104,9 +99,7 @@ program
       .choices(['messages', 'markdown', 'archive'])
       .default('messages'),
   )
-  .action(async (id: string, _flags, command: Command) =>
-    (await import('./commands/export.ts')).exportTranscript(id, command.optsWithGlobals()),
-  )
+  .action(lazy(() => import('./commands/export.ts')))
 
 program
   .command('backup')
@@ -115,9 +108,7 @@ program
     'Saves every conversation, attachment, project and setting, and no key, also while Pleat is in use. `pleat import` restores it.',
   )
   .argument('<file>', 'the file to write', notEmpty)
-  .action(async (file: string, _flags, command: Command) =>
-    (await import('./commands/backup.ts')).backup(file, command.optsWithGlobals()),
-  )
+  .action(lazy(() => import('./commands/backup.ts')))
 
 program
   .command('stats')
@@ -125,18 +116,14 @@ program
   .description('Shows the figures of each compaction, oldest first. They hold no conversation text.')
   .argument('<id>', ID)
   .option('--json', 'print an array with every field')
-  .action(async (id: string, _flags, command: Command) =>
-    (await import('./commands/stats.ts')).stats(id, command.optsWithGlobals()),
-  )
+  .action(lazy(() => import('./commands/stats.ts')))
 
 program
   .command('serve')
   .summary('run the app in a browser')
   .description('Serves the app to this computer alone and prints its URL, which holds a token for this run.')
   .option('--port <n>', 'the port (default: any free one)', wholeNumber(0, 65_535))
-  .action(async (_flags, command: Command) =>
-    (await import('./commands/serve.ts')).serve(command.optsWithGlobals()),
-  )
+  .action(lazy(() => import('./commands/serve.ts')))
 
 program
   .command('proxy')
@@ -145,9 +132,7 @@ program
     'Serves an OpenAI-compatible address to this computer alone, prints it, and compacts the chats that pass through to --base-url.',
   )
   .option('--port <n>', 'the port (default: 7532, or a free one if that is taken)', wholeNumber(0, 65_535))
-  .action(async (_flags, command: Command) =>
-    (await import('./commands/proxy.ts')).proxy(command.optsWithGlobals()),
-  )
+  .action(lazy(() => import('./commands/proxy.ts')))
 
 export async function run(): Promise<void> {
   enableCompileCache()

@@ -11,7 +11,6 @@ import { HISTORY_TOOLS, historyToolsFooter } from '../memory/recall/history-tool
 import { type Fields, fieldsOf, paragraphs } from '../messages/fields.ts'
 import type { MessageFormat } from '../messages/format.ts'
 import { quoted } from '../messages/malformed.ts'
-import { createPacer } from '../pace.ts'
 import { loadTokenCounter, rememberCounts, type TokenCounter } from '../text/counter.ts'
 import { FollowedHistory } from './followed-history.ts'
 import { Jobs } from './jobs.ts'
@@ -136,8 +135,7 @@ export class HostConversation {
     if (isReplaced && this.#isOpen) this.compactor.reset()
     this.#isOpen = true
     this.setup.shown?.onChange()
-    const isSearched = this.setup.policy.recall || this.inputs().historyTools
-    for (const pace = createPacer(); isSearched && this.followed.transcript.indexNext();) await pace()
+    if (this.setup.policy.recall || this.inputs().historyTools) await this.followed.transcript.indexAhead()
   }
 
   /** `input` is an object, or the JSON text of one. A fault in it is the answer, since the model is the one to mend it. */

@@ -1,5 +1,6 @@
 import type { CompactionItem, Item } from '../history/item.ts'
 import { createMemoryIndex, type MemoryIndex } from '../history/search/memory-index.ts'
+import { createPacer } from '../pace.ts'
 import { fingerprint } from '../text/fingerprint.ts'
 import type { HostTraits, Reading, ReadMessage } from './read-message.ts'
 import { match, sizeOf } from './snapshot.ts'
@@ -25,8 +26,7 @@ export class Transcript {
   /** For each message, how long `items`, the snapshot and `size` were before it. */
   #starts: { item: number; snapshot: number; size: number; isItemless: boolean }[] = []
   #ids = new Set<string>()
-  #index: { index: MemoryIndex; reader: { items: Item[] } } | undefined
-  #indexed = 0
+  #index = createMemoryIndex()
 
   constructor(reading: Reading) {
     this.reading = reading
@@ -42,22 +42,13 @@ export class Transcript {
   }
 
   get index(): MemoryIndex {
-    if (this.#index) return this.#index.index
-    const reader = {
-      items: this.items,
-      get length() {
-        return reader.items.length
-      },
-      read: (from: number, to: number): Item[] => reader.items.slice(from, to),
-    }
-    return (this.#index = { index: createMemoryIndex(reader), reader }).index
+    while (this.#index.addNext(this.items));
+    return this.#index
   }
 
-  /** Indexes one more item, and says whether there was one. The first search would otherwise index all in one block. */
-  indexNext(): boolean {
-    if (this.#indexed === this.items.length) return false
-    this.index.opening(this.#indexed++)
-    return true
+  /** Lets other work run meanwhile. The first search would otherwise index everything in one block. */
+  async indexAhead(): Promise<void> {
+    for (const pace = createPacer(); this.#index.addNext(this.items);) await pace()
   }
 
   /** The position of the first item of this message or a later one. */
@@ -92,11 +83,8 @@ export class Transcript {
     fork.#starts = this.#starts.slice(0, messageCount)
     fork.#ids = new Set(fork.items.map(({ id }) => id))
     fork.#index = this.#index
-    fork.#indexed = Math.min(this.#indexed, item)
-    this.#index = undefined
-    this.#indexed = 0
-    if (fork.#index) fork.#index.reader.items = fork.items
-    fork.#index?.index.truncate(item)
+    fork.#index.truncate(item)
+    this.#index = createMemoryIndex()
     return fork
   }
 

@@ -9,7 +9,8 @@ import type { PinMark } from './pin.ts'
 /** A history in plain arrays, for a host that keeps its own messages. */
 export class ArrayHistory implements History {
   revision = 0
-  readonly #findIndex: () => PassageIndex
+  readonly #findIndex: (() => PassageIndex) | undefined
+  readonly #ownIndex = createMemoryIndex()
   readonly #items: Item[] = []
   /** The sum of the tokens before each position. */
   readonly #tokensBefore = [0]
@@ -21,12 +22,13 @@ export class ArrayHistory implements History {
 
   /** `findIndex` gives an index that others with the same items may have filled already. */
   constructor(findIndex?: () => PassageIndex) {
-    let own: PassageIndex | undefined
-    this.#findIndex = findIndex ?? (() => (own ??= createMemoryIndex(this)))
+    this.#findIndex = findIndex
   }
 
   get index(): PassageIndex {
-    return this.#findIndex()
+    if (this.#findIndex) return this.#findIndex()
+    while (this.#ownIndex.addNext(this.#items));
+    return this.#ownIndex
   }
 
   get length(): number {

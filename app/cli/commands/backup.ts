@@ -3,7 +3,7 @@ import { withService } from '../open-service.ts'
 import { withProgress } from '../progress.ts'
 import { counted, figure, note } from '../terminal.ts'
 
-export function backup(file: string, flags: Flags): Promise<void> {
+export function run(file: string, flags: Flags): Promise<void> {
   return withService('read', { data: flags.data }, async (service) => {
     const { conversations, bytes } = await withProgress(service, 'Backing up', () => service.backup(file))
     note(

@@ -9,7 +9,7 @@ import { withService } from '../open-service.ts'
 import { inProject, type ProjectFlags } from '../projects.ts'
 import { explain, fail, note } from '../terminal.ts'
 
-export function chat(id: string | undefined, flags: Flags & ProjectFlags): Promise<void> {
+export function run(id: string | undefined, flags: Flags & ProjectFlags): Promise<void> {
   return withService('write', flags, async (service) => {
     let conversationId = id === undefined ? undefined : await conversationIdOf(service, id)
     const known = conversationId ? (await service.call('open', { conversationId })).conversation : undefined

@@ -11,7 +11,7 @@ import { importWithProgress } from './import.ts'
 
 type CompactFlags = JsonFlags & Pick<CommandInput<'compact'>, 'focus' | 'quick'>
 
-export function compact(target: string, flags: CompactFlags): Promise<void> {
+export function run(target: string, flags: CompactFlags): Promise<void> {
   // A mistyped path must not open the data folder, which the app may have locked.
   if (existsSync(target) || /[./\\]/.test(target)) {
     return withService('memory', flags, async (service) => {

@@ -5,7 +5,7 @@ import { withService } from '../open-service.ts'
 import { sizeByPart } from '../size-bar.ts'
 import { figure, print, printJson } from '../terminal.ts'
 
-export function context(id: string, flags: JsonFlags & { next?: string[] }): Promise<void> {
+export function run(id: string, flags: JsonFlags & { next?: string[] }): Promise<void> {
   return withService('read', flags, async (service) => {
     const conversationId = await conversationIdOf(service, id)
     for (const next of flags.next ?? [undefined]) {

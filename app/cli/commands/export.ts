@@ -4,10 +4,7 @@ import type { Flags } from '../flags.ts'
 import { withService } from '../open-service.ts'
 import { printInStep } from '../terminal.ts'
 
-export function exportTranscript(
-  id: string,
-  flags: Flags & Pick<CommandInput<'export'>, 'format'>,
-): Promise<void> {
+export function run(id: string, flags: Flags & Pick<CommandInput<'export'>, 'format'>): Promise<void> {
   return withService('read', { data: flags.data }, async (service) => {
     const conversationId = await conversationIdOf(service, id)
     let next: string | undefined

@@ -6,7 +6,7 @@ import { withProgress } from '../progress.ts'
 import { inProject, type ProjectFlags } from '../projects.ts'
 import { note, printJson, printTable, titleOf } from '../terminal.ts'
 
-export function importFiles(files: string[], flags: JsonFlags & ProjectFlags): Promise<void> {
+export function run(files: string[], flags: JsonFlags & ProjectFlags): Promise<void> {
   return withService('write', { data: flags.data }, async (service) => {
     const conversations = await inProject(service, flags.project, (projectId) =>
       importWithProgress(service, files, projectId),

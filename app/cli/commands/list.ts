@@ -4,7 +4,7 @@ import { dataDirOf, withService } from '../open-service.ts'
 import { findProject, type ProjectFlags } from '../projects.ts'
 import { note, printJson, printTable, titleOf } from '../terminal.ts'
 
-export function list(flags: JsonFlags & ProjectFlags & { archived?: boolean }): Promise<void> {
+export function run(flags: JsonFlags & ProjectFlags & { archived?: boolean }): Promise<void> {
   return withService('read', { data: flags.data }, async (service) => {
     const projectId = flags.project && (await findProject(service, flags.project))
     if (flags.project && !projectId) throw new Error(`No project is named "${flags.project}".`)

@@ -4,7 +4,7 @@ import { dataDirOf } from '../open-service.ts'
 import { serveUntilStopped } from '../serve-until-stopped.ts'
 import { note } from '../terminal.ts'
 
-export async function proxy(flags: Flags & { port?: number }): Promise<void> {
+export async function run(flags: Flags & { port?: number }): Promise<void> {
   const { baseUrl, port, window, maxOutput, summaryModel } = flags
   if (baseUrl === undefined) throw new Error('Give --base-url, the server that requests are passed on to.')
   if (flags.model !== undefined) note('Each client names its own model, so --model is not used.')

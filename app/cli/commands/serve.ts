@@ -3,7 +3,7 @@ import type { Flags } from '../flags.ts'
 import { withService } from '../open-service.ts'
 import { serveUntilStopped } from '../serve-until-stopped.ts'
 
-export function serve({ port, ...flags }: Flags & { port?: number }): Promise<void> {
+export function run({ port, ...flags }: Flags & { port?: number }): Promise<void> {
   return withService('write', { ...flags, generateTitles: true }, (service) =>
     serveUntilStopped(startWebHost(service, { port }), port, 'Open this address in a browser.'),
   )

@@ -3,7 +3,7 @@ import type { JsonFlags } from '../flags.ts'
 import { withService } from '../open-service.ts'
 import { note, printJson, printTable } from '../terminal.ts'
 
-export function stats(id: string, flags: JsonFlags): Promise<void> {
+export function run(id: string, flags: JsonFlags): Promise<void> {
   return withService('read', { data: flags.data }, async (service) => {
     const cuts = await service.call('stats', { conversationId: await conversationIdOf(service, id) })
     if (flags.json) return printJson(cuts)

@@ -1,36 +1,37 @@
-import type { History } from '../history.ts'
+import type { Item } from '../item.ts'
 import { entriesOf, type PassageIndex } from './passage-index.ts'
 import { KEYS_PER_ITEM, type PassageKey } from './passage-key.ts'
 
 export interface MemoryIndex extends PassageIndex {
+  /** Adds the first of `items` that it lacks, and says whether there was one. */
+  addNext(items: readonly Item[]): boolean
   /** Forgets the items from position `length` on, so that others can take their places. */
   truncate(length: number): void
 }
 
-/** An index for a history held in memory. It reads an item once, when a search first reaches it. */
-export function createMemoryIndex(history: Pick<History, 'length' | 'read'>): MemoryIndex {
+/** An index for a history held in memory. */
+export function createMemoryIndex(): MemoryIndex {
   const postings = new Map<string, PassageKey[]>()
-  const openings = new Map<number, PassageKey>()
-  let indexed = 0
+  /** One for each item that was added. */
+  const openings: (PassageKey | undefined)[] = []
 
-  function indexUpTo(end: number): void {
-    if (end <= indexed) return
-    for (const item of history.read(indexed, end)) {
+  return {
+    addNext(items) {
+      const item = items[openings.length]
+      if (!item) return false
+      openings.push(undefined)
       for (const { key, terms } of entriesOf(item)) {
-        if (!openings.has(item.seq)) openings.set(item.seq, key)
+        openings[item.seq] ??= key
         for (const term of terms) {
           const keys = postings.get(term)
           if (!keys) postings.set(term, [key])
           else if (keys.at(-1) !== key) keys.push(key)
         }
       }
-    }
-    indexed = end
-  }
+      return true
+    },
 
-  return {
     find(terms, range, limit) {
-      indexUpTo(Math.min(range.to, history.length))
       const [rarest = [], ...others] = terms
         .map((term) => postings.get(term) ?? [])
         .toSorted((a, b) => a.length - b.length)
@@ -43,18 +44,15 @@ export function createMemoryIndex(history: Pick<History, 'length' | 'read'>): Me
       return found
     },
 
-    opening(seq) {
-      indexUpTo(Math.min(seq + 1, history.length))
-      return openings.get(seq)
-    },
+    opening: (seq) => openings[seq],
 
     truncate(length) {
-      if (length >= indexed) return
+      if (length >= openings.length) return
+      openings.length = length
       for (const [term, keys] of postings) {
         keys.length = firstFrom(keys, length * KEYS_PER_ITEM)
         if (keys.length === 0) postings.delete(term)
       }
-      for (; indexed > length; indexed--) openings.delete(indexed - 1)
     },
   }
 }
