@@ -1,10 +1,10 @@
 import { FailureNotice, useChatState } from 'pleat-chat/react'
 import { type ReactNode, useEffect } from 'react'
 import { dismissFailure, useFailure } from './attempt.ts'
-import { useCommands } from './commands.ts'
+import { useCommands } from './commands.tsx'
 import { ConversationView } from './conversations/conversation-view.tsx'
 import { Sidebar } from './conversations/sidebar.tsx'
-import { OpenDialog } from './open-dialog.tsx'
+
 import { Panel } from './panel.tsx'
 import { ProjectPage } from './projects/project-page.tsx'
 import { useShortcuts } from './shortcuts.ts'
@@ -12,7 +12,7 @@ import { toggleSidebar, useView } from './view.ts'
 import { Welcome } from './welcome.tsx'
 
 export function App(): ReactNode {
-  const { conversationId, projectId, sidebar, drawer } = useView()
+  const { conversationId, projectId, sidebar, drawer, dialog } = useView()
   const project = useChatState(({ projects }) => projects.find(({ id }) => id === projectId))
   const loaded = useChatState((state) => !!state.settings)
   const disconnected = useChatState((state) => state.connection === 'closed')
@@ -64,7 +64,7 @@ export function App(): ReactNode {
           )}
         </div>
       )}
-      <OpenDialog commands={commands} />
+      {dialog}
     </>
   )
 }

@@ -1,5 +1,6 @@
 import { Button, Dialog, FailureNotice, useAttempt } from 'pleat-chat/react'
 import type { ComponentProps, ReactNode } from 'react'
+import { closeDialog } from './view.ts'
 
 /** Gives the value of a form's field, trimmed, by name. */
 export type FieldReader = (name: string) => string
@@ -81,10 +82,10 @@ export function Form({
 /** A dialog that holds one form, and closes once that has been submitted. */
 export function FormDialog({
   title,
-  onClose,
+  onClose = closeDialog,
   onSubmit,
   ...form
-}: FormProps & { title: string; onClose: () => void }): ReactNode {
+}: FormProps & { title: string; onClose?: () => void }): ReactNode {
   return (
     <Dialog title={title} onClose={onClose}>
       <Form {...form} onSubmit={(field) => onSubmit(field).then(onClose)} onCancel={onClose} />
@@ -102,6 +103,16 @@ export function Field({
       {label}
       <input className="pleat-input" autoComplete="off" spellCheck={false} {...input} />
       {hint && <span className="pleat-quiet">{hint}</span>}
+    </label>
+  )
+}
+
+/** A checkbox, or with `type` a radio button, labelled by `children`. */
+export function Check({ children, ...input }: ComponentProps<'input'>): ReactNode {
+  return (
+    <label className="pleat-check">
+      <input type="checkbox" {...input} />
+      {children}
     </label>
   )
 }

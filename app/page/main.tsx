@@ -11,6 +11,7 @@ import { createRoot } from 'react-dom/client'
 import { App } from './app.tsx'
 import { connect } from './connect.ts'
 import { openDialog, openSide, showConversation, useView } from './view.ts'
+import { SettingsDialog } from './settings/settings-dialog.tsx'
 
 const store = createChatStore(connect())
 addEventListener('pagehide', () => store.saveDrafts())
@@ -34,7 +35,7 @@ createRoot(document.getElementById('root')!).render(
       store={store}
       onOpenSide={openSide}
       onOpenConversation={showConversation}
-      onOpenSettings={() => openDialog({ name: 'settings' })}
+      onOpenSettings={() => openDialog(<SettingsDialog />)}
     >
       <App />
     </ChatProvider>

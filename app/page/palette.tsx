@@ -3,7 +3,7 @@ import { Dialog, FailureNotice, formatDate, titleOf, useQuery } from 'pleat-chat
 import type { SearchHit } from 'pleat-chat/store'
 import { type ReactNode, useState } from 'react'
 import { attempt } from './attempt.ts'
-import type { Commands } from './commands.ts'
+import type { Commands } from './commands.tsx'
 import { describeKeys } from './shortcuts.ts'
 import { useShowPlace } from './show-place.ts'
 import { closeDialog } from './view.ts'

@@ -13,7 +13,7 @@ import { type MouseEvent, type ReactNode, useState } from 'react'
 import { attempt } from './attempt.ts'
 import { MeteredComposer } from './conversations/metered-composer.tsx'
 import { ConversationModel } from './conversations/conversation-model.tsx'
-import { closePanel, isNarrow, showConversation, useFind, useView } from './view.ts'
+import { closeDialog, closePanel, isNarrow, openDialog, showConversation, useFind, useView } from './view.ts'
 
 /** A link to a message would otherwise scroll a thread that the panel covers. */
 function uncoverThread({ target }: MouseEvent): void {
@@ -53,7 +53,6 @@ function SidePanel({ sideId, parentId }: { sideId: string; parentId: string }): 
   const find = useFind(sideId)
   const gone = useChatState((state) => !!state.unavailable[sideId])
 
-  const [discarding, setDiscarding] = useState(false)
   const [inspecting, setInspecting] = useState(false)
 
   function conclude(): void {
@@ -61,6 +60,17 @@ function SidePanel({ sideId, parentId }: { sideId: string; parentId: string }): 
     store.setDraft(parentId, [draft, conclusion].filter(Boolean).join('\n\n'))
     closePanel()
   }
+
+  const discardDialog = (
+    <ConfirmDialog
+      title="Discard this side conversation?"
+      action="Discard"
+      onConfirm={() => store.call('deleteConversation', { conversationId: sideId }).then(closePanel)}
+      onClose={closeDialog}
+    >
+      Its messages are erased for good. The main conversation is not changed.
+    </ConfirmDialog>
+  )
 
   return (
     <aside className="panel" aria-label="Side conversation">
@@ -87,7 +97,11 @@ function SidePanel({ sideId, parentId }: { sideId: string; parentId: string }): 
             )
           }
         />
-        <IconButton icon={Trash2} label="Discard the side conversation" onClick={() => setDiscarding(true)} />
+        <IconButton
+          icon={Trash2}
+          label="Discard the side conversation"
+          onClick={() => openDialog(discardDialog)}
+        />
         <IconButton icon={X} label="Close the side conversation" onClick={closePanel} />
       </div>
       <div className="panel-model">
@@ -109,16 +123,6 @@ function SidePanel({ sideId, parentId }: { sideId: string; parentId: string }): 
         />
       )}
       {!gone && <MeteredComposer conversationId={sideId} autoFocus />}
-      {discarding && (
-        <ConfirmDialog
-          title="Discard this side conversation?"
-          action="Discard"
-          onConfirm={() => store.call('deleteConversation', { conversationId: sideId }).then(closePanel)}
-          onClose={() => setDiscarding(false)}
-        >
-          Its messages are erased for good. The main conversation is not changed.
-        </ConfirmDialog>
-      )}
     </aside>
   )
 }

@@ -1,5 +1,5 @@
 import { useEffect, useEffectEvent } from 'react'
-import type { Commands } from './commands.ts'
+import type { Commands } from './commands.tsx'
 
 const ON_APPLE = /Mac|iPad/.test(navigator.userAgent)
 const TAKES_TEXT = 'input, textarea, select, [role=menu]'

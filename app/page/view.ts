@@ -1,16 +1,6 @@
-import type { Conversation, Project } from 'pleat-chat/store'
+import type { ReactElement } from 'react'
 import { create } from 'zustand'
 import { persist } from 'zustand/middleware'
-
-type OpenDialog =
-  | { name: 'settings' | 'palette' | 'compact' }
-  | { name: 'import'; projectId?: string }
-  /** Without a project, it makes one. */
-  | { name: 'name-project'; project?: Project }
-  | { name: 'delete-project'; project: Project }
-  /** `from` and `to` are projects, or absent for none. */
-  | { name: 'move'; from?: string; to?: string; conversation?: Conversation }
-  | { name: 'conversation' | 'export' | 'delete' | 'continue'; conversation: Conversation }
 
 /** What this window shows. The service knows nothing of it. */
 interface View {
@@ -20,7 +10,7 @@ interface View {
   /** The projects whose conversations the sidebar lists. */
   expanded: string[]
   panel?: { name: 'inspector' } | { name: 'side'; sideId: string }
-  dialog?: OpenDialog
+  dialog?: ReactElement
   sidebar: boolean
   /** In a narrow window the conversation list is closed, until it is opened over the thread. */
   drawer?: boolean
@@ -116,7 +106,7 @@ export function useFind(conversationId: string): typeof FIND | undefined {
   return useView((view) => (view.findingIn === conversationId ? FIND : undefined))
 }
 
-export function openDialog(dialog: OpenDialog): void {
+export function openDialog(dialog: ReactElement): void {
   useView.setState({ dialog, drawer: false })
 }
 

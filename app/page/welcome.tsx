@@ -2,10 +2,12 @@ import { BookOpen, Download, MessageSquarePlus, Plug } from 'lucide-react'
 import { useChatState, useChatStore } from 'pleat-chat/react'
 import type { ReactNode } from 'react'
 import { attempt } from './attempt.ts'
-import { startConversation } from './commands.ts'
+import { startConversation } from './conversations/start-conversation.ts'
 import { openSample } from './sample.ts'
 import { SidebarButton } from './top-bar.tsx'
 import { openDialog } from './view.ts'
+import { SettingsDialog } from './settings/settings-dialog.tsx'
+import { ImportDialog } from './transfer/import-dialog.tsx'
 
 export function Welcome(): ReactNode {
   const store = useChatStore()
@@ -32,12 +34,12 @@ export function Welcome(): ReactNode {
             <MessageSquarePlus size={20} /> <b>Start a conversation</b> <span>Your model is connected.</span>
           </button>
         ) : (
-          <button type="button" onClick={() => openDialog({ name: 'settings' })}>
+          <button type="button" onClick={() => openDialog(<SettingsDialog />)}>
             <Plug size={20} /> <b>Connect a model</b>{' '}
             <span>A provider's API key, or a server on this computer.</span>
           </button>
         )}
-        <button type="button" onClick={() => openDialog({ name: 'import' })}>
+        <button type="button" onClick={() => openDialog(<ImportDialog />)}>
           <Download size={20} /> <b>Bring your history</b>{' '}
           <span>Import chats from ChatGPT, Claude and others.</span>
         </button>

@@ -5,7 +5,7 @@ import { buildOnce } from '../harness/build.ts'
 import { Corpus } from '../harness/corpus.ts'
 import { atMost, type Bench, figure, interleave, type Measure } from '../harness/measure.ts'
 import { releasedFolder } from '../page/released-folder.ts'
-import { compareSizes, Stopwatch, type Timings } from '../harness/stopwatch.ts'
+import { compareSizes, type Timings } from '../harness/stopwatch.ts'
 import { copyOfStored, newFolder, prepareStored } from '../harness/stored.ts'
 import {
   timeAttachment,
@@ -29,12 +29,12 @@ function firstPaint(bench: Bench, browser: Browser, size: number): Promise<numbe
 }
 
 async function timeActions(bench: Bench, browser: Browser, size: number): Promise<Timings> {
-  const watch = new Stopwatch()
+  const timings: Timings = {}
   const corpus = new Corpus(bench.data, 0.9)
   const inApp = <Output>(dataDir: string, work: (trial: Trial) => Promise<Output>): Promise<Output> =>
     withApp(bench, browser, dataDir, async (app) => {
       await app.page.goto(app.url)
-      return work({ ...app, watch, corpus, folder: newFolder(bench) })
+      return work({ ...app, timings, corpus, folder: newFolder(bench) })
     })
 
   const backup = await inApp(copyOfStored(bench, 'Pleat', size), timeConversation)
@@ -45,11 +45,11 @@ async function timeActions(bench: Bench, browser: Browser, size: number): Promis
     await timeAttachment(trial, size / 10)
   })
   await withApp(bench, browser, releasedFolder(bench, size), async ({ page, url, startMs }) => {
-    const name = 'First start on a folder of 0.1.0'
-    await watch.time(name, () => page.goto(url).then(() => shown(page, NEWEST_REPLY)), true)
-    watch.timings[name]!.ms += startMs
+    await page.goto(url, { waitUntil: 'commit' })
+    const ms = startMs + (await shown(page, NEWEST_REPLY))
+    timings['First start on a folder of 0.1.0'] = { ms, blockMs: 0, linear: true }
   })
-  return watch.timings
+  return timings
 }
 
 export const measure: Measure = async (bench) => {

@@ -3,36 +3,57 @@ import { join } from 'node:path'
 import { importJson } from '../engines/pleat.ts'
 import type { Corpus } from '../harness/corpus.ts'
 import { chatGptConversation } from '../harness/exports.ts'
-import type { Stopwatch } from '../harness/stopwatch.ts'
-import { type App, click, NEWEST_REPLY, shown, typeMessage } from './app.ts'
+import type { Timings } from '../harness/stopwatch.ts'
+import { type App, click, NEWEST_REPLY, shown } from './app.ts'
 
 const LINEAR = true
+/** A pause before each action, as a person makes, so that the last one's aftermath is not timed. */
+const SETTLE_MS = 250
 
 /** What a series of actions needs besides the app. `folder` is for files of its own. */
 export interface Trial extends App {
-  watch: Stopwatch
+  timings: Timings
   corpus: Corpus
   folder: string
 }
 
-/** Times an action until the page shows `selector` with `text`. */
-function timerOf({ page, watch }: Trial, linear = false) {
-  return (name: string, act: () => Promise<unknown>, selector: string, text?: string): Promise<number> =>
-    watch.time(name, () => act().then(() => shown(page, selector, text)), linear)
+/** Times an action until the page shows `selector` with `text`. The page's clock, since the service shares this thread. */
+function timerOf({ page, timings }: Trial, linear = false) {
+  return async (
+    name: string,
+    act: () => Promise<unknown>,
+    selector: string,
+    text?: string,
+  ): Promise<void> => {
+    const end = shown(page, selector, text)
+    await page.waitForTimeout(SETTLE_MS)
+    const start = await page.evaluate(() => performance.now())
+    await act()
+    timings[name] = { ms: (await end) - start, blockMs: 0, linear }
+  }
+}
+
+/** Times a message from Enter until its reply shows. */
+async function timeTurn(trial: Trial, name: string, text: string, linear = false): Promise<void> {
+  const { page } = trial
+  await page.getByLabel('Message', { exact: true }).first().fill(text)
+  const seq = await page.evaluate(() => document.querySelector<HTMLElement>('[data-last]')?.dataset.seq)
+  await timerOf(trial, linear)(
+    name,
+    () => page.keyboard.press('Enter'),
+    `${NEWEST_REPLY}:not([data-seq="${seq}"])`,
+  )
 }
 
 /** What users do with one long conversation. It returns the path of a backup. */
 export async function timeConversation(trial: Trial): Promise<string> {
-  const { page, watch } = trial
+  const { page } = trial
   const [time, timeLinear] = [timerOf(trial), timerOf(trial, LINEAR)]
   const press = (key: string) => () => page.keyboard.press(key)
   const composer = page.getByLabel('Message', { exact: true }).first()
   await shown(page, NEWEST_REPLY)
 
-  await watch.time(
-    'Send, until the reply shows',
-    await typeMessage(page, 'What did we say about the pottery workshop?'),
-  )
+  await timeTurn(trial, 'Send, until the reply shows', 'What did we say about the pottery workshop?')
   await time('Open the inspector', press('ControlOrMeta+i'), 'aside [aria-busy=false]')
   await page.keyboard.press('ControlOrMeta+i')
   await composer.fill('/compact the main points')
@@ -47,13 +68,13 @@ export async function timeConversation(trial: Trial): Promise<string> {
 
   await page.keyboard.press('ControlOrMeta+k')
   await shown(page, '.palette input')
-  await time('Search', () => page.keyboard.type('pottery'), '[aria-busy=false] .hit')
+  await time('Search', () => page.keyboard.insertText('pottery'), '[aria-busy=false] .hit')
   await time('Jump to a hit', () => click(page.locator('.hit')), '[data-revealed]')
   await page.keyboard.press('ControlOrMeta+f')
   await shown(page, '.pleat-find input:focus')
   await timeLinear(
     'Find in the conversation',
-    () => page.keyboard.type('workshop'),
+    () => page.keyboard.insertText('workshop'),
     '.pleat-find [aria-busy=false]',
     ' of ',
   )
@@ -88,7 +109,7 @@ export async function timeRestore(trial: Trial, backup: string): Promise<void> {
 
 /** A project of `count` conversations. */
 export async function timeProject(trial: Trial, count: number): Promise<void> {
-  const { page, service, watch, corpus, folder } = trial
+  const { page, service, corpus, folder } = trial
   const [time, timeLinear] = [timerOf(trial), timerOf(trial, LINEAR)]
   const press = (name: string) => () => click(page.locator('main button, dialog button', { hasText: name }))
   const texts = Array.from({ length: count }, () => corpus.take(100))
@@ -113,11 +134,10 @@ export async function timeProject(trial: Trial, count: number): Promise<void> {
   await time('Project: open its page', openProject, '.project .nav-item')
   await press('New conversation')()
   await shown(page, '.hint')
-  const ask = (at: number): Promise<() => Promise<unknown>> =>
-    typeMessage(page, `What did we say about ${texts[at]!.slice(0, 50)}?`)
-  await watch.time('Project: first turn that recalls', await ask(7), LINEAR)
+  const question = (at: number): string => `What did we say about ${texts[at]!.slice(0, 50)}?`
+  await timeTurn(trial, 'Project: first turn that recalls', question(7), LINEAR)
   await shown(page, NEWEST_REPLY, 'Recalled')
-  await watch.time('Project: next turn', await ask(70))
+  await timeTurn(trial, 'Project: next turn', question(70))
 }
 
 /** A conversation that wrote `count` programs. */
@@ -153,7 +173,7 @@ export async function timeWorks(trial: Trial, count: number): Promise<void> {
 }
 
 export async function timeAttachment(trial: Trial, kilobytes: number): Promise<void> {
-  const { page, watch, corpus, folder } = trial
+  const { page, corpus, folder } = trial
   const file = join(folder, 'notes.txt')
   writeFileSync(file, Array.from({ length: kilobytes }, () => corpus.take(1000)).join('\n'))
   await page.keyboard.press('ControlOrMeta+Shift+o')
@@ -164,5 +184,5 @@ export async function timeAttachment(trial: Trial, kilobytes: number): Promise<v
     choose,
     '.pleat-box:not(:has([role=status])) .pleat-attachment',
   )
-  await watch.time('Attachment: send, until the reply shows', await typeMessage(page, 'Sum this up.'), LINEAR)
+  await timeTurn(trial, 'Attachment: send, until the reply shows', 'Sum this up.', LINEAR)
 }

@@ -52,11 +52,3 @@ export async function shown(page: Page, selector: string, text = ''): Promise<nu
 export function click(target: Locator): Promise<void> {
   return target.first().dispatchEvent('click')
 }
-
-/** Types a message, and returns a function that sends it and waits for its reply. */
-export async function typeMessage(page: Page, text: string): Promise<() => Promise<unknown>> {
-  await page.getByLabel('Message', { exact: true }).first().fill(text)
-  const seq = await page.evaluate(() => document.querySelector<HTMLElement>('[data-last]')?.dataset.seq)
-  return () =>
-    page.keyboard.press('Enter').then(() => shown(page, `${NEWEST_REPLY}:not([data-seq="${seq}"])`))
-}

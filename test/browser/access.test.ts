@@ -144,5 +144,3 @@ test('typing reaches the message box from anywhere, and shortcuts work in any la
   await main.box.dispatchEvent('keydown', { key: ';', code: 'Comma', ctrlKey: true, shiftKey: true })
   await see(page, 'Ask something on the side')
 })
-
-

@@ -57,12 +57,10 @@ test('a failed tool server is retried and edited', async () => {
 })
 
 test('a backup is restored elsewhere, where its provider and tool server wait for a yes and a key', async () => {
-  
   await using tools = await startToolServer()
   const first = await startApp({
     model: false,
     messages: transcript(1),
-    
   })
   first.server.options.key = 'sk-right-key'
   await first.service.call('saveProvider', {
@@ -78,10 +76,7 @@ test('a backup is restored elsewhere, where its provider and tool server wait fo
   await button(page, 'Settings').click()
   await dialog.getByRole('tab', { name: 'Backup' }).click()
   await button(dialog, 'Import…').click()
-  await dialog
-    .locator('input[type=file]')
-    .first()
-    .setInputFiles(backup)
+  await dialog.locator('input[type=file]').first().setInputFiles(backup)
   await see(page.getByRole('navigation'), 'Lockers')
   await page.keyboard.press('Escape')
   await button(page.getByRole('navigation'), 'Lockers').click()
@@ -108,7 +103,7 @@ test('instructions for all conversations reach the model, also when Escape leave
   await dialog.getByLabel('Instructions for all conversations').fill('Use metric units.')
   await button(dialog, 'Save').click()
   await see(dialog, 'Saved.')
-await dialog.getByRole('textbox').fill('Use metric units. Be brief.')
+  await dialog.getByRole('textbox').fill('Use metric units. Be brief.')
   await page.keyboard.press('Escape')
   await main.send('Hello')
   await see(main.area, 'Reply 1.')

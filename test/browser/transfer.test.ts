@@ -109,7 +109,7 @@ test('files chosen together are one import, and a failure shows even after the d
     ),
   )
   await dialog.locator('input[type=file]').setInputFiles([good, file('broken.json', '[{"role":')])
-  await see(dialog, /Nothing was imported\. broken\.json/)
+  await see(page, /Nothing was imported\. broken\.json/)
   expect((await service.call('listConversations', {})).conversations).toEqual([])
 })
 

@@ -1,17 +1,19 @@
 import { ChevronDown, ChevronRight, FolderPlus } from 'lucide-react'
-import { IconButton, titleOf, useChatState, useChatStore } from 'pleat-chat/react'
+import { IconButton, titleOf } from 'pleat-chat/react'
 import type { Conversation, Project } from 'pleat-chat/store'
-import { type KeyboardEvent, memo, type ReactNode, useEffect, useState } from 'react'
+import { type KeyboardEvent, memo, type ReactNode, useState } from 'react'
 import { VList } from 'virtua'
-import { attempt } from '../attempt.ts'
+
 import { ProjectMenu } from '../projects/project-menu.tsx'
 import { expand, openDialog, showConversation, showProject, useView } from '../view.ts'
 import { ConversationMenu } from './conversation-menu.tsx'
 import { type SidebarRow, useSidebarRows } from './sidebar-rows.ts'
+import { useList } from './use-list.ts'
+import { NameProjectDialog } from '../projects/project-dialogs.tsx'
 
 const ROW_HEIGHT = 34
-/** The next page is asked for this many rows before the end. */
-const LOAD_AHEAD = 40
+/** How many rows are kept loaded from the first one in view. */
+const LOAD_AHEAD = 80
 
 function moveFocus(event: KeyboardEvent<HTMLElement>): void {
   const step = { ArrowUp: -1, ArrowDown: 1 }[event.key]
@@ -22,17 +24,11 @@ function moveFocus(event: KeyboardEvent<HTMLElement>): void {
   items[from + step]?.focus()
 }
 
-export function ConversationList({ list: name }: { list: 'active' | 'archived' }): ReactNode {
-  const store = useChatStore()
-  const page = useChatState((state) => state.lists[name])
+export function ConversationList({ archived }: { archived: boolean }): ReactNode {
   const shownId = useView((view) => view.projectId ?? view.conversationId)
-  const rows = useSidebarRows(name)
-  const [firstInView, setFirstInView] = useState(0)
-  const needed = page ? firstInView + LOAD_AHEAD >= rows.length && page.next : 'first'
 
-  useEffect(() => {
-    if (needed) attempt(store.loadMore(name))
-  }, [needed, store, name])
+  const [firstInView, setFirstInView] = useState(0)
+  const rows = useSidebarRows(archived, firstInView + LOAD_AHEAD)
 
   // One row is a tab stop, or the Tab key would walk through thousands.
   const shownAt = rows.findIndex(({ id }) => id === shownId)
@@ -65,7 +61,7 @@ export function ConversationList({ list: name }: { list: 'active' | 'archived' }
               <IconButton
                 icon={FolderPlus}
                 label="New project"
-                onClick={() => openDialog({ name: 'name-project' })}
+                onClick={() => openDialog(<NameProjectDialog />)}
               />
             )}
           </p>
@@ -133,6 +129,7 @@ function ProjectEntry({
   shown,
   tabStop,
 }: EntryProps & { project: Project; open: boolean }): ReactNode {
+  useList({ projectId: project.id }, open ? 1 : 0)
   const tabIndex = tabStop ? 0 : -1
   return (
     <>

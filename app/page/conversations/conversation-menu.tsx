@@ -4,6 +4,11 @@ import type { ReactNode } from 'react'
 import { attempt } from '../attempt.ts'
 import { Menu } from '../menu.tsx'
 import { openDialog } from '../view.ts'
+import { ConversationSettings } from './conversation-settings.tsx'
+import { ContinueDialog } from './continue-dialog.tsx'
+import { MoveDialog } from '../projects/move-dialog.tsx'
+import { ExportDialog } from '../transfer/export-dialog.tsx'
+import { DeleteDialog } from './delete-dialog.tsx'
 
 export function ConversationMenu({
   conversation,
@@ -19,15 +24,15 @@ export function ConversationMenu({
     <Menu
       label={label}
       actions={{
-        'Title and system prompt…': () => openDialog({ name: 'conversation', conversation }),
-        'Continue in a new conversation…': () => openDialog({ name: 'continue', conversation }),
+        'Title and system prompt…': () => openDialog(<ConversationSettings conversation={conversation} />),
+        'Continue in a new conversation…': () => openDialog(<ContinueDialog conversation={conversation} />),
         [projectId ? 'Move…' : 'Move to a project…']: () =>
-          openDialog({ name: 'move', from: projectId, conversation }),
-        'Export…': () => openDialog({ name: 'export', conversation }),
+          openDialog(<MoveDialog from={projectId} conversation={conversation} />),
+        'Export…': () => openDialog(<ExportDialog conversation={conversation} />),
         [archived ? 'Unarchive' : 'Archive']: () =>
           attempt(store.call('updateConversation', { conversationId, archived: !archived })),
       }}
-      onDelete={() => openDialog({ name: 'delete', conversation })}
+      onDelete={() => openDialog(<DeleteDialog conversation={conversation} />)}
     />
   )
 }

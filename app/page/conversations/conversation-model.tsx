@@ -1,12 +1,14 @@
-import { Plug } from 'lucide-react'
-import { Button, useChatState, useChatStore, useThread } from 'pleat-chat/react'
-import type { ReactNode } from 'react'
+import { KeyRound, Plug, SlidersHorizontal } from 'lucide-react'
+import { Button, Dialog, IconButton, useChatState, useChatStore, useThread } from 'pleat-chat/react'
+import type { Provider, Settings } from 'pleat-chat/store'
+import type { ComponentProps, ReactNode } from 'react'
 import { attempt } from '../attempt.ts'
 import { ModelSelect } from '../model-select.tsx'
 import { findModel } from '../settings/find-model.ts'
-import { KeyButton } from '../settings/key-button.tsx'
-import { ReplySettingsButton } from '../settings/reply-settings.tsx'
-import { openDialog } from '../view.ts'
+import { ProviderForm } from '../settings/provider-form.tsx'
+import { ReplySettings } from '../settings/reply-settings.tsx'
+import { closeDialog, openDialog } from '../view.ts'
+import { SettingsDialog } from '../settings/settings-dialog.tsx'
 
 /** The model that answers in one conversation, how it answers, and whatever it still needs. */
 export function ConversationModel({ conversationId }: { conversationId: string }): ReactNode {
@@ -51,8 +53,31 @@ export function ConversationModel({ conversationId }: { conversationId: string }
 
 function SettingsButton({ children }: { children: ReactNode }): ReactNode {
   return (
-    <Button onClick={() => openDialog({ name: 'settings' })}>
+    <Button onClick={() => openDialog(<SettingsDialog />)}>
       <Plug size={14} /> {children}
+    </Button>
+  )
+}
+
+function ReplySettingsButton(props: ComponentProps<typeof ReplySettings>): ReactNode {
+  return (
+    <IconButton
+      icon={SlidersHorizontal}
+      label="Temperature and effort"
+      onClick={() => openDialog(<ReplySettings {...props} />)}
+    />
+  )
+}
+
+function KeyButton(props: { settings: Settings; provider: Provider }): ReactNode {
+  const dialog = (
+    <Dialog title={`${props.provider.name} needs its key`} className="pleat-wide" onClose={closeDialog}>
+      <ProviderForm {...props} onDone={closeDialog} />
+    </Dialog>
+  )
+  return (
+    <Button kind="primary" aria-label="Enter key" onClick={() => openDialog(dialog)}>
+      <KeyRound size={14} /> <span className="wide-only">Enter key</span>
     </Button>
   )
 }

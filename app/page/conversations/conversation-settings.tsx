@@ -2,7 +2,6 @@ import { useChatStore } from 'pleat-chat/react'
 import type { Conversation } from 'pleat-chat/store'
 import type { ReactNode } from 'react'
 import { Field, type FieldReader, FormDialog } from '../form.tsx'
-import { closeDialog } from '../view.ts'
 
 export function ConversationSettings({ conversation }: { conversation: Conversation }): ReactNode {
   const store = useChatStore()
@@ -20,7 +19,7 @@ export function ConversationSettings({ conversation }: { conversation: Conversat
   }
 
   return (
-    <FormDialog title="Conversation" action="Save" onSubmit={save} onClose={closeDialog}>
+    <FormDialog title="Conversation" action="Save" onSubmit={save}>
       <Field label="Title" name="title" data-autofocus maxLength={2000} defaultValue={conversation.title} />
       <label className="pleat-field">
         System prompt

@@ -8,6 +8,7 @@ import { expand, showConversation, showProject, toggleInspector, useFind, useVie
 import { ConversationMenu } from './conversation-menu.tsx'
 import { ConversationModel } from './conversation-model.tsx'
 import { MeteredComposer } from './metered-composer.tsx'
+import { useList } from './use-list.ts'
 
 export function ConversationView({ conversationId }: { conversationId: string }): ReactNode {
   const store = useChatStore()
@@ -20,6 +21,8 @@ export function ConversationView({ conversationId }: { conversationId: string })
   useDocumentTitle(title)
   const project = useChatState(({ projects }) => projects.find(({ id }) => id === conversation?.projectId))
   const projectId = project?.id
+  // The shortcuts step through its list, also while the sidebar is hidden.
+  useList({ projectId }, 1)
   useEffect(() => {
     if (projectId) expand(projectId, true)
   }, [projectId, conversationId])

@@ -1,8 +1,8 @@
-import { useChatState, useChatStore } from 'pleat-chat/react'
+import { useChatState } from 'pleat-chat/react'
 import type { Conversation, Project } from 'pleat-chat/store'
-import { useEffect } from 'react'
-import { attempt } from '../attempt.ts'
+
 import { useView } from '../view.ts'
+import { useList } from './use-list.ts'
 
 /** A project's page has the rest. */
 const SHOWN_OF_PROJECT = 8
@@ -20,18 +20,12 @@ function rowOf(conversation: Conversation): SidebarRow & { kind: 'conversation' 
 }
 
 /** The sidebar as one flat list: the projects with their newest conversations, then the conversations outside any. */
-export function useSidebarRows(name: 'active' | 'archived'): SidebarRow[] {
-  const store = useChatStore()
-  const page = useChatState((state) => state.lists[name])
+export function useSidebarRows(archived: boolean, wanted: number): SidebarRow[] {
+  const page = useList({ archived }, wanted)
   const projects = useChatState((state) => state.projects)
   const projectLists = useChatState((state) => state.projectLists)
   const expanded = useView((view) => view.expanded)
   const shownId = useView((view) => view.conversationId)
-
-  const unloadedId = projects.find(({ id }) => expanded.includes(id) && !projectLists[id])?.id
-  useEffect(() => {
-    if (unloadedId) attempt(store.loadProject(unloadedId))
-  }, [unloadedId, store])
 
   function rowsOfProject(project: Project): SidebarRow[] {
     const projectId = project.id
@@ -49,7 +43,7 @@ export function useSidebarRows(name: 'active' | 'archived'): SidebarRow[] {
     page?.conversations.length === 0
       ? [{ kind: 'empty', id: 'empty' }]
       : (page?.conversations.map(rowOf) ?? [])
-  if (name === 'archived') return [{ kind: 'heading', id: 'Archived' }, ...loose]
+  if (archived) return [{ kind: 'heading', id: 'Archived' }, ...loose]
   return [
     { kind: 'heading', id: 'Projects' },
     ...projects.flatMap(rowsOfProject),

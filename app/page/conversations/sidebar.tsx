@@ -1,13 +1,13 @@
 import { Archive, Download, Search, Settings, SquarePen } from 'lucide-react'
 import { IconButton } from 'pleat-chat/react'
 import { type ReactNode, useState } from 'react'
-import type { Commands } from '../commands.ts'
+import type { Commands } from '../commands.tsx'
 import { describeKeys } from '../shortcuts.ts'
 import { ConversationList } from './conversation-list.tsx'
 
 export function Sidebar({ commands }: { commands: Commands }): ReactNode {
   const [archived, setArchived] = useState(false)
-  const list = archived ? 'archived' : 'active'
+
   return (
     <nav className="sidebar" aria-label="Conversations">
       <div className="brand">
@@ -20,7 +20,7 @@ export function Sidebar({ commands }: { commands: Commands }): ReactNode {
         <Search size={16} /> {commands.search.label}{' '}
         <kbd aria-hidden>{describeKeys(commands.search.keys ?? '')}</kbd>
       </button>
-      <ConversationList key={list} list={list} />
+      <ConversationList key={String(archived)} archived={archived} />
       <div className="sidebar-foot">
         <button type="button" className="nav-item" onClick={commands.settings.run}>
           <Settings size={16} /> {commands.settings.label}

@@ -1,5 +1,5 @@
 import { useChatState, useChatStore } from 'pleat-chat/react'
-import type { ChatState, ChatStore } from 'pleat-chat/store'
+import type { ChatState } from 'pleat-chat/store'
 import { useEffect } from 'react'
 import { attempt } from '../attempt.ts'
 
@@ -10,17 +10,17 @@ export function listOf(state: ChatState, projectId: string | undefined): Page {
   return projectId ? state.projectLists[projectId] : state.lists.active
 }
 
-function loadMore(store: ChatStore, projectId: string | undefined): Promise<void> {
-  return projectId ? store.loadProject(projectId) : store.loadMore('active')
-}
-
-/** As `listOf`, loading pages until it has `wanted` conversations or all. */
-export function useList(projectId: string | undefined, wanted: number): Page {
+/** A project's conversations, the archived ones or the rest. It loads pages until it has `wanted` of them, or all. */
+export function useList(
+  { projectId, archived }: { projectId?: string; archived?: boolean },
+  wanted: number,
+): Page {
   const store = useChatStore()
-  const page = useChatState((state) => listOf(state, projectId))
-  const needed = page ? page.conversations.length < wanted && page.next : 'first'
+  const page = useChatState((state) => (archived ? state.lists.archived : listOf(state, projectId)))
+  const needed = (page?.conversations.length ?? 0) < wanted && (page ? page.next : 'first')
   useEffect(() => {
-    if (needed) attempt(loadMore(store, projectId))
-  }, [needed, store, projectId])
+    if (needed)
+      attempt(projectId ? store.loadProject(projectId) : store.loadMore(archived ? 'archived' : 'active'))
+  }, [needed, store, projectId, archived])
   return page
 }

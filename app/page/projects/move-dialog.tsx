@@ -3,8 +3,8 @@ import type { Conversation } from 'pleat-chat/store'
 import { type ReactNode, useState } from 'react'
 import { VList } from 'virtua'
 import { useList } from '../conversations/use-list.ts'
-import { Field, type FieldReader, FormDialog } from '../form.tsx'
-import { closeDialog, expand } from '../view.ts'
+import { Check, Field, type FieldReader, FormDialog } from '../form.tsx'
+import { expand } from '../view.ts'
 
 /** The most that one command moves. */
 const BATCH = 10_000
@@ -46,7 +46,6 @@ export function MoveDialog({ conversation, ...initial }: MoveProps): ReactNode {
       disabled={chosen.size === 0 || (from === to && !makesProject)}
       onSubmit={move}
       title={conversation ? `Move “${titleOf(conversation)}”` : 'Move conversations'}
-      onClose={closeDialog}
     >
       {!conversation && (
         <>
@@ -108,7 +107,7 @@ function Checklist({
   chosen: ReadonlySet<string>
   onChange: (chosen: Set<string>) => void
 }): ReactNode {
-  const page = useList(projectId, Infinity)
+  const page = useList({ projectId }, Infinity)
   const [filter, setFilter] = useState('')
   const listed =
     page?.conversations.filter((each) => titleOf(each).toLowerCase().includes(filter.trim().toLowerCase())) ??
@@ -131,25 +130,22 @@ function Checklist({
         onChange={({ target }) => setFilter(target.value)}
       />
 
-      <label className="pleat-check">
-        <input
-          type="checkbox"
-          disabled={!page || !!page.next}
-          checked={listed.length > 0 && listed.every(({ id }) => chosen.has(id))}
-          onChange={({ target }) => choose(listed, target.checked)}
-        />
+      <Check
+        disabled={!page || !!page.next}
+        checked={listed.length > 0 && listed.every(({ id }) => chosen.has(id))}
+        onChange={({ target }) => choose(listed, target.checked)}
+      >
         <b>All {countOf(listed.length, 'conversation')}</b>
-      </label>
+      </Check>
       <VList data={listed} style={{ height: 'min(240px, 30dvh)' }}>
         {(conversation) => (
-          <label key={conversation.id} className="pleat-check">
-            <input
-              type="checkbox"
-              checked={chosen.has(conversation.id)}
-              onChange={({ target }) => choose([conversation], target.checked)}
-            />
+          <Check
+            key={conversation.id}
+            checked={chosen.has(conversation.id)}
+            onChange={({ target }) => choose([conversation], target.checked)}
+          >
             <span>{titleOf(conversation)}</span>
-          </label>
+          </Check>
         )}
       </VList>
     </div>

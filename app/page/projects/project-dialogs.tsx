@@ -1,7 +1,7 @@
 import { ConfirmDialog, useChatStore } from 'pleat-chat/react'
 import type { Project } from 'pleat-chat/store'
 import { type ReactNode, useState } from 'react'
-import { Field, FormDialog } from '../form.tsx'
+import { Check, Field, FormDialog } from '../form.tsx'
 import { closeDialog, showProject } from '../view.ts'
 
 /** Renames a project or, without one, makes one. */
@@ -18,7 +18,6 @@ export function NameProjectDialog({ project }: { project?: Project }): ReactNode
       title={project ? 'Rename the project' : 'New project'}
       action={project ? 'Save' : 'Create'}
       onSubmit={(field) => save(field('name'))}
-      onClose={closeDialog}
     >
       <Field
         label="Name"
@@ -54,15 +53,15 @@ export function DeleteProjectDialog({ project }: { project: Project }): ReactNod
     >
       <p>The instructions, pins and files of “{project.name}” are erased for good.</p>
       {FATES.map(([fate, label]) => (
-        <label key={fate} className="pleat-check">
-          <input
-            type="radio"
-            name="conversations"
-            checked={conversations === fate}
-            onChange={() => setConversations(fate)}
-          />
+        <Check
+          key={fate}
+          type="radio"
+          name="conversations"
+          checked={conversations === fate}
+          onChange={() => setConversations(fate)}
+        >
           {label}
-        </label>
+        </Check>
       ))}
     </ConfirmDialog>
   )

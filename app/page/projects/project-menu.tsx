@@ -2,9 +2,10 @@ import { useChatStore } from 'pleat-chat/react'
 import type { Project } from 'pleat-chat/store'
 import type { ReactNode } from 'react'
 import { attempt } from '../attempt.ts'
-import { startConversation } from '../commands.ts'
+import { startConversation } from '../conversations/start-conversation.ts'
 import { Menu } from '../menu.tsx'
 import { openDialog } from '../view.ts'
+import { DeleteProjectDialog, NameProjectDialog } from './project-dialogs.tsx'
 
 export function ProjectMenu({ project, label }: { project: Project; label: string }): ReactNode {
   const store = useChatStore()
@@ -13,9 +14,9 @@ export function ProjectMenu({ project, label }: { project: Project; label: strin
       label={label}
       actions={{
         'New conversation': () => attempt(startConversation(store, project.id)),
-        'Rename…': () => openDialog({ name: 'name-project', project }),
+        'Rename…': () => openDialog(<NameProjectDialog project={project} />),
       }}
-      onDelete={() => openDialog({ name: 'delete-project', project })}
+      onDelete={() => openDialog(<DeleteProjectDialog project={project} />)}
     />
   )
 }

@@ -2,12 +2,15 @@ import { Button, titleOf, useChatStore } from 'pleat-chat/react'
 import type { Project } from 'pleat-chat/store'
 import { type ReactNode, useState } from 'react'
 import { attempt } from '../attempt.ts'
-import { startConversation } from '../commands.ts'
+import { startConversation } from '../conversations/start-conversation.ts'
 import { useList } from '../conversations/use-list.ts'
 import { SidebarButton, useDocumentTitle } from '../top-bar.tsx'
 import { openDialog, showConversation } from '../view.ts'
 import { ProjectFiles, ProjectInstructions, ProjectPins } from './project-memory.tsx'
 import { ProjectMenu } from './project-menu.tsx'
+import { MoveDialog } from './move-dialog.tsx'
+import { ImportDialog } from '../transfer/import-dialog.tsx'
+import { Check } from '../form.tsx'
 
 const FIRST_SHOWN = 10
 const MORE = 100
@@ -39,7 +42,7 @@ export function ProjectPage({ project }: ProjectProps): ReactNode {
 function Conversations({ project: { id: projectId, shareLocal } }: ProjectProps): ReactNode {
   const store = useChatStore()
   const [shown, setShown] = useState(FIRST_SHOWN)
-  const conversations = useList(projectId, shown + 1)?.conversations ?? []
+  const conversations = useList({ projectId }, shown + 1)?.conversations ?? []
   return (
     <section>
       <h2>Conversations</h2>
@@ -47,14 +50,14 @@ function Conversations({ project: { id: projectId, shareLocal } }: ProjectProps)
         <Button kind="primary" onClick={() => attempt(startConversation(store, projectId))}>
           New conversation
         </Button>
-        <Button onClick={() => openDialog({ name: 'move', to: projectId })}>Move in…</Button>
+        <Button onClick={() => openDialog(<MoveDialog to={projectId} />)}>Move in…</Button>
         <Button
           disabled={conversations.length === 0}
-          onClick={() => openDialog({ name: 'move', from: projectId })}
+          onClick={() => openDialog(<MoveDialog from={projectId} />)}
         >
           Move out…
         </Button>
-        <Button onClick={() => openDialog({ name: 'import', projectId })}>Import…</Button>
+        <Button onClick={() => openDialog(<ImportDialog projectId={projectId} />)}>Import…</Button>
       </div>
       <div>
         {conversations.slice(0, shown).map((conversation) => (
@@ -90,15 +93,13 @@ function Sharing({ project: { id: projectId, shareLocal } }: ProjectProps): Reac
         whichever provider the asking conversation uses. Conversations held with a local model reach a hosted
         one only if you allow it here.
       </p>
-      <label className="pleat-check">
-        <input
-          type="checkbox"
-          role="switch"
-          checked={shareLocal}
-          onChange={() => attempt(store.call('updateProject', { projectId, shareLocal: !shareLocal }))}
-        />
+      <Check
+        role="switch"
+        checked={shareLocal}
+        onChange={() => attempt(store.call('updateProject', { projectId, shareLocal: !shareLocal }))}
+      >
         Let hosted models read conversations held with a local model
-      </label>
+      </Check>
     </section>
   )
 }

@@ -2,6 +2,7 @@ import { Button, countOf, FailureNotice, useAttempt, useChatStore } from 'pleat-
 import type { Settings } from 'pleat-chat/store'
 import { type ReactNode, useState } from 'react'
 import { openDialog } from '../view.ts'
+import { ImportDialog } from '../transfer/import-dialog.tsx'
 
 export function Backup({ settings }: { settings: Settings }): ReactNode {
   const store = useChatStore()
@@ -46,7 +47,7 @@ export function Backup({ settings }: { settings: Settings }): ReactNode {
             them.
           </p>
         </div>
-        <Button onClick={() => openDialog({ name: 'import' })}>Import…</Button>
+        <Button onClick={() => openDialog(<ImportDialog />)}>Import…</Button>
       </div>
     </>
   )

@@ -1,8 +1,7 @@
-import { SlidersHorizontal } from 'lucide-react'
-import { IconButton, useChatStore } from 'pleat-chat/react'
+import { useChatStore } from 'pleat-chat/react'
 import type { Conversation, ModelRef, Provider } from 'pleat-chat/store'
-import { type ReactNode, useState } from 'react'
-import { type FieldReader, FormDialog } from '../form.tsx'
+import type { ReactNode } from 'react'
+import { Check, type FieldReader, FormDialog } from '../form.tsx'
 import { enteredIn, ReplyFields } from './reply-fields.tsx'
 
 interface ReplySettingsProps {
@@ -12,23 +11,8 @@ interface ReplySettingsProps {
   defaults?: Provider['models'][number]
 }
 
-/** Opens one conversation's temperature and reasoning effort. */
-export function ReplySettingsButton(props: ReplySettingsProps): ReactNode {
-  const [isOpen, setOpen] = useState(false)
-  return (
-    <>
-      <IconButton icon={SlidersHorizontal} label="Temperature and effort" onClick={() => setOpen(true)} />
-      {isOpen && <ReplySettingsDialog {...props} onClose={() => setOpen(false)} />}
-    </>
-  )
-}
-
-function ReplySettingsDialog({
-  conversation,
-  model,
-  defaults,
-  onClose,
-}: ReplySettingsProps & { onClose: () => void }): ReactNode {
+/** One conversation's temperature and reasoning effort. */
+export function ReplySettings({ conversation, model, defaults }: ReplySettingsProps): ReactNode {
   const store = useChatStore()
 
   async function save(field: FieldReader): Promise<void> {
@@ -46,17 +30,12 @@ function ReplySettingsDialog({
   }
 
   return (
-    <FormDialog title="Temperature and effort" action="Save" onSubmit={save} onClose={onClose}>
+    <FormDialog title="Temperature and effort" action="Save" onSubmit={save}>
       <ReplyFields value={conversation} defaults={defaults} />
       <p className="pleat-quiet">
         More effort is slower and costs more. A higher temperature gives more varied replies.
       </p>
-      {model && (
-        <label className="pleat-check">
-          <input type="checkbox" name="asDefault" />
-          Also make these the defaults of {model.modelId}
-        </label>
-      )}
+      {model && <Check name="asDefault">Also make these the defaults of {model.modelId}</Check>}
     </FormDialog>
   )
 }

@@ -7,6 +7,7 @@ import { Backup } from './backup.tsx'
 import { Models } from './models.tsx'
 import { Providers } from './providers.tsx'
 import { ToolServers } from './tool-servers.tsx'
+import { Check } from '../form.tsx'
 
 const THEMES = [
   ['system', 'Follow the system'],
@@ -58,15 +59,15 @@ function Appearance(): ReactNode {
   return (
     <div className="pleat-stack" role="radiogroup" aria-label="Theme">
       {THEMES.map(([theme, name]) => (
-        <label key={theme} className="pleat-check">
-          <input
-            type="radio"
-            name="theme"
-            checked={theme === chosen}
-            onChange={() => useView.setState({ theme })}
-          />
+        <Check
+          key={theme}
+          type="radio"
+          name="theme"
+          checked={theme === chosen}
+          onChange={() => useView.setState({ theme })}
+        >
           {name}
-        </label>
+        </Check>
       ))}
     </div>
   )

@@ -1,7 +1,7 @@
 import { Button, countOf, FailureNotice, useAttempt, useChatStore } from 'pleat-chat/react'
 import type { ToolServer } from 'pleat-chat/store'
 import { type ReactNode, useState } from 'react'
-import { Form } from '../form.tsx'
+import { Check, Form } from '../form.tsx'
 import { RemoveButton } from './remove-button.tsx'
 import { ToolServerForm } from './tool-server-form.tsx'
 
@@ -97,10 +97,9 @@ function Confirmation({ server: { name, json, tools } }: { server: ToolServer })
       </p>
       {json && <pre className="pleat-plain">{json}</pre>}
       {tools.length > 0 && (
-        <label className="pleat-check">
-          <input type="checkbox" name="keepAllowed" />
+        <Check name="keepAllowed">
           Let these run without asking, as before: {tools.map((tool) => tool.name).join(', ')}
-        </label>
+        </Check>
       )}
     </Form>
   )

@@ -10,7 +10,8 @@ import {
 import { type ChatStore, type Failure, type ImportReport, PleatError } from 'pleat-chat/store'
 import { type ReactNode, useRef } from 'react'
 import { create } from 'zustand'
-import { closeDialog, openDialog, showConversation, useView } from '../view.ts'
+import { closeDialog, showConversation, useView } from '../view.ts'
+import { attempt } from '../attempt.ts'
 
 /** Kept apart from the dialog, since an import goes on when that is closed. */
 const useOutcome = create<{ report?: ImportReport; failure?: Failure }>(() => ({}))
@@ -20,21 +21,10 @@ async function importFiles(store: ChatStore, files: File[], projectId: string | 
   try {
     useOutcome.setState({ report: await store.importFile(files, { projectId }) })
   } catch (error) {
-    if (!(error instanceof PleatError)) throw error
+    // With the dialog closed, the failure goes to the top of the window.
+    if (!(error instanceof PleatError) || useView.getState().dialog?.type !== ImportDialog) throw error
     useOutcome.setState({ failure: error.failure })
-    reopenWhenFree({ name: 'import', projectId })
   }
-}
-
-/** It waits for any other dialog to close, which may hold something that the user is typing. */
-function reopenWhenFree(again: { name: 'import'; projectId?: string }): void {
-  const { dialog } = useView.getState()
-  if (!dialog) return openDialog(again)
-  if (dialog.name === 'import') return
-  const unsubscribe = useView.subscribe(() => {
-    unsubscribe()
-    reopenWhenFree(again)
-  })
 }
 
 export function ImportDialog({ projectId }: { projectId?: string }): ReactNode {
@@ -46,7 +36,7 @@ export function ImportDialog({ projectId }: { projectId?: string }): ReactNode {
   const firstId = report?.conversations[0]?.id
 
   function take(files: File[]): void {
-    if (!importing && files.length > 0) void importFiles(store, files, projectId)
+    if (!importing && files.length > 0) attempt(importFiles(store, files, projectId))
   }
 
   function leave(then: () => void): void {

@@ -6,11 +6,11 @@ import { Button } from '../controls/button.tsx'
 import { Disclosure } from '../controls/disclosure.tsx'
 import { FailureNotice } from '../controls/notice.tsx'
 import { useChatStore, useThread } from '../hooks.ts'
+import { PinList } from '../quotes/pin-list.tsx'
 import { useAttempt } from '../use-attempt.ts'
 import { AUTHORS, countOf, formatNumber } from '../wording.ts'
 
 import { CutDetail } from './cut-detail.tsx'
-import { NewPins } from './new-pins.tsx'
 
 const DONE: Record<Trigger, string> = {
   threshold: 'Compacted automatically',
@@ -72,7 +72,7 @@ export function CompactionRow({
         <Disclosure summary={summary}>
           <CutDetail conversationId={conversationId} cutId={cutId} />
         </Disclosure>
-        {compaction.newPinIds && <NewPins conversationId={conversationId} pinIds={compaction.newPinIds} />}
+        {compaction.newPinIds && <PinList conversationId={conversationId} newIds={compaction.newPinIds} />}
       </div>
     )
   }

@@ -5,7 +5,7 @@ import { Tabs } from '../controls/tabs.tsx'
 import { useChatStore, useOffers, useThread } from '../hooks.ts'
 import { useAttempt } from '../use-attempt.ts'
 import { NextRequest } from './next-request.tsx'
-import { PinList } from './pin-list.tsx'
+import { PinList } from '../quotes/pin-list.tsx'
 import { WorkList } from './work-list.tsx'
 
 /** What the model sees: the exact next request by part, the summary in force with its loss report, the pins and the works. */
@@ -18,7 +18,15 @@ export function Inspector({ conversationId }: { conversationId: string }): React
         panels={{
           Request: <NextRequest conversationId={conversationId} />,
           Summary: <SummaryInForce conversationId={conversationId} />,
-          [pinCount ? `Pins (${pinCount})` : 'Pins']: <PinList conversationId={conversationId} />,
+          [pinCount ? `Pins (${pinCount})` : 'Pins']: (
+            <>
+              <p className="pleat-quiet">
+                A pin stays in the request word for word after its message is folded. Pin a message or a
+                selection yourself; instructions such as “from now on…” are pinned for you.
+              </p>
+              <PinList conversationId={conversationId} />
+            </>
+          ),
           Works: <WorkList conversationId={conversationId} />,
         }}
       />

@@ -19,10 +19,9 @@ interface FindBarProps {
 /** Steps through the places where a text occurs. The service looks, since most messages are not on the page. */
 export function FindBar({ conversationId, startSeq, sought, onSeek, onClose }: FindBarProps): ReactNode {
   const [query, setQuery] = useState('')
-  const { result, failure, stale } = useThreadQuery(
-    'find',
-    query.trim() ? { conversationId, query } : undefined,
-  )
+  // Asking for nothing as the bar opens has the service ready by the first letter.
+  const sent = query.trim() && query
+  const { result, failure, stale } = useThreadQuery('find', { conversationId, query: sent })
   const matches = result?.matches ?? []
   const pattern = patternOf([query])
   const at =
@@ -70,7 +69,7 @@ export function FindBar({ conversationId, startSeq, sought, onSeek, onClose }: F
         onChange={(event) => setQuery(event.target.value)}
       />
       <span className="pleat-quiet" role="status" aria-busy={stale}>
-        {failure?.message ?? (result && !stale && matches.length === 0 ? 'No matches' : position)}
+        {failure?.message ?? (sent && !stale && matches.length === 0 ? 'No matches' : position)}
       </span>
       <IconButton icon={ChevronUp} label="Previous match" disabled={at < 0} onClick={() => step(-1)} />
       <IconButton icon={ChevronDown} label="Next match" disabled={at < 0} onClick={() => step(1)} />

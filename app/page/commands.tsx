@@ -1,10 +1,10 @@
-import { useChatState, useChatStore } from 'pleat-chat/react'
+import { CompactDialog, useChatState, useChatStore } from 'pleat-chat/react'
 import type { ChatStore, Conversation } from 'pleat-chat/store'
-
 import { attempt } from './attempt.ts'
 import { listOf } from './conversations/use-list.ts'
 import { openSample } from './sample.ts'
 import {
+  closeDialog,
   focusComposer,
   openDialog,
   openFind,
@@ -14,6 +14,15 @@ import {
   toggleSidebar,
   useView,
 } from './view.ts'
+import { startConversation } from './conversations/start-conversation.ts'
+import { Palette } from './palette.tsx'
+import { ConversationSettings } from './conversations/conversation-settings.tsx'
+import { ContinueDialog } from './conversations/continue-dialog.tsx'
+import { ExportDialog } from './transfer/export-dialog.tsx'
+import { DeleteDialog } from './conversations/delete-dialog.tsx'
+import { NameProjectDialog } from './projects/project-dialogs.tsx'
+import { ImportDialog } from './transfer/import-dialog.tsx'
+import { SettingsDialog } from './settings/settings-dialog.tsx'
 
 interface Command {
   label: string
@@ -23,15 +32,6 @@ interface Command {
 }
 
 export type Commands = Record<'create' | 'search' | 'import' | 'settings', Command> & Record<string, Command>
-
-/** An untitled conversation has no messages yet, so it is used again instead of piling up. */
-export async function startConversation(store: ChatStore, projectId?: string): Promise<void> {
-  const unused = listOf(store.getState(), projectId)?.conversations.find(
-    ({ title, updatedAt, createdAt, continuedFrom }) => !title && updatedAt === createdAt && !continuedFrom,
-  )
-  showConversation((unused ?? (await store.call('createConversation', { projectId }))).id)
-  focusComposer()
-}
 
 /** Goes through the list that the conversation on show is in. */
 function step(store: ChatStore, shown: Conversation | undefined, by: number): void {
@@ -46,18 +46,18 @@ export function useCommands(): Commands {
   const conversationId = useView((view) => view.conversationId)
   const conversation = useChatState(({ threads }) => threads[conversationId ?? '']?.conversation)
 
-  return {
+  const commands: Commands = {
     create: {
       label: 'New conversation',
       keys: 'Mod+Shift+O',
       run: () => attempt(startConversation(store)),
     },
-    search: { label: 'Search', keys: 'Mod+K', run: () => openDialog({ name: 'palette' }) },
+    search: { label: 'Search', keys: 'Mod+K', run: () => openDialog(<Palette commands={commands} />) },
     ...(conversation && {
       compact: {
         label: 'Compact with focus or preview',
         keys: 'Mod+.',
-        run: () => openDialog({ name: 'compact' }),
+        run: () => openDialog(<CompactDialog conversationId={conversation.id} onClose={closeDialog} />),
       },
       find: { label: 'Find in this conversation', keys: 'Mod+F', run: openFind },
       inspect: { label: 'Show or hide the inspector', keys: 'Mod+I', run: toggleInspector },
@@ -72,14 +72,20 @@ export function useCommands(): Commands {
       write: { label: 'Go to the message box', keys: 'Shift+Escape', run: focusComposer },
       edit: {
         label: 'Rename, or set the system prompt',
-        run: () => openDialog({ name: 'conversation', conversation }),
+        run: () => openDialog(<ConversationSettings conversation={conversation} />),
       },
       continue: {
         label: 'Continue in a new conversation',
-        run: () => openDialog({ name: 'continue', conversation }),
+        run: () => openDialog(<ContinueDialog conversation={conversation} />),
       },
-      export: { label: 'Export this conversation', run: () => openDialog({ name: 'export', conversation }) },
-      delete: { label: 'Delete this conversation', run: () => openDialog({ name: 'delete', conversation }) },
+      export: {
+        label: 'Export this conversation',
+        run: () => openDialog(<ExportDialog conversation={conversation} />),
+      },
+      delete: {
+        label: 'Delete this conversation',
+        run: () => openDialog(<DeleteDialog conversation={conversation} />),
+      },
     }),
     previous: {
       label: 'Previous conversation',
@@ -88,9 +94,10 @@ export function useCommands(): Commands {
     },
     next: { label: 'Next conversation', keys: 'Mod+Alt+ArrowDown', run: () => step(store, conversation, 1) },
     sidebar: { label: 'Show or hide the conversation list', keys: 'Mod+B', run: toggleSidebar },
-    project: { label: 'New project', run: () => openDialog({ name: 'name-project' }) },
-    import: { label: 'Import', run: () => openDialog({ name: 'import' }) },
+    project: { label: 'New project', run: () => openDialog(<NameProjectDialog />) },
+    import: { label: 'Import', run: () => openDialog(<ImportDialog />) },
     sample: { label: 'Open the sample conversation', run: () => attempt(openSample(store)) },
-    settings: { label: 'Settings', keys: 'Mod+,', run: () => openDialog({ name: 'settings' }) },
+    settings: { label: 'Settings', keys: 'Mod+,', run: () => openDialog(<SettingsDialog />) },
   }
+  return commands
 }

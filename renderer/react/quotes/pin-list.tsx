@@ -24,6 +24,27 @@ interface PinViewProps {
   brief?: boolean
 }
 
+/** A conversation's pins, each removable (P1). With `newIds`, only those of them, which one compaction made. */
+export function PinList({
+  conversationId,
+  newIds,
+}: {
+  conversationId: string
+  newIds?: string[]
+}): ReactNode {
+  const pins = useThread(conversationId, (thread) => thread.context.pins)?.filter(
+    ({ id }) => newIds?.includes(id) ?? true,
+  )
+  if (!pins?.length) return null
+  return (
+    <ul className="pleat-quotes" data-part="pins" aria-label={newIds ? 'New pins' : 'Pins'}>
+      {pins.map((pin) => (
+        <PinView key={pin.id} conversationId={conversationId} pin={pin} brief={!!newIds} />
+      ))}
+    </ul>
+  )
+}
+
 function LaterSentences({
   conversationId,
   sentences,
@@ -42,7 +63,7 @@ function LaterSentences({
 }
 
 /** A pin, with the later words that are sent with it (P3). */
-export function PinView({ conversationId, pin, brief }: PinViewProps): ReactNode {
+function PinView({ conversationId, pin, brief }: PinViewProps): ReactNode {
   const store = useChatStore()
   const folded = useThread(conversationId, (thread) => includes(thread.context.folded, pin.seq))
   const { run, failure } = useAttempt()
