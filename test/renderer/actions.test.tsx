@@ -1,9 +1,9 @@
 // @vitest-environment jsdom
-import { cleanup, fireEvent, screen, waitFor } from '@testing-library/react'
+import { act, cleanup, fireEvent, screen, waitFor } from '@testing-library/react'
 import { userEvent } from '@testing-library/user-event'
 import { CompactButton, Composer, ContextMeter, Inspector, Thread } from 'pleat-chat/react'
 import { PleatError } from 'pleat-chat/store'
-import { afterEach, expect, test, vi } from 'vitest'
+import { afterEach, expect, onTestFinished, test, vi } from 'vitest'
 import { Row, ThreadEnd } from '../../renderer/react/thread/row.tsx'
 import { mount } from './mount.tsx'
 import { compaction, message } from './remote.ts'
@@ -30,8 +30,9 @@ test('an approval that has just appeared or moved takes no click', async () => {
   const { remote, emit } = await mount(<Composer conversationId="main" />)
   const approvals = ['a', 'b'].map((id) => ({ id, itemId: 'm1', name: 'rm', arguments: id }))
   const allow = () => screen.getAllByRole('button', { name: 'Allow once' }).at(-1)!
-  const steady = () =>
-    waitFor(() => expect(allow().getAttribute('aria-disabled')).toBe('false'), { timeout: 5000 })
+  vi.useFakeTimers()
+  onTestFinished(() => void vi.useRealTimers())
+  const steady = () => act(() => vi.advanceTimersByTimeAsync(500))
 
   await emit('main', { type: 'state', state: { approvals } })
   fireEvent.click(allow())
