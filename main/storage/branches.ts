@@ -1,6 +1,7 @@
 import { LRUCache } from 'lru-cache'
 import { PleatError } from '../../src/failures/failure.ts'
 import type { Cut } from '../../src/history/records.ts'
+import type { Continuation } from './conversations.ts'
 import { Forks } from './forks.ts'
 import { lastStarted, POSITIONS_PER_BRANCH, type Segment } from './item-key.ts'
 import { MOST_BRANCHES } from './search-index.ts'
@@ -31,6 +32,11 @@ export class Branches {
 
   get(id: number): Branch | undefined {
     return this.#tables.db.all<Branch>(`SELECT ${COLUMNS} FROM branches WHERE id = ?`, id)[0]
+  }
+
+  /** False once a continuation's source has been deleted, even if an import has brought one back under its id. */
+  holds({ conversationId, branchId }: Continuation): boolean {
+    return this.get(branchId)?.conversationId === conversationId
   }
 
   /** Oldest first, so a branch comes after its parent. */

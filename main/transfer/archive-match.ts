@@ -44,8 +44,7 @@ export function matchArchive(archive: Archive, staging: Staging): Match {
     const hasLostSome = archive.branches.some(({ conversationId, items }) =>
       items.some((item) => isMessage(item) && match.held.get(conversationId)?.erased.has(item.id)),
     )
-    // Nobody could find a copy of a project's files.
-    if (!hasLostSome || archive.conversations[0]!.ties?.hidden) return match
+    if (!hasLostSome) return match
   }
   return matchWith(original || !UUID.test(originalId) ? crypto.randomUUID() : originalId, archive, staging)
 }

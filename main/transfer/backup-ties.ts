@@ -1,10 +1,11 @@
 import { randomUUID } from 'node:crypto'
-import type { ArchivedConversation } from '../../src/formats/archive.ts'
+import type { Archive, ArchivedConversation } from '../../src/formats/archive.ts'
+import type { Item } from '../../src/history/item.ts'
 import { endOf } from '../../src/history/ranges.ts'
 import type { Checkpoint } from '../../src/history/records.ts'
 import type { StoredConversation } from '../storage/conversations.ts'
 import type { Store } from '../storage/store.ts'
-import type { Staging } from './staging.ts'
+import type { Staged, Staging } from './staging.ts'
 
 type Ties = NonNullable<ArchivedConversation['ties']>
 type Link = NonNullable<Ties['continuedFrom']>
@@ -18,15 +19,37 @@ export function tiesOf(store: Store, conversation: StoredConversation): Ties {
   }
 }
 
-/** A conversation that is here keeps its link, and goes back into its project only if that is being restored too. */
+/** A conversation that is here gets back only the source and the project that are being restored too. */
 export function stageTies(
   id: string,
   { projectId, continuedFrom }: Ties,
   isHere: boolean,
   staging: Staging,
 ): void {
-  if (continuedFrom && !isHere) staging.onPublish(id, () => restoreLink(id, continuedFrom, staging))
-  if (projectId && !(isHere && staging.store.projects.find(projectId))) staging.putInProject(id, projectId)
+  const { branches, conversations, projects } = staging.store
+  const own = isHere ? conversations.get(id).continuedFrom : undefined
+  if (continuedFrom && (!isHere || (own && !branches.holds(own))))
+    staging.onPublish(id, () => restoreLink(id, continuedFrom, staging))
+  if (projectId && !(isHere && projects.find(projectId))) staging.putInProject(id, projectId)
+}
+
+/** A project's files are one line of messages, with no versions to switch between. So those that it lacks join its end. */
+export async function stageProjectFiles(
+  { conversations, branches }: Archive,
+  staging: Staging,
+): Promise<Staged> {
+  const { id } = conversations[0]!
+  const { store } = staging
+  const history = store.branches.history(store.conversations.get(id).branchId)
+  const keyOf = (item: Item): string =>
+    JSON.stringify(item.role === 'user' && item.attachments?.map(({ name, bytes }) => [name, bytes]))
+  const isLacking = (item: Item): boolean =>
+    item.role === 'user' && !history.read(0, history.length).map(keyOf).includes(keyOf(item))
+  for (const item of branches.flatMap((branch) => branch.items).filter(isLacking)) {
+    const append = (): unknown => isLacking(item) && history.append({ ...item, id: randomUUID() })
+    await staging.addItem(item, () => staging.onPublish(id, append))
+  }
+  return { id, added: 0, outcome: 'duplicate' }
 }
 
 /**
@@ -34,7 +57,7 @@ export function stageTies(
  * by its last item, and holds the summary itself, without the chain before it.
  */
 function linkOf(store: Store, { continuedFrom }: StoredConversation): Link | undefined {
-  if (!continuedFrom || !store.conversations.find(continuedFrom.conversationId)) return undefined
+  if (!continuedFrom || !store.branches.holds(continuedFrom)) return undefined
   const { conversationId, branchId, end, summaryId } = continuedFrom
   const history = store.branches.history(branchId)
   const summary = summaryId === undefined ? undefined : history.checkpoint(summaryId)

@@ -7,13 +7,15 @@ import type { NewConversation } from '../storage/conversations.ts'
 import type { SqliteHistory } from '../storage/sqlite-history.ts'
 import { copyKeyOf, keyOf, type Match, matchArchive } from './archive-match.ts'
 import { stageDraft, stageSettings } from './archive-settings.ts'
-import { stageTies } from './backup-ties.ts'
+import { stageProjectFiles, stageTies } from './backup-ties.ts'
 import type { Staged, Staging } from './staging.ts'
 import { asTitle } from './title.ts'
 
 /** Restores an archive or, if its conversation is here, adds what that lacks. */
 export async function stageArchive(archive: Archive, staging: Staging): Promise<Staged> {
   for (const { id } of archive.conversations) await staging.catchUp(id)
+  if (staging.store.conversations.find(archive.conversations[0]!.id)?.hidden)
+    return stageProjectFiles(archive, staging)
   return new Restoration(archive, staging).run()
 }
 

@@ -133,6 +133,35 @@ test('a restored continuation carries the summary that a deletion left in place 
   expect(await (await restoredCopy(chat)).on(id).next()).toBe(expected)
 })
 
+test('a continuation works, and is backed up, after its source was deleted and restored', async () => {
+  const dataDir = temporaryFolder()
+  const first = await startChat({ dataDir })
+  await first.say('The gutter is zinc.')
+  const { id } = await first.call('continueConversation')
+  const { path } = await first.service.backup(newPath())
+  await first.call('deleteConversation').then(() => first.service.close())
+
+  const chat = await startChat({ dataDir }, id)
+  await chat.service.importFiles([path])
+  expect(await chat.next()).toContain('zinc')
+  expect(await (await restoredCopy(chat)).next()).toContain('zinc')
+})
+
+test('a restore adds the files that a project lacks, though it has gained or lost others', async () => {
+  const home = await startChat()
+  const { id: projectId } = await home.service.call('createProject', { name: 'House' })
+  const add = async (chat, name: string) =>
+    chat.service.call('addProjectFiles', { projectId, attachmentIds: [await chat.attach(name, name)] })
+  await add(home, 'both.txt')
+  const away = await restoredCopy(home)
+  await add(home, 'home.txt')
+  await add(away, 'away.txt')
+  const { path } = await home.service.backup(newPath())
+  for (let round = 0; round < 2; round++) await away.service.importFiles([path])
+  const [project] = await away.service.call('listProjects', {})
+  expect(project!.files.map(({ name }) => name)).toEqual(['both.txt', 'away.txt', 'home.txt'])
+})
+
 test('a restored tool server waits for the user, and is not started', async () => {
   const marker = join(temporaryFolder(), 'started')
   const config = {
