@@ -77,11 +77,17 @@ export class OpenConversations {
     }
   }
 
+  /** Has clients take a new snapshot where a passage names a conversation that was renamed or deleted. */
+  refreshTitles(): void {
+    for (const { id, transcript } of this.all())
+      if (transcript.takeStaleTitles()) this.#services.events.emit(id, { type: 'reset' })
+  }
+
   #announce(conversation: Conversation): void {
     if (this.peek(conversation.id)?.transcript.conversation.hidden) return
     this.#services.events.toApp({ type: 'conversation', conversation })
     this.peek(conversation.side?.parentId)?.changed()
-    for (const other of this.all()) other.transcript.refreshTitles()
+    this.refreshTitles()
   }
 
   #load(id: string): OpenConversation {

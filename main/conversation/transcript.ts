@@ -129,14 +129,13 @@ export class Transcript {
     this.emit({ type: 'reset' })
   }
 
-  /** Has clients take a new snapshot if a conversation that a passage names has been renamed or deleted. */
-  refreshTitles(): void {
+  /** Says, once, that a conversation which a passage names has been renamed or deleted since clients were told. */
+  takeStaleTitles(): boolean {
     const isStale = this.#titlesShown
       .entries()
       .some(([id, title]) => this.#store.conversations.find(id)?.title !== title)
-    if (!isStale) return
-    this.#titlesShown.clear()
-    this.emit({ type: 'reset' })
+    if (isStale) this.#titlesShown.clear()
+    return isStale
   }
 
   /** A title can be made of words that are deleted later, so a passage from elsewhere gets it only now (H5). */

@@ -21,10 +21,8 @@ export function enforceBorders(context: CommandContext, surroundings: Surroundin
       events.toApp({ type: 'workspace', ...workspaceOf(store) })
     }
   }
-  for (const conversation of conversations.all()) {
-    conversation.transcript.refreshTitles()
-    conversation.changed()
-  }
+  conversations.refreshTitles()
+  for (const conversation of conversations.all()) conversation.changed()
 }
 
 /** Results of the history tools that quote a conversation which their own may no longer read. */

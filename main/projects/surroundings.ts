@@ -95,9 +95,8 @@ export class Surroundings {
     let members = this.#members.get(projectId)
     if (members) return members
     this.#members.set(projectId, (members = new Map()))
-    for (const [conversationId, isLocal, branchId, fork, length] of store.conversations.inProject(
-      projectId,
-    )) {
+    const listed = store.conversations.inProject(projectId)
+    for (const [conversationId, isLocal, branchId, fork, length] of listed) {
       // Most conversations never branch, and then need no query of their own.
       const segments =
         fork === 0

@@ -319,6 +319,17 @@ test('P3: a continuation drops a pin that was withdrawn in words too long ago to
   expect(next).not.toContain('Always answer in French.')
 })
 
+test('J2: renaming a quoted conversation refreshes the thread that quotes it, and spares its preview', async () => {
+  const { chat, asker } = await house()
+  await asker.add(turns(20))
+  await asker.say(QUESTION)
+  const { previewId } = await asker.call('previewCompaction')
+  chat.frames.length = 0
+  await chat.call('updateConversation', { title: 'Roofer' })
+  expect(chat.frames).toContainEqual(expect.objectContaining({ stream: asker.id, event: { type: 'reset' } }))
+  await expect(asker.call('applyPreview', { previewId })).resolves.toHaveProperty('cutId')
+})
+
 test('J3: a request that is tried again after a pause is made afresh', async () => {
   const reply = async () => {
     if (chat.chats().length > 1) return 'Here.'
