@@ -3,7 +3,7 @@ import { allOf } from '../storage/search-index.ts'
 
 const LONGEST_QUERY = 200
 /** A shorter prefix matches much of the index, and FTS5 gathers all of that before the first hit. */
-const SHORTEST_PREFIX = 3
+export const SHORTEST_PREFIX = 3
 /** The index has "run" for "running", which "runni" is no prefix of. These finish such a word. */
 const ENDINGS = 'g ng d e s y n on ion tion t nt ent l al r ce le ty ly ss ess ve'.split(' ')
 

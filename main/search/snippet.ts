@@ -1,6 +1,6 @@
 import { bodyOf, type Item } from '../../src/history/item.ts'
 import { isUnspaced, stemOf } from '../../src/text/terms.ts'
-import { searchWords } from './expression.ts'
+import { searchWords, SHORTEST_PREFIX } from './expression.ts'
 
 const LENGTH = 160
 const LEAD = 40
@@ -37,7 +37,9 @@ function patternOf(word: string): RegExp {
   const root = word.startsWith(stem) ? stem : stem.slice(0, -1)
   const letters = Array.from(root, (letter) => `[${letter}${ACCENTED.get(letter)?.join('') ?? ''}]\\p{M}?`)
   const start = /^[a-z]/.test(root) ? '(?<![a-z])' : ''
-  const ending = isUnspaced(word) ? '' : '[\\p{sc=Latin}\\p{sc=Cyrillic}\\p{M}]{0,12}'
+  const letter = '[\\p{sc=Latin}\\p{sc=Cyrillic}\\p{M}]'
+  // "a" does not find "and".
+  const ending = isUnspaced(word) ? '' : word.length < SHORTEST_PREFIX ? `(?!${letter})` : `${letter}{0,12}`
   return new RegExp(start + letters.join('') + ending, 'giu')
 }
 

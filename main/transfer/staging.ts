@@ -94,7 +94,7 @@ export class Staging {
     await this.queue.addItem(item, put)
   }
 
-  /** Holds back a change to a conversation that is here already. It is dropped if the user deletes that meanwhile. */
+  /** Holds back a change to a conversation. If the user deletes that meanwhile, its new sides go too. */
   onPublish(conversationId: string, change: () => void): void {
     addTo(this.#changes, conversationId, change)
   }
@@ -128,14 +128,19 @@ export class Staging {
 
   /** Once the queue is flushed: shows everything in one transaction, and returns the conversations that changed. */
   publish(): string[] {
-    const { conversations } = this.store
+    const { conversations, eraser } = this.store
     return this.store.transaction(() => {
       // The user may have deleted some of what was read.
       this.store.db.forget()
       if (this.#batch) conversations.publish(this.#batch)
-      const changed = [...this.#changes].filter(([id]) => conversations.find(id))
-      for (const change of changed.flatMap(([, changes]) => changes)) change()
-      return changed.map(([id]) => id)
+      const changed: string[] = []
+      for (const [id, changes] of this.#changes) {
+        if (conversations.find(id)) {
+          for (const change of changes) change()
+          changed.push(id)
+        } else eraser.eraseConversations(conversations.sidesOf(id).map((side) => side.id))
+      }
+      return changed
     })
   }
 }

@@ -162,6 +162,20 @@ test('a restore adds the files that a project lacks, though it has gained or los
   expect(project!.files.map(({ name }) => name)).toEqual(['both.txt', 'away.txt', 'home.txt'])
 })
 
+test('H5: a side conversation that is being restored goes with a parent that is deleted meanwhile', async () => {
+  const home = await startChat({ history: turns(1) })
+  const countTokens = (text: string) => {
+    if (text === 'Read last') void away.call('deleteConversation')
+    return 1
+  }
+  const away = await restoredCopy(home, { countTokens })
+  await home.on((await home.call('startSide')).id).say('About the quince')
+  const later = newPath()
+  writeFileSync(later, JSON.stringify(said({ content: 'Read last' })))
+  await away.service.importFiles([(await home.service.backup(newPath())).path, later])
+  expect(await away.service.call('search', { query: 'quince' })).toEqual([])
+})
+
 test('a restored tool server waits for the user, and is not started', async () => {
   const marker = join(temporaryFolder(), 'started')
   const config = {

@@ -59,3 +59,8 @@ test('find takes a literal text, and only in the branch on show', async () => {
   const { matches, more } = await chat.call('find', { query: '墙' })
   expect([matches.length, matches.at(-1)!.seq, more]).toEqual([1000, (await chat.items()).length - 1, true])
 })
+
+test('a short word is marked only where it stands alone', async () => {
+  const { service } = await startChat({ history: [{ role: 'user', text: 'An apple and a cat' }] })
+  expect(await service.call('search', { query: 'a cat' })).toMatchObject([{ marks: ['a', 'cat'] }])
+})
