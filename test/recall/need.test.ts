@@ -166,6 +166,17 @@ test('P3: a rule that comes back as a correction brings its own withdrawal', asy
   expect(recallIn(await chat.next('When does my commute start?'))).toMatch(/9:15 train[^]*Forget the rule/)
 })
 
+test('P3: a withdrawal that is folded during the turn joins the rule that was recalled', async () => {
+  const [rule, withdrawal] = ['Always answer in French.', 'Stop answering in French.']
+  const chat = await folded([`My locker is 4471. ${rule}`, 'Noted.'])
+  await chat.add([...exchanges([withdrawal, 'Fine.']), ...otherTalk(2)])
+  await chat.say('Which locker did I say was mine?')
+  await chat.call('compact', { upToSeq: (await chat.items()).length - 3 })
+  const { messages } = await chat.call('inspect')
+  const request = messages.map(({ content }) => content).join('\n')
+  expect(recallIn(request)).toMatch(new RegExp(`${rule}[^]*${withdrawal}`))
+})
+
 test('R1: whatever the passages, a recall is cut to its room in a few steps', async () => {
   const texts = ['', 'x'.repeat(32), 'word '.repeat(500), '😀'.repeat(400)]
   const branch = new ArrayHistory()

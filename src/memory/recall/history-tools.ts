@@ -1,5 +1,6 @@
 import { type CutState, type RequestContext, unfolded } from '../../context/request-context.ts'
 import { bodyOf, isMessage, type QuotedItem, sliceOfBody } from '../../history/item.ts'
+import type { Passage } from '../../history/passage.ts'
 import { clipToTokens } from '../../text/counter.ts'
 import { trackInstructions } from '../pins/instructions.ts'
 import { searchRecall } from './choose-recall.ts'
@@ -56,10 +57,14 @@ export function answerHistoryTool(
   const { history } = sources
   // A result stays after the tail and the pins have changed, so it brings the later words on a rule itself (P3).
   const inTail = unfolded(context, state.head).flatMap(({ from, to }) => context.history.read(from, to))
-  const laterWords = createWithdrawalFinder(
+  const withdrawalsOf = createWithdrawalFinder(
     history,
     trackInstructions(state.head?.instructions ?? [], inTail),
   )
+  // The turn's own message outlasts the result, and is sent once (F4).
+  const askedId = inTail.findLast(({ role }) => role === 'user')?.id
+  const laterWords = (passage: Passage): Passage[] =>
+    withdrawalsOf(passage).filter(({ itemId }) => itemId !== askedId)
   if (name === 'search_history') {
     if (typeof input.query !== 'string') throw new Error('Give the words to look for as "query".')
     const passages = searchRecall({

@@ -1,7 +1,7 @@
 import type { CutState, RequestContext } from '../../context/request-context.ts'
 import { bodyOf } from '../../history/item.ts'
 import type { Passage, Work } from '../../history/passage.ts'
-import { includes, type Range, union } from '../../history/ranges.ts'
+import { type Range, union } from '../../history/ranges.ts'
 import type { TokenCounter } from '../../text/counter.ts'
 import { isBulky, rangesSent } from '../cards/card.ts'
 import { foldedWorks, gatherWorks } from '../works/gather-works.ts'
@@ -18,7 +18,7 @@ export interface RecallSources {
   count: TokenCounter
   /** The listed works in scope. Others are found through the index. */
   works: () => readonly Work[]
-  /** What the user said later about an instruction that a passage holds (P3). */
+  /** What the user said later about an instruction that a passage holds (P3). Words in the tail are sent once folded. */
   laterWords: (passage: Passage) => Passage[]
 }
 
@@ -63,14 +63,12 @@ export function recallSourcesOf(context: RequestContext, { head, cards, pins }: 
     to: to + start,
   }))
   const newestElsewhere = [{ from: Math.max(0, start - NEWEST_ELSEWHERE), to: start }]
-  const scope = union([{ from: 0, to: start }], own)
-  const withdrawalsOf = createWithdrawalFinder(history, head?.instructions ?? [], pins)
   let works: Work[] | undefined
   return {
     history,
     count,
     held,
-    scope,
+    scope: union([{ from: 0, to: start }], own),
     works: () =>
       (works ??= [
         ...(project ? memo.get(project, 'works', () => gatherWorks(project, [], newestElsewhere)) : []),
@@ -79,6 +77,6 @@ export function recallSourcesOf(context: RequestContext, { head, cards, pins }: 
           versions: work.versions.map((version) => history.fromBranch(version)),
         })),
       ]),
-    laterWords: (passage) => withdrawalsOf(passage).filter(({ seq }) => includes(scope, seq)),
+    laterWords: createWithdrawalFinder(history, head?.instructions ?? [], pins),
   }
 }

@@ -8,8 +8,8 @@ import { trackInstructions } from '../pins/instructions.ts'
 import { laterWordsOf } from '../pins/later-words.ts'
 import type { Reach } from './reach.ts'
 
-/** For a rule that no checkpoint tracks: how many of the next items are read, and how many uses of each of its words. */
-const FOLLOWED = { next: 100, perTerm: 20 }
+/** When a rule is followed: how many of the next items are read, and how many uses of each of its words. */
+const FOLLOWED = { next: 100, perTerm: 40 }
 
 /**
  * Returns a function that gives the later words that must go with a passage, because it holds an instruction or the
@@ -24,14 +24,12 @@ export function createWithdrawalFinder(
     ...history.fromBranch(pin),
     later: pin.later?.map((words) => history.fromBranch(words)),
   }))
-  const untrackedAt = memoize((seq: number) =>
-    seq < 0 || tracked.some((pin) => pin.seq === seq) ? [] : follow(history, seq),
-  )
+  const followedAt = memoize((seq: number) => (seq < 0 ? [] : follow(history, seq)))
   const isSent = (rule: Pin): boolean => pins.some((pin) => pin.id === rule.id && !pin.suspended)
   const textAt = (seq: number): string => history.read(seq, seq + 1)[0]?.text ?? ''
 
   return ({ seq, from, to }) => {
-    const changed = [...tracked, ...untrackedAt(seq), ...untrackedAt(seq - 1)].filter((pin) => pin.later)
+    const changed = [...tracked, ...followedAt(seq), ...followedAt(seq - 1)].filter((pin) => pin.later)
     const text = changed.length > 0 ? textAt(seq).slice(from, to) : ''
     return changed
       .filter((pin) => seq === pin.seq || seq === pin.seq + 1 || text.includes(pin.text))
@@ -47,26 +45,21 @@ export function createWithdrawalFinder(
 }
 
 /**
- * The instructions at a position, followed through the index. No checkpoint has those of another conversation, those
- * that fell off its list, or those that were revoked in a version of Pleat that then forgot them.
+ * The instructions at a position, followed through the index. A checkpoint knows nothing of the tail, of other
+ * conversations, or of rules that fell off its list or that an older Pleat revoked and forgot.
  */
 function follow(history: Reach, seq: number): Pin[] {
   const rules = trackInstructions([], history.read(seq, seq + 1))
   if (rules.length === 0) return []
-  const later = { from: seq + 1, to: history.length }
-  const terms = [MARKERS.change, MARKERS.correction, ...rules.flatMap(({ text }) => readingOf(text).subject)]
-  const far = terms
-    .flatMap((term) =>
-      history.index
-        .find([term], later, 10 * FOLLOWED.perTerm)
-        .filter((key) => traitsOf(key).isTyped)
-        .slice(-FOLLOWED.perTerm),
-    )
-    .map(seqOf)
-    .filter((at) => at >= seq + FOLLOWED.next)
+  const far = { from: seq + FOLLOWED.next, to: history.length }
+  const terms = [MARKERS.change, ...rules.flatMap(({ text }) => readingOf(text).subject)]
+  const uses = terms.flatMap((term) =>
+    far.from < far.to ? history.index.find([term], far, FOLLOWED.perTerm) : [],
+  )
+  const places = new Set(uses.filter((key) => traitsOf(key).isTyped).map(seqOf))
   const items = [
-    ...history.read(seq, Math.min(later.to, seq + FOLLOWED.next)),
-    ...[...new Set(far)].toSorted((a, b) => a - b).flatMap((at) => history.read(at, at + 1)),
+    ...history.read(seq, Math.min(far.from, far.to)),
+    ...[...places].toSorted((a, b) => a - b).flatMap((at) => history.read(at, at + 1)),
   ]
   return trackInstructions(
     [],
