@@ -33,7 +33,8 @@ export function withholdsLocal({ store, models }: BorderContext, asker: StoredCo
 export function predecessorsOf(context: BorderContext, asker: StoredConversation): Predecessor[] {
   const chain: Predecessor[] = []
   for (let link = asker.continuedFrom; link; link = chain.at(-1)!.source.continuedFrom) {
-    const source = context.store.conversations.find(link.conversationId)
+    // An import can bring a deleted conversation back under its id, on other branches.
+    const source = context.store.branches.holds(link) && context.store.conversations.find(link.conversationId)
     // Only a backup that someone edited can hold a loop.
     if (!source || chain.some((known) => known.source.id === source.id)) break
     if (source.heldLocally && withholdsLocal(context, asker)) break

@@ -16,7 +16,7 @@ import {
   turns,
   until,
 } from './chat.ts'
-import { attach } from './upload.ts'
+import { attach, upload } from './upload.ts'
 
 const DECISION = 'We decided to cover the roof with Welsh slate, for 14,200 pounds.'
 const QUESTION = 'What did we decide about the roof?'
@@ -328,6 +328,15 @@ test('J2: renaming a quoted conversation refreshes the thread that quotes it, an
   await chat.call('updateConversation', { title: 'Roofer' })
   expect(chat.frames).toContainEqual(expect.objectContaining({ stream: asker.id, event: { type: 'reset' } }))
   await expect(asker.call('applyPreview', { previewId })).resolves.toHaveProperty('cutId')
+})
+
+test('a continuation goes on when its deleted source is imported again', async () => {
+  const { chat, service } = await house()
+  const next = chat.on((await chat.call('continueConversation')).id)
+  const archive = JSON.stringify(await readArchive(service, chat.id))
+  await chat.call('deleteConversation')
+  await service.call('import', { uploadId: await upload(service, archive) })
+  expect(await next.next('Go on')).not.toContain(DECISION)
 })
 
 test('J3: a request that is tried again after a pause is made afresh', async () => {
