@@ -112,11 +112,14 @@ export class Conversations {
   }
 
   update(id: string, changes: Partial<Omit<StoredConversation, 'id'>>): StoredConversation {
-    const conversation = { ...this.get(id), ...changes }
     const sql = `UPDATE conversations SET branch_id = ?, parent_id = ?, archived = ?, source_key = ?, updated_at = ?,
       data = ? WHERE id = ?`
-    this.#db.run(sql, ...columnsOf(conversation))
-    return conversation
+    // Without the lock, an import could change it between the read and the write.
+    return this.#db.transaction(() => {
+      const conversation = { ...this.get(id), ...changes }
+      this.#db.run(sql, ...columnsOf(conversation))
+      return conversation
+    })
   }
 
   /** Changes many at once. Null clears a field. */
@@ -196,7 +199,9 @@ export class Conversations {
   }
 
   sidesOf(id: string): StoredConversation[] {
-    return this.#db.records('SELECT data FROM conversations WHERE parent_id = ? ORDER BY rowid', id)
+    const sql =
+      'SELECT data FROM conversations WHERE parent_id = ? AND batch NOT IN staged_batches ORDER BY rowid'
+    return this.#db.records(sql, id)
   }
 
   draft(id: string): string {

@@ -1,6 +1,6 @@
 import { cpSync, readFileSync, statSync, writeFileSync } from 'node:fs'
 import { join } from 'node:path'
-import { expect, test, vi } from 'vitest'
+import { expect, onTestFinished, test, vi } from 'vitest'
 import { onDisk } from '../storage/files.ts'
 import { png } from '../transfer/samples.ts'
 import { query, recordingSummarizer, round, startChat, temporaryFolder, turns } from './chat.ts'
@@ -136,13 +136,19 @@ test('H5: a scrub that a crash cut short is finished later, and gives the space 
 
 test('H5: a reader keeps its view through a deletion, whose text goes when the reader is done and Pleat is idle', async () => {
   const dataDir = temporaryFolder()
-  const chat = await startChat({ dataDir, history: [{ role: 'user', text: SECRET }, ...turns(9).slice(1)] })
+  const chat = await startChat({ dataDir })
+  await chat.say(SECRET)
+  vi.useFakeTimers({ toFake: ['setTimeout', 'clearTimeout'] })
+  onTestFinished(() => void vi.useRealTimers())
   const reader = await startChat({ dataDir, readOnly: true }, chat.id)
   await chat.call('deleteItem', { seq: 0 })
   expect((await reader.items())[0]!.text).toBe(SECRET)
   await reader.service.close()
   // Reading the files from this process would drop SQLite's locks on them.
-  await vi.waitFor(() => expect(query(dataDir, 'SELECT count(*) FROM scrubs')).toBe(0), 20_000)
+  await vi.waitFor(() => {
+    vi.advanceTimersByTime(2000)
+    expect(query(dataDir, 'SELECT count(*) FROM scrubs')).toBe(0)
+  }, 20_000)
   expect(onDisk(dataDir, SECRET)).toBe(false)
 })
 

@@ -1,8 +1,8 @@
 import { cpSync } from 'node:fs'
 import { expect, test } from 'vitest'
-import { startChat, temporaryFolder, turns } from './chat.ts'
+import { query, startChat, temporaryFolder, turns } from './chat.ts'
 
-const hitsOf = async ({ service }, query: string) => (await service.call('search', { query })).length
+const hitsOf = async ({ service }, words: string) => (await service.call('search', { query: words })).length
 
 test('a message is found as soon as it is sent', async () => {
   const chat = await startChat()
@@ -12,9 +12,12 @@ test('a message is found as soon as it is sent', async () => {
 
 test('H3: a message that a crash left unindexed is found after the restart', async () => {
   const [dataDir, crashed] = [temporaryFolder(), temporaryFolder()]
-  const chat = await startChat({ dataDir })
-  await chat.say('The quokka is asleep.')
+  const chat = await startChat({
+    dataDir,
+    history: [{ role: 'user', text: `${'And so on. '.repeat(10_000)}quokka` }],
+  })
   cpSync(dataDir, crashed, { recursive: true })
+  expect(query(crashed, 'SELECT count(*) FROM unindexed')).toBe(1)
   expect(await hitsOf(await startChat({ dataDir: crashed }, chat.id), 'quokka')).toBe(1)
 })
 

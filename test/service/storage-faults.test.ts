@@ -20,9 +20,15 @@ async function withConnection(options: ChatOptions) {
   return { chat, sqlite }
 }
 
+async function twoTurnsIn(dataDir: string) {
+  const chat = await startChat({ dataDir })
+  for (const text of ['One', 'Two']) await chat.say(text)
+  return chat
+}
+
 test('a second writer is refused by name, while a reader needs no lock and can write nothing', async () => {
   const dataDir = temporaryFolder()
-  const chat = await startChat({ dataDir, history: turns(2) })
+  const chat = await twoTurnsIn(dataDir)
   await expect(createService({ dataDir })).rejects.toMatchObject(failsWith('storage-locked'))
   const reader = await startChat({ dataDir, readOnly: true }, chat.id)
   expect((await reader.call('open')).length).toBe(4)
@@ -33,7 +39,7 @@ test('a second writer is refused by name, while a reader needs no lock and can w
 
 test('a host that copies the folder keeps its lock, and the copy is not locked', async () => {
   const [dataDir, copy] = [temporaryFolder(), temporaryFolder()]
-  const chat = await startChat({ dataDir, history: turns(2) })
+  const chat = await twoTurnsIn(dataDir)
   cpSync(dataDir, copy, { recursive: true })
   // A reader that reset the shared memory could kill the writer, which has it mapped.
   const sharedMemory = () => statSync(join(dataDir, 'pleat.db-shm')).mtimeMs
@@ -98,7 +104,7 @@ test.skipIf(process.platform === 'win32')(
   async () => {
     const folders = Array.from({ length: 4 }, temporaryFolder)
     const [closed, crashed, withLogOnly, forbidden] = folders as [string, string, string, string]
-    const chat = await startChat({ dataDir: closed, history: turns(2) })
+    const chat = await twoTurnsIn(closed)
     for (const name of readdirSync(closed)) copyFileSync(join(closed, name), join(crashed, name))
     for (const name of ['pleat.db', 'pleat.db-wal']) copyFileSync(join(closed, name), join(withLogOnly, name))
     await chat.service.close()
@@ -133,7 +139,7 @@ test.skipIf(process.platform === 'win32')(
 
 test('a reader keeps its lock when a writer in the same process closes', async () => {
   const dataDir = temporaryFolder()
-  const chat = await startChat({ dataDir, history: turns(2) })
+  const chat = await twoTurnsIn(dataDir)
   await startChat({ dataDir, readOnly: true }, chat.id)
   await chat.service.close()
   const outcome = await inAnotherProcess(
