@@ -57,8 +57,6 @@ export function needOf(query: Query, evidence: Evidence): Need {
     if (standsOut) return evidence.statesValue ? NEEDS.answer : NEEDS.around
     const share = Math.min(1, (odds - ODDS.some) / (ODDS.all - ODDS.some))
     const tokens = NEEDS.lines.tokens * (NEEDS.all.tokens / NEEDS.lines.tokens) ** share
-    // "What if I…" and "do I need…" look ahead, whatever they share with the past.
-    if (query.asksAdvice && !asksOfUs) return { ...NEEDS.all, tokens: Math.min(tokens, NEEDS.around.tokens) }
     return { ...NEEDS.all, tokens, isSure: odds > ODDS.sure }
   }
   const returnsToSubject =
