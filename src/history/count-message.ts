@@ -1,4 +1,4 @@
-import { CALL_OVERHEAD, estimateTokens, MESSAGE_OVERHEAD, type TokenCounter } from '../text/counter.ts'
+import { CALL_OVERHEAD, countBySample, MESSAGE_OVERHEAD, type TokenCounter } from '../text/counter.ts'
 import type { Attachment, MessageDraft } from './item.ts'
 
 /** Providers cut an image into patches of about 28 pixels and scale the largest ones down. */
@@ -10,7 +10,7 @@ export function imageTokens(width: number, height: number): number {
 const LONGEST_COUNTED = 2 ** 21
 
 function fileTokens(text: string, count: TokenCounter): number {
-  return text.length > LONGEST_COUNTED ? estimateTokens(text, count) : count(text)
+  return text.length > LONGEST_COUNTED ? countBySample(text, count) : count(text)
 }
 
 export function attachmentTokens(file: Attachment, count: TokenCounter): number {

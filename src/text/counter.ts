@@ -23,7 +23,7 @@ export function loadTokenCounter(): Promise<TokenCounter> {
     return (text: string) => {
       let tokens = 0
       for (let at = 0; at < text.length; at += PIECE_LENGTH) {
-        if (tokens >= MOST_COUNTED_TOKENS) return tokens + estimateTokens(text.slice(at), countPiece)
+        if (tokens >= MOST_COUNTED_TOKENS) return tokens + countBySample(text.slice(at), countPiece)
         tokens += countPiece(text.slice(at, at + PIECE_LENGTH))
       }
       return tokens
@@ -76,7 +76,7 @@ function countByWord(count: TokenCounter): TokenCounter {
 }
 
 /** Counts short pieces spread evenly over a text. Cutting words in two makes it lean high, by about 1%. */
-export function estimateTokens(text: string, count: TokenCounter): number {
+export function countBySample(text: string, count: TokenCounter): number {
   const step = Math.max(SAMPLE.pieceLength, text.length / SAMPLE.pieces)
   let tokens = 0
   let length = 0
