@@ -177,6 +177,12 @@ test('P3: a withdrawal that is folded during the turn joins the rule that was re
   expect(recallIn(request)).toMatch(new RegExp(`${rule}[^]*${withdrawal}`))
 })
 
+test('W3: a long paste that opens like a correction does not keep a statement out', async () => {
+  const paste = `Correction of 9 May: ${'the yard is swept, '.repeat(24)}\n\n${'Nothing else to report. '.repeat(4000)}`
+  const chat = await folded(['My dentist appointment is on 3 March.', 'Noted.', paste, 'Read.'])
+  expect(recallIn(await chat.next('When is my dentist appointment?'))).toContain('3 March')
+})
+
 test('R1: whatever the passages, a recall is cut to its room in a few steps', async () => {
   const texts = ['', 'x'.repeat(32), 'word '.repeat(500), '😀'.repeat(400)]
   const branch = new ArrayHistory()

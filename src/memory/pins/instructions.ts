@@ -59,7 +59,7 @@ export function trackInstructions(
   for (const [place, item] of items.entries()) {
     if (item.role !== 'user') continue
     const next = items[place + 1]
-    const turn = { message: item.text, reply: next?.role === 'assistant' ? next.text : '' }
+    const turn = { message: item.text.slice(0, 1000), reply: next?.role === 'assistant' ? next.text : '' }
     const sentences = ownSentencesOf(item.text)
     const lasting = lastingRulesIn(sentences)
     const quoted = (quotations: readonly string[]): OwnSentence[] =>

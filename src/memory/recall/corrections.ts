@@ -121,7 +121,8 @@ export function createCorrectionFinder({ history, scope, end, question }: Recall
         (statement.text.length > STATEMENT.long ? SIGNS.longStatement : 0)
       const passage: Passage = { itemId: item.id, seq: item.seq, from: 0, to: item.text.length }
       if (cue || agreement === 'sameKind') passage.note = 'correction'
-      return strength >= LINKED ? { passage, strength } : []
+      // The marker may be from the first passage of a long message.
+      return strength >= LINKED && item.tokens <= LONGEST.correction ? { passage, strength } : []
     })
     return links
       .toSorted((a, b) => b.strength - a.strength || a.passage.seq - b.passage.seq)
