@@ -51,6 +51,21 @@ test('J1, J2: a project is made and filled, and a reply links to what it recalle
   await button(sidebar, 'House paint').waitFor()
 })
 
+test('a conversation that leaves a project is listed once', async () => {
+  const { page, dialog, service, conversationId } = await startApp({ messages: ROOF })
+  const sidebar = page.getByRole('navigation')
+  const { id: projectId } = await service.call('createProject', { name: 'Home' })
+  await service.call('moveConversations', { conversationIds: [conversationId], projectId })
+  await sidebar.locator('[data-nested]').hover()
+  await button(sidebar, 'Menu for Lockers').click()
+  await page.getByRole('menuitem', { name: 'Move' }).click()
+  await button(dialog, 'Move').click()
+  await button(page, 'Project Home').waitFor({ state: 'hidden' })
+  await expect
+    .poll(() => sidebar.locator('.entry').allInnerTexts())
+    .toEqual(['Projects', 'Home', 'Recent', 'Lockers'])
+})
+
 test('a conversation is continued in a new one, which leads back to it', async () => {
   const { page, main, server, dialog } = await startApp({ messages: ROOF })
   await button(page, 'Conversation menu').click()

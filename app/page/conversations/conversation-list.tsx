@@ -81,7 +81,8 @@ export function ConversationList({ archived }: { archived: boolean }): ReactNode
       >
         {(row, index) => (
           <div
-            key={row.id}
+            // A conversation that moves is in two lists until both have loaded again.
+            key={'projectId' in row ? `${row.projectId} ${row.id}` : row.id}
             className="entry"
             data-kind={row.kind}
             data-nested={'projectId' in row || undefined}

@@ -57,7 +57,9 @@ function DraftComposer({ conversationId, autoFocus, children }: ComposerProps): 
     store.attach(conversationId, new File([text], 'Pasted text.txt'))
 
   function submit(): void {
-    if (ready) sending.run(commandFor() ?? (() => store.send(conversationId)))
+    if (!ready) return
+    attaching.dismiss()
+    sending.run(commandFor() ?? (() => store.send(conversationId)))
   }
 
   function attach(files: Iterable<File>): void {
