@@ -122,7 +122,7 @@ program
   .command('serve')
   .summary('run the app in a browser')
   .description('Serves the app to this computer alone and prints its URL, which holds a token for this run.')
-  .option('--port <n>', 'the port (default: any free one)', wholeNumber(0, 65_535))
+  .option('--port <n>', 'the port (default: 7531, or a free one if that is taken)', wholeNumber(0, 65_535))
   .action(lazy(() => import('./commands/serve.ts')))
 
 program

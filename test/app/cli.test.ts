@@ -1,6 +1,7 @@
 import { once } from 'node:events'
 import { existsSync } from 'node:fs'
 import { mkdtemp, readFile, rm, writeFile } from 'node:fs/promises'
+import { createServer } from 'node:net'
 import { tmpdir } from 'node:os'
 import { join } from 'node:path'
 import { afterAll, beforeAll, expect, test } from 'vitest'
@@ -85,6 +86,8 @@ test('piped chat goes on after a failed turn, keeps a partial reply and exits wi
 
 test('while one process writes, another can read but not write, and the lock dies with it', async () => {
   const pleat = pleatIn(join(folder, 'locked'))
+  const taken = createServer().listen(7531, '127.0.0.1').unref()
+  await once(taken, 'listening').catch(() => {})
   await using serving = pleat.start(['serve'])
   expect(await serving.firstLine()).toMatch(/^http:\/\/127\.0\.0\.1:\d+\/#token=\S+$/)
   const [writer, reader, mistyped] = await Promise.all([
@@ -97,6 +100,8 @@ test('while one process writes, another can read but not write, and the lock die
   expect(reader.status).toBe(0)
 
   serving.child.kill('SIGKILL')
+  taken.close()
+  expect(await serving.stderr).toContain('Port 7531 is taken')
   await serving.status
   const long = join(folder, 'long.json')
   await writeFile(long, JSON.stringify([{ role: 'user', content: 'A long message. '.repeat(50_000) }]))
