@@ -30,7 +30,7 @@ export interface Query extends Wording {
 const MOST_CLUES = 24
 const MOST_BORROWED = 14
 /** In words of substance. */
-const LONGEST_QUESTION = 16
+const LONGEST_QUESTION = 32
 const FOLLOW_UP_WORDS = 4
 const MOST_DATES = 4
 const MOST_SPEAKERS = 3
