@@ -1,10 +1,9 @@
 import { dayOf } from '../item.ts'
 
-const MONTHS = 'jan feb mar apr may jun jul aug sep oct nov dec'.split(' ')
-const MONTH =
-  'jan(?:uary)?|feb(?:ruary)?|mar(?:ch)?|apr(?:il)?|may|june?|july?|aug(?:ust)?|sep(?:t|tember)?|oct(?:ober)?|nov(?:ember)?|dec(?:ember)?'
+export const MONTH_NAMES =
+  'Jan(?:uary)?|Feb(?:ruary)?|Mar(?:ch)?|Apr(?:il)?|May|June?|July?|Aug(?:ust)?|Sep(?:t|tember)?|Oct(?:ober)?|Nov(?:ember)?|Dec(?:ember)?'
 const SPELLED = new RegExp(
-  String.raw`(?:\b(?<lead>in|of|during|last|since|early|late|mid)[ -])?(?:\b(?<before>\d\d?)(?:st|nd|rd|th)? (?:of )?)?\b(?<month>${MONTH})\b\.?(?: (?<after>\d\d?)(?:st|nd|rd|th)?\b)?(?:,? ?(?<year>\d{4})\b)?`,
+  String.raw`(?:\b(?<lead>in|of|during|last|since|early|late|mid)[ -])?(?:\b(?<before>\d\d?)(?:st|nd|rd|th)? (?:of )?)?\b(?<month>${MONTH_NAMES})\b\.?(?: (?<after>\d\d?)(?:st|nd|rd|th)?\b)?(?:,? ?(?<year>\d{4})\b)?`,
   'gi',
 )
 const NUMERIC = /\b(\d{4})[-/](\d\d?)(?:[-/](\d\d?))?\b/g
@@ -38,7 +37,7 @@ export function datesMentioned(text: string): string[][] {
     const { lead, before, month = '', after, year } = groups ?? {}
     // Alone, "may" and "march" are verbs and "April" is a name.
     if (!(lead ?? before ?? after ?? year)) continue
-    mention(year, MONTHS.indexOf(month.slice(0, 3).toLowerCase()) + 1, before ?? after)
+    mention(year, new Date(`1 ${month.slice(0, 3)} 2000`).getMonth() + 1, before ?? after)
   }
   for (const [, year, month, day] of [...text.matchAll(NUMERIC), ...text.matchAll(EAST_ASIAN)]) {
     mention(year, Number(month), day)

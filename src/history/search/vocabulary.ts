@@ -74,6 +74,21 @@ export function subjectWords(words: readonly string[]): string[] {
 
 export const subjectTerms = (text: string): string[] => termsInOrder(subjectWords(wordsOf(text)))
 
+/** What texts are compared by. Two on one subject share terms, and one that repeats another shares phrases too. */
+export interface Vocabulary {
+  terms: ReadonlySet<string>
+  phrases: ReadonlySet<string>
+}
+
+/** Each two terms that follow one another. */
+export const phrasesIn = (terms: readonly string[]): string[] =>
+  terms.slice(1).map((term, at) => `${terms[at]} ${term}`)
+
+export function vocabularyOf(text: string): Vocabulary {
+  const terms = subjectTerms(text)
+  return { terms: new Set(terms), phrases: new Set(phrasesIn(terms)) }
+}
+
 /** Thanks, a greeting or an acknowledgement, and nothing else. */
 export function isCourtesy(text: string): boolean {
   const words = wordsOf(text)

@@ -1,3 +1,4 @@
+import { MONTH_NAMES } from '../../history/search/dates.ts'
 import type { Loss } from './loss.ts'
 
 /** Something exact, which a paraphrase cannot stand in for. */
@@ -7,7 +8,7 @@ export interface Detail {
 }
 
 const { raw } = String
-const MONTH = raw`(?:Jan(?:uary)?|Feb(?:ruary)?|Mar(?:ch)?|Apr(?:il)?|May|June?|July?|Aug(?:ust)?|Sep(?:t|tember)?|Oct(?:ober)?|Nov(?:ember)?|Dec(?:ember)?)\b`
+const MONTH = raw`(?:${MONTH_NAMES})\b`
 const UNIT = raw`(?:%|°[CF]?|[€£]|(?:[kMGT]i?B|ms|[kcm]?m|[km]?g|ml|lbs?|px|[ap]m|[AP]M|USD|EUR|GBP|percent|million|billion|(?:euro|dollar|pound|second|minute|hour|day|week|month|year|mile|metre|meter)s?)\b|分钟|[年月日号元円岁万亿人个分])`
 const FIGURE = raw`\d+(?:[.,:/-]\d+)*`
 const EXTENSION =

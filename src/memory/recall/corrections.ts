@@ -53,7 +53,7 @@ const SELF_CONTAINED = /^(?:my|our) (?:\S+ ){1,4}(?:is|are) /i
  * links. Those with no cue are looked for only if the statement `isAnswer`: the best that there is to the question.
  * They have no note unless their values show that they correct it.
  */
-export type CorrectionFinder = (statement: Item, text: string, isAnswer: boolean) => Passage[]
+type CorrectionFinder = (statement: Item, text: string, isAnswer: boolean) => Passage[]
 
 export function createCorrectionFinder({ history, scope, end, question }: RecallInput): CorrectionFinder {
   const itemAt = (seq: number): Item => history.read(seq, seq + 1)[0]!

@@ -1,7 +1,7 @@
 import { bodyOf, type Message } from '../../history/item.ts'
 import { sentencesOf } from '../../text/sentences.ts'
 import { wordsOf } from '../../text/terms.ts'
-import { subjectTerms } from '../../history/search/vocabulary.ts'
+import { phrasesIn, subjectTerms, type Vocabulary, vocabularyOf } from '../../history/search/vocabulary.ts'
 import { DATED, recordsOf } from './records.ts'
 
 /** Why a reply is not a summary of its source (F8). */
@@ -26,22 +26,7 @@ const ADDRESSES =
 const WRAPPING =
   /^[^\n]{0,200}[:：]\s*\n(?=\s*(?:[-*•#]|\d\.))|^```\w*\n|\n```$|(?<=\n\s*[-*•] [^\n]{0,500})\n\n[^\n]{0,200}[!?]$/g
 
-function phrasesIn(terms: readonly string[]): string[] {
-  return terms.slice(1).map((term, at) => `${terms[at]} ${term}`)
-}
-
-interface Wording {
-  terms: Set<string>
-  /** Each two terms that follow one another. */
-  phrases: Set<string>
-}
-
-function wordingOf(text: string): Wording {
-  const terms = subjectTerms(text)
-  return { terms: new Set(terms), phrases: new Set(phrasesIn(terms)) }
-}
-
-function joined(parts: readonly Wording[]): Wording {
+function joined(parts: readonly Vocabulary[]): Vocabulary {
   return {
     terms: new Set(parts.flatMap((part) => [...part.terms])),
     phrases: new Set(parts.flatMap((part) => [...part.phrases])),
@@ -65,8 +50,8 @@ export function faultOfSummary(
   if (!isInForm && TOOL_CALL.test(reply)) return 'chat-turn'
 
   const text = lines.map((line) => line.replace(DATED, '').replace(/^\s*\d+[.)] /, '')).join('\n')
-  const written = wordingOf(text.replace(/\b(?:user|assistant)\b/gi, ''))
-  const said = messages.map((message) => ({ role: message.role, ...wordingOf(bodyOf(message)) }))
+  const written = vocabularyOf(text.replace(/\b(?:user|assistant)\b/gi, ''))
+  const said = messages.map((message) => ({ role: message.role, ...vocabularyOf(bodyOf(message)) }))
   const source = joined(said)
   const grounded = shareIn(written.terms, source.terms)
   const isRelated =
@@ -102,7 +87,7 @@ function addressesUser(reply: string): boolean {
 }
 
 /** How many messages were the first to use one of the reply's terms, or phrases. */
-function messagesDrawnOn(written: Wording, said: readonly Wording[], unit: keyof Wording): number {
+function messagesDrawnOn(written: Vocabulary, said: readonly Vocabulary[], unit: keyof Vocabulary): number {
   const firsts = [...written[unit]].map((words) => said.find((message) => message[unit].has(words)))
   return new Set(firsts.filter(Boolean)).size
 }
@@ -144,8 +129,8 @@ function keepsNamesAndFigures(text: string, source: ReadonlySet<string>): boolea
 }
 
 /** Then no words can be shared, and only the form speaks for a reply. */
-function isOtherScript(written: Wording, source: Wording): boolean {
-  const isLatin = ({ terms }: Wording): boolean =>
+function isOtherScript(written: Vocabulary, source: Vocabulary): boolean {
+  const isLatin = ({ terms }: Vocabulary): boolean =>
     [...terms].filter((term) => /^[a-z]/.test(term)).length * 2 > terms.size
   return isLatin(written) !== isLatin(source)
 }

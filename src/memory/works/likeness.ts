@@ -1,14 +1,11 @@
-import { subjectTerms } from '../../history/search/vocabulary.ts'
+import { subjectTerms, type Vocabulary, vocabularyOf } from '../../history/search/vocabulary.ts'
 import type { Draft } from './draft.ts'
 import { picksVersion, VERSION_WORDS } from './work-words.ts'
 
 /** A draft, with what it is compared by. */
-export interface Profile {
+export interface Profile extends Vocabulary {
   draft: Draft
   name: ReadonlySet<string>
-  terms: ReadonlySet<string>
-  /** Pairs of neighbouring terms. Two texts on one subject share terms, and two versions share these. */
-  phrases: ReadonlySet<string>
   /** Its headings and the labels of its steps, which outlast a rewrite. */
   outline: ReadonlySet<string>
 }
@@ -34,14 +31,12 @@ const LABEL =
 export function profileOf(draft: Draft): Profile {
   // Files are told apart by their paths, so little of one is needed.
   const text = draft.text.slice(0, draft.kind === 'file' ? MOST_COMPARED / 8 : MOST_COMPARED)
-  const terms = subjectTerms(text)
   const labels =
     draft.kind === 'code' ? [] : Array.from(text.matchAll(LABEL), ([, a, b, c]) => (a ?? b ?? c)!)
   return {
     draft,
     name: nameTermsOf(draft.name ?? ''),
-    terms: new Set(terms),
-    phrases: new Set(terms.slice(1).map((term, at) => `${terms[at]} ${term}`)),
+    ...vocabularyOf(text),
     outline: new Set(labels.map((label) => label.trim().toLowerCase())),
   }
 }

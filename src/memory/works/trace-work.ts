@@ -8,7 +8,7 @@ import { draftAt, draftsIn } from './drafts.ts'
 import { nameTermsOf } from './likeness.ts'
 import { WorkSet } from './work-set.ts'
 
-export type Searchable = Pick<ReadonlyHistory, 'read' | 'index'>
+type Searchable = Pick<ReadonlyHistory, 'read' | 'index'>
 
 const PROBES = 12
 const PER_PROBE = 48
