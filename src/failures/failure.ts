@@ -16,7 +16,7 @@ const advice = {
   'model-not-found': 'The server does not know this model. Check the model name and the address.',
   'rate-limited': 'The provider is limiting requests. Wait a moment and try again.',
   'over-rate-cap':
-    "This request alone is over your account's tokens-per-minute cap. Compact, set a smaller window or raise the cap.",
+    "This request alone is over your account's tokens-per-minute cap. Set the model's window below that cap, so that Pleat compacts to fit it, or raise the cap.",
   billing: 'The provider refused for lack of credit or a spending cap. Check your plan with the provider.',
   'too-many-bytes': 'The request is too many bytes for the server. Remove large attachments, or compact.',
   overflow:
