@@ -1,7 +1,7 @@
 import { LRUCache } from 'lru-cache'
 import { PleatError } from '../../src/failures/failure.ts'
 import type { Cut } from '../../src/history/records.ts'
-import type { Continuation } from './conversations.ts'
+import type { Continuation, StoredConversation } from './conversations.ts'
 import { Forks } from './forks.ts'
 import { lastStarted, POSITIONS_PER_BRANCH, type Segment } from './item-key.ts'
 import { MOST_BRANCHES } from './search-index.ts'
@@ -43,6 +43,17 @@ export class Branches {
   of(conversationId: string): Branch[] {
     const sql = `SELECT ${COLUMNS} FROM branches WHERE conversation_id = ? ORDER BY id`
     return this.#tables.db.all<Branch>(sql, conversationId)
+  }
+
+  /** The branch on show or, if that was made for a reply that has not begun, the one that was shown before. */
+  lastComplete({ id, branchId, lastSentId }: StoredConversation): number {
+    const { length, segments } = this.history(branchId)
+    if (lastSentId === undefined || length > segments.at(-1)!.from) return branchId
+    const branches = this.of(id)
+    if (branches[0]?.id === branchId) return branchId
+    return branches
+      .filter((other) => other.id !== branchId)
+      .reduce((latest, other) => (other.shownAt > latest.shownAt ? other : latest)).id
   }
 
   history(id: number): SqliteHistory {

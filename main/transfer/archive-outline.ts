@@ -39,7 +39,11 @@ export function outlineOf(
 
   return {
     conversations: family.map((member) => ({
-      ...archived(store, member, positions.get(member.branchId)!),
+      ...archived(
+        store,
+        member,
+        positions.get(forBackup ? store.branches.lastComplete(member) : member.branchId)!,
+      ),
       ties: forBackup ? tiesOf(store, member) : undefined,
     })),
     branches: branches.map((branch) => {

@@ -16,6 +16,8 @@ export class ArchiveWriter {
   readonly #forBackup: boolean
   readonly #head: object
   readonly #branches: OutlinedBranch[]
+  /** An archive is one JSON value, so of its many checkpoints only these list their works. */
+  readonly #headIds: Set<string | undefined>
   /** What has been written so far: the files that records name, and the checkpoints. */
   readonly #files = new Map<string, Attachment['kind']>()
   readonly #checkpointIds = new Set<string>()
@@ -25,6 +27,7 @@ export class ArchiveWriter {
     this.#forBackup = forBackup
     const { conversations, branches } = outlineOf(store, conversationId, forBackup)
     this.#branches = branches
+    this.#headIds = new Set(branches.flatMap(({ cuts, preparedId }) => [cuts.at(-1)?.headId, preparedId]))
     this.#head = {
       ...ARCHIVE_HEADER,
       conversations: conversations.map((each) => ({ ...each, draftFiles: this.#noted(each.draftFiles) })),
@@ -72,7 +75,9 @@ export class ArchiveWriter {
       to: branch.end,
     })
     return {
-      checkpoints: checkpoints.map((checkpoint) => ({ ...checkpoint, foldedWorks: undefined })),
+      checkpoints: checkpoints.map((each) =>
+        this.#forBackup || this.#headIds.has(each.id) ? each : { ...each, foldedWorks: undefined },
+      ),
       cuts: branch.cuts,
       items: items.map((item) => this.#archived(item)),
     }

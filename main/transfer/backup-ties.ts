@@ -1,5 +1,5 @@
 import { randomUUID } from 'node:crypto'
-import type { Archive, ArchivedConversation } from '../../src/formats/archive.ts'
+import { type Archive, type ArchivedConversation, soundWorks } from '../../src/formats/archive.ts'
 import type { Item } from '../../src/history/item.ts'
 import { endOf } from '../../src/history/ranges.ts'
 import type { Checkpoint } from '../../src/history/records.ts'
@@ -103,6 +103,6 @@ function restoreLink(
 function alone(checkpoint: Checkpoint): Checkpoint {
   const id = randomUUID()
   const firstQuickId = checkpoint.firstQuickId && id
-  const links = { previousId: undefined, firstQuickId, firstOutageId: undefined, foldedWorks: undefined }
-  return { ...checkpoint, ...links, id, sources: checkpoint.folded }
+  const links = { previousId: undefined, firstQuickId, firstOutageId: undefined }
+  return { ...checkpoint, ...links, id, sources: checkpoint.folded, foldedWorks: soundWorks(checkpoint) }
 }

@@ -31,8 +31,9 @@ export const writers: Record<CommandInput<'export'>['format'], Writer> = {
 
 /** The messages of the branch on show, folded or not. */
 function* transcript(store: Store, id: string): Generator<Message> {
-  const { systemPrompt, branchId } = store.conversations.get(id)
-  const history = store.branches.history(branchId)
+  const conversation = store.conversations.get(id)
+  const { systemPrompt } = conversation
+  const history = store.branches.history(store.branches.lastComplete(conversation))
   if (systemPrompt) yield { role: 'system', text: systemPrompt, id, seq: 0, tokens: 0 }
   yield* itemsIn(history, { from: 0, to: history.length }).filter(isMessage)
 }

@@ -1,5 +1,10 @@
 import { randomUUID } from 'node:crypto'
-import type { Archive, ArchivedBranch, ArchivedConversation } from '../../src/formats/archive.ts'
+import {
+  type Archive,
+  type ArchivedBranch,
+  type ArchivedConversation,
+  soundWorks,
+} from '../../src/formats/archive.ts'
 import { type Item, isMessage } from '../../src/history/item.ts'
 import type { PinMark } from '../../src/history/pin.ts'
 import type { Checkpoint } from '../../src/history/records.ts'
@@ -155,8 +160,11 @@ class Restoration {
         firstQuickId: this.#foldId(firstQuickId),
         firstOutageId: this.#foldId(firstOutageId),
       }
-      // Works are found again from the items, which is safer than trusting their positions.
-      history.appendCheckpoint({ ...checkpoint, ...links, foldedWorks: undefined }, history.revision, false)
+      history.appendCheckpoint(
+        { ...checkpoint, ...links, foldedWorks: soundWorks(checkpoint) },
+        history.revision,
+        false,
+      )
       this.#unwritten.delete(id)
     }
   }

@@ -147,6 +147,19 @@ export const checkpointSchema = z.looseObject({
   createdAt: date,
 })
 
+export const worksSchema = z.array(
+  z.looseObject({
+    id: text,
+    kind: text,
+    title: text,
+    versions: z
+      .array(z.looseObject({ itemId: id, seq: count, from: count, to: count, createdAt: z.optional(date) }))
+      .check(z.minLength(1)),
+    nouns: z.array(text),
+    signs: z.array(text),
+  }),
+)
+
 export const cutSchema = z.looseObject({
   id,
   headId: z.optional(id),

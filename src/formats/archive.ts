@@ -11,6 +11,7 @@ import {
   cutSchema,
   itemSchema,
   outlineSchema,
+  worksSchema,
 } from './archive-schema.ts'
 import type { Fields } from '../messages/fields.ts'
 import { at, Malformed, quoted } from '../messages/malformed.ts'
@@ -136,6 +137,13 @@ function checkFolds(branch: ArchivedBranch, known: Map<string, Checkpoint>): voi
       within(ownPassages(branch.recall?.passages ?? [])),
     'it names items that are not there',
   )
+}
+
+/** A checkpoint's works, if they are sound. Without them, only those in its newest items are found again. */
+export function soundWorks({ foldedWorks, folded }: Checkpoint): Checkpoint['foldedWorks'] {
+  const { data } = worksSchema.safeParse(foldedWorks)
+  const end = endOf(folded)
+  return data?.every(({ versions }) => versions.every(({ seq }) => seq < end)) ? foldedWorks : undefined
 }
 
 /** Not those from other conversations of a project. */

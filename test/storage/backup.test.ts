@@ -1,6 +1,7 @@
 import { existsSync, rmSync, mkdirSync, readdirSync, readFileSync, statSync, writeFileSync } from 'node:fs'
 import { join } from 'node:path'
 import { expect, onTestFinished, test, vi } from 'vitest'
+import { readArchive } from '../../main/testing/read-conversation.ts'
 import { sized, startChat, temporaryFolder, turns } from '../service/chat.ts'
 import { workbench } from '../transfer/workbench.ts'
 import { fixture, versionOneFolder } from './files.ts'
@@ -174,6 +175,39 @@ test('H5: a side conversation that is being restored goes with a parent that is 
   writeFileSync(later, JSON.stringify(said({ content: 'Read last' })))
   await away.service.importFiles([(await home.service.backup(newPath())).path, later])
   expect(await away.service.call('search', { query: 'quince' })).toEqual([])
+})
+
+test('W1: a work from long ago is still known after a restore, and after an archive', async () => {
+  const steps = Array.from(
+    { length: 14 },
+    (_, row) => `${row + 1}. Lay row ${row} of the slate and check it.`,
+  )
+  const history = [
+    { role: 'user' as const, text: 'Write a roof plan.' },
+    { role: 'assistant' as const, text: `# Roof plan\n\n${steps.join('\n')}` },
+  ]
+  const chat = await startChat({ model: null, history: [...history, ...turns(30)] })
+  await chat.call('compact')
+  await chat.add(turns(1600, 3))
+  await chat.call('compact')
+  const away = await workbench()
+  await away.imported(await readArchive(chat.service, chat.id))
+  for (const { service } of [chat, await restoredCopy(chat), away])
+    expect(await service.call('listWorks', { conversationId: chat.id })).toMatchObject([
+      { title: 'Roof plan' },
+    ])
+})
+
+test('restoring twice beside a conversation that has lost a message makes one copy', async () => {
+  const chat = await startChat({ history: turns(2) })
+  await chat.on((await chat.call('startSide')).id).say('Aside')
+  const { path } = await chat.service.backup(newPath())
+  await chat.call('deleteItem', { seq: 0 }).then(chat.settled)
+  const [copy] = (await chat.service.importFiles([path])).conversations
+  expect((await chat.service.importFiles([path])).conversations).toMatchObject([
+    { id: copy!.id, duplicate: true },
+  ])
+  expect((await chat.service.call('listConversations', {})).conversations).toHaveLength(2)
 })
 
 test('a restored tool server waits for the user, and is not started', async () => {
