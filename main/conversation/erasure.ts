@@ -44,8 +44,9 @@ export function erase(
       const emptied = { id, seq, role, callId, toolName, createdAt, text: REMOVED, sources: [] }
       store.eraser.replaceItem(branchId, { ...emptied, tokens: countMessage(emptied, count) })
     }
-    // A provider's error can quote the message.
-    for (const id of holders) store.conversations.update(id, { lastSentId: undefined, lastTurn: undefined })
+    // A provider's error can quote the message. A turn that is running has none yet.
+    for (const id of holders.filter((each) => conversations.get(each).lane.running !== 'turn'))
+      store.conversations.update(id, { lastSentId: undefined, lastTurn: undefined })
     for (const id of losingTitle) store.conversations.update(id, { title: '', titleItemId: undefined })
     for (const { transcript, folds } of affected) {
       const gaps = folds.map(({ branchIds, gap }) => {

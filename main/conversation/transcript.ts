@@ -98,27 +98,28 @@ export class Transcript {
   }
 
   /** Goes on from position `at` on a new branch, whose inherited cut folds nothing from `keepFrom` on (F4). */
-  fork(point: { at: number; keepFrom: number }): void {
-    this.showBranch(this.#store.branches.create(this.id, { from: this.#history, ...point }).branchId)
+  fork(point: { at: number; keepFrom: number }, lastSentId: string): void {
+    this.showBranch(
+      this.#store.branches.create(this.id, { from: this.#history, ...point }).branchId,
+      lastSentId,
+    )
   }
 
   /** Call while nothing runs on the branch that is left. How its last turn ended is left behind with it. */
-  showBranch(branchId: number): void {
+  showBranch(branchId: number, lastSentId?: string): void {
     this.transaction(() => {
       this.#store.branches.markShown(this.id, this.#conversation.branchId)
-      this.update({ branchId, lastTurn: undefined, lastSentId: undefined })
+      this.update({ branchId, lastTurn: undefined, lastSentId })
     })
     this.reload()
   }
 
   /** If the branch on show was made for a reply that never began, returns to the one before and says where it forked. */
   leaveEmptyFork(): number | undefined {
-    const { branchId, segments, length } = this.#history
-    if (length > segments.at(-1)!.from) return undefined
-    const branches = this.#store.branches.of(this.id)
-    if (branches[0]?.id === branchId) return undefined
-    const others = branches.filter(({ id }) => id !== branchId)
-    this.showBranch(others.reduce((latest, other) => (other.shownAt > latest.shownAt ? other : latest)).id)
+    const { branchId, length } = this.#history
+    const before = this.#store.branches.lastComplete(this.#conversation)
+    if (before === branchId) return undefined
+    this.showBranch(before)
     return length
   }
 

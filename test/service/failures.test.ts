@@ -48,6 +48,10 @@ test('quitting while a regeneration waits for its first word leaves the old thre
   const thread = await before.texts()
   await before.call('regenerate', { seq: 1 })
   await until(() => before.chats().length === 1)
+  // A reader sees what a crash would leave.
+  const reader = await startChat({ dataDir, readOnly: true }, before.id)
+  expect((await reader.call('export', { format: 'markdown' })).text).toContain('[a2]')
+  await reader.service.close()
   await before.service.close()
 
   const chat = await startChat({ dataDir }, before.id)

@@ -26,7 +26,7 @@ export function branchCommands({
       transcript.checkOwn(original.seq)
       const message = composeMessage(input.text, original.attachments ?? [], count)
       turns.checkAnswerable(message)
-      transcript.fork({ at: original.seq, keepFrom: original.seq })
+      transcript.fork({ at: original.seq, keepFrom: original.seq }, message.id)
       try {
         turns.begin(message)
       } catch (error) {
@@ -77,7 +77,8 @@ function answerFrom(conversation: OpenConversation, at: number): void {
   turns.checkAnswerable()
   const isFolded = includes(inForce(history).head?.folded ?? [], question.seq)
   const keepsRounds = !isFolded && at > firstReplyTo(history, question)
-  if (at < history.length || isFolded) transcript.fork({ at, keepFrom: keepsRounds ? at : question.seq })
+  if (at < history.length || isFolded)
+    transcript.fork({ at, keepFrom: keepsRounds ? at : question.seq }, question.id)
   transcript.updateAnyway({ lastSentId: question.id, lastTurn: undefined })
   conversation.answer()
 }
