@@ -9,7 +9,7 @@ import { connectCalls } from './storage/worker-calls.ts'
 const JOBS = {
   backup: async () => (await import('./backup/backup-job.ts')).backupJob,
   find: async () => (await import('./search/find-job.ts')).findJob,
-  import: async () => (await import('./transfer/run-import.ts')).importJob,
+  import: async () => (await import('./transfer/import-job.ts')).importJob,
   index: async () => (await import('./storage/upkeep.ts')).indexJob,
   scrub: async () => (await import('./storage/scrub.ts')).scrubJob,
 }

@@ -9,6 +9,9 @@ import type { Store } from '../storage/store.ts'
 export async function backUp(store: Store, dataDir?: string, path = datedDownload()): Promise<BackupReport> {
   const { backupJob } = await import('./backup-job.ts')
   try {
+    // A mistyped or unmounted folder reads as empty, and its backup would replace a good one.
+    if (dataDir !== undefined && !existsSync(join(dataDir, 'pleat.db')))
+      throw new PleatError('backup-failed', `(There is no Pleat data in ${dataDir}.)`)
     return await store.worker.run(backupJob, checkedTarget(path, dataDir))
   } catch (error) {
     if (error instanceof PleatError || !(error instanceof Error)) throw error

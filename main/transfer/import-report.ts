@@ -7,8 +7,9 @@ const FILES_NAMED = 10
 const counted = (count: number, one: string, several = `${one}s`): string =>
   `${count.toLocaleString('en')} ${count === 1 ? one : several}`
 
-/** What came from a backup besides conversations. `waiting` counts providers and tool servers. */
+/** What a restore has to add. `waiting` counts providers and tool servers. */
 export interface Restored {
+  copies: number
   projects: number
   waiting: number
 }
@@ -18,7 +19,7 @@ export function reportOf(
   conversations: ImportedConversation[],
   skipped: ReadonlyMap<SkipReason, number>,
   otherFiles: readonly string[],
-  { projects, waiting }: Restored,
+  { copies, projects, waiting }: Restored,
 ): ImportReport {
   const fresh = conversations.filter((each) => !each.duplicate && !each.updated)
   const updated = conversations.filter((each) => each.updated)
@@ -35,6 +36,8 @@ export function reportOf(
   const summary = [
     (fresh.length > 0 || conversations.length === 0) &&
       `Imported ${counted(fresh.length, 'conversation')} with ${messages(fresh, 'message')}.`,
+    copies > 0 &&
+      `Added as a copy, because messages have since been deleted from the original: ${counted(copies, 'conversation')}.`,
     updated.length > 0 &&
       `Brought up to date: ${counted(updated.length, 'conversation')}, with ${messages(updated, 'new message')}.`,
     duplicates.length > 0 && `Already here: ${counted(duplicates.length, 'conversation')}.`,

@@ -2,12 +2,11 @@ import { PleatError } from '../../src/failures/failure.ts'
 import type { BackupSetup } from '../../src/formats/backup.ts'
 import type { ReadContext, SkipReason } from '../../src/formats/read-context.ts'
 import { NoConversation, readConversations } from '../../src/formats/read-conversations.ts'
-import type { Item } from '../../src/history/item.ts'
 import { Malformed } from '../../src/messages/malformed.ts'
-import type { ImportedConversation, ImportProgress, ImportReport } from '../../src/protocol/transfer.ts'
+import type { ImportedConversation } from '../../src/protocol/transfer.ts'
 import { decoderFor } from '../attachments/text-decoder.ts'
-import type { Job, JobDefinition } from '../storage/job.ts'
-import type { Analysis } from './analyzer.ts'
+import type { Job } from '../storage/job.ts'
+import type { ImportCalls, ImportInput, ImportResult } from './import-job.ts'
 import { reportOf, type Restored } from './import-report.ts'
 import { ImportedFiles } from './imported-files.ts'
 import { type Given, JSON_NAME, type Source, Sources, unreadable } from './sources.ts'
@@ -17,45 +16,24 @@ import { type Staged, Staging } from './staging.ts'
 
 const PROGRESS_EVERY_MS = 100
 
-interface Main {
-  analyze(items: Item[]): Promise<Analysis[]>
-  progress(progress: ImportProgress): Promise<void>
-  restoreSetup(setup: BackupSetup): Promise<number>
-}
-
-export interface ImportInput {
-  files: Given[]
-  projectId?: string
-}
-
-interface ImportResult {
-  report: ImportReport
-  /** Conversations that were here already and have changed. */
-  changed: string[]
-}
-
 /** Imports all the files or, if anything fails, none. */
-export const importJob: JobDefinition<ImportInput, ImportResult, Main> = {
-  name: 'import',
-  exclusive: true,
-  async run(job, input) {
-    const sources = new Sources()
-    try {
-      // A full disk or a crash of the worker may have kept an earlier import from clearing up.
-      job.store.eraser.discardStaged()
-      await sources.add(input.files)
-      return await new ImportRun(job, sources).run(input)
-    } catch (error) {
-      throw error instanceof Malformed ? new PleatError('import-failed', error.describe()) : error
-    } finally {
-      await sources.close()
-      job.store.eraser.discardStaged()
-    }
-  },
+export async function runImport(job: Job<ImportCalls>, input: ImportInput): Promise<ImportResult> {
+  const sources = new Sources()
+  try {
+    // A full disk or a crash of the worker may have kept an earlier import from clearing up.
+    job.store.eraser.discardStaged()
+    await sources.add(input.files)
+    return await new ImportRun(job, sources).run(input)
+  } catch (error) {
+    throw error instanceof Malformed ? new PleatError('import-failed', error.describe()) : error
+  } finally {
+    await sources.close()
+    job.store.eraser.discardStaged()
+  }
 }
 
 class ImportRun {
-  readonly #job: Job<Main>
+  readonly #job: Job<ImportCalls>
   readonly #sources: Sources
   readonly #files: ImportedFiles
   readonly #staging: Staging
@@ -68,7 +46,7 @@ class ImportRun {
   /** Whether another program's export is among the files. The rest may then be its companions. */
   #hasExport = false
 
-  constructor(job: Job<Main>, sources: Sources) {
+  constructor(job: Job<ImportCalls>, sources: Sources) {
     this.#job = job
     this.#sources = sources
     this.#files = new ImportedFiles(sources.assets, (reason) => this.#skip(reason), job.signal)
@@ -92,7 +70,8 @@ class ImportRun {
     const before = store.projects.all().length
     let waiting = 0
     for (const setup of this.#setups) waiting = await main.restoreSetup(setup)
-    return { projects: store.projects.all().length - before, waiting }
+    const copies = this.#staged.filter(({ isCopy }) => isCopy).length
+    return { copies, projects: store.projects.all().length - before, waiting }
   }
 
   get #found(): number {

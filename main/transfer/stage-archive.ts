@@ -70,7 +70,13 @@ class Restoration {
     }
     const rootId = conversations[0]!.id
     const outcome = !this.#match.held.has(rootId) ? 'new' : changed ? 'updated' : 'duplicate'
-    return { id: this.#match.ids.get(rootId)!, added, outcome }
+    const id = this.#match.ids.get(rootId)!
+    return {
+      id,
+      added,
+      outcome,
+      isCopy: outcome === 'new' && id !== rootId && !!store.conversations.find(rootId),
+    }
   }
 
   /** Returns how many messages it adds. */

@@ -12,6 +12,8 @@ export interface Staged {
   id: string
   added: number
   outcome: 'new' | 'updated' | 'duplicate'
+  /** It is new only because the one here has lost a message that the file holds. */
+  isCopy?: boolean
 }
 
 /** How a file's newer version of a conversation ends. */

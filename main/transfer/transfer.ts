@@ -1,3 +1,4 @@
+import { setImmediate as nextTurn } from 'node:timers/promises'
 import { PleatError } from '../../src/failures/failure.ts'
 import type { BackupSetup } from '../../src/formats/backup.ts'
 import type { Handlers } from '../../src/protocol/commands.ts'
@@ -8,7 +9,7 @@ import type { Store } from '../storage/store.ts'
 import { createAnalyzer } from './analyzer.ts'
 import { type AttachmentHandlers, attachmentHandlers } from './attachment-handlers.ts'
 import { Exports } from './exports.ts'
-import type { ImportInput } from './run-import.ts'
+import { type ImportInput, importJob } from './import-job.ts'
 import { Uploads } from './uploads.ts'
 
 export interface TransferParts {
@@ -39,11 +40,11 @@ export function createTransfer(parts: TransferParts): Transfer {
   async function runImport(input: ImportInput): Promise<ImportReport> {
     if (input.projectId && !store.projects.find(input.projectId))
       throw new PleatError('not-found', '(There is no such project.)')
-    const { importJob } = await import('./run-import.ts')
     const main = {
       restoreSetup: async (setup: BackupSetup) => parts.restoreSetup(setup),
       progress: async (progress: ImportProgress) => emit({ type: 'import', progress }),
-      analyze: createAnalyzer(parts.counter()),
+      // The counter loads while the worker starts.
+      analyze: createAnalyzer(nextTurn().then(parts.counter)),
     }
     try {
       const { report, changed } = await store.worker.run(importJob, input, { main, signal: closing.signal })

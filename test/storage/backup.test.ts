@@ -203,9 +203,10 @@ test('restoring twice beside a conversation that has lost a message makes one co
   await chat.on((await chat.call('startSide')).id).say('Aside')
   const { path } = await chat.service.backup(newPath())
   await chat.call('deleteItem', { seq: 0 }).then(chat.settled)
-  const [copy] = (await chat.service.importFiles([path])).conversations
+  const { conversations, summary } = await chat.service.importFiles([path])
+  expect(summary[1]).toContain('Added as a copy')
   expect((await chat.service.importFiles([path])).conversations).toMatchObject([
-    { id: copy!.id, duplicate: true },
+    { id: conversations[0]!.id, duplicate: true },
   ])
   expect((await chat.service.call('listConversations', {})).conversations).toHaveLength(2)
 })
@@ -246,6 +247,13 @@ test('a backup never replaces the database or a folder, and a failed one leaves 
   for (const path of [join(dataDir, 'pleat.db'), dataDir, join(dataDir, 'missing', 'backup.json')])
     await expect(chat.service.backup(path)).rejects.toMatchObject({ failure: { code: 'backup-failed' } })
   expect(readdirSync(dataDir)).toEqual(before)
+})
+
+test('a folder that holds no data does not replace a backup with an empty one', async () => {
+  const path = newPath()
+  const { service } = await startChat({ dataDir: join(temporaryFolder(), 'typo'), readOnly: true }, 'none')
+  await expect(service.backup(path)).rejects.toThrow('no Pleat data')
+  expect(existsSync(path)).toBe(false)
 })
 
 test('the backup command writes to the downloads folder', async () => {
