@@ -55,6 +55,7 @@ export async function callWriter(
     Math.floor(window - raw * scale * COUNT_ERROR),
     maxOutput,
     outputTokens + THINKING_TOKENS,
+    writer.modelLimits.allowedOutput(raw),
   )
   let maxOutputTokens = Math.max(outputTokens, free)
 

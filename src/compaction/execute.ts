@@ -27,6 +27,9 @@ export interface Effects extends Pick<CallTerms, 'deferred' | 'onCall'> {
   onStage(stage: Stage): void
 }
 
+/** After a step: whether the run has freed enough to stop short of its plan. */
+type Progress = 'enough' | 'go-on'
+
 /** Writes a plan's checkpoints, oldest first, and returns the last. It throws a named failure, keeping those it stored. */
 export async function execute(
   context: RequestContext,
@@ -43,6 +46,7 @@ export async function execute(
   let staged = false
   /** By how much prompts have turned out larger than planned. */
   let excess = 0
+  /** What the stages cannot reach is worked out again only when their room has shrunk. */
   let leastRoom = Infinity
 
   function nextStep(): Step | undefined {
@@ -50,6 +54,7 @@ export async function execute(
     const writer = plan.quick ? undefined : context.writer
     const done = fold.pending.length === 0
     const overBudget = count(head?.summary ?? '') / context.budget.summary
+    // After a deletion, the user's records need a checkpoint even if all is folded again already.
     const owesRecords = plan.trigger === 'erase' && head === plan.base
     if (done) return overBudget > 1 || owesRecords ? BOUND_STEP : undefined
     if (!writer) return quickStep(fold, plan.quick ?? 'no-model')
@@ -72,12 +77,12 @@ export async function execute(
     return step
   }
 
-  /** Stores a step's checkpoint, or learns why there is none. Says whether the run can stop short. */
-  function take(step: Step, written: Written, reused: boolean): boolean {
+  /** Stores a step's checkpoint, or learns why there is none. */
+  function take(step: Step, written: Written, reused: boolean): Progress {
     effects.signal.throwIfAborted()
     if (written.kind === 'too-large') {
       excess += written.excess
-      return false
+      return 'go-on'
     }
     const called = step.kind === 'model' && !reused
     if (called && staged) stages++
@@ -85,18 +90,19 @@ export async function execute(
       staged = true
       const writer = { ...context.writer!, window: written.window ?? context.writer!.window }
       context = contextOf({ ...context, writer }, context.memo)
-      return false
+      return 'go-on'
     }
     if (step.kind === 'model' && plan.resumable) checkGain(context, plan, written.checkpoint, stages)
     answered ||= called
     effects.store((head = written.checkpoint))
     // A few turns more than another branch folded are not worth a call of their own.
     const isAutomatic = plan.trigger === 'threshold' || plan.trigger === 'overflow'
-    return reused && isAutomatic && candidateFor(context, head).least < context.budget.prepareAt
+    const isEnough = reused && isAutomatic && candidateFor(context, head).least < context.budget.prepareAt
+    return isEnough ? 'enough' : 'go-on'
   }
 
   /** Takes a checkpoint that is stored, else one that is being written, else a new one (M6). */
-  function obtain(step: Step): boolean | Promise<boolean> {
+  function obtain(step: Step): Progress | Promise<Progress> {
     const { shared, deadline } = effects
     const outline = outlineOf(context, plan, head, step)
     const stored = history.successors(head?.id).find((checkpoint) => suits(plan, outline, checkpoint))
@@ -128,7 +134,7 @@ export async function execute(
   for (let step = nextStep(); step; step = nextStep()) {
     if (step.kind === 'model' && staged)
       effects.onStage({ index: stages + 1, maxStages: plan.maxStages, final: step.final })
-    if (await obtain(step)) break
+    if ((await obtain(step)) === 'enough') break
   }
   return { head, stages, answered }
 }

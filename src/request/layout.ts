@@ -27,6 +27,7 @@ export function layOut(
   const cards = cardsById(state.cards)
   const newestUser = tail.findLast((item) => item.role === 'user')
   const foldedEnd = endOf(state.head?.folded ?? [])
+  // Going on from a user message needs one that is open, so a placeholder stands in for it.
   const records = after === undefined ? recordTexts(context, state) : { pins: '…', summary: '' }
   let { summary } = records
   let day = after?.today

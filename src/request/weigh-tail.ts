@@ -19,7 +19,7 @@ export interface TailWeight {
 
 /** The weight of the tail up to and including a user message, which later items cannot change. */
 interface Settled extends TailWeight {
-  under: string
+  cacheKey: string
   opening: UserItem
 }
 
@@ -31,7 +31,7 @@ const NOTHING: TailWeight = { tokens: 0, resultTokens: 0, images: [] }
 export function weighTail(context: RequestContext, state: CutState): TailWeight {
   const { history, start, inherited } = context
   const { key, reasoningReplay } = context.modelLimits.profile
-  const under = [
+  const cacheKey = [
     state.head?.id,
     Boolean(context.carried) || state.pins.some((pin) => !pin.suspended),
     history.revision,
@@ -43,7 +43,7 @@ export function weighTail(context: RequestContext, state: CutState): TailWeight 
   // A cut's cards are one array for as long as it is in force.
   const owner = state.cards.length > 0 ? state.cards : history
   const owners = context.memo.get(history, 'settled tails', () => new WeakMap<object, Settled>())
-  let settled = owners.get(owner)?.under === under ? owners.get(owner) : undefined
+  let settled = owners.get(owner)?.cacheKey === cacheKey ? owners.get(owner) : undefined
 
   const from = (settled?.opening.seq ?? -1) + 1
   const rest = clip(unfolded(context, state.head), from, Infinity)
@@ -59,7 +59,7 @@ export function weighTail(context: RequestContext, state: CutState): TailWeight 
   const opening = items.findLast((item) => item.role === 'user')
   if (opening?.text.trim() && opening.seq >= endOf(state.head?.folded ?? [])) {
     const finished = items.splice(0, items.indexOf(opening) + 1)
-    settled = { ...weighAfter(context, state, settled, finished), under, opening }
+    settled = { ...weighAfter(context, state, settled, finished), cacheKey, opening }
     owners.set(owner, settled)
   }
   return weighAfter(context, state, settled, items)

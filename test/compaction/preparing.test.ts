@@ -1,6 +1,6 @@
 import { expect, test } from 'vitest'
 import { scriptedModel } from 'pleat-chat/testing'
-import { quickCount, recordingSummarizer, sized, startChat, turns } from '../service/chat.ts'
+import { httpError, quickCount, recordingSummarizer, sized, startChat, turns } from '../service/chat.ts'
 
 test('a summary that was prepared ahead leaves a quarter of the room word for word at its cut', async () => {
   const shares: number[] = []
@@ -43,4 +43,15 @@ test('S3, S5: while the request fits, what eight stages cannot reach is left for
   expect(callsByTurn.slice(0, 2)).toEqual([8, 16])
   const read = summaryModel.requests.flatMap(({ texts }) => texts.join().match(/\[q\d+\]/g))
   expect(read).toEqual(read.map((_, turn) => `[q${turn}]`))
+})
+
+test('once credit has refused a summary call, the next asks for no more than it covers', async () => {
+  const { summarizer, tasks } = recordingSummarizer(({ maxOutputTokens }) => {
+    if (maxOutputTokens > 9000) throw httpError(402, 'You can only afford 9000.')
+    return '- A record.'
+  })
+  const chat = await startChat({ summarizer, model: { window: 32_000 }, history: turns(20, 200) })
+  await chat.call('compact')
+  await chat.call('redoCompaction')
+  expect(tasks.map(({ maxOutputTokens }) => maxOutputTokens > 9000)).toEqual([true, false, false])
 })

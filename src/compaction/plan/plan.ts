@@ -113,17 +113,11 @@ export function planManual(context: RequestContext, { focus, upToSeq, quick }: M
   if (nothingNew() && now.size.fits && !candidateFor(context, base).cards.some(isDraft)) {
     throw new PleatError('nothing-to-fold')
   }
-  return planOf(context, {
-    trigger: 'manual',
-    base,
-    ...fold,
-    focus,
-    resumable: true,
-    ...(quick && { quick: 'asked' }),
-    ...(upToSeq === undefined && !quick && { reusable: anyOlderTurns(context, fold) }),
-    // The user has just undone a summary, and does not want the same one back.
-    ...(history.cut()?.held && { reusable: [] }),
-  })
+  const endsAnywhere = upToSeq === undefined && !quick
+  // After an undo, the user does not want the same summary back.
+  const reusable = history.cut()?.held ? [] : endsAnywhere ? anyOlderTurns(context, fold) : fold.pending
+  const plan = { trigger: 'manual' as const, base, ...fold, focus, resumable: true, reusable }
+  return planOf(context, quick ? { ...plan, quick: 'asked' } : plan)
 }
 
 /** Summarizing again, from the originals, what `head` folds beyond `base`. `calls` is an estimate. */

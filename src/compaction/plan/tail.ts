@@ -76,6 +76,7 @@ function planInsideTurn(context: RequestContext, open: Range[], turn: Unit, room
   const usual = rounds.map((round) => weigh(context, round.items, chooseCard, true))
   const least = rounds.map((round) => weigh(context, round.items, cardAll, true))
 
+  // Rounds are newest first. The model has not read the newest yet, so that one stays whole if it can.
   const last = question + (usual[0] ?? 0) <= room ? (usual[0] ?? 0) : (least[0] ?? 0)
   const withCards = question + last + least.slice(1).reduce((sum, weight) => sum + weight, 0)
   if (withCards <= room - (budget.usable - budget.enoughAt) || (rounds.length <= 1 && withCards <= room)) {
