@@ -29,7 +29,7 @@ describe.each(EXAMPLES)('$name', ({ messages, newest, stale, about, notAbout = [
 test('W1: a work is found under a word that the conversation never used, but not for any order', async () => {
   const chat = await folded(drafts.messages)
   const long = `Please revise the proposal: ${'the board wants fewer acronyms, clearer costs and a named owner for every task, '.repeat(4)}`
-  for (const message of ['Tighten the bid', 'Proofread the thing you wrote', long])
+  for (const message of ['Tighten the bid', 'Is the thing you wrote any good?', long])
     expect(recallIn(await chat.next(message)), message).toContain(proposal(3))
   for (const message of ['Explain the offside rule', 'Write a poem about the moon', 'Fix my bike chain'])
     expect(recallIn(await chat.next(message)), message).toBe('')
@@ -62,6 +62,11 @@ test('W2: an older version comes only when it is asked for, marked, and with the
     expect(recalled).toContain(proposal(3))
     expect(recalled).not.toContain(`R${3 - draft}-`)
   }
+})
+
+test('W2: "older" after the noun asks for no older version', async () => {
+  const chat = await folded(drafts.messages)
+  expect(recallIn(await chat.next('Make the proposal mention older pumps'))).not.toContain('R2-')
 })
 
 test('W2: no question brings a piece of an old version unmarked', async () => {

@@ -14,7 +14,7 @@ const NOT_A_VERB = `(?:${[
 const ORDER = String.raw`(?!${NOT_A_VERB})[a-z]`
 
 const ALWAYS_ORDER = new RegExp(
-  String.raw`${CLAUSE}(?:always|never(?:,? ever)?|do(?:n't| not) ever) (?:\w+ly(?<!ply|rely) )?${ORDER}|^${LEAD_IN}(?:under no circumstances |stop (?:using|saying|calling me) |do(?:n't| not) .* any ?more\W*$|${ORDER}.*, (?:ever|always)\W*$)`,
+  String.raw`${CLAUSE}(?:always|never(?:,? ever)?|do(?:n't| not) ever) (?:\w+ly(?<!ply|rely) )?${ORDER}|^${LEAD_IN}(?:under no circumstances |stop (?:using|saying|calling me) |do(?:n't| not) .* any ?more\W*$|(?:${ORDER}|i want (?!to )).*, (?:ever|always)\W*$)`,
   'i',
 )
 const MUST_ALWAYS =
@@ -64,6 +64,8 @@ const TASK = words(
   `^${LEAD_IN}(?:write|draft|compose|make|create|generate|give me|tell me|list|brainstorm|describe|explain|translate|rewrite|summari[sz]e|plan|suggest|(?:let's )?play|i need an?|help me|\\w+ (?:this|these|it)(?! is| are))`,
   '^(?:schreibe?|erstelle|escribe|écris|escreva|scrivi|напиши|[请帮我]*写)',
 )
+/** "Never Let Me Go is a novel." */
+const TITLE = /^(?:[A-Z][a-z]* ){3,}(?:is|was) /
 const ASIDE = /^(?:(?:and )?also|by the way|btw|in general|one more thing|oh)\b/i
 const RULES_FOLLOW = /\b(?:ground|house|my|some|few|these|following|^) ?rules\b.{0,40}:$/i
 
@@ -100,7 +102,8 @@ function opensRules(said: string): boolean {
 function isMeantToLast(said: string, isInTask: boolean): boolean {
   if (FROM_NOW_ON.test(said)) return ORDER_OR_WISH.test(said.replace(FROM_NOW_ON, ''))
   if (HENCEFORTH.test(said)) return !ABOUT_THE_USER.test(said) && !SUBJECT.test(said.replace(HENCEFORTH, ''))
-  if (isInTask && !ASIDE.test(said)) return false
+  if (isInTask ? !ASIDE.test(said) : isTask(said.split(/: /)[0]!) && said.includes(': ')) return false
+  if (TITLE.test(said)) return false
   if (ALWAYS.test(said)) return ADDRESSED.test(said) && !ABOUT_THE_USER.test(said)
   return (
     !REPORTED.test(said) &&

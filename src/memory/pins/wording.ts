@@ -17,7 +17,7 @@ const REPLY = '(?:answers?|repl(?:y|ies)|responses?)'
 /** Says in so many words that later replies are meant. */
 export const FROM_NOW_ON = words(
   'from (?:now|here|this point) (?:on|onwards?|forward)|going forward|moving forward,|henceforth|until (?:further notice|i say)|in future|in the future,|(?:in|for) all future(?: \\w+)?|at all times(?<!(?:must|should) .*)',
-  `(?:(?:for )?the rest of|throughout) (?:this|the|our) ${WHOLE}|standing rule`,
+  `(?:(?:for )?the rest of|throughout) (?:this|the|our) ${WHOLE}|for (?:this|the|our) (?=whole|entire)${WHOLE}|standing rule|^as a rule|in everything you`,
   `(?:(?:in|for|with) )?(?:every|each|all|any(?= of)|future)(?<!thanks for all)(?: of)?(?: your)? ${REPLY}`,
 )
 

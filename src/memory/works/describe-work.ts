@@ -27,7 +27,10 @@ export function standingOf({ signs }: Work): number {
 
 /** Whether the user had a hand in a work, by revising or accepting what was plainly made for them. */
 export function isDeliberate(work: Work): boolean {
-  return standingOf(work) >= 4 && work.signs.some((sign) => sign === 'revised' || sign === 'accepted')
+  return (
+    standingOf(work) + Number(work.kind === 'code') >= 4 &&
+    work.signs.some((sign) => sign === 'revised' || sign === 'accepted')
+  )
 }
 
 /** A work whose only version is this draft. */

@@ -82,7 +82,8 @@ function mentionOf(reference: Reference, work: Work, mayGuess: boolean): Mention
   const bySubject =
     own >= (to - from <= LENGTH.small ? OWN_WORDS.small : OWN_WORDS.large) &&
     own >= words / 10 &&
-    phrases.some(({ isDefinite, isOurs, terms }) => isOurs || (isDefinite && (sum(terms) > 0 || own > 1))) &&
+    (reference.isOurs ||
+      phrases.some(({ isDefinite, terms }) => isDefinite && (sum(terms) > 0 || own > 1))) &&
     ((isOrder && !INQUIRY.test(reference.text)) || phrases.some(({ terms }) => terms.some(isWorkWord)))
 
   const isBrief = words <= (isOrder ? LONGEST.order + 8 * sum(said) : LONGEST.other + 2 * Math.min(2, own))
@@ -99,13 +100,12 @@ function mentionOf(reference: Reference, work: Work, mayGuess: boolean): Mention
   else if (isDeliberate(work) && to - from <= LENGTH.guessed && mayGuess) by = 'guess'
   else return undefined
 
-  // "The original plan" may be what a title says, and then it asks for no older version.
-  const [place] = phrases
-    .filter(({ terms }) => terms.some((term) => isNoun(term) || isKind(term) || /^v\d$/.test(term)))
-    .flatMap(
-      ({ terms }) =>
-        placeAskedFor(terms.filter((term) => isKind(term) || !(isNamed && title.has(term)))) ?? [],
-    )
+  // "The original plan" may be what a title says, and "the script older than…" picks no version.
+  const [place] = phrases.flatMap(({ terms }) => {
+    const at = terms.findLastIndex((term) => isNoun(term) || isKind(term) || /^v\d$/.test(term))
+    const picking = terms.filter((term, place) => at >= 0 && (place <= at || /^\d$/.test(term)))
+    return placeAskedFor(picking.filter((term) => isKind(term) || !(isNamed && title.has(term)))) ?? []
+  })
   const isCalledSo = (term: string): boolean =>
     !VERSION_WORDS.has(term) && (isNoun(term) || (isKind(term) && reference.shareOf(term, work) > 0.6))
   // "The final version" is more often said of prose than of code.
@@ -122,7 +122,7 @@ function mentionOf(reference: Reference, work: Work, mayGuess: boolean): Mention
  */
 function ordersSomethingUnknown(reference: Reference): boolean {
   const { text, phrases, words, isOrder } = reference
-  if (phrases.some(({ isOurs }) => isOurs)) return isOrder
+  if (reference.isOurs) return true
   if (!isOrder || words > LONGEST.guess || INQUIRY.test(text)) return false
   const object = phrases.find(({ isDefinite, isIndefinite, after }) => after && (isDefinite || isIndefinite))
   // What is "mine" is more often a thing in the world, and "the typo in that" is in the last reply.

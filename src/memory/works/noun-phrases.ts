@@ -10,8 +10,6 @@ export interface Phrase {
   isIndefinite: boolean
   /** It means something known, by its article or because its language has none. */
   isDefinite: boolean
-  /** It is said to come from the conversation: "the file you gave me", "what we wrote". */
-  isOurs?: boolean
 }
 
 /** These languages put a noun before its adjectives. */
@@ -44,10 +42,7 @@ export function phrasesOf(text: string): Phrase[] {
         if (!open)
           phrases.push((open = { terms: [], after, isIndefinite: ARTICLE.test(after ?? ''), isDefinite }))
         open.terms.push(stemOf(word))
-      } else {
-        if (open?.isDefinite && /^(?:you|we)$/.test(word)) open.isOurs = true
-        open = undefined
-      }
+      } else open = undefined
       // "Ingrid's tale" is as definite as "the tale".
       if (word === 's' && phrases.length > 0 && !/^(?:it|that|what|let|here|there)$/.test(after ?? ''))
         phrases.at(-1)!.isDefinite = true

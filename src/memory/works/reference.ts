@@ -19,6 +19,8 @@ export interface Reference {
   phrases: Phrase[]
   words: number
   isOrder: boolean
+  /** It speaks of something as made here: "the file you gave me", "what we wrote". */
+  isOurs: boolean
   /** How far a term of the message is a work's own: the share of its uses that are in the work or its requests. */
   shareOf(term: string, work: Work): number
   /** Whether the conversation has never had all of these terms in one message. */
@@ -60,6 +62,7 @@ export function referenceOf(index: PassageIndex, span: Range, message: string): 
         .match(/[\w-]+(?:\.\w+)*/g),
     ),
     isOrder: text.split(/(?<=[.!?])\s|[\n。]/).some(isOrder),
+    isOurs: /\b(?:you|we) (?:wrote|made|gave|drafted|planned|built|created|fixed)\b/i.test(text),
     isNew: (terms) => index.find(terms, span, 1).length === 0,
     leads() {
       const hits = new Map<number, number>()
