@@ -58,7 +58,7 @@ export type Member = [
 ]
 
 const LIST_PAGE = 200
-const LISTED = '(SELECT value FROM json_each(?1))'
+const LISTED = '(SELECT value FROM json_each(?))'
 const SHOWN_ITEMS = `items WHERE key >= branch_id * ${POSITIONS_PER_BRANCH} AND key < (branch_id + 1) * ${POSITIONS_PER_BRANCH}`
 
 export class Conversations {
@@ -127,8 +127,8 @@ export class Conversations {
     ids: readonly string[],
     changes: { projectId?: string | null; heldLocally?: true; continuedFrom?: null },
   ): void {
-    const sql = `UPDATE conversations SET data = json_patch(data, ?2) WHERE id IN ${LISTED}`
-    this.#db.run(sql, JSON.stringify(ids), JSON.stringify(changes))
+    const sql = `UPDATE conversations SET data = json_patch(data, ?) WHERE id IN ${LISTED}`
+    this.#db.run(sql, JSON.stringify(changes), JSON.stringify(ids))
   }
 
   /** Its conversations are hidden until `publish`, and removed at the next start if that never comes. */
@@ -180,13 +180,13 @@ export class Conversations {
   continuedWithin(projectId: string): { id: string; sourceId: string }[] {
     const sql = `SELECT c.id, source.id AS sourceId FROM conversations AS c
       CROSS JOIN conversations AS source ON source.id = c.data ->> '$.continuedFrom.conversationId'
-      WHERE c.data ->> 'projectId' = ?1 AND source.data ->> 'projectId' = ?1`
+      WHERE c.data ->> 'projectId' = ? AND source.data ->> 'projectId' = c.data ->> 'projectId'`
     return this.#db.all(sql, projectId)
   }
 
   withSides(ids: readonly string[]): StoredConversation[] {
     const sql = `SELECT data FROM conversations WHERE id IN ${LISTED} OR parent_id IN ${LISTED}`
-    return this.#db.records(sql, JSON.stringify(ids))
+    return this.#db.records(sql, JSON.stringify(ids), JSON.stringify(ids))
   }
 
   /** By conversation, the model that wrote the newest reply on show: null if that reply is on an earlier branch. */

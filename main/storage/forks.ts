@@ -71,10 +71,11 @@ export class Forks {
       this.#tables.db.records<Link[]>(`${LINKS} WHERE ${where}`, ...values)[0]!
     // A branch that parts at `from` or later either starts there or later, or owns the item before.
     const branches = links(
-      'conversation_id = ?1 AND fork >= ?2 OR id = ?3 AND +conversation_id = ?1',
+      'conversation_id = ? AND fork >= ? OR id = ? AND +conversation_id = ?',
       conversationId,
       from,
       history.ownerOf(from - 1),
+      conversationId,
     )
     const byId = new Map(branches.map((branch) => [branch.id, branch]))
     const find = (id: number): Link | undefined => byId.get(id) ?? links('id = ?', id)[0]

@@ -194,6 +194,14 @@ test.skipIf(process.platform === 'win32')('the data is readable by its owner onl
   expect(modes).toEqual([0, 0, 0, 0, 0])
 })
 
+test('no statement has numbered parameters, which the oldest supported Node cannot bind', () => {
+  const folder = new URL('../../main/', import.meta.url)
+  const sources = readdirSync(folder, { recursive: true, encoding: 'utf8' }).filter((name) =>
+    name.endsWith('.ts'),
+  )
+  expect(sources.filter((name) => /\?\d/.test(readFileSync(new URL(name, folder), 'utf8')))).toEqual([])
+})
+
 test('a clock that is set back changes no order and no request', async () => {
   const chat = await startChat({ history: turns(20) })
   await chat.say('before')
