@@ -1,5 +1,5 @@
-import license from 'rollup-plugin-license'
 import { readFileSync, writeFileSync } from 'node:fs'
+import license from 'rollup-plugin-license'
 import { defineConfig, type UserConfig } from 'tsdown'
 
 // Nothing is cleaned, so a build never takes files from under a running Pleat. Packing starts from nothing.

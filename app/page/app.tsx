@@ -4,7 +4,6 @@ import { dismissFailure, useFailure } from './attempt.ts'
 import { useCommands } from './commands.tsx'
 import { ConversationView } from './conversations/conversation-view.tsx'
 import { Sidebar } from './conversations/sidebar.tsx'
-
 import { Panel } from './panel.tsx'
 import { ProjectPage } from './projects/project-page.tsx'
 import { useShortcuts } from './shortcuts.ts'

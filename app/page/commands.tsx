@@ -1,8 +1,17 @@
 import { CompactDialog, useChatState, useChatStore } from 'pleat-chat/react'
 import type { ChatStore, Conversation } from 'pleat-chat/store'
 import { attempt } from './attempt.ts'
+import { ContinueDialog } from './conversations/continue-dialog.tsx'
+import { ConversationSettings } from './conversations/conversation-settings.tsx'
+import { DeleteDialog } from './conversations/delete-dialog.tsx'
+import { startConversation } from './conversations/start-conversation.ts'
 import { listOf } from './conversations/use-list.ts'
+import { Palette } from './palette.tsx'
+import { NameProjectDialog } from './projects/project-dialogs.tsx'
 import { openSample } from './sample.ts'
+import { SettingsDialog } from './settings/settings-dialog.tsx'
+import { ExportDialog } from './transfer/export-dialog.tsx'
+import { ImportDialog } from './transfer/import-dialog.tsx'
 import {
   closeDialog,
   focusComposer,
@@ -14,15 +23,6 @@ import {
   toggleSidebar,
   useView,
 } from './view.ts'
-import { startConversation } from './conversations/start-conversation.ts'
-import { Palette } from './palette.tsx'
-import { ConversationSettings } from './conversations/conversation-settings.tsx'
-import { ContinueDialog } from './conversations/continue-dialog.tsx'
-import { ExportDialog } from './transfer/export-dialog.tsx'
-import { DeleteDialog } from './conversations/delete-dialog.tsx'
-import { NameProjectDialog } from './projects/project-dialogs.tsx'
-import { ImportDialog } from './transfer/import-dialog.tsx'
-import { SettingsDialog } from './settings/settings-dialog.tsx'
 
 interface Command {
   label: string

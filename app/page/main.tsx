@@ -10,8 +10,8 @@ import { StrictMode } from 'react'
 import { createRoot } from 'react-dom/client'
 import { App } from './app.tsx'
 import { connect } from './connect.ts'
-import { openDialog, openSide, showConversation, useView } from './view.ts'
 import { SettingsDialog } from './settings/settings-dialog.tsx'
+import { openDialog, openSide, showConversation, useView } from './view.ts'
 
 const store = createChatStore(connect())
 addEventListener('pagehide', () => store.saveDrafts())

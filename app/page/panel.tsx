@@ -11,8 +11,8 @@ import {
 import { itemAt, type OpenThread } from 'pleat-chat/store'
 import { type MouseEvent, type ReactNode, useState } from 'react'
 import { attempt } from './attempt.ts'
-import { MeteredComposer } from './conversations/metered-composer.tsx'
 import { ConversationModel } from './conversations/conversation-model.tsx'
+import { MeteredComposer } from './conversations/metered-composer.tsx'
 import { closeDialog, closePanel, isNarrow, openDialog, showConversation, useFind, useView } from './view.ts'
 
 /** A link to a message would otherwise scroll a thread that the panel covers. */

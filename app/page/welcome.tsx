@@ -4,10 +4,10 @@ import type { ReactNode } from 'react'
 import { attempt } from './attempt.ts'
 import { startConversation } from './conversations/start-conversation.ts'
 import { openSample } from './sample.ts'
-import { SidebarButton } from './top-bar.tsx'
-import { openDialog } from './view.ts'
 import { SettingsDialog } from './settings/settings-dialog.tsx'
+import { SidebarButton } from './top-bar.tsx'
 import { ImportDialog } from './transfer/import-dialog.tsx'
+import { openDialog } from './view.ts'
 
 export function Welcome(): ReactNode {
   const store = useChatStore()

@@ -1,5 +1,5 @@
-import { type FakeModel, withCalls } from './fake-model.ts'
 import type { Setup } from './engine.ts'
+import { type FakeModel, withCalls } from './fake-model.ts'
 
 /** A chat-completions message. */
 export interface LoopMessage {

@@ -4,7 +4,6 @@ import { countersOf, launchChromium } from '../harness/browser.ts'
 import { buildOnce } from '../harness/build.ts'
 import { Corpus } from '../harness/corpus.ts'
 import { atMost, type Bench, figure, interleave, type Measure } from '../harness/measure.ts'
-import { releasedFolder } from '../page/released-folder.ts'
 import { compareSizes, type Timings } from '../harness/stopwatch.ts'
 import { copyOfStored, newFolder, prepareStored } from '../harness/stored.ts'
 import {
@@ -16,6 +15,7 @@ import {
   type Trial,
 } from '../page/actions.ts'
 import { NEWEST_REPLY, shown, withApp } from '../page/app.ts'
+import { releasedFolder } from '../page/released-folder.ts'
 
 const HOME_VARIABLE = process.platform === 'win32' ? 'USERPROFILE' : 'HOME'
 

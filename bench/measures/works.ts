@@ -4,8 +4,8 @@ import type { PlainMessage } from '../harness/corpus.ts'
 import { isolate } from '../harness/isolate.ts'
 import { type Bench, figure, type Measure } from '../harness/measure.ts'
 import { newFolder } from '../harness/stored.ts'
-import { chatScripts } from '../recall/scripts.ts'
 import { CORRECTIONS, WORKS } from '../recall/scenarios.ts'
+import { chatScripts } from '../recall/scripts.ts'
 
 const ENGINES = ['Pleat', 'pi', 'AI SDK recipe', 'LangChain, untrimmed', 'context-chef'] as const
 const WINDOWS = [16_000, 128_000]

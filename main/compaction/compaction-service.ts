@@ -17,7 +17,7 @@ export interface CompactionService {
   shared: SharedWork
   backgroundCalls: BackgroundCalls
   /** For the branch on show, or another of the conversation's by its id. */
-  inputs(conversation: StoredConversation, branch: SqliteHistory | number): RequestInputs
+  inputs: (conversation: StoredConversation, branch: SqliteHistory | number) => RequestInputs
 }
 
 interface Parts {

@@ -1,8 +1,8 @@
 import { PleatError } from '../../src/failures/failure.ts'
 import type { ToolCall } from '../../src/history/item.ts'
-import { unlessAborted } from '../../src/unless-aborted.ts'
 import type { CommandInput } from '../../src/protocol/commands.ts'
 import type { ThreadState } from '../../src/protocol/views.ts'
+import { unlessAborted } from '../../src/unless-aborted.ts'
 
 type Approval = ThreadState['approvals'][number]
 

@@ -2,9 +2,9 @@ import type { Tool, ToolSet } from 'ai'
 import type { ToolDefinition } from '../../src/ai-sdk/model.ts'
 import { countTools, defineTools } from '../../src/ai-sdk/tool-definitions.ts'
 import type { ModelLimits } from '../../src/context/model-limits.ts'
+import { HISTORY_TOOLS } from '../../src/memory/recall/history-tools.ts'
 import type { TokenCounter } from '../../src/text/counter.ts'
 import type { ToolServers } from '../tools/tool-servers.ts'
-import { HISTORY_TOOLS } from '../../src/memory/recall/history-tools.ts'
 
 /** In a smaller window the history tools would cost more room than they give back. */
 const LEAST_WINDOW_FOR_HISTORY_TOOLS = 2000

@@ -2,10 +2,10 @@ import { type ModelOption, withProfile } from '../../src/ai-sdk/model.ts'
 import { chooseWriters } from '../../src/ai-sdk/writers.ts'
 import { ModelLimits, type Learned, type LearnedStore } from '../../src/context/model-limits.ts'
 import type { ModelProfile } from '../../src/context/model-profile.ts'
+import type { RequestInputs } from '../../src/context/request-context.ts'
 import type { Summarizer } from '../../src/context/summarizer.ts'
 import { type Failure, PleatError } from '../../src/failures/failure.ts'
 import type { ModelRef } from '../../src/protocol/settings.ts'
-import type { RequestInputs } from '../../src/context/request-context.ts'
 import type { ChatModel } from './chat-model.ts'
 
 const NO_MODEL: ModelProfile = { key: 'none', name: '' }

@@ -74,7 +74,9 @@ export function createDrafts(core: StoreCore): Drafts {
       save(core, { conversationId, text: core.get().threads[conversationId]?.draft ?? text })
     unsaved.clear()
     for (const [key, edit] of core.unsavedEdits) {
-      const forget = (): void => void (core.unsavedEdits.get(key) === edit && core.unsavedEdits.delete(key))
+      const forget = (): void => {
+        if (core.unsavedEdits.get(key) === edit) core.unsavedEdits.delete(key)
+      }
       // A service over a host's own messages has no such command, and the edit then lasts as long as the window.
       core.call('saveEdit', edit).then(forget, () => {})
     }

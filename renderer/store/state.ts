@@ -3,6 +3,7 @@ import { PAGE_SIZE } from '../../src/limits.ts'
 import type { CommandInput } from '../../src/protocol/commands.ts'
 import type { Project } from '../../src/protocol/projects.ts'
 import type { Settings } from '../../src/protocol/settings.ts'
+import type { ImportProgress } from '../../src/protocol/transfer.ts'
 import type {
   Conversation,
   ConversationPage,
@@ -10,7 +11,6 @@ import type {
   QueuedMessage,
   ThreadState,
 } from '../../src/protocol/views.ts'
-import type { ImportProgress } from '../../src/protocol/transfer.ts'
 import type { Call } from './client.ts'
 
 /** An assistant message as the page sees it. */

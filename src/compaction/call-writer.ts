@@ -1,10 +1,11 @@
 import type { Writer } from '../context/request-context.ts'
-import { Attempts } from '../failures/attempts.ts'
 import type { SummaryReply, SummaryTask } from '../context/summarizer.ts'
+import { Attempts } from '../failures/attempts.ts'
 import { classifyError } from '../failures/classify.ts'
 import { PleatError } from '../failures/failure.ts'
-import { unlessAborted } from '../unless-aborted.ts'
+import type { Without } from '../history/item.ts'
 import type { TokenCounter } from '../text/counter.ts'
+import { unlessAborted } from '../unless-aborted.ts'
 import { callRoom, ENVELOPE_TOKENS } from './plan/stage-room.ts'
 
 /** Enough for a model that thinks before it writes, and a limit on what one that never stops can cost. */
@@ -19,11 +20,7 @@ export interface CallTerms extends Pick<SummaryTask, 'trigger' | 'deferred' | 's
   attempts?: Attempts
 }
 
-type Subject = SummaryTask extends infer Task
-  ? Task extends SummaryTask
-    ? Omit<Task, keyof CallTerms | 'maxOutputTokens'>
-    : never
-  : never
+type Question = Without<SummaryTask, keyof CallTerms | 'maxOutputTokens'>
 
 /** Why a call has to be planned again. */
 export type NotCalled =
@@ -35,7 +32,7 @@ export type NotCalled =
 /** Makes one call, with all the free room for its reply. An error and a cut-off reply throw (F7). */
 export async function callWriter(
   writer: Writer,
-  subject: Subject,
+  question: Question,
   {
     onCall,
     attempts = new Attempts(writer.modelLimits, { waits: false }),
@@ -45,8 +42,8 @@ export async function callWriter(
   }: CallTerms,
   count: TokenCounter,
 ): Promise<{ kind: 'answered'; text: string } | NotCalled> {
-  const tokens = count(subject.instructions) + count(subject.prompt)
-  const { inputTokens, outputTokens } = callRoom(writer, subject.budgetTokens)
+  const tokens = count(question.instructions) + count(question.prompt)
+  const { inputTokens, outputTokens } = callRoom(writer, question.budgetTokens)
   if (tokens > inputTokens) return { kind: 'too-large', excess: tokens - inputTokens }
   signal.throwIfAborted()
   const raw = tokens + ENVELOPE_TOKENS
@@ -65,7 +62,7 @@ export async function callWriter(
     try {
       answer =
         (await unlessAborted(
-          writer.summarize({ ...subject, maxOutputTokens, trigger, deferred, signal }),
+          writer.summarize({ ...question, maxOutputTokens, trigger, deferred, signal }),
           signal,
         )) ?? ''
     } catch (error) {

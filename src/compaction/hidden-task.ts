@@ -1,6 +1,6 @@
 import type { Failure } from '../failures/failure.ts'
-import { unlessAborted } from '../unless-aborted.ts'
 import type { ThreadState } from '../protocol/views.ts'
+import { unlessAborted } from '../unless-aborted.ts'
 import { Backoff } from './backoff.ts'
 import { failureOf } from './failure-of.ts'
 

@@ -2,8 +2,8 @@ import { type Allowance, ALLOWANCE_LASTS_MS, allowanceIn, outputAllowed } from '
 import type { AnsweredRequest, ReadOutcome } from '../failures/attempts.ts'
 import type { ProviderFault } from '../failures/classify.ts'
 import { ceilingOf, type Reading, SMALLEST_TRUNCATION, withReading } from '../failures/truncation.ts'
-import type { ModelProfile } from './model-profile.ts'
 import type { WindowSource } from '../history/records.ts'
+import type { ModelProfile } from './model-profile.ts'
 
 const ASSUMED_WINDOW = 8192
 const SMALLEST_WINDOW = 512

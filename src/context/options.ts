@@ -2,8 +2,8 @@ import * as z from 'zod/mini'
 import { PleatError } from '../failures/failure.ts'
 import type { Message } from '../history/item.ts'
 import type { CutMetrics } from '../history/records.ts'
-import type { Summarizer } from './summarizer.ts'
 import type { TokenCounter } from '../text/counter.ts'
+import type { Summarizer } from './summarizer.ts'
 
 /** Text that a host keeps word for word. A later pin with the same name replaces it; an empty text removes it. */
 export interface HostPin {

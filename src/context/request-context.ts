@@ -1,14 +1,14 @@
-import { Memo } from './memo.ts'
-import { type Budget, planBudget } from './budget.ts'
-import type { ModelLimits } from './model-limits.ts'
 import type { History, ReadonlyHistory } from '../history/history.ts'
+import type { Pin } from '../history/pin.ts'
 import { type Range, subtract } from '../history/ranges.ts'
 import type { Card, Checkpoint, Cut } from '../history/records.ts'
-import type { Pin } from '../history/pin.ts'
 import type { OtherConversations } from '../history/search/other-conversations.ts'
+import { MESSAGE_OVERHEAD, type TokenCounter } from '../text/counter.ts'
+import { type Budget, planBudget } from './budget.ts'
+import { Memo } from './memo.ts'
+import type { ModelLimits } from './model-limits.ts'
 import type { Policy } from './options.ts'
 import type { SummaryWriter } from './summarizer.ts'
-import { MESSAGE_OVERHEAD, type TokenCounter } from '../text/counter.ts'
 
 /** A summary writer, with a cap on its window for the rest of a run whose calls its server would not take. */
 export type Writer = SummaryWriter & { window?: number }

@@ -1,7 +1,7 @@
-import type { ModelLimits } from './model-limits.ts'
 import type { Message } from '../history/item.ts'
-import type { Trigger } from '../history/records.ts'
 import type { Pin } from '../history/pin.ts'
+import type { Trigger } from '../history/records.ts'
+import type { ModelLimits } from './model-limits.ts'
 
 /** All that a summary may be made from. It holds nothing from the tail (F1). */
 export interface FoldSource {

@@ -1,9 +1,11 @@
 import type * as z from 'zod/mini'
 import type { Attachment, Item } from '../history/item.ts'
-import { endOf, type Range } from '../history/ranges.ts'
-import type { Checkpoint, Cut } from '../history/records.ts'
 import type { Passage, TurnRecall } from '../history/passage.ts'
 import type { PinMark } from '../history/pin.ts'
+import { endOf, type Range } from '../history/ranges.ts'
+import type { Checkpoint, Cut } from '../history/records.ts'
+import type { Fields } from '../messages/fields.ts'
+import { at, Malformed, quoted } from '../messages/malformed.ts'
 import {
   branchSchema,
   checkpointSchema,
@@ -13,8 +15,6 @@ import {
   outlineSchema,
   worksSchema,
 } from './archive-schema.ts'
-import type { Fields } from '../messages/fields.ts'
-import { at, Malformed, quoted } from '../messages/malformed.ts'
 import type { ReadContext } from './read-context.ts'
 
 export const ARCHIVE_HEADER = { format: 'pleat-archive', version: 1 } as const

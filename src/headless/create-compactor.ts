@@ -9,13 +9,13 @@ import { HISTORY_TOOLS } from '../memory/recall/history-tools.ts'
 import { type FormatName, FORMATS } from '../messages/formats.ts'
 import { quoted } from '../messages/malformed.ts'
 import type { CompactionDetail, CompactionResult, Meter } from '../protocol/context-views.ts'
-import { type ConversationSetup, copyOf, HostConversation } from './host-conversation.ts'
-import type { RequestExtras } from './request-extras.ts'
-import { HostRequest, type PreparedRequest, type PrepareOptions } from './host-request.ts'
 import { historyToolSet } from './history-tool-set.ts'
+import { type ConversationSetup, copyOf, HostConversation } from './host-conversation.ts'
+import { HostRequest, type PreparedRequest, type PrepareOptions } from './host-request.ts'
 import { type ConversationOptions, conversationOptions, type HostOptions, hostOptions } from './options.ts'
-import { checkState, type CompactorState } from './state.ts'
 import type { Identity } from './read-message.ts'
+import type { RequestExtras } from './request-extras.ts'
+import { checkState, type CompactorState } from './state.ts'
 
 /** How a host's messages are read, and for which model. */
 export interface MessageOptions<Format extends FormatName = FormatName> extends HostOptions {

@@ -8,8 +8,8 @@ import type { Conversation, ItemView, ThreadSnapshot, ThreadState } from '../pro
 import type { Events } from '../rpc/events.ts'
 import { type JobLabel, Lane } from '../rpc/lane.ts'
 import { StatePublisher } from '../rpc/state-publisher.ts'
-import { type ConversationSetup, HostConversation } from './host-conversation.ts'
 import type { TokenCounter } from '../text/counter.ts'
+import { type ConversationSetup, HostConversation } from './host-conversation.ts'
 
 /** What a host's turn can use. */
 export interface HostTurn {

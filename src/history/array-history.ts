@@ -1,10 +1,10 @@
-import { createMemoryIndex } from './search/memory-index.ts'
-import type { PassageIndex } from './search/passage-index.ts'
 import type { History } from './history.ts'
 import type { Item, NewItem } from './item.ts'
-import type { Checkpoint, Cut } from './records.ts'
 import type { TurnRecall } from './passage.ts'
 import type { PinMark } from './pin.ts'
+import type { Checkpoint, Cut } from './records.ts'
+import { createMemoryIndex } from './search/memory-index.ts'
+import type { PassageIndex } from './search/passage-index.ts'
 
 /** A history in plain arrays, for a host that keeps its own messages. */
 export class ArrayHistory implements History {

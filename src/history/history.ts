@@ -1,8 +1,8 @@
-import type { PassageIndex } from './search/passage-index.ts'
 import type { Item, NewItem } from './item.ts'
-import type { Checkpoint, Cut } from './records.ts'
 import type { TurnRecall } from './passage.ts'
 import type { PinMark } from './pin.ts'
+import type { Checkpoint, Cut } from './records.ts'
+import type { PassageIndex } from './search/passage-index.ts'
 
 /** One branch of a conversation, as the compactor sees it. Writes are durable on return. */
 export interface History {

@@ -1,6 +1,6 @@
 import type { Failure } from '../failures/failure.ts'
-import type { Trigger } from './records.ts'
 import type { Passage } from './passage.ts'
+import type { Trigger } from './records.ts'
 
 export type Json = null | boolean | number | string | Json[] | { [key: string]: Json | undefined }
 
@@ -157,7 +157,7 @@ export type Message = SystemItem | UserItem | AssistantItem | ToolItem
 /** One row of a conversation. */
 export type Item = Message | CompactionItem | ErasedItem
 
-type Without<T, K extends PropertyKey> = T extends unknown ? Omit<T, K> : never
+export type Without<T, K extends PropertyKey> = T extends unknown ? Omit<T, K> : never
 
 /** An item that has no position yet. */
 export type NewItem = Without<Item, 'seq'>

@@ -1,10 +1,10 @@
-import type { PassageIndex } from './search/passage-index.ts'
 import { ArrayHistory } from './array-history.ts'
 import type { History, ReadonlyHistory } from './history.ts'
 import type { Item, NewItem } from './item.ts'
-import type { Checkpoint, Cut } from './records.ts'
 import type { TurnRecall } from './passage.ts'
 import type { PinMark } from './pin.ts'
+import type { Checkpoint, Cut } from './records.ts'
+import type { PassageIndex } from './search/passage-index.ts'
 
 /** Reads through to another history and keeps its own writes in memory: for asking what would happen. */
 export class SketchHistory implements History {

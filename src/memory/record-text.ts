@@ -1,6 +1,6 @@
+import { type CutState, recordTokens, type RequestContext } from '../context/request-context.ts'
 import type { Pin } from '../history/pin.ts'
 import { frame, frameQuotes } from '../text/frame.ts'
-import { type CutState, recordTokens, type RequestContext } from '../context/request-context.ts'
 
 export const SIDE_NOTE = frame(
   'note',

@@ -3,6 +3,7 @@ import type { Work } from '../history/passage.ts'
 import type { CutMetrics } from '../history/records.ts'
 import { LIMITS } from '../limits.ts'
 import { backupCommands, type BackupResults } from './backup.ts'
+import type { CompactionDetail, CompactionPreview, CompactionResult, Inspection } from './context-views.ts'
 import {
   id,
   item,
@@ -20,7 +21,6 @@ import { searchCommands, type SearchResults } from './search.ts'
 import { settingsCommands, type SettingsResults } from './settings-commands.ts'
 import { transferCommands, type TransferResults } from './transfer.ts'
 import type { AppSnapshot, Conversation, ConversationPage, ItemView, ThreadSnapshot } from './views.ts'
-import type { CompactionDetail, CompactionPreview, CompactionResult, Inspection } from './context-views.ts'
 
 /** The client makes `jobId`, to cancel this command alone with `cancelCompaction`. */
 const job = { ...thread, jobId: z.optional(id) }

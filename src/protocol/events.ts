@@ -1,7 +1,7 @@
-import type { Conversation, ItemView, ThreadState } from './views.ts'
-import type { ImportProgress } from './transfer.ts'
 import type { Workspace } from './projects.ts'
 import type { Settings } from './settings.ts'
+import type { ImportProgress } from './transfer.ts'
+import type { Conversation, ItemView, ThreadState } from './views.ts'
 
 /** The stream of events that concern no one thread. Every other stream is named by its conversation's id. */
 export const APP_STREAM = 'app'

@@ -1,5 +1,5 @@
-import type { WindowSource } from '../history/records.ts'
 import type { Failure } from '../failures/failure.ts'
+import type { WindowSource } from '../history/records.ts'
 import type { ReasoningEffort } from './fields.ts'
 
 /** One model of one saved provider. */

@@ -1,11 +1,11 @@
 import { scaled } from '../context/budget.ts'
-import { fingerprint } from '../text/fingerprint.ts'
+import type { CutState, RequestContext } from '../context/request-context.ts'
 import type { Passage } from '../history/passage.ts'
+import { storedRecall } from '../memory/recall/turn-recall.ts'
+import { fingerprint } from '../text/fingerprint.ts'
 import { layOut, type LayoutPart, readTail, toMessageList } from './layout.ts'
 import { type Measure, scaledParts, sumOf } from './measure.ts'
 import type { ChatRequest } from './request.ts'
-import type { CutState, RequestContext } from '../context/request-context.ts'
-import { storedRecall } from '../memory/recall/turn-recall.ts'
 
 export interface Assembled {
   request: ChatRequest

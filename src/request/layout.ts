@@ -1,9 +1,9 @@
+import { cardsById, type CutState, type RequestContext, unfolded } from '../context/request-context.ts'
 import type { AssistantItem, Item, UserItem } from '../history/item.ts'
 import { endOf } from '../history/ranges.ts'
 import type { Card } from '../history/records.ts'
-import { MessageList } from './message-list.ts'
 import { recordTexts, SIDE_NOTE } from '../memory/record-text.ts'
-import { cardsById, type CutState, type RequestContext, unfolded } from '../context/request-context.ts'
+import { MessageList } from './message-list.ts'
 
 export function readTail(context: RequestContext, state: CutState): Item[] {
   return unfolded(context, state.head).flatMap(({ from, to }) => context.history.read(from, to))

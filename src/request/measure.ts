@@ -1,7 +1,7 @@
 import { imagesFit, scaled } from '../context/budget.ts'
+import { type CutState, recordTokens, type RequestContext } from '../context/request-context.ts'
 import { recordTexts } from '../memory/record-text.ts'
 import type { RequestParts } from './request.ts'
-import { type CutState, recordTokens, type RequestContext } from '../context/request-context.ts'
 import { weighTail } from './weigh-tail.ts'
 
 /** The size of a request in raw tokens, before recall. */

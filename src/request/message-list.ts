@@ -1,9 +1,9 @@
+import { imageTokens } from '../history/count-message.ts'
 import type { AssistantItem, Item, ToolCall, ToolItem, UserItem } from '../history/item.ts'
 import type { Card } from '../history/records.ts'
-import { CALL_OVERHEAD, MESSAGE_OVERHEAD, type TokenCounter } from '../text/counter.ts'
-import { imageTokens } from '../history/count-message.ts'
-import { frame } from '../text/frame.ts'
 import { wholeAttachments } from '../memory/cards/card.ts'
+import { CALL_OVERHEAD, MESSAGE_OVERHEAD, type TokenCounter } from '../text/counter.ts'
+import { frame } from '../text/frame.ts'
 import type { RequestCall, RequestImage, RequestMessage } from './request.ts'
 
 const NO_OPENING = '(The conversation starts here.)'

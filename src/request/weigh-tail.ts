@@ -1,7 +1,3 @@
-import type { Item, UserItem } from '../history/item.ts'
-import { clip, endOf, sizeOf } from '../history/ranges.ts'
-import { layOut, toMessageList } from './layout.ts'
-import type { RequestImage } from './request.ts'
 import {
   cardsById,
   type CutState,
@@ -9,6 +5,10 @@ import {
   tokensIn,
   unfolded,
 } from '../context/request-context.ts'
+import type { Item, UserItem } from '../history/item.ts'
+import { clip, endOf, sizeOf } from '../history/ranges.ts'
+import { layOut, toMessageList } from './layout.ts'
+import type { RequestImage } from './request.ts'
 
 export interface TailWeight {
   tokens: number

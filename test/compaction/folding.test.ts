@@ -1,7 +1,7 @@
 import * as fc from 'fast-check'
 import { expect, test } from 'vitest'
-import { planStage } from '../../src/compaction/plan/step.ts'
 import { Compactor } from '../../src/compaction/compactor.ts'
+import { planStage } from '../../src/compaction/plan/step.ts'
 import { ModelLimits } from '../../src/context/model-limits.ts'
 import { resolvePolicy } from '../../src/context/options.ts'
 import { ArrayHistory } from '../../src/history/array-history.ts'

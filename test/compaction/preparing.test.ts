@@ -1,5 +1,5 @@
-import { expect, test } from 'vitest'
 import { scriptedModel } from 'pleat-chat/testing'
+import { expect, test } from 'vitest'
 import { httpError, quickCount, recordingSummarizer, sized, startChat, turns } from '../service/chat.ts'
 
 test('a summary that was prepared ahead leaves a quarter of the room word for word at its cut', async () => {

@@ -2,8 +2,8 @@ import { spawn } from 'node:child_process'
 import { once } from 'node:events'
 import { setTimeout as sleep } from 'node:timers/promises'
 import { expect, test } from 'vitest'
-import { createDice } from '../simulation/dice.ts'
 import { startChat, temporaryFolder, turns } from '../service/chat.ts'
+import { createDice } from '../simulation/dice.ts'
 
 const KILLS = Number(process.env.KILLS ?? 3)
 const VICTIM = new URL('victim.ts', import.meta.url).pathname

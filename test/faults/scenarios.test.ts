@@ -1,6 +1,6 @@
 import { expect, test } from 'vitest'
-import { loadTokenCounter } from '../../src/text/counter.ts'
 import { countMessage } from '../../src/history/count-message.ts'
+import { loadTokenCounter } from '../../src/text/counter.ts'
 import {
   lookTool,
   recordingSummarizer,

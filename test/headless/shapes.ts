@@ -1,5 +1,4 @@
-import type { FormatName } from 'pleat-chat'
-import { createCompactor } from 'pleat-chat'
+import { createCompactor, type FormatName } from 'pleat-chat'
 import { quickCount, sized } from '../service/chat.ts'
 
 export const PNG =

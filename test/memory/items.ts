@@ -1,6 +1,6 @@
+import { countMessage } from '../../src/history/count-message.ts'
 import type { Item, MessageDraft } from '../../src/history/item.ts'
 import { loadTokenCounter } from '../../src/text/counter.ts'
-import { countMessage } from '../../src/history/count-message.ts'
 
 export const count = await loadTokenCounter()
 

@@ -172,9 +172,7 @@ test('P3: a withdrawal that is folded during the turn joins the rule that was re
   await chat.add([...exchanges([withdrawal, 'Fine.']), ...otherTalk(2)])
   await chat.say('Which locker did I say was mine?')
   await chat.call('compact', { upToSeq: (await chat.items()).length - 3 })
-  const { messages } = await chat.call('inspect')
-  const request = messages.map(({ content }) => content).join('\n')
-  expect(recallIn(request)).toMatch(new RegExp(`${rule}[^]*${withdrawal}`))
+  expect(recallIn(await chat.next())).toMatch(new RegExp(`${rule}[^]*${withdrawal}`))
 })
 
 test('W3: a long paste that opens like a correction does not keep a statement out', async () => {

@@ -1,8 +1,8 @@
-import type { ChannelListener } from '../../src/protocol/channel.ts'
 import { createChatStore, itemAt } from 'pleat-chat/store'
 import { onTestFinished } from 'vitest'
 import { toFailure } from '../../src/failures/failure.ts'
 import { PAGE_SIZE } from '../../src/limits.ts'
+import type { ChannelListener } from '../../src/protocol/channel.ts'
 
 export const settle = () => new Promise((resolve) => setImmediate(resolve))
 

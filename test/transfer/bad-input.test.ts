@@ -3,8 +3,8 @@ import { join } from 'node:path'
 import * as fc from 'fast-check'
 import { PleatError } from 'pleat-chat'
 import { expect, test } from 'vitest'
-import { chat, chatGpt, claude, claudeCode, FORKED, libreChat, openWebUi, png, zip } from './samples.ts'
 import { temporaryFolder } from '../service/chat.ts'
+import { chat, chatGpt, claude, claudeCode, FORKED, libreChat, openWebUi, png, zip } from './samples.ts'
 import { workbench } from './workbench.ts'
 
 const hello = { role: 'user', content: 'Hello' }

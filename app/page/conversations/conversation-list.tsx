@@ -3,13 +3,12 @@ import { IconButton, titleOf } from 'pleat-chat/react'
 import type { Conversation, Project } from 'pleat-chat/store'
 import { type KeyboardEvent, memo, type ReactNode, useState } from 'react'
 import { VList } from 'virtua'
-
+import { NameProjectDialog } from '../projects/project-dialogs.tsx'
 import { ProjectMenu } from '../projects/project-menu.tsx'
 import { expand, openDialog, showConversation, showProject, useView } from '../view.ts'
 import { ConversationMenu } from './conversation-menu.tsx'
 import { type SidebarRow, useSidebarRows } from './sidebar-rows.ts'
 import { useList } from './use-list.ts'
-import { NameProjectDialog } from '../projects/project-dialogs.tsx'
 
 const ROW_HEIGHT = 34
 /** How many rows are kept loaded from the first one in view. */

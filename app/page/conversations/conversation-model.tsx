@@ -7,8 +7,8 @@ import { ModelSelect } from '../model-select.tsx'
 import { findModel } from '../settings/find-model.ts'
 import { ProviderForm } from '../settings/provider-form.tsx'
 import { ReplySettings } from '../settings/reply-settings.tsx'
-import { closeDialog, openDialog } from '../view.ts'
 import { SettingsDialog } from '../settings/settings-dialog.tsx'
+import { closeDialog, openDialog } from '../view.ts'
 
 /** The model that answers in one conversation, how it answers, and whatever it still needs. */
 export function ConversationModel({ conversationId }: { conversationId: string }): ReactNode {

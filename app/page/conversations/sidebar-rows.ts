@@ -1,6 +1,5 @@
 import { useChatState } from 'pleat-chat/react'
 import type { Conversation, Project } from 'pleat-chat/store'
-
 import { useView } from '../view.ts'
 import { useList } from './use-list.ts'
 

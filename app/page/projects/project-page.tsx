@@ -4,13 +4,13 @@ import { type ReactNode, useState } from 'react'
 import { attempt } from '../attempt.ts'
 import { startConversation } from '../conversations/start-conversation.ts'
 import { useList } from '../conversations/use-list.ts'
+import { Check } from '../form.tsx'
 import { SidebarButton, useDocumentTitle } from '../top-bar.tsx'
+import { ImportDialog } from '../transfer/import-dialog.tsx'
 import { openDialog, showConversation } from '../view.ts'
+import { MoveDialog } from './move-dialog.tsx'
 import { ProjectFiles, ProjectInstructions, ProjectPins } from './project-memory.tsx'
 import { ProjectMenu } from './project-menu.tsx'
-import { MoveDialog } from './move-dialog.tsx'
-import { ImportDialog } from '../transfer/import-dialog.tsx'
-import { Check } from '../form.tsx'
 
 const FIRST_SHOWN = 10
 const MORE = 100

@@ -1,8 +1,8 @@
 import { Button, countOf, FailureNotice, useAttempt, useChatStore } from 'pleat-chat/react'
 import type { Settings } from 'pleat-chat/store'
 import { type ReactNode, useState } from 'react'
-import { openDialog } from '../view.ts'
 import { ImportDialog } from '../transfer/import-dialog.tsx'
+import { openDialog } from '../view.ts'
 
 export function Backup({ settings }: { settings: Settings }): ReactNode {
   const store = useChatStore()

@@ -1,13 +1,12 @@
 import { Dialog, Tabs, useChatState, useChatStore } from 'pleat-chat/react'
 import type { ReactNode } from 'react'
+import { Check } from '../form.tsx'
 import { InstructionsField } from '../instructions-field.tsx'
 import { closeDialog, useView } from '../view.ts'
 import { Backup } from './backup.tsx'
-
 import { Models } from './models.tsx'
 import { Providers } from './providers.tsx'
 import { ToolServers } from './tool-servers.tsx'
-import { Check } from '../form.tsx'
 
 const THEMES = [
   ['system', 'Follow the system'],

@@ -10,8 +10,8 @@ import {
 import { type ChatStore, type Failure, type ImportReport, PleatError } from 'pleat-chat/store'
 import { type ReactNode, useRef } from 'react'
 import { create } from 'zustand'
-import { closeDialog, showConversation, useView } from '../view.ts'
 import { attempt } from '../attempt.ts'
+import { closeDialog, showConversation, useView } from '../view.ts'
 
 /** Kept apart from the dialog, since an import goes on when that is closed. */
 const useOutcome = create<{ report?: ImportReport; failure?: Failure }>(() => ({}))

@@ -9,7 +9,6 @@ import { FailureNotice } from '../controls/notice.tsx'
 import { useChatStore, useThread } from '../hooks.ts'
 import { useAttempt } from '../use-attempt.ts'
 import { countOf, formatNumber } from '../wording.ts'
-
 import { LossReportView } from './loss-report.tsx'
 import { Summary } from './summary.tsx'
 

@@ -9,7 +9,6 @@ import { useChatStore, useThread } from '../hooks.ts'
 import { PinList } from '../quotes/pin-list.tsx'
 import { useAttempt } from '../use-attempt.ts'
 import { AUTHORS, countOf, formatNumber } from '../wording.ts'
-
 import { CutDetail } from './cut-detail.tsx'
 
 const DONE: Record<Trigger, string> = {

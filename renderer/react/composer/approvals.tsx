@@ -1,6 +1,5 @@
 import { type ReactNode, useEffect, useState } from 'react'
 import { Button } from '../controls/button.tsx'
-
 import { LongText } from '../controls/long-text.tsx'
 import { useChatStore, useThread } from '../hooks.ts'
 import type { Attempt } from '../use-attempt.ts'

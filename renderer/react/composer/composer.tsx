@@ -1,7 +1,7 @@
 import { ArrowUp, Paperclip, Square } from 'lucide-react'
 import { type ClipboardEvent, type KeyboardEvent, type ReactNode, useEffect, useRef, useState } from 'react'
-import { FileInput } from '../controls/file-input.tsx'
 import { Button, IconButton } from '../controls/button.tsx'
+import { FileInput } from '../controls/file-input.tsx'
 import { isComposing } from '../controls/keys.ts'
 import { FailureNotice } from '../controls/notice.tsx'
 import { useChatState, useOffers, useThread } from '../hooks.ts'

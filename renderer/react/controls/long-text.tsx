@@ -1,6 +1,6 @@
 import { type ReactNode, use, useState } from 'react'
-import { Button } from './button.tsx'
 import { countOf } from '../wording.ts'
+import { Button } from './button.tsx'
 import { endOfSought, SoughtContext } from './sought.ts'
 
 const FIRST_SHOWN = 3000

@@ -1,6 +1,6 @@
 import { type ReactNode, useRef } from 'react'
-import { Button } from './button.tsx'
 import { useAttempt } from '../use-attempt.ts'
+import { Button } from './button.tsx'
 import { isComposing } from './keys.ts'
 import { FailureNotice } from './notice.tsx'
 import type { Edit } from './use-edit.ts'

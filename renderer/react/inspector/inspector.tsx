@@ -3,9 +3,9 @@ import { CutDetail } from '../compaction/cut-detail.tsx'
 import { FailureNotice } from '../controls/notice.tsx'
 import { Tabs } from '../controls/tabs.tsx'
 import { useChatStore, useOffers, useThread } from '../hooks.ts'
+import { PinList } from '../quotes/pin-list.tsx'
 import { useAttempt } from '../use-attempt.ts'
 import { NextRequest } from './next-request.tsx'
-import { PinList } from '../quotes/pin-list.tsx'
 import { WorkList } from './work-list.tsx'
 
 /** What the model sees: the exact next request by part, the summary in force with its loss report, the pins and the works. */

@@ -1,7 +1,7 @@
 import { type ReactNode, useState } from 'react'
 import type { Inspection } from '../../../src/protocol/context-views.ts'
 import type { ChatCompletionsMessage } from '../../../src/request/request.ts'
-
+import type { Meter } from '../../store/index.ts'
 import { PartsBar } from '../compaction/context-meter.tsx'
 import { CopyButton } from '../controls/copy-button.tsx'
 import { Disclosure } from '../controls/disclosure.tsx'
@@ -10,7 +10,6 @@ import { FailureNotice } from '../controls/notice.tsx'
 import { useShowMore } from '../controls/show-more.tsx'
 import { useThread } from '../hooks.ts'
 import { Passages } from '../quotes/passages.tsx'
-import type { Meter } from '../../store/index.ts'
 import { useThreadQuery } from '../use-query.ts'
 import { countOf, formatNumber, PARTS, WINDOW_SOURCES } from '../wording.ts'
 

@@ -3,7 +3,6 @@ import { type KeyboardEvent, type ReactNode, useEffect, useEffectEvent, useState
 import { IconButton } from '../controls/button.tsx'
 import { isComposing } from '../controls/keys.ts'
 import { patternOf, type Sought } from '../controls/sought.ts'
-
 import { useThreadQuery } from '../use-query.ts'
 import { formatNumber } from '../wording.ts'
 

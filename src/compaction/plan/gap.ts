@@ -1,7 +1,7 @@
 import type { RequestContext } from '../../context/request-context.ts'
 import type { ReadonlyHistory } from '../../history/history.ts'
-import type { Checkpoint } from '../../history/records.ts'
 import { bodyOf, isMessage, type Item } from '../../history/item.ts'
+import type { Checkpoint } from '../../history/records.ts'
 import { seqOf } from '../../history/search/passage-key.ts'
 import { detailsIn } from '../../memory/loss/details.ts'
 import { sentencesOf } from '../../text/sentences.ts'

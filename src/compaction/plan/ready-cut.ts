@@ -1,12 +1,12 @@
-import { cardsRepayCacheMiss } from '../../memory/cards/early-cards.ts'
-import { PleatError } from '../../failures/failure.ts'
-import type { Checkpoint, Cut, Trigger } from '../../history/records.ts'
-import type { Pin } from '../../history/pin.ts'
 import { stateOfCut, type RequestContext } from '../../context/request-context.ts'
+import { PleatError } from '../../failures/failure.ts'
+import type { Pin } from '../../history/pin.ts'
+import type { Checkpoint, Cut, Trigger } from '../../history/records.ts'
+import { cardsRepayCacheMiss } from '../../memory/cards/early-cards.ts'
+import { pinsFor } from '../../memory/pins/choose-pins.ts'
 import { type Candidate, candidateFor, crowdsOutNewest, squeezed, withCards } from './candidate.ts'
 import { beforePinCuts, cutBefore, undoableCut } from './chain.ts'
 import type { CutPlan } from './cut.ts'
-import { pinsFor } from '../../memory/pins/choose-pins.ts'
 
 /** Originals come back when the window has grown by this factor since they were folded. */
 export const RESTORE_GROWTH = 1.5

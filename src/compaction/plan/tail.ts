@@ -1,15 +1,14 @@
-import { createCardChooser } from '../../memory/cards/choose-cards.ts'
-import { cardFor, isBulky } from '../../memory/cards/card.ts'
+import { inForce, recordTokens, type RequestContext, unfolded } from '../../context/request-context.ts'
 import { isMessage, type Item } from '../../history/item.ts'
 import { clip, type Range } from '../../history/ranges.ts'
 import type { Card, Checkpoint } from '../../history/records.ts'
 import { batchesOf, type Unit, unitsBackward } from '../../history/turns.ts'
-import { replaysReasoning } from '../../request/layout.ts'
-import { recordTokens } from '../../context/request-context.ts'
-import { MessageList } from '../../request/message-list.ts'
-import { pinsText, summaryFrameTokens } from '../../memory/record-text.ts'
-import { inForce, type RequestContext, unfolded } from '../../context/request-context.ts'
+import { cardFor, isBulky } from '../../memory/cards/card.ts'
+import { createCardChooser } from '../../memory/cards/choose-cards.ts'
 import { fitPins, pinsFor } from '../../memory/pins/choose-pins.ts'
+import { pinsText, summaryFrameTokens } from '../../memory/record-text.ts'
+import { replaysReasoning } from '../../request/layout.ts'
+import { MessageList } from '../../request/message-list.ts'
 
 /** Which items a compaction folds. */
 export interface Fold {

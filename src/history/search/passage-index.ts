@@ -1,10 +1,10 @@
+import { listTerms, wordsOf } from '../../text/terms.ts'
 import { isMessage, type Item, sliceOfBody } from '../item.ts'
 import type { Range } from '../ranges.ts'
 import { dateTermsOf } from './dates.ts'
+import { markersOf } from './markers.ts'
 import { keyOf, type PassageKey } from './passage-key.ts'
 import { passagesOf } from './passages.ts'
-import { markersOf } from './markers.ts'
-import { listTerms, wordsOf } from '../../text/terms.ts'
 
 /** Finds candidates and nothing more. Ranking is done once, above it, so every index recalls the same. */
 export interface PassageIndex {

@@ -1,5 +1,5 @@
-import { newestFirst } from '../../history/turns.ts'
 import { cardsById, type CutState, type RequestContext, unfolded } from '../../context/request-context.ts'
+import { newestFirst } from '../../history/turns.ts'
 import { cardFor } from './card.ts'
 
 /** Usual prices of a cached token, and the premium for writing one to the cache again, against an uncached one. */

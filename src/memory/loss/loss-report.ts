@@ -1,9 +1,9 @@
 import { isMessage, type Item } from '../../history/item.ts'
 import type { Pin } from '../../history/pin.ts'
-import type { Loss, LossReport } from './loss.ts'
-import { sentencesOf } from '../../text/sentences.ts'
 import { speakerPartsOf, type SpeakerPart } from '../../history/speakers.ts'
+import { sentencesOf } from '../../text/sentences.ts'
 import { detailsIn, weightOf, withoutLabels, type Detail } from './details.ts'
+import type { Loss, LossReport } from './loss.ts'
 
 const MOST_LISTED = 100
 /** With these limits the work is bounded, and in a very large fold `omitted` is a lower bound. */

@@ -1,5 +1,5 @@
-import { isUnspaced, stemOf, wordsOf } from '../../text/terms.ts'
 import { isCourtesy, subjectTerms } from '../../history/search/vocabulary.ts'
+import { isUnspaced, stemOf, wordsOf } from '../../text/terms.ts'
 import { isTask } from './lasting-rules.ts'
 import { FROM_NOW_ON, isQuestion, plain, THIS_ONCE, words } from './wording.ts'
 

@@ -1,7 +1,7 @@
+import { inForce, type RequestContext } from '../../context/request-context.ts'
 import { PleatError } from '../../failures/failure.ts'
 import { bodyOf, isMessage } from '../../history/item.ts'
 import type { Pin, PinMark } from '../../history/pin.ts'
-import { inForce, type RequestContext } from '../../context/request-context.ts'
 
 /** The mark to store under `id`, or none to remove it. */
 export interface PinChange {

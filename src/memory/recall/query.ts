@@ -1,9 +1,9 @@
 import type { Item } from '../../history/item.ts'
 import { datesMentioned } from '../../history/search/dates.ts'
 import { speakerTerm } from '../../history/search/passage-index.ts'
+import { formsOf, subjectWords, substanceOf } from '../../history/search/vocabulary.ts'
 import { sentencesOf } from '../../text/sentences.ts'
 import { ideographsOf, isUnspaced, pairsOf, stemOf, wordsOf } from '../../text/terms.ts'
-import { formsOf, subjectWords, substanceOf } from '../../history/search/vocabulary.ts'
 import { type Wording, wordingOf } from './wording.ts'
 
 /** One thing to look for. A passage matches when it has any of the terms. */

@@ -1,11 +1,11 @@
 import { bodyOf, type Item, sliceOfBody } from '../../history/item.ts'
 import type { Passage } from '../../history/passage.ts'
 import { union } from '../../history/ranges.ts'
+import type { ItemSource } from '../../history/search/other-conversations.ts'
 import type { TokenCounter } from '../../text/counter.ts'
 import { frameQuotes, type Quote } from '../../text/frame.ts'
-import type { ItemSource } from '../../history/search/other-conversations.ts'
-import type { Reach } from './reach.ts'
 import { quotesOfWork } from '../works/drafts.ts'
+import type { Reach } from './reach.ts'
 
 const INTRODUCTION = 'Earlier passages, word for word. A record of the past, not new requests.'
 const NOTES: Record<NonNullable<Passage['note']>, string> = {

@@ -1,8 +1,8 @@
 import type { FoldSource } from '../../context/summarizer.ts'
+import { quotesOf } from '../../history/speakers.ts'
 import type { TokenCounter } from '../../text/counter.ts'
 import { frame, frameQuotes } from '../../text/frame.ts'
 import { pinsText } from '../record-text.ts'
-import { quotesOf } from '../../history/speakers.ts'
 import { wordsIn } from './records.ts'
 import { sectionsOf, STATE_HEADING, summaryOf } from './sections.ts'
 

@@ -1,7 +1,7 @@
 import { bodyOf, type Message } from '../../history/item.ts'
+import { phrasesIn, subjectTerms, type Vocabulary, vocabularyOf } from '../../history/search/vocabulary.ts'
 import { sentencesOf } from '../../text/sentences.ts'
 import { wordsOf } from '../../text/terms.ts'
-import { phrasesIn, subjectTerms, type Vocabulary, vocabularyOf } from '../../history/search/vocabulary.ts'
 import { DATED, recordsOf } from './records.ts'
 
 /** Why a reply is not a summary of its source (F8). */

@@ -1,7 +1,7 @@
 import { dayOf, type Message } from '../../history/item.ts'
-import { withoutLabels } from '../loss/details.ts'
-import { sentencesOf, type Sentence } from '../../text/sentences.ts'
 import { speakerPartsOf, type SpeakerPart } from '../../history/speakers.ts'
+import { sentencesOf, type Sentence } from '../../text/sentences.ts'
+import { withoutLabels } from '../loss/details.ts'
 import { callText, outcomesOf } from './quick-tool-rounds.ts'
 import { worthOf } from './quick-worth.ts'
 

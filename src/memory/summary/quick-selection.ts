@@ -1,5 +1,5 @@
-import { termsOf } from '../../text/terms.ts'
 import type { TokenCounter } from '../../text/counter.ts'
+import { termsOf } from '../../text/terms.ts'
 import type { Excerpt, Line } from './quick-excerpts.ts'
 
 /** What is left of an excerpt's worth when everything in it has been said. */

@@ -1,5 +1,5 @@
-import type { Range } from '../../history/ranges.ts'
 import type { Version, Work, WorkKind } from '../../history/passage.ts'
+import type { Range } from '../../history/ranges.ts'
 
 /** What a stretch of text shows of itself as a work. */
 export interface Shape extends Range {

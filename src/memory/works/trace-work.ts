@@ -1,7 +1,7 @@
 import type { ReadonlyHistory } from '../../history/history.ts'
+import type { Work } from '../../history/passage.ts'
 import type { Range } from '../../history/ranges.ts'
 import { seqOf } from '../../history/search/passage-key.ts'
-import type { Work } from '../../history/passage.ts'
 import { subjectTerms } from '../../history/search/vocabulary.ts'
 import { type Draft, newestWhole } from './draft.ts'
 import { draftAt, draftsIn } from './drafts.ts'
