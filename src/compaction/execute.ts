@@ -4,6 +4,7 @@ import { PleatError } from '../failures/failure.ts'
 import type { Stage } from '../history/item.ts'
 import { subtract } from '../history/ranges.ts'
 import type { Checkpoint } from '../history/records.ts'
+import { createPacer } from '../pace.ts'
 import type { CallTerms } from './call-writer.ts'
 import { candidateFor, squeezed } from './plan/candidate.ts'
 import type { Plan } from './plan/plan.ts'
@@ -131,10 +132,13 @@ export async function execute(
     return shared.wait(work, signal, (written) => take(step, written, work === running))
   }
 
+  const pace = createPacer(effects.signal)
   for (let step = nextStep(); step; step = nextStep()) {
     if (step.kind === 'model' && staged)
       effects.onStage({ index: stages + 1, maxStages: plan.maxStages, final: step.final })
     if ((await obtain(step)) === 'enough') break
+    // A summarizer that answers at once never lets other work run.
+    await pace()
   }
   return { head, stages, answered }
 }
