@@ -159,6 +159,17 @@ test.each([
   expect([recalled.includes(statement), recalled.includes(correction)]).toEqual([true, true])
 })
 
+test('W3: a correction is found past much other news, some of it with dates too', async () => {
+  const correction = 'He cannot come and offered 6 November.'
+  const news = [
+    ...['Bins go out on 2 May.', 'Term ends on 9 July.', 'Rent is due on 1 June.', 'Jo flies on 4 April.'],
+    ...Array.from({ length: 12 }, (_, at) => `Shelf ${at} holds ${at + 20} jars.`),
+  ]
+  const said = ['The roofer comes on 23 October.', ...news, correction]
+  const chat = await folded(said.flatMap((text) => [text, 'Noted.']))
+  expect(recallIn(await chat.next('When does the roofer come?'))).toContain(correction)
+})
+
 test('P3: a rule that comes back as a correction brings its own withdrawal', async () => {
   const [rule, withdrawal] = ['Always book the 9:15 train instead.', 'Forget the rule about the train.']
   const said = ['My commute starts at 8:40.', 'Noted.', rule, 'Noted.', ...otherTalk(30)]

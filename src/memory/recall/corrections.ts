@@ -23,7 +23,9 @@ const SIGNS = {
   noValues: 0.5,
   unclear: 0,
   otherKind: -2,
-  /** It is one of the next pieces of news that the user told, one of the next dozen, or just not far off. */
+  /** It repeats a word of the statement, if only the month. */
+  sharesWord: 1.5,
+  /** It is one of the next pieces of news that the user told, one of the next two dozen, or just not far off. */
   next: 3.5,
   soon: 2,
   near: 1,
@@ -33,9 +35,9 @@ const SIGNS = {
   longStatement: -1,
 }
 const LINKED = 3.5
-const MOST_LINKED = 4
+const MOST_LINKED = 6
 /** News is counted apart from other messages, since in a working chat the next may be hours away. */
-const NEWS = { next: 2, soon: 12 }
+const NEWS = { next: 2, soon: 24 }
 /** In items after the statement. */
 const DISTANCE = { near: 16, scanned: 400 }
 /** Of the messages with each marker, this many of the nearest are read, and as many of the newest. */
@@ -66,6 +68,7 @@ export function createCorrectionFinder({ history, scope, end, question }: Recall
     return {
       item,
       values: valuesOf(text.slice(from, from + CUE_REACH)),
+      terms: termsOf(text),
       asks: /[?？؟]\s*$/.test(text) || isTask(text),
     }
   })
@@ -104,17 +107,19 @@ export function createCorrectionFinder({ history, scope, end, question }: Recall
       for (const key of [...nearest(cue), ...marked(cue, from, end, MOST_READ)]) cues.set(key, cue)
     }
     const stated = valuesOf(text)
+    const statedTerms = subjectTerms(text)
     // A name that the question has is its subject, and not the answer.
     stated.names = stated.names.filter((name) => !question.includes(name))
 
     const links = [...cues].flatMap(([key, cue]) => {
-      const { item, values, asks } = read(key)
+      const { item, values, terms, asks } = read(key)
       const agreement = agreementOf(stated, values)
       const place = news.indexOf(key)
       const isNear = place >= 0 || item.seq - statement.seq <= DISTANCE.near
       const strength =
         (cue ? SIGNS[cue] : 0) +
         SIGNS[agreement] +
+        (isBrief && statedTerms.some((term) => terms.has(term)) ? SIGNS.sharesWord : 0) +
         (place >= 0 && isBrief ? SIGNS[place < NEWS.next ? 'next' : 'soon'] : SIGNS.near * Number(isNear)) +
         (traitsOf(key).tokens > LONGEST.change ? SIGNS.long : 0) +
         (asks && cue !== 'correction' ? SIGNS.asks : 0) +
