@@ -69,6 +69,9 @@ test('the loss report pins in one click, and the summary can be edited and undon
   await button(inspector, 'Undo').click()
   await see(main.area, 'Compaction undone')
   await see(inspector, SUMMARY)
+  await button(inspector, 'Undo').click()
+  await button(inspector, 'Undo').waitFor({ state: 'detached' })
+  expect(await inspector.locator(':focus').count()).toBe(1)
 })
 
 test('a preview changes nothing until it is applied, and stops at the chosen message', async () => {

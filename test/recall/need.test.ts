@@ -161,11 +161,14 @@ test.each([
 
 test('W3: a correction is found past much other news, some of it with dates too', async () => {
   const correction = 'He cannot come and offered 6 November.'
-  const news = [
-    ...['Bins go out on 2 May.', 'Term ends on 9 July.', 'Rent is due on 1 June.', 'Jo flies on 4 April.'],
-    ...Array.from({ length: 12 }, (_, at) => `Shelf ${at} holds ${at + 20} jars.`),
+  const dated = [
+    'Bins go on 2 May.',
+    'Term ends on 9 July.',
+    'Rent is due on 1 June.',
+    'Jo flies on 4 April.',
   ]
-  const said = ['The roofer comes on 23 October.', ...news, correction]
+  const others = Array.from({ length: 12 }, (_, at) => `Shelf ${at} holds ${at + 20} jars.`)
+  const said = ['The roofer comes on 23 October.', ...dated, ...others, correction]
   const chat = await folded(said.flatMap((text) => [text, 'Noted.']))
   expect(recallIn(await chat.next('When does the roofer come?'))).toContain(correction)
 })

@@ -74,7 +74,11 @@ export function CutDetail({ conversationId, cutId }: { conversationId: string; c
             <Button
               disabled={blocked}
               singleClick
-              onClick={() => attempt.run(() => store.call('undoCompaction', shown))}
+              onClick={({ currentTarget }) => {
+                // The button may go, and would take the keyboard's focus with it.
+                currentTarget.closest<HTMLElement>('[tabindex]')?.focus({ preventScroll: true })
+                attempt.run(() => store.call('undoCompaction', shown))
+              }}
             >
               Undo
             </Button>
