@@ -173,8 +173,8 @@ export class Referee {
     this.#rows.set(id, { status: compaction.status, createdAt, seq })
   }
 
-  /** A continued conversation opens with the pins of those before it, which the user may still change. */
-  #carriedPins(link: Continuation | undefined): string {
+  /** A continued conversation opens with the titles and pins of those before it, which the user may still change. */
+  #carriedOver(link: Continuation | undefined): string {
     const { branches, conversations } = this.#world.files.tables
     const source = link && conversations.find(link.conversationId)
     if (!source) return ''
@@ -182,7 +182,7 @@ export class Referee {
       .history(link.branchId)
       .pinMarks()
       .map(({ id, dismissed }) => [id, dismissed])
-    return `${ids.join()} ${this.#carriedPins(source.continuedFrom)}`
+    return `${source.title} ${ids.join()} ${this.#carriedOver(source.continuedFrom)}`
   }
 
   #sawRequest(request: ScriptedRequest) {
@@ -205,7 +205,7 @@ export class Referee {
       history.cut()?.id,
       conversation.window,
       Boolean(conversation.side),
-      this.#carriedPins(conversation.continuedFrom),
+      this.#carriedOver(conversation.continuedFrom),
     ].join()
     const messages = prompt.map((message) => JSON.stringify(message))
     const last = this.#lastRequest.get(id)
