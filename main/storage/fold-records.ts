@@ -5,6 +5,10 @@ import type { Continuation } from './conversations.ts'
 import type { Database } from './database.ts'
 import type { Place } from './item-key.ts'
 
+/** A cut that was stored before version 3 has its pins in its own row. */
+const WHOLE_CUTS = `SELECT iif(pins IS NULL, data, json_set(data, '$.pins', json(pins)))
+  FROM cuts LEFT JOIN cut_pins ON cut_id = id`
+
 /** Checkpoints and cuts. Both are immutable, except that erasing an item takes its text out of them. */
 export class FoldRecords {
   readonly #db: Database
@@ -72,7 +76,7 @@ export class FoldRecords {
 
   /** Oldest first. */
   cutsOn(branchId: number): Cut[] {
-    return this.#db.records<Cut>('SELECT data FROM cuts WHERE branch_id = ? ORDER BY n', branchId)
+    return this.#db.records<Cut>(`${WHOLE_CUTS} WHERE branch_id = ? ORDER BY n`, branchId)
   }
 
   /** Of every cut on any of a conversation's branches, oldest first. */
@@ -84,8 +88,13 @@ export class FoldRecords {
   }
 
   addCut(branchId: number, cut: Cut): void {
-    const values = [cut.id, branchId, cut.headId ?? null, cut.foldedEnd, JSON.stringify(cut)]
-    this.#db.run('INSERT INTO cuts VALUES (NULL, ?, ?, ?, ?, ?)', ...values)
+    const db = this.#db
+    const values = [cut.id, branchId, cut.headId ?? null, cut.foldedEnd, JSON.stringify({ ...cut, pins: [] })]
+    db.transaction(() => {
+      db.run('INSERT INTO cuts VALUES (NULL, ?, ?, ?, ?, ?)', ...values)
+      if (cut.pins.length > 0)
+        db.run('INSERT OR IGNORE INTO cut_pins VALUES (?, ?)', cut.id, JSON.stringify(cut.pins))
+    })
   }
 
   /** Removes from a branch every summary that reaches past `end`, and the cards that `isGone` names. */
@@ -116,7 +125,7 @@ export class FoldRecords {
 
   #cutAt(n: number | undefined): Cut | undefined {
     if (n === undefined) return undefined
-    const found = this.#cuts.get(n) ?? this.#db.records<Cut>('SELECT data FROM cuts WHERE n = ?', n)[0]
+    const found = this.#cuts.get(n) ?? this.#db.records<Cut>(`${WHOLE_CUTS} WHERE n = ?`, n)[0]
     this.#cuts.set(n, found)
     return found
   }

@@ -151,9 +151,15 @@ const VERSION_2 = {
 const VERSION_3 = {
   adds: `
   -- Edits of a message or a summary that the user has begun and not sent. The id is the item's or the cut's.
-  CREATE TABLE unsent_edits (conversation_id TEXT NOT NULL, id TEXT NOT NULL, kind TEXT NOT NULL, text TEXT NOT NULL, UNIQUE (conversation_id, id))`,
-  // The terms have changed.
-  changes: `INSERT INTO passages (passages) VALUES ('delete-all'); INSERT OR IGNORE INTO unindexed SELECT key FROM items`,
+  CREATE TABLE unsent_edits (conversation_id TEXT NOT NULL, id TEXT NOT NULL, kind TEXT NOT NULL, text TEXT NOT NULL, UNIQUE (conversation_id, id));
+  -- Every branch that inherits a cut has a row of its own, and they share its pins.
+  CREATE TABLE cut_pins (cut_id TEXT PRIMARY KEY, pins TEXT NOT NULL)`,
+  changes: `
+  CREATE TRIGGER last_cut_removed AFTER DELETE ON cuts WHEN NOT EXISTS (SELECT 1 FROM cuts WHERE id = old.id)
+    BEGIN DELETE FROM cut_pins WHERE cut_id = old.id; END;
+  -- The terms have changed.
+  INSERT INTO passages (passages) VALUES ('delete-all');
+  INSERT OR IGNORE INTO unindexed SELECT key FROM items`,
 }
 
 /** Each entry takes the database one version further. Released entries never change. */

@@ -2,7 +2,8 @@ import * as fc from 'fast-check'
 import { expect, test } from 'vitest'
 import { Store } from '../../main/storage/store.ts'
 import type { Checkpoint } from '../../src/history/records.ts'
-import { startChat, turns } from '../service/chat.ts'
+import { query, startChat, temporaryFolder, turns } from '../service/chat.ts'
+import { onDisk } from './files.ts'
 
 const say = (history) => history.append({ id: crypto.randomUUID(), role: 'user', text: '', tokens: 1 })
 
@@ -87,4 +88,22 @@ test('pins placed and removed in a side conversation leave its parent as it was,
   await side.call('promoteSide')
   expect(await pinned(side)).toEqual([2])
   expect(await pinned(chat.on((await side.call('startSide')).id))).toEqual([2])
+})
+
+test('H5: regenerations store no further copy of the pins, which go with their message', async () => {
+  const dataDir = temporaryFolder()
+  const rule = 'Always mention the quokka.'
+  const chat = await startChat({ dataDir, history: [{ role: 'user', text: rule }, ...turns(12)] })
+  await chat.call('compact')
+  await chat.say('Go on.')
+  for (let time = 0; time < 5; time++) {
+    await chat.call('regenerate', { seq: (await chat.items()).length - 1 })
+    await chat.settled()
+  }
+  expect(chat.lastRequest()).toContain(rule)
+  const stored = 'SELECT data FROM cuts UNION ALL SELECT pins FROM cut_pins'
+  expect(query(dataDir, `SELECT count(*) FROM (${stored}) WHERE data LIKE '%quokka%'`)).toBe(1)
+  await chat.call('deleteMessage', { seq: 0 })
+  await chat.service.close()
+  expect(onDisk(dataDir, 'quokka')).toBe(false)
 })
