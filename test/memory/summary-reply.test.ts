@@ -2,6 +2,7 @@ import * as fc from 'fast-check'
 import { expect, test } from 'vitest'
 import { isMessage, type MessageDraft } from '../../src/history/item.ts'
 import { boundSummary } from '../../src/memory/summary/bound.ts'
+import { isCompressionOf } from '../../src/memory/summary/judge-reply.ts'
 import { readFoldReply } from '../../src/memory/summary/read-reply.ts'
 import { assistant, count, itemsOf, user } from './items.ts'
 import { FILM, TRIP, TRIP_RECORDS, TRIP_STATE } from './trip.ts'
@@ -177,4 +178,10 @@ test('the newest works are listed within the same budget', async () => {
     false,
     true,
   ])
+})
+
+test('F8: a tool call is no compression, though it has the words of the records', () => {
+  const records = '- The user asked to look at the harbour.\n- The harbour was shut, so they will look again.'
+  expect(isCompressionOf('- They will look at the shut harbour again.', records, 0.5)).toBe(true)
+  expect(isCompressionOf('{"look": "harbour shut", "input": "look"}', records, 0.5)).toBe(false)
 })

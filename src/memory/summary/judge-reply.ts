@@ -105,6 +105,7 @@ export function isCompressionOf(reply: string, records: string, share: number): 
   const source = subjectTerms(records)
   const halves = [source.slice(0, source.length / 2), source.slice(source.length / 2)]
   return (
+    !TOOL_CALL.test(reply) &&
     !isRepetitive(recordsOf(reply)) &&
     shareIn(terms, new Set(source)) >= GROUNDED.alone &&
     halves.every((half) => shareIn(half, terms) >= share / 5)
