@@ -18,6 +18,7 @@ const checkpoint = (to: number) => ({ id: crypto.randomUUID(), folded: [{ from: 
 const cutTo = (head?: Checkpoint) =>
   ({
     id: crypto.randomUUID(),
+    pins: [],
     headId: head?.id,
     foldedEnd: head?.folded[0]?.to ?? 0,
     cards: [],

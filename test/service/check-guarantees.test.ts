@@ -23,14 +23,16 @@ test('checkGuarantees names what is broken in the stored state', async () => {
   const checkpoint = (path: string, value: string) =>
     `UPDATE checkpoints SET data = json_set(data, '$.${path}', ${value})`
   const cut = (path: string, value: string) => `UPDATE cuts SET data = json_set(data, '$.${path}', ${value})`
+  const pin = (path: string, value: string) =>
+    `UPDATE cut_pins SET pins = json_set(pins, '$[0].${path}', ${value})`
   const damage = {
     'is gone': 'DELETE FROM checkpoints',
     'H2: a folded item is a source of no checkpoint': checkpoint('sources[0].from', '1'),
     'H2: an item is a source of two': checkpoint('sources[#]', `json('{"from":0,"to":1}')`),
     B2: checkpoint('provenance.bound.after', '9999'),
     F6: checkpoint('folded[0].to', '2'),
-    F2: cut('pins[0].seq', '30'),
-    'H4: a pin or card': cut('pins[0].itemId', `'other'`),
+    F2: pin('seq', '30'),
+    'H4: a pin or card': pin('itemId', `'other'`),
     'H4: the cut names': cut('foldedEnd', '999'),
     H5: `UPDATE items SET data = json_set(data, '$.role', 'erased') WHERE data ->> 'seq' = 0`,
     E2: `UPDATE items SET data = json_set(data, '$.status', 'streaming') WHERE data ->> 'seq' = 3`,

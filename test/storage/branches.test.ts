@@ -103,7 +103,7 @@ test('H5: regenerations store no further copy of the pins, which go with their m
   expect(chat.lastRequest()).toContain(rule)
   const stored = 'SELECT data FROM cuts UNION ALL SELECT pins FROM cut_pins'
   expect(query(dataDir, `SELECT count(*) FROM (${stored}) WHERE data LIKE '%quokka%'`)).toBe(1)
-  await chat.call('deleteMessage', { seq: 0 })
+  await chat.call('deleteItem', { seq: 0 })
   await chat.service.close()
   expect(onDisk(dataDir, 'quokka')).toBe(false)
 })
