@@ -219,3 +219,10 @@ test('R1: whatever the passages, a recall is cut to its room in a few steps', as
     },
   )
 })
+
+test('P3: a pin on a rule that was said again later is sent with the withdrawal', async () => {
+  const [rule, withdrawal] = ['Always answer in French.', 'Stop answering in French.']
+  const chat = await folded([rule, 'Noted.', rule, 'Noted.', withdrawal, 'Fine.'])
+  await chat.call('pin', { seq: 0 })
+  expect(await chat.next('Hello')).toMatch(new RegExp(`<pinned>[^]*${rule}[^]*${withdrawal}[^]*</pinned>`))
+})

@@ -27,8 +27,9 @@ export function pinsFor(context: RequestContext, head: Checkpoint | undefined): 
   )
   const removed = carried.filter((pin) => dismissed.has(pin.id))
   const withLaterWords = (own: Pin): Pin => {
+    // A rule that was said twice is tracked only where it was said last.
     const linked = carried
-      .filter((pin) => pin.later && covers(own, pin))
+      .filter((pin) => pin.later && own.seq <= pin.seq && own.text.includes(pin.text))
       .flatMap((pin) => laterWordsOf(pin, carried))
     const later = linked.filter((words) => !removed.some((pin) => isSaidBy(pin, words)))
     return linked.length === 0 ? own : { ...own, later: later.length > 0 ? later : undefined }
