@@ -3,7 +3,7 @@ import type { Gap } from '../../src/compaction/plan/gap.ts'
 import { type Failure, PleatError } from '../../src/failures/failure.ts'
 import type { Conversation, UnsentEdit } from '../../src/protocol/views.ts'
 import type { Branches } from './branches.ts'
-import type { Database } from './database.ts'
+import { type Database, LISTED } from './database.ts'
 import { POSITIONS_PER_BRANCH } from './item-key.ts'
 import type { SqliteHistory } from './sqlite-history.ts'
 
@@ -58,7 +58,6 @@ export type Member = [
 ]
 
 const LIST_PAGE = 200
-const LISTED = '(SELECT value FROM json_each(?))'
 const SHOWN_ITEMS = `items WHERE key >= branch_id * ${POSITIONS_PER_BRANCH} AND key < (branch_id + 1) * ${POSITIONS_PER_BRANCH}`
 
 export class Conversations {

@@ -146,3 +146,6 @@ export class Database {
     this.#options.beforeWrite?.()
   }
 }
+
+/** The values of a JSON list that is bound as one parameter, for `IN`. */
+export const LISTED = '(SELECT value FROM json_each(?))'

@@ -1,9 +1,9 @@
 import { isMessage, type Item } from '../../src/history/item.ts'
+import { LISTED } from './database.ts'
 import type { SqliteHistory } from './sqlite-history.ts'
 import type { Store } from './store.ts'
 
 const ITEMS_PER_STEP = 64
-const LISTED = '(SELECT value FROM json_each(?))'
 
 type EraserTables = Pick<Store, 'db' | 'items' | 'folds' | 'branches' | 'attachments' | 'upkeep'>
 

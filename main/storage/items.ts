@@ -3,7 +3,7 @@ import { PleatError } from '../../src/failures/failure.ts'
 import type { Item } from '../../src/history/item.ts'
 import { HISTORY_TOOLS } from '../../src/memory/recall/history-tools.ts'
 import type { Attachments } from './attachments.ts'
-import type { Database } from './database.ts'
+import { type Database, LISTED } from './database.ts'
 import {
   itemKey,
   keysOf,
@@ -167,7 +167,7 @@ export class Items {
       'itemIds' in sources
         ? ['source_id', [...sources.itemIds, UNRECORDED]]
         : ['source_conversation_id', sources.conversationIds]
-    const sql = `SELECT DISTINCT item_key FROM copies WHERE ${column} IN (SELECT value FROM json_each(?))`
+    const sql = `SELECT DISTINCT item_key FROM copies WHERE ${column} IN ${LISTED}`
     return this.#placed(sql, JSON.stringify(ids))
   }
 
