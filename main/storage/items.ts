@@ -115,26 +115,32 @@ export class Items {
     }
   }
 
-  /** Writes a new item, or the next state of a stored one. An import brings its `rows` ready made. */
-  put(branchId: number, item: Item, rows?: IndexRow[]): void {
-    const db = this.#db
-    const { seq } = item
-    if (seq >= MOST_ITEMS)
-      throw new PleatError('over-limit', `A conversation holds at most ${MOST_ITEMS} messages.`)
-    const key = itemKey(branchId, seq)
-    const data = this.#attachments.serialize(item)
-    this.#blockTokens.delete(blockOf(key))
-    db.transaction(() => {
-      const wasIndexed = db.value('SELECT 1 FROM items WHERE key = ? AND NOT unfinished', key)
-      if (wasIndexed) this.#index.remove({ branchId, from: seq, to: seq + 1 })
-      db.run(UPSERT, key, item.tokens, Number(isRunning(item)), data)
-      if (!isRunning(item)) this.#addToIndex(key, rows ?? rowsIfShort(item))
-      for (const { id } of (item.role === 'user' && item.attachments) || [])
-        db.run('INSERT OR IGNORE INTO attachment_uses VALUES (?, ?)', key, id)
-      for (const { itemId, conversationId = null } of sourcesOf(item))
-        db.run('INSERT OR IGNORE INTO copies VALUES (?, ?, ?)', key, itemId, conversationId)
+  /** Writes a new item, or the next state of a stored one. */
+  put(branchId: number, item: Item): void {
+    const key = itemKey(branchId, item.seq)
+    const json = this.#db.transaction(() => {
+      const wasIndexed = this.#db.value('SELECT 1 FROM items WHERE key = ? AND NOT unfinished', key)
+      if (wasIndexed) this.#index.remove({ branchId, from: item.seq, to: item.seq + 1 })
+      return this.add(branchId, item)
     })
-    this.#remember(key, item, data)
+    this.#remember(key, item, json)
+  }
+
+  /** Within a transaction, writes an item that the index does not have, and caches nothing. Returns it as stored. */
+  add(branchId: number, item: Item, rows?: IndexRow[]): string {
+    const db = this.#db
+    if (item.seq >= MOST_ITEMS)
+      throw new PleatError('over-limit', `A conversation holds at most ${MOST_ITEMS} messages.`)
+    const key = itemKey(branchId, item.seq)
+    const json = this.#attachments.serialize(item)
+    this.#blockTokens.delete(blockOf(key))
+    db.run(UPSERT, key, item.tokens, Number(isRunning(item)), json)
+    if (!isRunning(item)) this.#addToIndex(key, rows ?? rowsIfShort(item))
+    for (const { id } of (item.role === 'user' && item.attachments) || [])
+      db.run('INSERT OR IGNORE INTO attachment_uses VALUES (?, ?)', key, id)
+    for (const { itemId, conversationId = null } of sourcesOf(item))
+      db.run('INSERT OR IGNORE INTO copies VALUES (?, ?, ?)', key, itemId, conversationId)
+    return json
   }
 
   /** Removes items with all that is kept about them, and the attachments that nothing else uses. */

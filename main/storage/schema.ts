@@ -107,7 +107,10 @@ const VERSION_1 = `
   INSERT INTO passages_${shard} (passages_${shard}, rank) VALUES ('deletemerge', 0), ('pgsz', 1000);`,
   ).join('')}`
 
-/** The index holds terms and no text. A scrub merges it, so it need not do that while rows are being removed. */
+/**
+ * The index holds terms and no text. A scrub merges it, so it need not do that while rows are being removed. Small
+ * pages slow an import a little, and speed up the backward scans of recall by as much.
+ */
 export const EMPTY_INDEX = `
   CREATE VIRTUAL TABLE passages USING fts5(terms, content='', contentless_delete=1, detail=none, tokenize="ascii tokenchars '_'");
   INSERT INTO passages (passages, rank) VALUES ('deletemerge', 0), ('pgsz', 1000);

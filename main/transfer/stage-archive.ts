@@ -101,7 +101,7 @@ class Restoration {
     const items = branch.items.slice(known)
     for (const [position, item] of items.entries()) {
       this.#relink(item)
-      await this.#staging.addItem(item, (rows) => store.items.put(this.#homes[index]!, item, rows))
+      await this.#staging.addItem(item, (rows) => store.items.add(this.#homes[index]!, item, rows))
       this.#staging.progress((index + position / items.length) / this.#archive.branches.length)
     }
     return items.filter(isMessage).length

@@ -42,7 +42,7 @@ export async function stageChat(chat: ImportedChat, staging: Staging): Promise<S
     const branchId =
       before && isNew[parent] && continues[index] ? before.branchId : startBranch(index, before)
     item.seq = before?.next ?? 0
-    items.put(branchId, item, rows)
+    items.add(branchId, item, rows)
     places[index] = { branchId, next: item.seq + 1 }
   }
 
