@@ -46,6 +46,8 @@ export interface NewConversation extends Partial<Omit<StoredConversation, 'branc
   batch?: number
   /** Continues the first `at` items of another branch. */
   source?: { from: SqliteHistory; at: number }
+  /** What a deletion left to be folded again in those items. */
+  gap?: Gap
 }
 
 /** What recall needs to know of a project's conversation. `length` is null until its branch has an item of its own. */
@@ -69,10 +71,11 @@ export class Conversations {
     this.#branches = branches
   }
 
-  create({ batch = 0, source, ...fields }: NewConversation = {}): StoredConversation {
+  create({ batch = 0, source, gap, ...fields }: NewConversation = {}): StoredConversation {
     const id = fields.id ?? randomUUID()
     const createdAt = fields.createdAt ?? new Date().toISOString()
     return this.#db.transaction(() => {
+      const { branchId } = this.#branches.create(id, source)
       const conversation: StoredConversation = {
         ...fields,
         id,
@@ -82,7 +85,8 @@ export class Conversations {
         archived: fields.archived ?? false,
         systemPrompt: fields.systemPrompt ?? '',
         autoCompact: fields.autoCompact ?? true,
-        branchId: this.#branches.create(id, source).branchId,
+        branchId,
+        ...(gap && { gaps: [{ branchIds: [branchId], gap }] }),
       }
       const sql = `INSERT INTO conversations (branch_id, parent_id, archived, source_key, updated_at, data, id, batch)
         VALUES (?, ?, ?, ?, ?, ?, ?, ?)`

@@ -84,6 +84,7 @@ function archived(store: Store, conversation: StoredConversation, shownBranch: n
       ...queued.flatMap((message) => message.attachments ?? []),
       ...store.attachments.ofDraft(conversation.id),
     ],
+    edits: store.conversations.edits(conversation.id),
     shownBranch,
   }
 }

@@ -114,7 +114,17 @@ class Restoration {
     if (held.has(archivedId)) return this.#staging.addBranch(id, source)
     if (conversations.find(id)) return branches.create(id, source).branchId
     const archived = this.#archive.conversations.find((each) => each.id === archivedId)!
-    const { draft: _draft, draftFiles: _files, shownBranch: _shown, ties: _ties, side, ...fields } = archived
+    const {
+      draft: _draft,
+      draftFiles: _files,
+      shownBranch: _shown,
+      ties: _ties,
+      edits,
+      side,
+      ...fields
+    } = archived
+    for (const edit of edits ?? [])
+      conversations.saveEdit(id, { ...edit, id: this.#foldId(edit.id) ?? edit.id })
     return this.#staging.create({
       ...fields,
       id,

@@ -208,6 +208,7 @@ export const conversationSchema = z.object({
   reasoningEffort: z.optional(reasoningEffort),
   draft: text,
   draftFiles: z.optional(z.array(attachment)),
+  edits: z.optional(z.array(z.object({ kind: z.enum(['message', 'summary']), id, text }))),
   sourceKey: z.optional(text),
   heldLocally: flag,
   shownBranch: count,

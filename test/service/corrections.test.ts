@@ -50,3 +50,22 @@ test('H5: two deletions under a running side conversation keep its corrections, 
   expect(await side.next()).toContain(CORRECTION)
   expect(await side.next()).not.toContain('9942')
 })
+
+test('H5: a side conversation that starts before a deletion is folded again gets the corrections too', async () => {
+  const reply = Promise.withResolvers<string>()
+  const chat = await corrected({ model: { reply: () => reply.promise } })
+  const promoted = chat.on((await chat.call('startSide')).id)
+  await promoted.call('promoteSide')
+  // The running turn keeps the refold waiting.
+  await chat.call('send', { text: 'By the way' })
+  await until(() => chat.chats().length === 1)
+  await promoted.call('deleteItem', { seq: 4 }).then(promoted.settled)
+  const [side, early] = [await chat.call('startSide'), await chat.call('startSide', { seq: 7 })]
+  reply.resolve('Yes.')
+  for (const one of [chat.on(side.id), chat.on(early.id)]) {
+    await one.say('Go on')
+    expect(chat.lastRequest().includes(CORRECTION)).toBe(one.id === side.id)
+    expect(chat.lastRequest()).not.toContain('9942')
+    await one.expectSound()
+  }
+})

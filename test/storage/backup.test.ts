@@ -75,6 +75,18 @@ async function restoredCopy({ service, id }, options = {}) {
   return copy
 }
 
+test('a backup restores the edits that were begun and not sent', async () => {
+  const chat = await startChat({ history: turns(20) })
+  const { cutId } = await chat.call('compact')
+  const { id } = (await chat.items())[2]!
+  await chat.call('saveEdit', { kind: 'message', id, seq: 2, text: 'Half a question' })
+  await chat.call('saveEdit', { kind: 'summary', id: cutId, text: 'Half a summary' })
+  const { edits, context } = await (await restoredCopy(chat)).state()
+  expect(edits).toHaveLength(2)
+  expect(edits).toContainEqual({ kind: 'message', id, text: 'Half a question' })
+  expect(edits).toContainEqual({ kind: 'summary', id: context.cutId, text: 'Half a summary' })
+})
+
 test('M6: a backup restores a summary that several branches have prepared', async () => {
   const chat = await startChat({ history: turns(20) })
   while (!(await chat.prepared())) await chat.say(sized('more', 50)).then(chat.rest)

@@ -1,6 +1,7 @@
 import { PleatError } from '../../../src/failures/failure.ts'
 import type { History } from '../../../src/history/history.ts'
 import { bodyOf } from '../../../src/history/item.ts'
+import { endOf } from '../../../src/history/ranges.ts'
 import { newestFirst } from '../../../src/history/turns.ts'
 import { PAGE_SIZE } from '../../../src/limits.ts'
 import type { Handlers } from '../../../src/protocol/commands.ts'
@@ -46,10 +47,12 @@ export function conversationCommands({ conversations, store, enforceBorders }: C
         history,
         seq === undefined ? history.length : messageAt(history, { seq, itemId }).seq + 1,
       )
+      const gap = parent.gaps?.find(({ branchIds }) => branchIds.includes(history.branchId))?.gap
       return conversations.create({
         ...inheritedFrom(parent),
         continuedFrom: parent.continuedFrom,
         source: { from: history, at },
+        gap: gap && endOf(gap.folded) <= at ? gap : undefined,
         side: { parentId: parent.id, inherited: at },
       })
     },
