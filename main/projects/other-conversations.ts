@@ -11,6 +11,7 @@ import type { Store } from '../storage/store.ts'
 /** A conversation that another may draw on, with the stretches of storage that its branch is made of. */
 export interface Source {
   conversationId: string
+  updatedAt: string
   segments: readonly Segment[]
 }
 
@@ -68,6 +69,19 @@ export class JoinedConversations implements OtherConversations {
         .read(stretch.branchId, stretch.from, stretch.to)
         .map((item) => ({ ...item, seq: item.seq + stretch.shift })),
     )
+  }
+
+  newest(count: number): Range[] {
+    const byUse = this.#stretches.toSorted(
+      ({ source: a }, { source: b }) => Number(a.updatedAt > b.updatedAt) - Number(a.updatedAt < b.updatedAt),
+    )
+    const ranges: Range[] = []
+    for (let left = count; left > 0 && byUse.length > 0;) {
+      const { from, to, shift } = byUse.pop()!
+      ranges.push({ from: Math.max(from, to - left) + shift, to: to + shift })
+      left -= to - from
+    }
+    return ranges.toSorted((a, b) => a.from - b.from)
   }
 
   sourceOf(position: number): ItemSource {

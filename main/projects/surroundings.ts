@@ -46,10 +46,15 @@ export class Surroundings {
   }
 
   /** Call when a conversation's record, items or pins have changed. */
-  touched({ id, projectId, side, branchId, heldLocally }: StoredConversation): void {
+  touched({ id, projectId, side, branchId, updatedAt, heldLocally }: StoredConversation): void {
     const joinedId = side ? undefined : projectId
     const members = joinedId === undefined ? undefined : this.#members.get(joinedId)
-    members?.set(id, { ...sourceOf(this.#context.store, id, branchId), heldLocally })
+    members?.set(id, {
+      conversationId: id,
+      updatedAt,
+      segments: segmentsOf(this.#context.store, branchId),
+      heldLocally,
+    })
     for (const [askerId, { drawsOn }] of Array.from(this.#added.entries()))
       if (askerId !== id && drawsOn.some((source) => source === id || source === joinedId))
         this.#added.delete(askerId)
@@ -74,7 +79,11 @@ export class Surroundings {
       ...members.filter(
         (member) => member.conversationId !== asker.id && !(member.heldLocally && isWithheld),
       ),
-      ...predecessors.map(({ link }) => sourceOf(store, link.conversationId, link.branchId, link.end)),
+      ...predecessors.map(({ link, source }) => ({
+        conversationId: source.id,
+        updatedAt: source.updatedAt,
+        segments: segmentsOf(store, link.branchId, link.end),
+      })),
     ]
     const handoff = handoffOf(store, predecessors, inputs, window * HANDOFF_SHARE)
     const carried = [project && projectText(this.#context, project, asker), handoff.text]
@@ -96,20 +105,16 @@ export class Surroundings {
     if (members) return members
     this.#members.set(projectId, (members = new Map()))
     const listed = store.conversations.inProject(projectId)
-    for (const [conversationId, isLocal, branchId, fork, length] of listed) {
+    for (const [conversationId, updatedAt, isLocal, branchId, fork, length] of listed) {
       // Most conversations never branch, and then need no query of their own.
-      const segments =
-        fork === 0
-          ? [{ branchId, from: 0, to: length ?? 0 }]
-          : sourceOf(store, conversationId, branchId).segments
-      members.set(conversationId, { conversationId, segments, heldLocally: isLocal === 1 })
+      const segments = fork === 0 ? [{ branchId, from: 0, to: length ?? 0 }] : segmentsOf(store, branchId)
+      members.set(conversationId, { conversationId, updatedAt, segments, heldLocally: isLocal === 1 })
     }
     return members
   }
 }
 
-function sourceOf(store: Store, conversationId: string, branchId: number, end = Infinity): Source {
+function segmentsOf(store: Store, branchId: number, end = Infinity): Source['segments'] {
   const { segments, length } = store.branches.history(branchId)
-  const upToEnd = segments.map((segment) => ({ ...segment, to: Math.min(segment.to, length, end) }))
-  return { conversationId, segments: upToEnd }
+  return segments.map((segment) => ({ ...segment, to: Math.min(segment.to, length, end) }))
 }

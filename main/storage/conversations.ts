@@ -53,6 +53,7 @@ export interface NewConversation extends Partial<Omit<StoredConversation, 'branc
 /** What recall needs to know of a project's conversation. `length` is null until its branch has an item of its own. */
 export type Member = [
   id: string,
+  updatedAt: string,
   heldLocally: number | null,
   branchId: number,
   fork: number,
@@ -172,7 +173,7 @@ export class Conversations {
 
   /** Its full conversations and the one that holds its files, oldest first. */
   inProject(projectId: string): Member[] {
-    const sql = `SELECT json_group_array(json_array(c.id, data ->> 'heldLocally', branch_id, fork,
+    const sql = `SELECT json_group_array(json_array(c.id, updated_at, data ->> 'heldLocally', branch_id, fork,
         (SELECT max(key) FROM ${SHOWN_ITEMS}) % ${POSITIONS_PER_BRANCH} + 1) ORDER BY c.rowid)
       FROM conversations AS c JOIN branches ON branches.id = branch_id
       WHERE data ->> 'projectId' = ? AND c.parent_id IS NULL AND batch NOT IN staged_batches`

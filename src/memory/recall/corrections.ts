@@ -104,7 +104,9 @@ export function createCorrectionFinder({ history, scope, end, question }: Recall
       .toArray()
     const cues = new Map<PassageKey, 'correction' | 'change' | undefined>(news.map((key) => [key, undefined]))
     for (const cue of ['change', 'correction'] as const) {
-      for (const key of [...nearest(cue), ...marked(cue, from, end, MOST_READ)]) cues.set(key, cue)
+      const newest = marked(cue, history.earliestAfter(statement.seq), end, MOST_READ)
+      for (const key of [...nearest(cue), ...newest])
+        if (history.compare(seqOf(key), statement.seq) > 0) cues.set(key, cue)
     }
     const stated = valuesOf(text)
     const statedTerms = subjectTerms(text)
@@ -115,7 +117,7 @@ export function createCorrectionFinder({ history, scope, end, question }: Recall
       const { item, values, terms, asks } = read(key)
       const agreement = agreementOf(stated, values)
       const place = news.indexOf(key)
-      const isNear = place >= 0 || item.seq - statement.seq <= DISTANCE.near
+      const isNear = place >= 0 || Math.abs(item.seq - statement.seq) <= DISTANCE.near
       const strength =
         (cue ? SIGNS[cue] : 0) +
         SIGNS[agreement] +

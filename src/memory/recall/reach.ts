@@ -5,12 +5,14 @@ import type { ItemSource, OtherConversations } from '../../history/search/other-
 import type { PassageIndex } from '../../history/search/passage-index.ts'
 import { KEYS_PER_ITEM } from '../../history/search/passage-key.ts'
 import { handleOf, seqOfHandle } from '../cards/card.ts'
+import { memoize } from '../memoize.ts'
 
 type Branch = Pick<ReadonlyHistory, 'read' | 'index' | 'length'>
 
 /**
  * All that recall can reach, as one history: the other conversations of a project, and after them this branch. Inside
- * recall a `seq` is a position in this line. Outside a project the two are the same.
+ * recall a `seq` is a position in this line. Outside a project the two are the same. Positions follow time only within
+ * one conversation: conversations overlap, and an export lists the newest first.
  */
 export class Reach {
   /** The position of the branch's first item. */
@@ -18,6 +20,10 @@ export class Reach {
   readonly index: PassageIndex
   readonly #branch: Branch
   readonly #others: OtherConversations | undefined
+  /** Not a number for an item without a date. */
+  readonly #timeAt = memoize((position: number) =>
+    Date.parse(this.read(position, position + 1)[0]?.createdAt ?? ''),
+  )
 
   constructor(branch: Branch, others?: OtherConversations) {
     const start = (this.start = others?.length ?? 0)
@@ -67,6 +73,21 @@ export class Reach {
   /** Whether two positions are in one conversation. */
   areTogether(a: number, b: number): boolean {
     return this.sourceOf(a)?.conversationId === this.sourceOf(b)?.conversationId
+  }
+
+  /** Below zero if the item at `a` was written first. The branch's own count as the newest. */
+  compare(a: number, b: number): number {
+    if (a >= this.start || b >= this.start || this.areTogether(a, b)) return a - b
+    return this.#timeAt(a) - this.#timeAt(b) || a - b
+  }
+
+  inOrder<Placed extends { seq: number }>(placed: readonly Placed[]): Placed[] {
+    return placed.toSorted((a, b) => this.compare(a.seq, b.seq))
+  }
+
+  /** The lowest position of an item that may have been written after this one. */
+  earliestAfter(position: number): number {
+    return position < this.start ? 0 : position
   }
 
   /** A passage as it is stored and shown: by its own conversation, which it names (J2). */

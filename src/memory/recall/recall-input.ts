@@ -62,7 +62,6 @@ export function recallSourcesOf(context: RequestContext, { head, cards, pins }: 
     from: from + start,
     to: to + start,
   }))
-  const newestElsewhere = [{ from: Math.max(0, start - NEWEST_ELSEWHERE), to: start }]
   let works: Work[] | undefined
   return {
     history,
@@ -71,7 +70,10 @@ export function recallSourcesOf(context: RequestContext, { head, cards, pins }: 
     scope: union([{ from: 0, to: start }], own),
     works: () =>
       (works ??= [
-        ...(project ? memo.get(project, 'works', () => gatherWorks(project, [], newestElsewhere)) : []),
+        ...(project
+          ? memo.get(project, 'works', () => gatherWorks(project, [], project.newest(NEWEST_ELSEWHERE)))
+          : []
+        ).map((work) => ({ ...work, versions: history.inOrder(work.versions) })),
         ...(head ? memo.get(head, 'works', () => foldedWorks(branch, head)) : []).map((work) => ({
           ...work,
           versions: work.versions.map((version) => history.fromBranch(version)),

@@ -18,12 +18,9 @@ const NOTES: Record<NonNullable<Passage['note']>, string> = {
 /** A shorter start of a version is of no use. */
 const SHORTEST_START = 200
 
-/** The recalled passages as the model reads them: framed, in conversation order, with date, speaker and handle. */
+/** The recalled passages as the model reads them: framed, oldest first, with date, speaker and handle. */
 export function renderRecall(history: Reach, passages: readonly Passage[]): string {
-  const bySeq = Map.groupBy(
-    passages.toSorted((a, b) => a.seq - b.seq),
-    (passage) => passage.seq,
-  )
+  const bySeq = Map.groupBy(history.inOrder(passages), (passage) => passage.seq)
   let conversationId: string | undefined
   const quotes = [...bySeq].flatMap(([seq, all]) => {
     const [item] = history.read(seq, seq + 1)

@@ -18,11 +18,11 @@ export function createSuccessorFinder(
       // Tracing is slow, so it is for the best passages. A plain answer is a work only once it is revised, and listed.
       const isWork = (): boolean => draft.kind !== 'document' || describeWork(history, draft).signs.length > 0
       if (isLeader && !traced.some(has) && isWork())
-        traced.push(traceWork(history, draft, { from: draft.seq, to: end }))
+        traced.push(traceWork(history, draft, { from: history.earliestAfter(draft.seq), to: end }))
       const newer = [...traced, ...works()]
         .filter(has)
         .map(newestWhole)
-        .find(({ seq }) => seq > item.seq)
+        .find(({ seq }) => history.compare(seq, item.seq) > 0)
       if (newer) return newer
     }
     return undefined

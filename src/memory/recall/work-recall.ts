@@ -64,7 +64,13 @@ export function worksMentioned(input: RecallInput, message: string, at = input.e
     .filter((draft) => !listed.some((work) => hasVersion(work, draft)))
     .map((draft) => describeWork(history, draft))
     .filter(({ signs }) => signs.length > 0)
-  const mentions = mentionsOf(reference, [...unlisted, ...listed]).toReversed()
+  // Of two that are as likely, the later in this list wins.
+  const placed = [...unlisted, ...listed].map((work) => ({ work, seq: newestWhole(work).seq }))
+  const { elsewhere = [], own = [] } = Object.groupBy(placed, ({ seq }) =>
+    seq < history.start ? 'elsewhere' : 'own',
+  )
+  const works = [...history.inOrder(elsewhere), ...own].map(({ work }) => work)
+  const mentions = mentionsOf(reference, works).toReversed()
   if (!mentions[0]) return []
 
   const { strength, isGuess } = mentions[0]
@@ -83,9 +89,13 @@ export function worksMentioned(input: RecallInput, message: string, at = input.e
 function upToDate({ history, end }: RecallInput, work: Work): Work {
   const draft = draftAt(history, newestWhole(work))
   if (!draft) return work
-  const earlier = work.versions.filter(({ seq }) => seq < draft.seq)
-  const { versions } = traceWork(history, draft, { from: earlier.length > 0 ? draft.seq : 0, to: end })
-  return { ...work, versions: [...earlier, ...versions] }
+  const earlier = work.versions.filter(({ seq }) => history.compare(seq, draft.seq) < 0)
+  const traced = traceWork(history, draft, {
+    from: earlier.length > 0 ? history.earliestAfter(draft.seq) : 0,
+    to: end,
+  })
+  const versions = [...earlier.filter((version) => !hasVersion(traced, version)), ...traced.versions]
+  return { ...work, versions: history.inOrder(versions) }
 }
 
 function termsOfWork({ history }: RecallInput, work: Work): Set<string> {
@@ -142,17 +152,18 @@ function rangeToSend({ history }: RecallInput, { itemId, seq, from, to }: Versio
 function remarksOn(input: RecallInput, work: Work): Passage[] {
   const { history, end } = input
   const newest = newestWhole(work)
-  const later = { from: newest.seq + 1, to: end }
+  const later = { from: history.earliestAfter(newest.seq), to: end }
+  const isLater = (seq: number): boolean => history.compare(seq, newest.seq) > 0
   const terms = termsOfWork(input, work)
   const turns: Item[][] = []
-  for (const { items } of unitsForward(history, [later]).take(MOST_REMARKS + 1)) {
+  for (const { items } of unitsForward(history, [{ from: newest.seq + 1, to: end }]).take(MOST_REMARKS + 1)) {
     if (items[0]!.role !== 'user') continue
-    if (!staysOn(items[0]!.text, terms)) break
+    if (!isLater(items[0]!.seq) || !staysOn(items[0]!.text, terms)) break
     turns.push(items)
   }
   const named = work.nouns
     .flatMap((noun) => history.index.find([noun], later, 50))
-    .filter((key) => traitsOf(key).isTyped)
+    .filter((key) => traitsOf(key).isTyped && isLater(seqOf(key)))
     .slice(0, 4 * MOST_REMARKS)
     .map((key) => history.read(seqOf(key), Math.min(end, seqOf(key) + 2)))
     .filter(([asked]) => {

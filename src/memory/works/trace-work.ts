@@ -8,7 +8,10 @@ import { draftAt, draftsIn } from './drafts.ts'
 import { nameTermsOf } from './likeness.ts'
 import { WorkSet } from './work-set.ts'
 
-type Searchable = Pick<ReadonlyHistory, 'read' | 'index'>
+type Searchable = Pick<ReadonlyHistory, 'read' | 'index'> & {
+  /** The order in time of two positions, where that is not their own. */
+  compare?(a: number, b: number): number
+}
 
 const PROBES = 12
 const PER_PROBE = 48
@@ -22,6 +25,7 @@ const MOST_HOPS = 4
 /** The work that a draft is a version of, as far as the items in `range` show. It asks the index, and reads little. */
 export function traceWork(history: Searchable, draft: Draft, range: Range): Work {
   const drafts = new Map<number, Draft[]>([[draft.seq, [draft]]])
+  const compare = (a: number, b: number): number => history.compare?.(a, b) ?? a - b
   let newest = draft
   for (let hop = 1; ; hop++) {
     for (const seq of placesLike(history, newest, range)) {
@@ -32,10 +36,11 @@ export function traceWork(history: Searchable, draft: Draft, range: Range): Work
       )
     }
     const set = new WorkSet(history)
-    for (const [, own] of [...drafts].toSorted(([a], [b]) => a - b)) for (const one of own) set.add(one)
+    for (const [, own] of [...drafts].toSorted(([a], [b]) => compare(a, b)))
+      for (const one of own) set.add(one)
     const work = set.workOf(draft)
     const next = draftAt(history, newestWhole(work))
-    if (!next || next.seq <= newest.seq || hop === MOST_HOPS) return work
+    if (!next || compare(next.seq, newest.seq) <= 0 || hop === MOST_HOPS) return work
     newest = next
   }
 }

@@ -22,7 +22,7 @@ const MOST_VERSIONS = 24
 /** In words of substance. A request for a change is short, since the work supplies its subject. */
 const LONGEST_CHANGE = 16
 
-/** Sorts drafts, given in conversation order, into works. */
+/** Sorts drafts, given oldest first, into works. */
 export class WorkSet {
   readonly #history: Reader
   /** By newest version, oldest first. */
@@ -52,7 +52,10 @@ export class WorkSet {
   add(draft: Draft): void {
     const profile = profileOf(draft)
     const revised = this.#revisedBy(draft)
-    const follows = ({ work }: Entry): boolean => work.versions.at(-1)!.seq >= revised.from
+    const follows = ({ work }: Entry): boolean => {
+      const { seq } = work.versions.at(-1)!
+      return revised.from <= seq && seq <= draft.seq
+    }
     let best: (Relation & { entry: Entry }) | undefined
     for (const entry of new Set([...this.#alike(profile), ...this.#latest.filter(follows)])) {
       const relation = relate(entry.newest, profile, follows(entry) ? revised.terms : undefined)
