@@ -1,5 +1,6 @@
 import { isDeepStrictEqual } from 'node:util'
 import { Compactor } from '../../src/compaction/compactor.ts'
+import { describeContext } from '../../src/compaction/describe.ts'
 import { toFailure } from '../../src/failures/failure.ts'
 import type { CompactionItem, CompactionProgress, Item } from '../../src/history/item.ts'
 import type { ThreadState } from '../../src/protocol/views.ts'
@@ -66,7 +67,7 @@ export class ConversationCompaction {
   }
 
   state(): Pick<ThreadState, 'meter' | 'context' | 'maintenance'> {
-    return { ...this.compactor.describe(), maintenance: this.#maintenance }
+    return { ...describeContext(this.compactor.context()), maintenance: this.#maintenance }
   }
 
   /** Starts the hidden task if work is due. If the conversation is idle when it ends, its cut is made at once. */

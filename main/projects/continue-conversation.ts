@@ -1,4 +1,5 @@
 import type { Compactor } from '../../src/compaction/compactor.ts'
+import { describeContext } from '../../src/compaction/describe.ts'
 import { PleatError, toFailure } from '../../src/failures/failure.ts'
 import type { CommandInput } from '../../src/protocol/commands.ts'
 import type { Conversation } from '../../src/protocol/views.ts'
@@ -31,7 +32,7 @@ async function summarize(
   length: number,
   signal: AbortSignal,
 ): Promise<string | undefined> {
-  const { meter, context } = compactor.describe()
+  const { meter, context } = describeContext(compactor.context())
   if (meter.parts.tail < SHORT_TAIL * meter.window) return context.summaryId
   const fold = async (quick: boolean): Promise<string | undefined> =>
     (await compactor.preview({ upToSeq: length - 1, quick }, signal)).summaryId

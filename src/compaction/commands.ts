@@ -2,12 +2,14 @@ import { PleatError } from '../failures/failure.ts'
 import type { UserItem } from '../history/item.ts'
 import type { Cut } from '../history/records.ts'
 import { textOf } from '../memory/works/drafts.ts'
+import { worksWithPins } from '../memory/works/work-pins.ts'
 import type { Handlers } from '../protocol/commands.ts'
 import type { CompactionResult } from '../protocol/context-views.ts'
 import { messageAt } from '../protocol/message-at.ts'
 import type { RequestImage } from '../request/request.ts'
 import type { Lane } from '../rpc/lane.ts'
 import type { Compactor } from './compactor.ts'
+import { describeCut } from './describe.ts'
 import { inspect } from './inspect.ts'
 
 /** What the compaction commands need of one conversation. */
@@ -89,7 +91,8 @@ export function compactionCommands(
         ({ kind, id }) => kind === 'compaction' && (jobId === undefined || id === jobId),
       ),
 
-    getCompaction: ({ conversationId, cutId }) => find(conversationId).compactor.describeCut(cutId),
+    getCompaction: ({ conversationId, cutId }) =>
+      describeCut(find(conversationId).compactor.context(), cutId),
 
     pin: (input) =>
       changePins(input.conversationId, (compactor) => {
@@ -97,7 +100,7 @@ export function compactionCommands(
       }),
     unpin: ({ conversationId, pinId }) => changePins(conversationId, (compactor) => compactor.unpin(pinId)),
 
-    listWorks: ({ conversationId }) => find(conversationId).compactor.works(),
+    listWorks: ({ conversationId }) => worksWithPins(find(conversationId).compactor.context()),
     readWork: (input) =>
       textOf(messageAt(find(input.conversationId).compactor.context().history, input), input),
     pinWork: ({ conversationId, workId, pinned }) =>

@@ -3,20 +3,18 @@ import { contextOf, inForce, type RequestContext, type RequestInputs } from '../
 import { PleatError } from '../failures/failure.ts'
 import type { History } from '../history/history.ts'
 import type { CompactionProgress, UserItem } from '../history/item.ts'
-import type { Work } from '../history/passage.ts'
 import { endOf } from '../history/ranges.ts'
 import type { Checkpoint, Cut } from '../history/records.ts'
 import { SketchHistory } from '../history/sketch-history.ts'
 import { type PinChange, placePin, removePin } from '../memory/pins/pinning.ts'
 import { answerHistoryTool } from '../memory/recall/history-tools.ts'
 import { chooseTurnRecall } from '../memory/recall/turn-recall.ts'
-import { listWorks } from '../memory/works/gather-works.ts'
-import { pinOf, pinWork } from '../memory/works/work-pins.ts'
-import type { CompactionDetail, CompactionPreview } from '../protocol/context-views.ts'
+import { pinWork } from '../memory/works/work-pins.ts'
+import type { CompactionPreview } from '../protocol/context-views.ts'
 import { assemble, type Assembled } from '../request/assemble.ts'
 import { CutWriter } from './cut-writer.ts'
 import { deadlineForTurn, deadlineOfHost } from './deadline.ts'
-import { describeContext, describeCut, describePreview } from './describe.ts'
+import { describePreview } from './describe.ts'
 import { execute } from './execute.ts'
 import { failureOf } from './failure-of.ts'
 import { HiddenTask, type Job, type MaintenanceStatus } from './hidden-task.ts'
@@ -37,6 +35,7 @@ import {
 } from './plan/plan.ts'
 import { foldCut, pinsCut, restoringCut, thresholdCut, undoCut } from './plan/ready-cut.ts'
 import { SharedWork } from './shared-work.ts'
+import { Unapplied } from './unapplied.ts'
 
 /** A host's footers or a deletion can undo a compaction's work. After this many tries, something else is wrong. */
 const MOST_TRIES = 3
@@ -65,14 +64,6 @@ export type CompactorEvent =
   /** The next request may no longer be what it was: a cut, a prepared summary or a pin was stored. */
   | { type: 'changed' }
 
-/** A summary that is written but not in force. It can be applied while the history and its head stay as they were. */
-interface Unapplied {
-  id: string
-  head: Checkpoint | undefined
-  replacesId: string | undefined
-  revision: number
-}
-
 /**
  * Keeps one branch's requests within the window. It decides when to compact, and is the only code that writes: each
  * trigger becomes a plan (plan/plan.ts), the plan becomes checkpoints (execute.ts), and a cut puts them in force.
@@ -98,7 +89,7 @@ export class Compactor {
     this.#shared = host.shared ?? new SharedWork()
   }
 
-  /** What the next request depends on, read-only. */
+  /** What the next request depends on, read-only. What the user sees is derived from it (describe.ts). */
   context(): RequestContext {
     return contextOf(this.#host.inputs(), this.#memo)
   }
@@ -207,18 +198,19 @@ export class Compactor {
   async preview(fold: ManualFold, signal: AbortSignal): Promise<CompactionPreview> {
     const context = this.context()
     const plan = { ...planManual(context, fold), resumable: false }
-    const unapplied = this.#unapplied()
+    const preview = new Unapplied(context.history)
     const { head } = await this.#takeOver(plan, signal).catch((error: unknown) => {
       throw new PleatError(failureOf(error, signal))
     })
-    this.#preview = { ...unapplied, head }
+    preview.head = head
+    this.#preview = preview
     const after = this.context()
-    return { ...(await describePreview(after, foldCut(after, head, 'manual').next)), previewId: unapplied.id }
+    return { ...(await describePreview(after, foldCut(after, head, 'manual').next)), previewId: preview.id }
   }
 
   applyPreview(previewId: string): Cut {
     const preview = this.#preview
-    if (preview?.id !== previewId || !this.#canApply(preview)) throw new PleatError('stale')
+    if (preview?.id !== previewId || !preview.appliesTo(this.#history)) throw new PleatError('stale')
     this.#preview = undefined
     this.cancelTask()
     return this.#cuts.now(foldCut(this.context(), preview.head, 'manual'))
@@ -264,9 +256,7 @@ export class Compactor {
 
   /** The pin then follows the work's newest version. */
   pinWork(workId: string, pinned: boolean): void {
-    const work = this.works().find(({ id }) => id === workId)
-    if (!work) throw new PleatError('not-found')
-    this.#mark(pinWork(this.context(), work, pinned))
+    this.#mark(pinWork(this.context(), workId, pinned))
   }
 
   /** Puts in force the pins that were placed or removed since the last cut. Call it only between rounds. */
@@ -274,24 +264,6 @@ export class Compactor {
     const context = this.context()
     const plan = pinsCut(context, current(context))
     if (plan) this.#cuts.now(plan)
-  }
-
-  // What the user sees
-
-  describe(): ReturnType<typeof describeContext> {
-    return describeContext(this.context())
-  }
-
-  works(): (Work & { pinned: boolean })[] {
-    const history = this.#history
-    return listWorks(history, inForce(history).head).map((work) => ({
-      ...work,
-      pinned: Boolean(pinOf(history.pinMarks(), work)),
-    }))
-  }
-
-  describeCut(cutId?: string): Promise<CompactionDetail> {
-    return describeCut(this.context(), cutId)
   }
 
   get #history(): History {
@@ -306,7 +278,7 @@ export class Compactor {
       now = current(context)
     }
     if (context.autoCompact) {
-      const redone = this.#redone && this.#canApply(this.#redone) && candidateFor(context, this.#redone.head)
+      const redone = this.#redone?.appliesTo(context.history) && candidateFor(context, this.#redone.head)
       this.#redone = undefined
       if (redone && redone.size.fits) apply({ next: redone, trigger: 'redo' })
       apply(restoringCut(context))
@@ -323,18 +295,18 @@ export class Compactor {
     if (!context.autoCompact || history.cut()?.held) return undefined
     const plan = planThreshold(context) ?? (this.#redone ? undefined : planOutageRedo(context))
     if (!plan) return undefined
-    const unapplied = this.#unapplied()
+    const { revision } = history
+    const redone = new Unapplied(history)
     const deferred = policy.turnMaintenanceMode === 'background'
     const end = endOf(plan.pending)
     const lastSource = (of: History): string | undefined => of.read(end - 1, end)[0]?.id
     return {
       kind: plan.trigger === 'redo' ? 'redo' : 'prepare',
-      isOfUse: () =>
-        history.revision === unapplied.revision && lastSource(history) === lastSource(this.#history),
+      isOfUse: () => history.revision === revision && lastSource(history) === lastSource(this.#history),
       run: async (signal) => {
         const deadline = deferred ? undefined : deadlineForTurn(policy)
-        const { head } = await this.#execute(plan, signal, deadline, deferred)
-        if (plan.trigger === 'redo' && this.#history === history) this.#redone = { ...unapplied, head }
+        redone.head = (await this.#execute(plan, signal, deadline, deferred)).head
+        if (plan.trigger === 'redo' && this.#history === history) this.#redone = redone
       },
     }
   }
@@ -395,16 +367,6 @@ export class Compactor {
   #mark({ id, mark }: PinChange): void {
     this.#history.setPinMark(id, mark)
     this.#emit({ type: 'changed' })
-  }
-
-  #unapplied(): Omit<Unapplied, 'head'> {
-    const history = this.#history
-    return { id: crypto.randomUUID(), replacesId: history.cut()?.headId, revision: history.revision }
-  }
-
-  #canApply({ replacesId, revision }: Unapplied): boolean {
-    const history = this.#history
-    return revision === history.revision && replacesId === history.cut()?.headId
   }
 
   #emit(event: CompactorEvent): void {

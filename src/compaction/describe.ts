@@ -67,10 +67,7 @@ export function describeContext(context: RequestContext): { meter: Meter; contex
 }
 
 /** What a cut did, by its id. Without one, all that is folded now. */
-export async function describeCut(
-  context: RequestContext,
-  cutId: string | undefined,
-): Promise<CompactionDetail> {
+export async function describeCut(context: RequestContext, cutId?: string): Promise<CompactionDetail> {
   const { history } = context
   const cut = history.cut(cutId)
   if (!cut) throw new PleatError('not-found')

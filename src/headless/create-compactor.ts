@@ -1,5 +1,6 @@
 import type { ToolSet } from 'ai'
 import * as z from 'zod/mini'
+import { describeContext, describeCut } from '../compaction/describe.ts'
 import { callbackOption, resolvePolicy } from '../context/options.ts'
 import { PleatError } from '../failures/failure.ts'
 import type { Pin } from '../history/pin.ts'
@@ -136,7 +137,7 @@ export function compactorOf<Format extends FormatName>(
     undo: () => cut(() => compactor.undo()),
     editSummary: (summary) => cut(() => compactor.editSummary(summary)),
     describe: () =>
-      conversation.jobs.run(() => conversation.followed.history.cut() && compactor.describeCut()),
+      conversation.jobs.run(() => conversation.followed.history.cut() && describeCut(compactor.context())),
     pin: (message, quote) => changePins(() => compactor.pin(positionOf(conversation, message, quote), quote)),
     unpin: (pinId) => changePins(() => compactor.unpin(pinId)),
     historyTools: (format.defineTool
@@ -149,7 +150,7 @@ export function compactorOf<Format extends FormatName>(
 }
 
 function statusOf({ compactor, followed }: HostConversation): CompactorStatus {
-  const { meter, context } = compactor.describe()
+  const { meter, context } = describeContext(compactor.context())
   const index = followed.messageAt(endOf(context.folded) - 1)
   const { transcript, system } = followed
   const id = transcript.items[transcript.startOf((index ?? 0) - system.messages.length)]?.externalId

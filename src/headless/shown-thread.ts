@@ -1,4 +1,5 @@
 import type { CompactorEvent } from '../compaction/compactor.ts'
+import { describeContext } from '../compaction/describe.ts'
 import { classifyError } from '../failures/classify.ts'
 import type { AssistantItem, Item } from '../history/item.ts'
 import { PAGE_SIZE } from '../limits.ts'
@@ -168,7 +169,7 @@ export class ShownThread {
       activity: isCompacting ? 'compacting' : this.lane.busy ? 'replying' : 'idle',
       maintenance: this.#maintenance,
       failure: this.#failure,
-      ...this.conversation.compactor.describe(),
+      ...describeContext(this.conversation.compactor.context()),
       notice: null,
       outbox: [],
       approvals: [],

@@ -1,18 +1,16 @@
+import { join } from 'node:path'
+import { DatabaseSync } from 'node:sqlite'
 import * as fc from 'fast-check'
 import { expect, test } from 'vitest'
-import { Compactor } from '../../src/compaction/compactor.ts'
 import { planStage } from '../../src/compaction/plan/step.ts'
-import { ModelLimits } from '../../src/context/model-limits.ts'
-import { resolvePolicy } from '../../src/context/options.ts'
-import { ArrayHistory } from '../../src/history/array-history.ts'
 import { includes } from '../../src/history/ranges.ts'
 import {
   httpError,
-  quickCount,
   recordingSummarizer,
   round,
   sized,
   startChat,
+  temporaryFolder,
   turns,
 } from '../service/chat.ts'
 import { anyLog } from './logs.ts'
@@ -107,30 +105,18 @@ test("F2: a host's pin comes from a folded item, and a later one of the same nam
 
 test('F3: sources that do not resolve go to the quick summary, never to a model', async () => {
   const { summarizer, tasks } = recordingSummarizer()
-  const history = new ArrayHistory()
-  for (const [seq, message] of turns(10).entries()) history.append({ ...message, id: `m${seq}`, tokens: 54 })
-  const read = history.read.bind(history)
-  history.read = (from, to) => read(from, to).filter(({ seq }) => seq !== 3)
-  const modelLimits = new ModelLimits(
-    { key: 'model', name: 'model', window: 4096 },
-    { get: () => ({}), set() {} },
-  )
-  const inputs = {
-    history,
-    modelLimits,
-    writer: { modelLimits, summarize: summarizer },
-    policy: resolvePolicy({}),
-    count: quickCount,
-    systemPrompt: '',
-    toolTokens: 0,
-    autoCompact: true,
-  }
-  const cut = await new Compactor({ inputs: () => inputs }).compact(
-    { upToSeq: 6 },
-    new AbortController().signal,
-  )
+  const dataDir = temporaryFolder()
+  const before = await startChat({ dataDir, history: turns(10) })
+  await before.service.close()
+  // As a damaged file would lack it.
+  const file = new DatabaseSync(join(dataDir, 'pleat.db'))
+  file.exec(`DELETE FROM items WHERE data ->> 'seq' = 3`)
+  file.close()
+
+  const chat = await startChat({ dataDir, summarizer }, before.id)
+  const { cutId } = await chat.call('compact', { upToSeq: 6 })
   expect(tasks).toEqual([])
-  expect(history.checkpoint(cut.headId!)).toMatchObject({
+  expect(await chat.call('getCompaction', { cutId })).toMatchObject({
     sources: [{ from: 0, to: 8 }],
     provenance: { author: 'quick', reason: 'unresolved' },
   })

@@ -1,7 +1,7 @@
 import { join } from 'node:path'
+import { StatementSync } from 'node:sqlite'
 import * as fc from 'fast-check'
 import { describe, expect, test, vi } from 'vitest'
-import { Items } from '../../main/storage/items.ts'
 import type { MessageDraft } from '../../src/history/item.ts'
 import type { Version } from '../../src/history/passage.ts'
 import { withFile } from '../memory/items.ts'
@@ -234,11 +234,14 @@ test('W4: a checkpoint that was stored without its list of works gets it from th
 
 test('bringing a work back reads no more of a long history than of a short one', async () => {
   const itemsRead = async (turns: number) => {
-    const chat = await folded([...drafts.messages, ...otherTalk(turns)], { model: { window: 200_000 } })
-    const read = vi.spyOn(Items.prototype, 'read')
+    const options = { dataDir: temporaryFolder(), model: { window: 200_000 } }
+    const written = await folded([...drafts.messages, ...otherTalk(turns)], options)
+    await written.service.close()
+    const chat = await startChat(options, written.id)
+    const queries = vi.spyOn(StatementSync.prototype, 'all')
     expect(await chat.next('Translate the final version into German')).toContain(proposal(3))
-    const count = read.mock.results.reduce((sum, { value }) => sum + value.length, 0)
-    read.mockRestore()
+    const count = queries.mock.results.flatMap(({ value }) => value).filter((row) => row.data).length
+    queries.mockRestore()
     return count
   }
   const few = await itemsRead(100)

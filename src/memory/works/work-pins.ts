@@ -1,4 +1,4 @@
-import type { RequestContext } from '../../context/request-context.ts'
+import { inForce, type RequestContext } from '../../context/request-context.ts'
 import { PleatError } from '../../failures/failure.ts'
 import type { Work } from '../../history/passage.ts'
 import type { Pin, PinMark } from '../../history/pin.ts'
@@ -6,10 +6,17 @@ import { endOf } from '../../history/ranges.ts'
 import type { Checkpoint } from '../../history/records.ts'
 import { isSameVersion, newestWhole } from './draft.ts'
 import { draftAt, quotesOfWork } from './drafts.ts'
+import { listWorks } from './gather-works.ts'
 import { traceWork } from './trace-work.ts'
 
+/** Every work of the branch, for the user to see and pin. */
+export function worksWithPins({ history }: RequestContext): (Work & { pinned: boolean })[] {
+  const works = listWorks(history, inForce(history).head)
+  return works.map((work) => ({ ...work, pinned: Boolean(pinOf(history.pinMarks(), work)) }))
+}
+
 /** The mark that pins a work, if the user placed one. */
-export function pinOf(marks: readonly PinMark[], work: Work): PinMark | undefined {
+function pinOf(marks: readonly PinMark[], work: Work): PinMark | undefined {
   return marks.find(
     (mark) =>
       mark.work &&
@@ -23,9 +30,11 @@ const pinIdOf = (work: Work): string => `work:${work.id}`
 /** The mark to store, or remove, so that a work is pinned or is not. */
 export function pinWork(
   { history }: RequestContext,
-  work: Work,
+  workId: string,
   pinned: boolean,
 ): { id: string; mark?: PinMark } {
+  const work = listWorks(history, inForce(history).head).find(({ id }) => id === workId)
+  if (!work) throw new PleatError('not-found')
   const id = pinOf(history.pinMarks(), work)?.id ?? pinIdOf(work)
   if (!pinned) return { id }
   const pin = quote(history, work)
