@@ -15,6 +15,16 @@ export interface Branch {
   shownAt: number
 }
 
+/** The first `at` items of a branch, which a new one continues. */
+export interface BranchSource {
+  from: SqliteHistory
+  at: number
+  /** The inherited cut folds nothing from here on (H4). Default `at`. */
+  keepFrom?: number
+  /** No cut or pin is inherited, since a restore brings its own. */
+  itemsOnly?: boolean
+}
+
 const COLUMNS = 'id, conversation_id AS conversationId, parent_id AS parentId, fork, shown_at AS shownAt'
 
 /** The tree of branches. A branch refers to the items before its fork and owns the rest. */
@@ -74,13 +84,9 @@ export class Branches {
   }
 
   /**
-   * Starts a branch: empty, or continuing the first `at` items of `from`. It inherits the newest cut that folds
-   * nothing from `keepFrom` on (H4). One of no conversation is hidden, and is swept away unless it is adopted.
+   * Starts a branch: empty, or continuing another with the newest cut that suits. One of no conversation is hidden, and is swept away unless it is adopted.
    */
-  create(
-    conversationId: string | null,
-    source?: { from: SqliteHistory; at: number; keepFrom?: number },
-  ): SqliteHistory {
+  create(conversationId: string | null, source?: BranchSource): SqliteHistory {
     const { db, folds, pins } = this.#tables
     const at = source?.at ?? 0
     // Hanging it on the owner of the item before the fork keeps a thousand regenerations one level deep.
@@ -96,10 +102,11 @@ export class Branches {
         )
       const sql = 'INSERT INTO branches (id, conversation_id, parent_id, fork) VALUES (?, ?, ?, ?)'
       db.run(sql, id, conversationId, parentId, at)
-      const cut = source && at > 0 ? this.#inheritedCut(source.from, source.keepFrom ?? at) : undefined
+      const inherits = source && !source.itemsOnly
+      const cut = inherits && at > 0 ? this.#inheritedCut(source.from, source.keepFrom ?? at) : undefined
       if (cut) folds.addCut(id, { ...cut, cards: cut.cards.filter((card) => card.seq < at) })
       if (conversationId === null) return this.history(id)
-      if (source && this.get(source.from.branchId)?.conversationId !== conversationId)
+      if (inherits && this.get(source.from.branchId)?.conversationId !== conversationId)
         pins.inherit(conversationId, source.from.branchId)
       this.forks.changed(conversationId, at)
       return this.history(id)

@@ -2,10 +2,9 @@ import { randomUUID } from 'node:crypto'
 import type { Gap } from '../../src/compaction/plan/gap.ts'
 import { type Failure, PleatError } from '../../src/failures/failure.ts'
 import type { Conversation, UnsentEdit } from '../../src/protocol/views.ts'
-import type { Branches } from './branches.ts'
+import type { Branches, BranchSource } from './branches.ts'
 import { type Database, LISTED } from './database.ts'
 import { POSITIONS_PER_BRANCH } from './item-key.ts'
-import type { SqliteHistory } from './sqlite-history.ts'
 
 /** Where a conversation carries on from: the first `end` items of a branch, and their summary. */
 export interface Continuation {
@@ -44,9 +43,8 @@ export interface StoredConversation extends Omit<Conversation, 'busy' | 'continu
 export interface NewConversation extends Partial<Omit<StoredConversation, 'branchId'>> {
   /** From `stageBatch`. */
   batch?: number
-  /** Continues the first `at` items of another branch. */
-  source?: { from: SqliteHistory; at: number }
-  /** What a deletion left to be folded again in those items. */
+  source?: BranchSource
+  /** What a deletion left to be folded again in the source's items. */
   gap?: Gap
 }
 

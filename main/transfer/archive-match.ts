@@ -23,6 +23,8 @@ export interface Match {
   held: Map<string, Held>
   /** The ids of their checkpoints and cuts, by `keyOf`. */
   folds: Map<string, string>
+  /** The branch that owns each item which a new conversation shares with one that this import has restored. */
+  shared: Map<string, number>
 }
 
 /** Checkpoints and cuts get new ids in each folder, so they are recognised by what they hold. */
@@ -52,7 +54,7 @@ export function matchArchive(archive: Archive, staging: Staging): Match {
 function matchWith(rootId: string, archive: Archive, staging: Staging): Match {
   const { conversations } = staging.store
   const isOriginal = rootId === archive.conversations[0]!.id
-  const match: Match = { ids: new Map(), held: new Map(), folds: new Map() }
+  const match: Match = { ids: new Map(), held: new Map(), folds: new Map(), shared: new Map() }
   for (const { id, side } of archive.conversations) {
     const derivedId = uuidFrom(`${rootId} ${id}`)
     const isFree = conversations.find(rootId) ? !conversations.find(derivedId) : !conversations.find(id)
@@ -60,7 +62,26 @@ function matchWith(rootId: string, archive: Archive, staging: Staging): Match {
     match.ids.set(id, ownId)
     if (conversations.find(ownId)) match.held.set(id, survey(ownId, !side, match.folds, staging))
   }
+  if (match.held.size === 0) findShared(archive, match, staging)
   return match
+}
+
+/** A promoted conversation shares its start with its origin again, so that a deletion there reaches both (H5). */
+function findShared({ branches }: Archive, match: Match, staging: Staging): void {
+  const { store, restoredBranches, restoredFolds } = staging
+  for (const { borrowed, items, fork } of branches) {
+    const homeId = borrowed ? restoredBranches.get(items[0]?.id ?? '') : undefined
+    if (homeId === undefined) continue
+    const home = store.branches.history(homeId)
+    for (const { id, seq } of itemsIn(home, { from: fork, to: Math.min(home.length, fork + items.length) }))
+      match.shared.set(id, home.ownerOf(seq))
+  }
+  if (match.shared.size === 0) return
+  for (const fold of branches.flatMap((branch) => [...branch.checkpoints, ...branch.cuts])) {
+    const id = restoredFolds.get(fold.id)
+    if (id && ('summary' in fold ? store.folds.checkpoint(id) : store.folds.cutById(id, 0)))
+      match.folds.set(keyOf(fold), id)
+  }
 }
 
 function survey(

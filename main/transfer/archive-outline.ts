@@ -59,6 +59,7 @@ export function outlineOf(
         conversationId: isOwn ? branch.conversationId! : id,
         parent: branch.parentId === null ? null : positions.get(branch.parentId)!,
         fork: branch.fork,
+        borrowed: (forBackup && !isOwn) || undefined,
         pinMarks: within(store.pins.ownedBy(history.segments)).filter(
           (mark) => isOwn || mark.seq >= branch.fork,
         ),

@@ -19,6 +19,7 @@ import { asTitle } from './title.ts'
 /** Restores an archive or, if its conversation is here, adds what that lacks. */
 export async function stageArchive(archive: Archive, staging: Staging): Promise<Staged> {
   for (const { id } of archive.conversations) await staging.catchUp(id)
+  if (archive.branches.some(({ borrowed }) => borrowed)) await staging.queue.flush()
   if (staging.store.conversations.find(archive.conversations[0]!.id)?.hidden)
     return stageProjectFiles(archive, staging)
   return new Restoration(archive, staging).run()
@@ -42,7 +43,9 @@ class Restoration {
     this.#match = matchArchive(archive, staging)
     for (const fold of archive.branches.flatMap((branch) => [...branch.checkpoints, ...branch.cuts])) {
       const storedId = this.#match.folds.get(keyOf(fold))
-      this.#foldIds.set(fold.id, storedId ?? randomUUID())
+      const id = storedId ?? randomUUID()
+      this.#foldIds.set(fold.id, id)
+      staging.restoredFolds.set(fold.id, id)
       if (!storedId && 'summary' in fold) this.#unwritten.set(fold.id, fold)
     }
   }
@@ -82,21 +85,28 @@ class Restoration {
   /** Returns how many messages it adds. */
   async #addBranch(index: number, branch: ArchivedBranch): Promise<number> {
     const { store, queue } = this.#staging
-    const owners = this.#match.held.get(branch.conversationId)?.owners
+    const { held, shared } = this.#match
+    const owners = held.get(branch.conversationId)?.owners ?? (branch.borrowed ? shared : undefined)
     const firstNew = branch.items.findIndex((item) => !owners?.has(item.id))
     const known = firstNew < 0 ? branch.items.length : firstNew
     const ownerId = owners?.get(branch.items[known - 1]?.id ?? '')
     const base = (): number | undefined => ownerId ?? this.#homes[branch.parent ?? -1]
     if (owners && firstNew < 0 && branch.cuts.every((cut) => this.#match.folds.has(keyOf(cut)))) {
-      await queue.add(() => (this.#homes[index] = base()))
+      await queue.add(() => this.#setHome(index, base()))
       return 0
     }
 
     this.#written.add(index)
     await queue.add(() => {
       const baseId = base()
-      const source = baseId ? { from: store.branches.history(baseId), at: branch.fork + known } : undefined
-      this.#homes[index] = this.#startBranch(branch.conversationId, source)
+      const source = baseId
+        ? {
+            from: store.branches.history(baseId),
+            at: branch.fork + known,
+            itemsOnly: !held.has(branch.conversationId),
+          }
+        : undefined
+      this.#setHome(index, this.#startBranch(branch.conversationId, source))
     })
     const items = branch.items.slice(known)
     for (const [position, item] of items.entries()) {
@@ -134,6 +144,17 @@ class Restoration {
       projectId: side && conversations.find(ids.get(side.parentId)!)?.projectId,
       source,
     }).branchId
+  }
+
+  #setHome(index: number, branchId: number | undefined): void {
+    this.#homes[index] = branchId
+    const {
+      items: [first],
+      borrowed,
+    } = this.#archive.branches[index]!
+    // A borrowed part may be shorter than the one that is known.
+    if (first && branchId && (!borrowed || this.#written.has(index)))
+      this.#staging.restoredBranches.set(first.id, branchId)
   }
 
   #home(index: number): SqliteHistory {
@@ -189,7 +210,9 @@ class Restoration {
   async #addPins(index: number, { conversationId, pinMarks, items }: ArchivedBranch): Promise<boolean> {
     const { queue, store } = this.#staging
     if (!this.#match.held.has(conversationId)) {
-      for (const mark of pinMarks) await queue.add(() => this.#home(index).setPinMark(mark.id, mark))
+      // A branch that is shared has its marks already.
+      for (const mark of this.#written.has(index) ? pinMarks : [])
+        await queue.add(() => this.#home(index).setPinMark(mark.id, mark))
       return false
     }
     if (pinMarks.length > 0) await queue.flush()

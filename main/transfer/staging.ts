@@ -35,6 +35,9 @@ export class Staging {
   readonly progress: (share: number) => void
   /** The id here of each archived conversation so far. */
   readonly restoredIds = new Map<string, string>()
+  /** The same for branches, by the id of their first item, and for checkpoints and cuts. A later archive may share them. */
+  readonly restoredBranches = new Map<string, number>()
+  readonly restoredFolds = new Map<string, string>()
   readonly #files: ImportedFiles
   #batch: number | undefined
   /** New branches of the conversations that are here already. Until they are published, they belong to none. */

@@ -237,6 +237,7 @@ export const branchSchema = z.object({
   conversationId: id,
   parent: z.nullable(count),
   fork: count,
+  borrowed: flag,
   pinMarks: pins,
   preparedId: z.optional(id),
   recall: z.optional(z.looseObject({ userItemId: id, passages })),

@@ -27,6 +27,8 @@ export interface ArchivedBranch {
   /** The position of the earlier branch that owns the item before `fork`. */
   parent: number | null
   fork: number
+  /** In a backup: it is another conversation's, which this one was promoted from. */
+  borrowed?: boolean
   pinMarks: PinMark[]
   preparedId?: string
   recall?: TurnRecall

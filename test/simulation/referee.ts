@@ -1,3 +1,4 @@
+import assert from 'node:assert/strict'
 import { readdirSync, readFileSync } from 'node:fs'
 import { join } from 'node:path'
 import { isDeepStrictEqual } from 'node:util'
@@ -130,19 +131,26 @@ export class Referee {
     }
   }
 
+  /** Call once the service has closed. Neither side has a model, since a backup holds no calibration. */
   async checkBackup() {
-    const { service, dataDir } = this.#world
-    const { path } = await service.backup(`${dataDir}.json`)
-    const restored = await createService({ countTokens })
+    const { dataDir, conversations, window } = this.#world
+    const options = { countTokens, limits: { window } }
+    const original = await createService({ ...options, dataDir, readOnly: true })
+    const restored = await createService(options)
     try {
-      const { conversations } = await restored.importFiles([path])
-      for (const { id, items } of conversations)
-        if (items !== (await service.call('open', { conversationId: id })).length)
-          throw new Error('A backup lost items')
+      const { path } = await original.backup(`${dataDir}.json`)
+      await restored.importFiles([path])
+      for (const id of conversations) {
+        // Other conversations come in another order, which breaks ties in recall and numbers their handles.
+        const { projectId, continuedFrom } = (await original.call('open', { conversationId: id }))
+          .conversation
+        const withRequest = !projectId && !continuedFrom
+        assert.deepEqual(await shownBy(restored, id, withRequest), await shownBy(original, id, withRequest))
+      }
       if ((await restored.importFiles([path])).conversations.some(({ duplicate }) => !duplicate))
         throw new Error('A second restore added something')
     } finally {
-      await restored.close()
+      await Promise.all([original.close(), restored.close()])
     }
   }
 
@@ -287,4 +295,23 @@ export class Referee {
     if (sent.some((index, at) => at > 0 && index < sent[at - 1]!))
       this.blame('M5: messages joined out of order')
   }
+}
+
+/** What the user and the model would see of a conversation. */
+async function shownBy(service, conversationId, withRequest) {
+  const { length, items, state } = await service.call('open', { conversationId })
+  const { folded, pins, cardItemIds, canUndo } = state.context
+  const holders = await service.call('previewDeletion', { conversationId, seq: 0 }).then(
+    (others) => others.map(({ id }) => id).toSorted(),
+    (error) => error.message,
+  )
+  const request =
+    withRequest &&
+    (await service.call('inspect', { conversationId }).then(
+      // A new cut may reuse a summary that no branch holds, which a backup leaves out.
+      ({ messages, afterCut }) => afterCut || messages,
+      (error) => error.message,
+    ))
+  const texts = items.map(({ text }) => text)
+  return asJson({ length, texts, forks: state.forks, folded, pins, cardItemIds, canUndo, holders, request })
 }

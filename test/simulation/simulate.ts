@@ -250,8 +250,8 @@ export async function simulate(seed: number, steps = 30) {
       await world.referee.checkStep()
     }
     await rest(world)
-    await world.referee.checkBackup()
     await world.close()
+    await world.referee.checkBackup()
     world.referee.checkFiles()
   } catch (error) {
     throw new Error(`Seed ${seed}: ${(error as Error).message}\n${world.log.join('\n')}`, { cause: error })

@@ -87,6 +87,32 @@ test('a backup restores the edits that were begun and not sent', async () => {
   expect(edits).toContainEqual({ kind: 'summary', id: context.cutId, text: 'Half a summary' })
 })
 
+test.each([false, true])(
+  'H5: restored conversations share the messages that they shared (origin deleted: %s)',
+  async (isGone) => {
+    const chat = await startChat({ history: turns(20).with(2, { role: 'user', text: 'By the xylophone.' }) })
+    await chat.call('compact')
+    const ids: string[] = []
+    for (const seq of [5, 39, 3]) {
+      const side = chat.on((await chat.call('startSide', { seq })).id)
+      await side.call('promoteSide')
+      ids.push(side.id)
+    }
+    if (isGone) await chat.call('deleteConversation')
+    const copy = await restoredCopy(chat)
+    for (const id of ids) expect(await copy.on(id).next()).toBe(await chat.on(id).next())
+    expect(await copy.service.call('search', { query: 'xylophone' })).toHaveLength(1)
+
+    await copy.on(ids[2]!).call('deleteItem', { seq: 2 })
+    expect(await copy.service.call('search', { query: 'xylophone' })).toEqual([])
+    for (const one of ids.map(copy.on)) {
+      await one.settled()
+      expect((await one.items())[2]!.role).toBe('erased')
+      await one.expectSound()
+    }
+  },
+)
+
 test('M6: a backup restores a summary that several branches have prepared', async () => {
   const chat = await startChat({ history: turns(20) })
   while (!(await chat.prepared())) await chat.say(sized('more', 50)).then(chat.rest)
