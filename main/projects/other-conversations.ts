@@ -15,6 +15,8 @@ export interface Source {
   segments: readonly Segment[]
 }
 
+const branchOf = ({ segments }: Source): number => segments.at(-1)!.branchId
+
 interface Stretch extends Segment {
   source: Source
   /** Add it to a `seq` to get a position. */
@@ -89,12 +91,18 @@ export class JoinedConversations implements OtherConversations {
     const { conversationId } = source
     const named = this.#named.get(conversationId) ?? this.#store.conversations.get(conversationId)
     this.#named.set(conversationId, named)
-    return { conversationId, title: named.title, isFile: named.hidden ?? false, seq: position - shift }
+    return {
+      conversationId,
+      branchId: branchOf(source),
+      title: named.title,
+      isFile: named.hidden ?? false,
+      seq: position - shift,
+    }
   }
 
-  positionOf(conversationId: string, seq: number): number | undefined {
+  positionOf(conversationOrBranchId: string | number, seq: number): number | undefined {
     const owner = this.#sources
-      .filter((source) => source.conversationId === conversationId)
+      .filter((source) => [source.conversationId, branchOf(source)].includes(conversationOrBranchId))
       .flatMap((source) => source.segments)
       .find(({ from, to }) => from <= seq && seq < to)
     const stretch = owner && this.#stretchHolding(owner.branchId, seq)

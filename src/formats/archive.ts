@@ -83,7 +83,7 @@ export function readArchive(source: Fields, context: ReadContext): Archive {
   })
   for (const { id, shownBranch, side } of outline.conversations) {
     const shown = branches[shownBranch]
-    ensure(shown?.conversationId === id, 'a conversation shows a branch that is not there')
+    ensure(shown?.conversationId === id && !shown.borrowed, 'a conversation shows a branch that is not there')
     if (side) side.inherited = Math.min(side.inherited, endOfBranch(shown))
   }
   return { kind: 'archive', conversations: outline.conversations, branches }

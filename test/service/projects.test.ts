@@ -106,6 +106,24 @@ test.each(['move source', 'move asker', 'delete message', 'delete conversation',
   },
 )
 
+test('J3: a handle reads the same message after other conversations have grown, and nothing once it has moved out', async () => {
+  const script: object[] = []
+  const model = { toolCalling: true, reply: () => script.shift() ?? 'Noted.' }
+  const { chat, service, projectId, asker, moveOut } = await house({ model })
+  const other = chat.on((await service.call('createConversation', { projectId })).id)
+  await other.say('The gutters will be zinc.')
+  const [, handle] = /zinc\. \((other-[\d-]+)\)/.exec(await asker.next('What did I say about the gutters?'))!
+  async function read() {
+    script.push({ toolCalls: [{ name: 'read_original', input: { handle } }] })
+    await asker.say('Read it')
+    return (await asker.items()).findLast(({ role }) => role === 'tool')!.text
+  }
+  await chat.say('One more thing')
+  expect(await read()).toContain('The gutters will be zinc.')
+  await moveOut(other.id)
+  expect(await read()).toContain('Nothing in this conversation has that handle')
+})
+
 test('H5: a title that was made from a deleted message leaves the conversations that quoted its source', async () => {
   const script = ['Noted.', 'Noted.', { toolCalls: [{ name: 'search_history', input: { query: 'roof' } }] }]
   const dataDir = temporaryFolder()

@@ -141,7 +141,7 @@ export class Referee {
       const { path } = await original.backup(`${dataDir}.json`)
       await restored.importFiles([path])
       for (const id of conversations) {
-        // Other conversations come in another order, which breaks ties in recall and numbers their handles.
+        // Other conversations come in another order, which breaks ties in recall, and with other handles.
         const { projectId, continuedFrom } = (await original.call('open', { conversationId: id }))
           .conversation
         const withRequest = !projectId && !continuedFrom

@@ -113,6 +113,16 @@ test.each([false, true])(
   },
 )
 
+test('a backup in which a conversation shows the branch of another is refused as damaged', async () => {
+  const chat = await startChat({ history: turns(2) })
+  await chat.on((await chat.call('startSide')).id).call('promoteSide')
+  const { path } = await chat.service.backup(newPath())
+  const elements = JSON.parse(readFileSync(path, 'utf8'))
+  elements.at(-1).conversations[0].shownBranch = 0
+  writeFileSync(path, JSON.stringify(elements))
+  await expect((await startChat()).service.importFiles([path])).rejects.toThrow('damaged')
+})
+
 test('M6: a backup restores a summary that several branches have prepared', async () => {
   const chat = await startChat({ history: turns(20) })
   while (!(await chat.prepared())) await chat.say(sized('more', 50)).then(chat.rest)

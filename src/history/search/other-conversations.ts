@@ -5,6 +5,8 @@ import type { PassageIndex } from './passage-index.ts'
 /** Where an item of another conversation stands. A project's files are held by a conversation that is never shown. */
 export interface ItemSource {
   conversationId: string
+  /** The version of that conversation. */
+  branchId: number
   title: string
   seq: number
   isFile: boolean
@@ -22,5 +24,5 @@ export interface OtherConversations {
   newest(count: number): Range[]
   sourceOf(position: number): ItemSource
   /** Nothing once the item may no longer be drawn on (J3). */
-  positionOf(conversationId: string, seq: number): number | undefined
+  positionOf(conversationOrBranchId: string | number, seq: number): number | undefined
 }

@@ -113,13 +113,15 @@ export class Reach {
     return seq === undefined ? undefined : { ...passage, seq }
   }
 
+  /** A handle is used in later turns, when positions have moved, so it names a branch and a place on it. */
   handleOf(position: number): string {
-    return position < this.start ? `other-${position}` : handleOf(position - this.start)
+    const source = this.sourceOf(position)
+    return source ? `other-${source.branchId}-${source.seq}` : handleOf(position - this.start)
   }
 
   positionOfHandle(handle: string): number | undefined {
-    const other = /^\s*other-(\d{1,9})\s*$/.exec(handle)?.[1]
-    if (other !== undefined) return Number(other) < this.start ? Number(other) : undefined
+    const other = /^\s*other-(\d{1,9})-(\d{1,9})\s*$/.exec(handle)
+    if (other) return this.#others?.positionOf(Number(other[1]), Number(other[2]))
     const seq = seqOfHandle(handle)
     return seq === undefined ? undefined : seq + this.start
   }
