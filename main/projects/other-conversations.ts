@@ -100,9 +100,9 @@ export class JoinedConversations implements OtherConversations {
     }
   }
 
-  positionOf(conversationOrBranchId: string | number, seq: number): number | undefined {
+  positionOf(id: string | number, seq: number): number | undefined {
     const owner = this.#sources
-      .filter((source) => [source.conversationId, branchOf(source)].includes(conversationOrBranchId))
+      .filter((source) => (typeof id === 'string' ? source.conversationId : branchOf(source)) === id)
       .flatMap((source) => source.segments)
       .find(({ from, to }) => from <= seq && seq < to)
     const stretch = owner && this.#stretchHolding(owner.branchId, seq)

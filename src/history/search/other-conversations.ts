@@ -23,6 +23,6 @@ export interface OtherConversations {
   /** Where `count` items are from the ends of the conversations that were used last. */
   newest(count: number): Range[]
   sourceOf(position: number): ItemSource
-  /** Nothing once the item may no longer be drawn on (J3). */
-  positionOf(conversationOrBranchId: string | number, seq: number): number | undefined
+  /** By the id of a conversation or its branch. Nothing once the item may no longer be drawn on (J3). */
+  positionOf(id: string | number, seq: number): number | undefined
 }
