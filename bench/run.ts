@@ -2,6 +2,7 @@ import { existsSync, mkdtempSync, rmSync } from 'node:fs'
 import { tmpdir } from 'node:os'
 import { join, resolve } from 'node:path'
 import { Command, Option } from 'commander'
+import { RELEASED } from './harness/build.ts'
 import type { Bench, Measure, Result } from './harness/measure.ts'
 import { describeMachine, toMarkdown, writeDocs } from './harness/report.ts'
 
@@ -18,6 +19,7 @@ const MEASURES = [
   'page',
   'library',
   'import',
+  ...(RELEASED ? ['import-speedup'] : []),
   'cli',
 ]
 

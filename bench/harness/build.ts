@@ -2,6 +2,8 @@ import { execSync } from 'node:child_process'
 import { fileURLToPath } from 'node:url'
 
 export const ROOT = fileURLToPath(new URL('../..', import.meta.url))
+/** The folder of a built Pleat 0.1.0, for the measures that compare with it or migrate its data. */
+export const RELEASED = process.env.PLEAT_RELEASED
 
 let isBuilt = false
 

@@ -9,15 +9,13 @@ import { createInterface } from 'node:readline'
 import { json } from 'node:stream/consumers'
 import { promisify } from 'node:util'
 import { asSummary } from '../engines/fake-model.ts'
-import { buildOnce, ROOT } from '../harness/build.ts'
+import { buildOnce, RELEASED, ROOT } from '../harness/build.ts'
 import { Corpus, type PlainMessage } from '../harness/corpus.ts'
 import type { Bench, Measure } from '../harness/measure.ts'
 import { compareSizes, Stopwatch, type Timings } from '../harness/stopwatch.ts'
 import { newFolder, WINDOW } from '../harness/stored.ts'
 
 const PLEAT = join(ROOT, 'dist/cli/pleat.js')
-/** The folder of a built Pleat 0.1.0. With it, the migration of its data is timed too. */
-const RELEASED = process.env.PLEAT_RELEASED
 
 /** A server that answers at once, with words from the middle of the request, so that a summary passes for one. */
 async function startUpstream(): Promise<{ flags: string[]; last: () => string } & Disposable> {
