@@ -84,7 +84,8 @@ export class Branches {
   }
 
   /**
-   * Starts a branch: empty, or continuing another with the newest cut that suits. One of no conversation is hidden, and is swept away unless it is adopted.
+   * Starts a branch: empty, or continuing another with the newest cut that suits. One of no conversation is
+   * hidden, and is swept away unless it is adopted.
    */
   create(conversationId: string | null, source?: BranchSource): SqliteHistory {
     const { db, folds, pins } = this.#tables

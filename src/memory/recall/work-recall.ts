@@ -152,7 +152,7 @@ function rangeToSend({ history }: RecallInput, { itemId, seq, from, to }: Versio
 function remarksOn(input: RecallInput, work: Work): Passage[] {
   const { history, end } = input
   const newest = newestWhole(work)
-  const later = { from: history.earliestAfter(newest.seq), to: end }
+  const later = { from: newest.seq < history.start ? 0 : newest.seq + 1, to: end }
   const isLater = (seq: number): boolean => history.compare(seq, newest.seq) > 0
   const terms = termsOfWork(input, work)
   const turns: Item[][] = []
