@@ -1,4 +1,5 @@
-import { closeSync, openSync, writeSync } from 'node:fs'
+import { closeSync, openSync, writeFileSync, writeSync } from 'node:fs'
+import { join } from 'node:path'
 import type { Corpus } from './corpus.ts'
 
 const START = 1_750_000_000
@@ -31,7 +32,7 @@ export function chatGptConversation(
 }
 
 /** Writes a ChatGPT export of about this size, with conversations of 4 to 60 messages of mixed lengths. */
-export function writeExport(file: string, megabytes: number, corpus: Corpus): void {
+function writeExport(file: string, megabytes: number, corpus: Corpus): void {
   const descriptor = openSync(file, 'w')
   for (let bytes = 0, count = 0; bytes < megabytes * 1e6; count++) {
     const texts = Array.from({ length: 4 + ((count * 14) % 58) }, (_, index) =>
@@ -46,4 +47,10 @@ export function writeExport(file: string, megabytes: number, corpus: Corpus): vo
   }
   writeSync(descriptor, ']')
   closeSync(descriptor)
+}
+
+/** The files that the import measures read. At a scale of 1: an export of 200 MB, and 100,000 messages in one list. */
+export function writeImportFiles(folder: string, scale: number, corpus: Corpus): void {
+  writeExport(join(folder, 'export.json'), 200 * scale, corpus)
+  writeFileSync(join(folder, 'long.json'), JSON.stringify(corpus.history(100_000 * scale)))
 }

@@ -1,11 +1,12 @@
 import assert from 'node:assert/strict'
-import { closeSync, openSync, rmSync, writeFileSync, writeSync } from 'node:fs'
+import { rmSync, writeFileSync } from 'node:fs'
 import { join } from 'node:path'
 import { pathToFileURL } from 'node:url'
 import type * as Pleat from '../../main/index.ts'
+import { readExport } from '../../main/testing/read-conversation.ts'
 import { buildOnce, RELEASED, ROOT } from '../harness/build.ts'
 import { Corpus } from '../harness/corpus.ts'
-import { writeExport } from '../harness/exports.ts'
+import { writeImportFiles } from '../harness/exports.ts'
 import { isolate } from '../harness/isolate.ts'
 import {
   atLeast,
@@ -47,19 +48,10 @@ export async function writeFiles(
   folder: string,
   scale: number,
 ): Promise<void> {
-  const corpus = new Corpus(bench.data, 0.85)
-  writeExport(join(folder, 'export.json'), 200 * scale, corpus)
-  writeFileSync(join(folder, 'long.json'), JSON.stringify(corpus.history(100_000 * scale)))
+  writeImportFiles(folder, scale, new Corpus(bench.data, 0.85))
   const service = await serviceOf(released, join(folder, 'data'))
   const conversationId = (await service.importFiles([join(folder, 'long.json')])).conversations[0]!.id
-  const archive = openSync(join(folder, 'archive.json'), 'w')
-  let next: string | undefined
-  do {
-    const piece = await service.call('export', { conversationId, format: 'archive', next })
-    writeSync(archive, piece.text)
-    next = piece.next
-  } while (next)
-  closeSync(archive)
+  writeFileSync(join(folder, 'archive.json'), await readExport(service, conversationId, 'archive'))
   await service.close()
 }
 

@@ -1,9 +1,9 @@
 import assert from 'node:assert/strict'
-import { rmSync, writeFileSync } from 'node:fs'
+import { rmSync } from 'node:fs'
 import { join } from 'node:path'
 import { startService, takeTurn } from '../engines/pleat.ts'
 import { Corpus } from '../harness/corpus.ts'
-import { writeExport } from '../harness/exports.ts'
+import { writeImportFiles } from '../harness/exports.ts'
 import { isolate } from '../harness/isolate.ts'
 import { type Bench, figure, type Measure } from '../harness/measure.ts'
 import { compareSizes, Stopwatch, type Timings } from '../harness/stopwatch.ts'
@@ -40,9 +40,7 @@ export async function timeImports(
 export const measure: Measure = async (bench) => {
   async function run(scale: number): ReturnType<typeof timeImports> {
     const folder = newFolder(bench)
-    const corpus = new Corpus(bench.data)
-    writeExport(join(folder, 'export.json'), 200 * scale, corpus)
-    writeFileSync(join(folder, 'long.json'), JSON.stringify(corpus.history(100_000 * scale)))
+    writeImportFiles(folder, scale, new Corpus(bench.data))
     return isolate(import.meta.url, timeImports, bench, folder).finally(() =>
       rmSync(folder, { recursive: true }),
     )

@@ -2,6 +2,7 @@ import type { Archive, ArchivedBranch } from '../../src/formats/archive.ts'
 import type { Item } from '../../src/history/item.ts'
 import type { Checkpoint, Cut } from '../../src/history/records.ts'
 import { PAGE_SIZE } from '../../src/limits.ts'
+import type { CommandInput } from '../../src/protocol/commands.ts'
 import type { ItemView } from '../../src/protocol/views.ts'
 import type { Service } from '../service/service.ts'
 
@@ -26,15 +27,24 @@ export async function readThread(service: Caller, conversationId: string): Promi
   return items
 }
 
-export async function readArchive(service: Caller, conversationId: string): Promise<Archive> {
-  let json = ''
+/** All the pieces of an export. */
+export async function readExport(
+  service: Caller,
+  conversationId: string,
+  format: CommandInput<'export'>['format'],
+): Promise<string> {
+  let text = ''
   let next: string | undefined
   do {
-    const piece = await service.call('export', { conversationId, format: 'archive', next })
-    json += piece.text
+    const piece = await service.call('export', { conversationId, format, next })
+    text += piece.text
     next = piece.next
   } while (next !== undefined)
-  return JSON.parse(json) as Archive
+  return text
+}
+
+export async function readArchive(service: Caller, conversationId: string): Promise<Archive> {
+  return JSON.parse(await readExport(service, conversationId, 'archive')) as Archive
 }
 
 export function shownBranch({ conversations, branches }: Archive): ShownBranch {

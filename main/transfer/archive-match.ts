@@ -33,6 +33,9 @@ export function keyOf(fold: Checkpoint | Cut): string {
   return `${fold.metrics.at} ${fold.metrics.trigger} ${fold.metrics.tokensAfter} ${fold.foldedEnd}`
 }
 
+export const foldsOf = ({ branches }: Archive): (Checkpoint | Cut)[] =>
+  branches.flatMap((branch) => [...branch.checkpoints, ...branch.cuts])
+
 export const copyKeyOf = (archive: Archive): string => `archive:${archive.conversations[0]!.id}`
 
 /** The original, or a copy of it, unless the user has deleted a message from it that the archive holds. */
@@ -67,9 +70,9 @@ function matchWith(rootId: string, archive: Archive, staging: Staging): Match {
 }
 
 /** A promoted conversation shares its start with its origin again, so that a deletion there reaches both (H5). */
-function findShared({ branches }: Archive, match: Match, staging: Staging): void {
+function findShared(archive: Archive, match: Match, staging: Staging): void {
   const { store, restoredBranches, restoredFolds } = staging
-  for (const { borrowed, items, fork } of branches) {
+  for (const { borrowed, items, fork } of archive.branches) {
     const homeId = borrowed ? restoredBranches.get(items[0]?.id ?? '') : undefined
     if (homeId === undefined) continue
     const home = store.branches.history(homeId)
@@ -77,7 +80,7 @@ function findShared({ branches }: Archive, match: Match, staging: Staging): void
       match.shared.set(id, home.ownerOf(seq))
   }
   if (match.shared.size === 0) return
-  for (const fold of branches.flatMap((branch) => [...branch.checkpoints, ...branch.cuts])) {
+  for (const fold of foldsOf(archive)) {
     const id = restoredFolds.get(fold.id)
     if (id && ('summary' in fold ? store.folds.checkpoint(id) : store.folds.cutById(id, 0)))
       match.folds.set(keyOf(fold), id)

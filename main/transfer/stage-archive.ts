@@ -10,7 +10,7 @@ import type { PinMark } from '../../src/history/pin.ts'
 import type { Checkpoint } from '../../src/history/records.ts'
 import type { NewConversation } from '../storage/conversations.ts'
 import type { SqliteHistory } from '../storage/sqlite-history.ts'
-import { copyKeyOf, keyOf, type Match, matchArchive } from './archive-match.ts'
+import { copyKeyOf, foldsOf, keyOf, type Match, matchArchive } from './archive-match.ts'
 import { stageDraft, stageSettings } from './archive-settings.ts'
 import { stageProjectFiles, stageTies } from './backup-ties.ts'
 import type { Staged, Staging } from './staging.ts'
@@ -41,7 +41,7 @@ class Restoration {
     this.#archive = archive
     this.#staging = staging
     this.#match = matchArchive(archive, staging)
-    for (const fold of archive.branches.flatMap((branch) => [...branch.checkpoints, ...branch.cuts])) {
+    for (const fold of foldsOf(archive)) {
       const storedId = this.#match.folds.get(keyOf(fold))
       const id = storedId ?? randomUUID()
       this.#foldIds.set(fold.id, id)

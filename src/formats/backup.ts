@@ -1,5 +1,5 @@
 import * as z from 'zod/mini'
-import { type Fields, fieldsOf, textOf } from '../messages/fields.ts'
+import { type Fields, fieldsOf, listOf, textOf } from '../messages/fields.ts'
 import { Malformed } from '../messages/malformed.ts'
 import type { ReadContext } from './read-context.ts'
 
@@ -48,7 +48,7 @@ export class ArchiveParts {
   }
 
   addTo(archive: Fields): void {
-    const branches = Array.isArray(archive.branches) ? archive.branches : []
+    const branches = listOf(archive.branches)
     for (const { branch, list, record = null } of this.#records.splice(0)) {
       const records = fieldsOf(branches[typeof branch === 'number' ? branch : -1])[textOf(list)]
       if (!Array.isArray(records))

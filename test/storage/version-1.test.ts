@@ -3,6 +3,7 @@ import { join } from 'node:path'
 import { DatabaseSync } from 'node:sqlite'
 import { expect, test } from 'vitest'
 import { MIGRATIONS } from '../../main/storage/schema.ts'
+import { readExport } from '../../main/testing/read-conversation.ts'
 import { startChat, temporaryFolder } from '../service/chat.ts'
 import { fixture, inAnotherProcess, onDisk, versionOneFolder } from './files.ts'
 
@@ -10,14 +11,6 @@ import { fixture, inAnotherProcess, onDisk, versionOneFolder } from './files.ts'
 const shown = JSON.parse(fixture('shown.json').toString())
 const { garden, side, notes } = shown
 const model = { window: 16_000, toolCalling: true }
-
-async function exported({ call }) {
-  let piece = await call('export', { format: 'messages' })
-  let { text } = piece
-  for (; piece.next; text += piece.text)
-    piece = await call('export', { format: 'messages', next: piece.next })
-  return JSON.parse(text)
-}
 
 async function expectWhole(chat, { conversation, items, messages, pins, ...state }) {
   const one = chat.on(conversation.id)
@@ -28,7 +21,7 @@ async function expectWhole(chat, { conversation, items, messages, pins, ...state
     items.map(({ compaction: _row, attachments: _files, ...item }) => item),
   )
   expect(snapshot.state.context.pins.map(({ text }) => text)).toEqual(pins)
-  expect(await exported(one)).toEqual(messages)
+  expect(JSON.parse(await readExport(chat.service, one.id, 'messages'))).toEqual(messages)
 }
 
 test.each([false, true])(

@@ -3,6 +3,7 @@ import { mkdirSync, writeFileSync } from 'node:fs'
 import { dirname, join } from 'node:path'
 import { createService, type ServiceOptions } from 'pleat-chat/main'
 import { onTestFinished } from 'vitest'
+import { readExport } from '../../main/testing/read-conversation.ts'
 import { quickCount, temporaryFolder } from '../service/chat.ts'
 
 /** A service, and files to give it. Anything but text and bytes is written as JSON. */
@@ -21,16 +22,8 @@ export async function workbench(options: ServiceOptions = {}) {
     writeFileSync(path, bytesOf(content))
     return path
   }
-  async function exported(conversationId: string, format: 'messages' | 'markdown' | 'archive') {
-    let text = ''
-    let next: string | undefined
-    do {
-      const piece = await service.call('export', { conversationId, format, next })
-      text += piece.text
-      next = piece.next
-    } while (next)
-    return text
-  }
+  const exported = (id: string, format: 'messages' | 'markdown' | 'archive') =>
+    readExport(service, id, format)
   const messages = async (id: string) => JSON.parse(await exported(id, 'messages'))
   const imported = (content: unknown, name?: string) => service.importFiles([file(content, name)])
 
